@@ -1,0 +1,1 @@
+"""config/config.yaml: its schema, its provider presets, and strict loading."""

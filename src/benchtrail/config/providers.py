@@ -1,0 +1,42 @@
+"""What `provider:` stands for. A model's own entry overrides any of it."""
+
+from typing import Any
+
+MB = 1_000_000
+PNG_JPEG = ["png", "jpeg"]
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "openai": {
+        "base_url": "https://api.openai.com/v1",
+        "api_key_env": "OPENAI_API_KEY",
+        "token_limit_name": "max_completion_tokens",
+        "image_limits": {"max_count": 500, "max_total_bytes": 50 * MB},
+    },
+    "anthropic": {
+        "base_url": "https://api.anthropic.com/v1",
+        "api_key_env": "ANTHROPIC_API_KEY",
+        "image_limits": {
+            "max_count": 100,
+            "max_bytes": 5 * MB,
+            "max_total_bytes": 30 * MB,
+            "max_side": 8000,
+            "many": 20,
+            "max_side_if_many": 2000,
+        },
+    },
+    "gemini": {
+        "base_url": "https://generativelanguage.googleapis.com/v1beta/openai",
+        "api_key_env": "GEMINI_API_KEY",
+        "image_limits": {"max_count": 3600, "max_total_bytes": 19 * MB},
+    },
+    "openrouter": {"base_url": "https://openrouter.ai/api/v1", "api_key_env": "OPENROUTER_API_KEY"},
+    "vllm": {"base_url": "http://localhost:8000/v1", "image_limits": {"max_count": 999}},
+    "sglang": {"base_url": "http://localhost:30000/v1"},
+    "llamacpp": {"base_url": "http://localhost:8080/v1", "image_limits": {"formats": PNG_JPEG}},
+    "ollama": {"base_url": "http://localhost:11434/v1"},
+}
+
+
+def preset_name(written: str) -> str:
+    """`llama.cpp`, `llama-cpp` and `OpenAI` are all understood."""
+    return "".join(filter(str.isalnum, written)).lower()

@@ -1,0 +1,216 @@
+"""The keys of config/config.yaml. config/README.md explains each."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from benchtrail.config.providers import PRESETS, preset_name
+from benchtrail.errors import suggest
+from benchtrail.records import Record
+
+Count = Annotated[int, Field(ge=1)]
+Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Text = Annotated[str, Field(min_length=1)]
+Names = Annotated[
+    list[str],
+    BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value),
+    Field(min_length=1),
+]
+SET_BY_BENCHTRAIL = {
+    "model": "the model's own `model`",
+    "messages": "`system` and `prompt` under `overrides`",
+    "stream": "the model's own `stream`",
+    "n": "the benchmark's `repeats`",
+}
+
+# Marks on a benchmark's setting: what it can change. One without a mark can change all four.
+DATA, PROMPT, JUDGE, SCORER = "data", "prompt", "judge", "scorer"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", coerce_numbers_to_str=True, defer_build=True, protected_namespaces=()
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        for key in given:
+            if key not in cls.model_fields:
+                raise UnknownKey(str(key), suggest(str(key), cls.model_fields))
+        return {key: value for key, value in given.items() if value is not None}
+
+    @field_validator("params", check_fields=False)
+    @classmethod
+    def _free_params(cls, params: Record) -> Record:
+        for key in sorted(params.keys() & SET_BY_BENCHTRAIL):
+            raise ValueError(f"'{key}' cannot be a parameter. Use {SET_BY_BENCHTRAIL[key]}.")
+        return params
+
+
+class UnknownKey(ValueError):
+    def __init__(self, key: str, remedy: str) -> None:
+        super().__init__(f"unknown key. {remedy}")
+        self.key = key
+
+
+class ImageLimits(Section):
+    """Bytes are counted after base64."""
+
+    max_bytes: Count | None = None
+    max_total_bytes: Count | None = None
+    max_side: Count | None = None
+    max_pixels: Count | None = None
+    max_count: Count | None = None
+    many: Count | None = None
+    max_side_if_many: Count | None = None
+    formats: list[Literal["png", "jpeg", "webp"]] = Field(default=["png", "jpeg", "webp"])
+    on_excess: Literal["shrink", "refuse"] = "shrink"
+
+
+class Prices(Section):
+    """Per million tokens."""
+
+    input: Price
+    output: Price
+    cached_input: Price | None = None
+
+
+class Override(Section):
+    system: Text | None = None
+    prompt: Text | None = None
+    params: Record = Field(default={})
+
+
+class Model(Section):
+    """A model or a judge."""
+
+    model: Text | None = None
+    provider: str | None = None
+    base_url: str | None = None
+    serve: Text | None = None
+    predictions: dict[str, Text] | None = None
+    api_key_env: str | None = None
+    revision: str | None = None
+    deployment: Text | None = None
+    params: Record = Field(default={})
+    token_limit_name: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    image_limits: ImageLimits = Field(default_factory=ImageLimits)
+    benchmarks: Names | None = None
+    overrides: dict[str, Override] = Field(default={})
+    on_failure: Literal["stop", "count_wrong"] = "stop"
+
+    concurrency: Annotated[int, Field(ge=1, le=4096)] = 8
+    requests_per_minute: Amount | None = None
+    retries: Annotated[int, Field(ge=0)] = 8
+    timeout: Amount = 1800
+    stream: bool = False
+    idle_timeout: Amount = 120
+    start_timeout: Amount = 1800
+    shards: Annotated[int, Field(ge=1, le=1000)] = 1
+    resources: dict[str, str] = Field(default={})
+    prices: Prices | None = None
+    max_cost: Amount | None = None
+    max_requests: Annotated[int, Field(ge=0)] | None = None
+
+    label: Text | None = None
+    think: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_preset(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(given.get("provider"), str):
+            return given
+        preset = PRESETS.get(preset_name(given["provider"]))
+        if preset is None:
+            name = given["provider"]
+            raise ValueError(f"there is no provider '{name}'. {suggest(name, PRESETS)}")
+        merged = preset | given
+        if given.get("serve") and "base_url" not in given:
+            del merged["base_url"]
+        if isinstance(given.get("image_limits"), dict):
+            merged["image_limits"] = preset.get("image_limits", {}) | given["image_limits"]
+        return merged
+
+    @field_validator("base_url")
+    @classmethod
+    def _web_address(cls, url: str) -> str:
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("write a full address, such as http://localhost:8000/v1.")
+        if parts.username or parts.password or parts.query or parts.fragment:
+            raise ValueError("an address cannot hold a login or a query. Use `api_key_env`.")
+        return url.strip().rstrip("/").removesuffix("/chat/completions")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _variable_name(cls, name: str) -> str:
+        looks_like_key = len(name) > 28 and not name.isupper() and re.search(r"\d", name)
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or looks_like_key:
+            raise ValueError("give the name of an environment variable, never the key itself.")
+        return name
+
+    @model_validator(mode="after")
+    def _one_way_to_answer(self) -> Self:
+        if self.predictions is not None:
+            if self.base_url or self.serve or self.overrides or self.params:
+                raise ValueError("`predictions` stands alone: remove the endpoint's keys.")
+        elif not self.model:
+            raise ValueError("add `model`, the name that the endpoint knows, or `predictions`.")
+        elif not (self.base_url or self.serve):
+            raise ValueError("add `base_url`, `provider` or `serve`.")
+        elif self.base_url and self.serve:
+            raise ValueError("keep either `base_url` or `serve`.")
+        elif self.serve and "{port}" not in self.serve:
+            raise ValueError("`serve` must pass {port} to the server.")
+        if self.max_cost and not self.prices:
+            raise ValueError("`max_cost` needs `prices`.")
+        return self
+
+
+class BenchmarkSettings(Section):
+    """The keys of every benchmark. A benchmark type adds its own in a subclass."""
+
+    type: str
+    source: Text
+    repo: Text | None = None
+    revision: Text = "main"
+    tasks: Names | None = None
+    limit: Count | None = None
+    samples: Names | None = None
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    prompt: Text | None = None
+    params: Record = Field(default={})
+
+    def options(self, mark: str) -> Record:
+        """The type's own settings that bear on `mark`, leaving out those at their defaults."""
+        names = set()
+        for name, field in type(self).model_fields.items():
+            marks = [item for item in field.metadata if isinstance(item, str)]
+            if name not in BenchmarkSettings.model_fields and (mark in marks or not marks):
+                names.add(name)
+        return self.model_dump(mode="json", include=names, exclude_defaults=True)
+
+
+class JudgedSettings(BenchmarkSettings):
+    judge: Annotated[Text | None, JUDGE] = None
+    judge_prompt: Annotated[Text | None, JUDGE] = None
+
+
+class ReportSettings(Section):
+    title: Text = "Leaderboard"
+    publish: bool = False
+
+
+class Config(Section):
+    benchmarks: dict[str, Any] = Field(min_length=1)  # each checked by its type's settings
+    models: dict[str, Model] = Field(min_length=1)
+    judges: dict[str, Model] = Field(default={})
+    max_cost: Amount | None = None
+    max_requests: Annotated[int, Field(ge=0)] | None = None
+    report: ReportSettings = Field(default_factory=ReportSettings)

@@ -1,0 +1,1 @@
+"""Getting a release from its source, reading its tables, and verifying it."""

@@ -1,0 +1,142 @@
+"""A release as a loader sees it, and the samples that a loader makes of it."""
+
+import fnmatch
+import glob
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from benchtrail import layout, records
+from benchtrail.data.rows import Fault, Row
+from benchtrail.data.tables import read_table
+from benchtrail.hashing import hash_file
+from benchtrail.records import Record
+
+
+@dataclass
+class Sample:
+    """One question. A loader gives images as names in the release or as bytes; verification
+    turns them into references."""
+
+    task: str
+    sample_id: str
+    answer: str
+    fields: dict[str, str] = field(default_factory=dict)  # what a prompt may use
+    images: list[Any] = field(default_factory=list)
+    slices: dict[str, str] = field(default_factory=dict)
+    cluster: str | None = None  # samples of one cluster are averaged, then count as one
+    pages: dict[str, Any] = field(default_factory=dict)  # further images, for tools
+    files: dict[str, str] = field(default_factory=dict)  # other files for tools, and their hashes
+    checksums: dict[str, str] = field(default_factory=dict)  # as the release states them
+    place: str = ""
+
+    def record(self) -> Record:
+        kept = {key: value for key, value in vars(self).items() if value or key == "answer"}
+        return {key: value for key, value in kept.items() if key not in ("checksums", "place")}
+
+    @classmethod
+    def of(cls, record: Record) -> "Sample":
+        return cls(**{key: value for key, value in record.items() if key != "format"})
+
+
+class Source(Protocol):
+    def matching(self, pattern: str) -> list[str]:
+        """The sorted names that match a glob, in which `*` also matches `/`."""
+
+    def fetch(self, name: str) -> Path | None:
+        """Where the file can be read; None if the source has no such file."""
+
+
+def matches(names: Sequence[str], pattern: str) -> list[str]:
+    wanted = re.compile(fnmatch.translate(pattern)).match
+    return sorted(name for name in names if wanted(name))
+
+
+class Release:
+    """Reads a source for a loader, noting every file that was needed and every fault."""
+
+    def __init__(self, source: Source, shown: str) -> None:
+        self.source, self._shown = source, shown
+        self.used: dict[str, Path] = {}
+        self.searches: dict[str, str] = {}  # a new match for one of these changes the data
+        self.faults: list[str] = []
+
+    def shown(self, name: str) -> str:
+        return f"{self._shown}/{name}"
+
+    def find(self, pattern: str) -> list[str]:
+        found = self.source.matching(pattern)
+        self.searches[pattern] = records.digest(found)[:16]
+        return found
+
+    def first(self, *names: str) -> str:
+        """The first of several layouts' files that is there."""
+        for name in names:
+            if self.find(glob.escape(name)):
+                return name
+        raise self._missing(names[0])
+
+    def path(self, name: str) -> Path:
+        name = inside(name)
+        if name not in self.used:
+            if (path := self.source.fetch(name)) is None:
+                self.find(glob.escape(name))
+                raise self._missing(name)
+            self.used[name] = path
+        return self.used[name]
+
+    def check(self, name: str, stated: str, by: str) -> None:
+        """Compare a file with the SHA-256 that `by` states for it."""
+        if hash_file(self.path(name)) != stated.strip().lower():
+            self.faults.append(checksum_fault(self.shown(name), by))
+
+    def rows(self, name: str, needs: Sequence[str] = (), encoding: str = "") -> Iterator[Row]:
+        for row in read_table(self.path(name), self.shown(name), needs, encoding):
+            if isinstance(row, Fault):
+                self.faults.append(str(row))
+            else:
+                yield row
+
+    def samples(
+        self,
+        name: str,
+        make: Callable[[Row], Sample],
+        needs: Sequence[str] = (),
+        encoding: str = "",
+    ) -> Iterator[Sample]:
+        """A sample for each row of a table. A faulty row is noted, and reading goes on."""
+        for row in self.rows(name, needs, encoding):
+            try:
+                sample = make(row)
+            except Fault as fault:
+                said = str(fault)
+                self.faults.append(said if said.startswith(row.place) else f"{row.place}: {said}")
+            else:
+                sample.place = row.place
+                yield sample
+
+    def _missing(self, name: str) -> Fault:
+        return Fault(
+            f"{self.shown(name)} is missing, or is a link that leaves the release. "
+            "Put the file there, or correct the name."
+        )
+
+
+def inside(name: str, folder: str = "") -> str:
+    """`name`, taken from `folder`, as a path in the release. It must not leave `folder`."""
+    clean = posixpath.normpath(name.strip().replace("\\", "/"))
+    if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*://", name.strip()):
+        raise Fault(f"{name!r} is a web address. Save the file in the release, and give its path.")
+    if re.match(r"/|[A-Za-z]:/|\.\.(/|$)|\.$", clean):
+        raise Fault(f"the path {name!r} leaves its folder. Give a path inside the release.")
+    too_long = any(len(records.utf8(part)) > 255 for part in clean.split("/")) or len(clean) > 2048
+    if re.search("[\x00-\x1f\ud800-\udfff]", clean) or too_long or clean == layout.HASH_LIST:
+        raise Fault(f"{name[:80]!r} cannot be the name of a file. Rename it.")
+    return posixpath.join(folder, clean)
+
+
+def checksum_fault(shown: str, by: str) -> str:
+    return f"{shown} does not match its SHA-256 checksum in {by}. Fetch the release again."

@@ -1,0 +1,78 @@
+"""One row of a table, with errors that say where it stands."""
+
+import ast
+import json
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from benchtrail.errors import BenchtrailError, suggest
+from benchtrail.records import Record
+
+
+class Fault(BenchtrailError):
+    """Something wrong at one place in the data. Reading goes on, so that all are listed."""
+
+
+def column_name(written: Any) -> str:
+    """Headers match whatever their case and padding."""
+    return unicodedata.normalize("NFC", " ".join(str(written).strip("\ufeff").split())).casefold()
+
+
+@dataclass
+class Row:
+    place: str
+    values: Record
+
+    def fault(self, problem: str) -> Fault:
+        return Fault(f"{self.place}: {problem}")
+
+    def get(self, column: str) -> Any:
+        return self.values.get(column_name(column))
+
+    def has(self, column: str) -> bool:
+        value = self.get(column)
+        return bool(value.strip()) if isinstance(value, str) else value not in (None, [])
+
+    def text(self, column: str, default: str | None = None) -> str:
+        """The cell as text. Without a default, it must not be empty."""
+        value = self.get(column)
+        if not self.has(column):
+            if default is not None:
+                return value if isinstance(value, str) else default
+            if column_name(column) in self.values:
+                raise self.fault(f"'{column}' is empty. Fill it in.")
+            raise self.fault(f"there is no '{column}'. {suggest(column, self.values)}")
+        if isinstance(value, list | dict | bytes):
+            raise self.fault(f"'{column}' must be text, not {type(value).__name__}.")
+        return as_text(value)
+
+    def items(self, column: str) -> list[Any]:
+        """The cell as a list: a real one, one written out as text, or a single value."""
+        value = self.get(column)
+        if not self.has(column):
+            return []
+        if isinstance(value, str) and value.strip().startswith("[") and value.strip().endswith("]"):
+            for parse in (parse_json, ast.literal_eval):
+                try:
+                    return list(parse(value.strip()))
+                except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+                    continue
+        return value if isinstance(value, list) else [value]
+
+    def texts(self, column: str) -> list[str]:
+        items = self.items(column)
+        if any(item is None or isinstance(item, list | dict | bytes) for item in items):
+            raise self.fault(f"'{column}' must be a list of texts.")
+        return [as_text(item) for item in items]
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return format(value, "f") if isinstance(value, Decimal) else str(value)
+
+
+# Numbers stay as typed: `2.50` is a different reference from `2.5`.
+parse_json = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None).decode

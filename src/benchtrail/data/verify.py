@@ -1,0 +1,133 @@
+"""Chooses a benchmark's samples and checks everything that they rest on."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from benchtrail import records
+from benchtrail.config.schema import BenchmarkSettings
+from benchtrail.data.release import Release, Sample, checksum_fault, inside
+from benchtrail.data.rows import Fault
+from benchtrail.errors import suggest
+from benchtrail.hashing import sha256
+from benchtrail.images.refs import Ref
+from benchtrail.progress import track
+
+Loader = Callable[[Release, str], Iterable[Sample]]
+KeepImage = Callable[[Ref, bytes], None]
+
+
+def gather(
+    release: Release, load: Loader, tasks: Sequence[str], keep: KeepImage | None
+) -> list[Sample]:
+    """Every sample of the tasks. Images inside a table go to `keep` at once, or are dropped."""
+    samples = []
+    for task in tasks:
+        seen: dict[str, str] = {}
+        known_faults = len(release.faults)
+        try:
+            for sample in load(release, task):
+                if sample.sample_id in seen:
+                    release.faults.append(
+                        f"{sample.place}: the id '{sample.sample_id}' was already used at "
+                        f"{seen[sample.sample_id]}. Give each sample its own."
+                    )
+                    continue
+                seen[sample.sample_id] = sample.place
+                sample.images = [
+                    _extract(release, sample, image, keep) if isinstance(image, bytes) else image
+                    for image in sample.images
+                ]
+                samples.append(sample)
+        except Fault as fault:
+            release.faults.append(str(fault))
+        if not seen and len(release.faults) == known_faults:
+            release.faults.append(f"{release.shown('')} has no samples for the task {task}.")
+    return samples
+
+
+def choose(release: Release, samples: list[Sample], settings: BenchmarkSettings) -> list[Sample]:
+    """Those named in `samples`, then at most `limit` a task, in the release's order."""
+    if settings.samples:
+        known = {sample.sample_id for sample in samples}
+        for name in settings.samples:
+            if name not in known and not release.faults:
+                release.faults.append(f"`samples`: there is no id '{name}'. {suggest(name, known)}")
+        wanted = set(settings.samples)
+        samples = [sample for sample in samples if sample.sample_id in wanted]
+    if settings.limit:
+        # Ranking by a hash of the id makes a larger limit contain a smaller one.
+        taken: Counter[str] = Counter()
+        chosen = set()
+        for sample in sorted(samples, key=lambda s: records.digest([s.task, s.sample_id])):
+            taken[sample.task] += 1
+            if taken[sample.task] <= settings.limit:
+                chosen.add((sample.task, sample.sample_id))
+        samples = [sample for sample in samples if (sample.task, sample.sample_id) in chosen]
+    return samples
+
+
+def needed_files(samples: Iterable[Sample]) -> set[str]:
+    names = set()
+    for sample in samples:
+        for name in (*sample.images, *sample.pages.values(), *sample.files):
+            try:
+                if isinstance(name, str):
+                    names.add(inside(name))
+            except Fault:
+                continue  # reported, with its line, by `resolve`
+    return names
+
+
+def resolve(
+    release: Release, samples: list[Sample], hashes: dict[str, str], label: str
+) -> list[Sample]:
+    """The samples with a reference for each image, which must open and match its checksum."""
+    from benchtrail.images.probe import BadImage, probe
+
+    known: dict[str, Ref] = {}
+
+    def reference(sample: Sample, written: Any) -> Ref:
+        if not isinstance(written, str):
+            return written
+        try:
+            name = inside(written)
+            if name not in known:
+                known[name] = {}  # a fault is listed once
+                facts = probe(release.path(name))
+                known[name] = {"file": name, "sha256": hashes[name], **facts}
+        except BadImage as error:
+            release.faults.append(f"{sample.place}: {release.shown(name)} {error}")
+            return {}
+        except Fault as fault:
+            release.faults.append(f"{sample.place}: {fault}")
+            return {}
+        stated = sample.checksums.get(written)
+        if known[name] and stated and stated.strip().lower() != hashes[name]:
+            release.faults.append(checksum_fault(release.shown(name), sample.place))
+        return known[name]
+
+    return [
+        dataclasses.replace(
+            sample,
+            images=[reference(sample, image) for image in sample.images],
+            pages={number: reference(sample, page) for number, page in sample.pages.items()},
+            files={name: hashes.get(name, "") for name in sample.files},
+        )
+        for sample in track(samples, label)
+    ]
+
+
+def _extract(release: Release, sample: Sample, content: bytes, keep: KeepImage | None) -> Ref:
+    if keep is None:
+        return {}
+    from benchtrail.images.probe import BadImage, probe
+
+    try:
+        ref = {"sha256": sha256(content), **probe(content)}
+    except BadImage as error:
+        release.faults.append(f"{sample.place}: an embedded image {error}")
+        return {}
+    keep(ref, content)
+    return ref

@@ -1,0 +1,44 @@
+"""Errors that a user can mend. They are shown as a message, never as a traceback."""
+
+import difflib
+import sys
+from collections.abc import Iterable, Sequence
+
+MOST_LISTED = 200
+
+
+class BenchtrailError(Exception):
+    """Says what is wrong, where, and what to do about it."""
+
+
+def listing(heading: str, items: Sequence[str], most: int = MOST_LISTED) -> str:
+    lines = [heading, *(f"  {item}" for item in items[:most])]
+    if len(items) > most:
+        lines.append(f"  ... and {len(items) - most} more")
+    return "\n".join(lines)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The remedy for a word that is not one of `known`."""
+    choices = sorted(known)
+    by_lower = {choice.lower(): choice for choice in choices}
+    if close := difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.7):
+        return f"Did you mean '{by_lower[close[0]]}'?"
+    if not choices:
+        return "There are none."
+    return f"Choose from: {', '.join(choices[:30])}{', ...' if len(choices) > 30 else ''}."
+
+
+def missing_extra(extra: str, purpose: str) -> BenchtrailError:
+    return BenchtrailError(
+        f"{purpose} needs the '{extra}' extra. Run with `uv run --extra {extra} ...`, "
+        f"or `pip install 'benchtrail[{extra}]'`."
+    )
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)

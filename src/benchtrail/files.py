@@ -1,0 +1,53 @@
+"""Writing and locking files so that a crash or a second process loses nothing."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[BinaryIO]:
+    """A file that appears at `path` whole or not at all."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(path: str | Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def lock(path: Path, wait: bool = True) -> BinaryIO:
+    """Hold `path` until the returned file is closed or the process dies.
+
+    Without `wait`, raises BlockingIOError if another process holds it.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("a+b")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except OSError:
+        file.close()
+        raise
+    return file
+
+
+def names_under(folder: str | Path) -> list[str]:
+    """Every finished file below `folder`, sorted, as relative paths."""
+    cut = len(str(folder)) + 1
+    return sorted(
+        f"{parent}/{name}"[cut:]
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if not (name.startswith(".") and name.endswith(".partial"))
+    )

@@ -1,0 +1,87 @@
+"""Opens an image once to learn what it is and whether it can be sent as it stands."""
+
+import io
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+from PIL import Image, UnidentifiedImageError
+
+from benchtrail.errors import BenchtrailError
+from benchtrail.records import Record
+from benchtrail.text import LFS_CAUSE, LFS_POINTER
+
+MOST_BYTES = 512 << 20
+MOST_PIXELS = 1_000_000_000
+MOST_DECODED_PIXELS = 64_000_000  # larger PNGs are checked by their checksums
+FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF"]
+ORIENTATION = 0x0112
+END_OF_JPEG = b"\xff\xd9"
+
+Image.MAX_IMAGE_PIXELS = None  # page composites pass Pillow's limit; MOST_PIXELS stands for it
+
+
+class BadImage(BenchtrailError):
+    """The message continues a sentence that begins with the image's name."""
+
+
+def open_image(file: BinaryIO | Path) -> Image.Image:
+    try:  # naming only the common formats spares loading every plug-in
+        return Image.open(file, formats=FORMATS[:2])
+    except UnidentifiedImageError:
+        return Image.open(file, formats=FORMATS)
+
+
+def probe(source: Path | bytes) -> Record:
+    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+        length = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        if file.read(len(LFS_POINTER)) == LFS_POINTER:
+            raise BadImage(LFS_CAUSE)
+        if not 0 < length <= MOST_BYTES:
+            problem = f"over the limit of {MOST_BYTES >> 20} MB" if length else "empty"
+            raise BadImage(f"is {problem}. Replace it.")
+        try:
+            return _describe(file, length)
+        except UnidentifiedImageError:
+            raise BadImage(f"is not an image ({', '.join(FORMATS)}). Replace it.") from None
+        except (OSError, SyntaxError, ValueError, EOFError) as error:
+            raise BadImage(f"is damaged ({error}). Replace it.") from None
+
+
+def _describe(file: BinaryIO, length: int) -> Record:
+    file.seek(max(0, length - 2))
+    ends_properly = file.read() == END_OF_JPEG
+    image = open_image(file)
+    width, height = image.size
+    if width * height > MOST_PIXELS:
+        raise BadImage(f"has {width}x{height} pixels, over the limit of {MOST_PIXELS:,}.")
+    kind = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    deep = any(";16" in str(tile.args) for tile in image.tile)
+    if kind == "png" and width * height > MOST_DECODED_PIXELS:
+        opaque, turn = not image.has_transparency_data, 1
+        image.verify()
+    else:
+        turn = image.getexif().get(ORIENTATION, 1)
+        if kind == "jpeg":  # a JPEG has no checksum; what shows is a file cut short
+            if not ends_properly:
+                image.draft(None, (1, 1))
+                image.load()
+        else:
+            image.load()
+        opaque = not image.has_transparency_data or (
+            image.convert("RGBA").getchannel("A").getextrema() == (255, 255)
+        )
+        if kind == "tiff":  # Pillow turns these as it loads them
+            (width, height), turn = image.size, 1
+    if turn in (5, 6, 7, 8):
+        width, height = height, width
+    plain = (
+        kind in ("png", "jpeg", "webp")
+        and image.mode in ("RGB", "RGBA", "L", "LA", "P", "1")
+        and opaque
+        and not deep
+        and turn not in range(2, 9)
+        and (kind == "jpeg" or not getattr(image, "is_animated", False))
+    )
+    return {"format": kind, "width": width, "height": height, "bytes": length, "plain": plain}

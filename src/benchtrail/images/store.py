@@ -1,0 +1,43 @@
+"""Finds the bytes behind a reference. Files under results/images/ are named by their hash."""
+
+import threading
+from pathlib import Path
+
+from benchtrail import files, layout, records
+from benchtrail.errors import BenchtrailError
+from benchtrail.hashing import sha256
+from benchtrail.images import refs
+from benchtrail.images.refs import Ref
+
+_one_conversion = threading.Lock()  # a decoded image can take hundreds of megabytes
+
+
+def extracted_path(ref: Ref) -> str:
+    return f"{layout.IMAGES}/{ref['sha256']}.{ref['format']}"
+
+
+class ImageStore:
+    def __init__(self, benchmark: str) -> None:
+        self.release = layout.data(benchmark)
+
+    def locate(self, ref: Ref) -> Path:
+        return Path(f"{self.release}/{ref['file']}" if "file" in ref else extracted_path(ref))
+
+    def read(self, ref: Ref) -> tuple[bytes, str]:
+        """The bytes to send and their format. A derived image is made once, then kept."""
+        if "recipe" not in ref:
+            content = self.locate(ref).read_bytes()
+            if len(content) != ref["bytes"]:
+                raise BenchtrailError(f"{self.locate(ref)} changed during the run. Run again.")
+            return content, ref["format"]
+        folder = Path(layout.IMAGES, "converted", records.digest(refs.identity(ref))[:32])
+        with _one_conversion:
+            for kept in sorted(folder.glob("[!.]*")):
+                if sha256(content := kept.read_bytes()) == kept.stem:
+                    return content, kept.suffix[1:]
+                kept.unlink()
+            from benchtrail.images.convert import convert
+
+            content, kind = convert(ref, self.locate)
+            files.write(folder / f"{sha256(content)}.{kind}", content)
+            return content, kind

@@ -1,0 +1,147 @@
+"""Intervals and paired tests over independent units. docs/statistics.md gives the methods."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from statistics import NormalDist, fmean
+from typing import Any, NamedTuple
+
+Z = NormalDist().inv_cdf(0.975)
+PERMUTATIONS = 4999
+EXACT_UP_TO = 12  # 2**12 sign patterns are fewer than PERMUTATIONS
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def share(values: Sequence[float]) -> Estimate:
+    """The mean of values from 0 to 1, with Wilson's 95% interval.
+
+    Values between 0 and 1 vary less than coin flips do, so they count as the number of flips
+    with the same standard error (Korn and Graubard's effective sample size).
+    """
+    mean, count = fmean(values), float(len(values))
+    if not _binary(values) and (variance := _variance(values, mean)) > 1e-18:
+        count *= mean * (1 - mean) / variance * (Z / _t(len(values) - 1)) ** 2
+    centre = (mean + Z**2 / (2 * count)) / (1 + Z**2 / count)
+    reach = Z * math.sqrt(mean * (1 - mean) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
+    return Estimate(mean, max(0.0, min(mean, centre - reach)), min(1.0, max(mean, centre + reach)))
+
+
+def amount(values: Sequence[float]) -> Estimate:
+    """The mean of unbounded values, with Student's 95% interval; one value bounds nothing."""
+    mean = fmean(values)
+    if len(values) < 2:
+        return Estimate(mean, -math.inf, math.inf)
+    reach = _t(len(values) - 1) * math.sqrt(_variance(values, mean) / len(values))
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def average(parts: Sequence[Estimate]) -> Estimate:
+    """The unweighted mean of independent estimates (Zou and Donner's MOVER interval)."""
+    if len(parts) == 1:
+        return parts[0]
+    mean = fmean(part.value for part in parts)
+    below = math.hypot(*(part.value - part.low for part in parts)) / len(parts)
+    above = math.hypot(*(part.high - part.value for part in parts)) / len(parts)
+    return Estimate(mean, mean - below, mean + above)
+
+
+def difference(first: Sequence[float], second: Sequence[float], shares: bool) -> Estimate:
+    """The mean of `first - second` over paired units, with a 95% interval."""
+    gaps = [a - b for a, b in zip(first, second, strict=True)]
+    if not shares:
+        return amount(gaps)
+    if (_binary(first) and _binary(second)) or len(set(gaps)) == 1:
+        # Bonett and Price: one imagined win and one loss keep small samples honest.
+        padded = [*gaps, 1.0, -1.0]
+        centre = fmean(padded)
+        reach = Z * math.sqrt((fmean(gap**2 for gap in padded) - centre**2) / len(padded))
+        value, low, high = fmean(gaps), centre - reach, centre + reach
+    else:
+        value, low, high = amount(gaps)
+    return Estimate(value, max(-1.0, min(low, value)), min(1.0, max(high, value)))
+
+
+def paired_p(gaps: Sequence[float]) -> float:
+    """The two-sided p-value that paired differences are as likely to have either sign.
+
+    Where all differences have one size, as with right and wrong, this is McNemar's exact test.
+    """
+    moved = [gap for gap in gaps if abs(gap) > 1e-12]
+    if len({round(abs(gap), 12) for gap in moved}) <= 1:
+        wins = sum(gap > 0 for gap in moved)
+        return mcnemar(wins, len(moved) - wins)
+    return _permutation_p(moved)
+
+
+def mcnemar(wins: int, losses: int) -> float:
+    total, ways, tail = wins + losses, 1, 0
+    for count in range(min(wins, losses) + 1):
+        tail += ways
+        ways = ways * (total - count) // (count + 1)
+    return min(1.0, 2 * tail / 2**total)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    adjusted, floor = [0.0] * len(p_values), 0.0
+    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        floor = adjusted[at] = min(1.0, max(floor, p_values[at] * (len(p_values) - rank)))
+    return adjusted
+
+
+def pass_at(k: int, right: int, tries: int) -> float:
+    """The chance that some of k tries, drawn from those made, is right."""
+    return 1 - math.comb(tries - right, k) / math.comb(tries, k)
+
+
+def pass_all(k: int, right: int, tries: int) -> float:
+    return math.comb(right, k) / math.comb(tries, k)
+
+
+def _permutation_p(gaps: Sequence[float]) -> float:
+    import numpy as np
+
+    exact = len(gaps) <= EXACT_UP_TO
+    groups = -(-len(gaps) // 8)
+    # One random byte signs eight differences: look up the sum instead of multiplying.
+    signs = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+    padded = np.zeros(groups * 8)
+    padded[: len(gaps)] = gaps
+    sums = (padded.reshape(groups, 1, 8) * (1.0 - 2.0 * signs)).sum(axis=2)
+    if exact:
+        draws = np.arange(2 ** len(gaps), dtype="<u2").view(np.uint8).reshape(-1, 2).T[:groups]
+    else:
+        draws = _random_bytes(-(-groups // 64) * 64)[:groups]
+    totals = sum(sums[group][draws[group]] for group in range(groups))
+    as_large = int((np.abs(totals) >= abs(math.fsum(gaps)) - 1e-9).sum())
+    return as_large / 2 ** len(gaps) if exact else (as_large + 1) / (PERMUTATIONS + 1)
+
+
+@cache
+def _random_bytes(rows: int) -> Any:
+    """Seeded by a hash function, whose stream no library upgrade can change."""
+    import hashlib
+
+    import numpy as np
+
+    stream = hashlib.shake_128(b"benchtrail").digest(rows * PERMUTATIONS)
+    return np.frombuffer(stream, dtype=np.uint8).reshape(rows, PERMUTATIONS)
+
+
+def _binary(values: Sequence[float]) -> bool:
+    return set(values) <= {0, 1}
+
+
+def _variance(values: Sequence[float], mean: float) -> float:
+    return math.fsum((value - mean) ** 2 for value in values) / max(len(values) - 1, 1)
+
+
+@cache
+def _t(freedom: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
