@@ -1,0 +1,1 @@
+"""Asking endpoints, and never asking twice. Nothing here knows a benchmark."""

@@ -1,0 +1,137 @@
+"""Sends one request through the openai package, and reads its reply."""
+
+import asyncio
+import json
+import os
+import time
+from typing import Any
+
+import aiohttp
+import httpx2
+import openai
+import pybase64
+
+from benchtrail.config.schema import Model
+from benchtrail.images import refs
+from benchtrail.images.store import ImageStore
+from benchtrail.inference import keys, replies
+from benchtrail.inference.failures import Failure, Kind, from_response
+from benchtrail.inference.requests import CHAT, Request
+from benchtrail.records import Record
+
+CONNECT_SECONDS = 20
+SHORTEST_KEY_IN_REPLY = 16
+NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, aiohttp.ClientConnectorError)
+
+
+class Client:
+    def __init__(self, model: Model, base_url: str, images: ImageStore) -> None:
+        self._model, self._images, self._key = model, images, keys.api_key(model)
+        self._slot = os.urandom(16).hex()  # marks an image's place; no prompt can guess it
+        # The package reads OPENAI_* and would send them to any address.
+        hidden = {name: os.environ.pop(name) for name in list(os.environ) if "OPENAI_" in name}
+        own = hidden if model.api_key_env == "OPENAI_API_KEY" else {}
+        try:
+            self._openai = openai.AsyncOpenAI(
+                base_url=base_url,
+                api_key=self._key or "none",
+                organization=own.get("OPENAI_ORG_ID"),
+                project=own.get("OPENAI_PROJECT_ID"),
+                max_retries=0,
+                http_client=openai.DefaultAioHttpClient(
+                    follow_redirects=False,
+                    limits=httpx2.Limits(max_connections=model.concurrency, keepalive_expiry=4),
+                ),
+            )
+        finally:
+            os.environ.update(hidden)
+
+    async def close(self) -> None:
+        await self._openai.close()
+
+    def body(self, request: Request) -> bytes:
+        """The request's bytes. Images are spliced in, which spares JSON a pass over them."""
+        if request.path != CHAT:
+            return json.dumps(request.body).encode()
+        images = refs.in_messages(request.body["messages"])
+        slot = {"type": "image_url", "image_url": {"url": self._slot}}
+        body = request.body | {"messages": refs.replace_in(request.body["messages"], [slot] * len(images))}
+        if self._model.stream:
+            body = {"stream": True, "stream_options": {"include_usage": True}} | body
+        first, *rest = json.dumps(body).encode().split(self._slot.encode())
+        pieces = [first]
+        for image, following in zip(images, rest, strict=True):
+            content, kind = self._images.read(image)
+            pieces += [b"data:image/%s;base64," % kind.encode(), pybase64.b64encode(content), following]
+        return b"".join(pieces)
+
+    async def send(self, request: Request, body: bytes) -> Record:
+        start = time.monotonic()
+        try:
+            if request.path == CHAT and self._model.stream:
+                reply = replies.from_completion(await self._stream(body))
+            else:
+                read = replies.from_completion if request.path == CHAT else replies.from_embeddings
+                async with asyncio.timeout(self._model.timeout):
+                    response = await self._post(request.path, body, self._model.timeout, False)
+                reply = read(self._parse(response.content))
+        except openai.APIStatusError as error:
+            names = [name for name in request.body if name not in ("model", "messages", "input")]
+            names += ["stream", "stream_options"] * self._model.stream
+            said = self._parse(error.response.content, shortest=4)
+            raise from_response(error.status_code, said, error.response.headers, (*names,)) from None
+        except Failure as failure:
+            failure.args = (keys.hide(self._key, str(failure)),)
+            raise
+        except (openai.APIError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
+            raise _broken(error) from None
+        return reply | {"latency": round(time.monotonic() - start, 3)}
+
+    async def _post(self, path: str, body: bytes, quiet: float, stream: bool) -> httpx2.Response:
+        options: Any = {
+            "timeout": httpx2.Timeout(quiet, connect=CONNECT_SECONDS, pool=None),
+            "headers": {"Content-Type": "application/json"},
+        }
+        response: Any = await self._openai.post(
+            path, cast_to=httpx2.Response, content=body, options=options, stream=stream
+        )
+        return response
+
+    async def _stream(self, body: bytes) -> Any:
+        response = await self._post(CHAT, body, self._model.idle_timeout, True)
+        try:
+            if "json" in response.headers.get("content-type", ""):  # it did not stream
+                return self._parse(await response.aread())
+            stream = replies.Stream()
+            # Split as bytes: a reply may hold characters that Python takes for line ends.
+            rest = b""
+            async for block in response.aiter_bytes():
+                *lines, rest = (rest + block).split(b"\n")
+                for line in lines:
+                    if line.startswith(b"data:") and line[5:].strip() == b"[DONE]":
+                        return stream.completion()
+                    if line.startswith(b"data:") and line[5:].strip():
+                        stream.add(self._parse(line[5:]))
+            return stream.completion()
+        except (TypeError, AttributeError, KeyError):
+            raise Failure(Kind.TRANSIENT, "the stream holds a malformed chunk") from None
+        finally:
+            await response.aclose()
+
+    def _parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
+        text = keys.hide(self._key, content.decode("utf-8-sig", "replace"), shortest)
+        try:
+            return json.loads(text, strict=False, parse_constant=lambda _: None)
+        except (ValueError, RecursionError):
+            return text
+
+
+def _broken(error: BaseException) -> Failure:
+    chain = [error]
+    while chain[-1].__cause__:
+        chain.append(chain[-1].__cause__)
+    if any(isinstance(link, NOT_CONNECTED) for link in chain):
+        return Failure(Kind.UNREACHABLE, f"no connection ({chain[-1]})")
+    if any(isinstance(link, TimeoutError | httpx2.TimeoutException) for link in chain):
+        return Failure(Kind.BUSY, "the request timed out (see `timeout` and `idle_timeout`)")
+    return Failure(Kind.TRANSIENT, f"the connection broke ({type(chain[-1]).__name__})")

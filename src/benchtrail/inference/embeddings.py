@@ -1,0 +1,82 @@
+"""A local sentence-transformers model, pinned to a commit when it comes from the Hub."""
+
+import importlib.util
+from functools import cache
+from typing import Any
+
+from benchtrail import files, layout, records
+from benchtrail.data import pins
+from benchtrail.errors import BenchtrailError, missing_extra
+from benchtrail.hashing import Hashes
+from benchtrail.inference import requests
+from benchtrail.inference.replies import cosine
+from benchtrail.inference.requests import Computation
+
+
+def folder_revision(name: str) -> str | None:
+    """A digest of the model's files, if `name` is a folder."""
+    if not (folder := layout.user_path(name)).is_dir():
+        return None
+    hashes = Hashes()
+    found = {file: hashes(folder / file) for file in files.names_under(folder) if file[0] != "."}
+    hashes.save()
+    return f"folder@{records.digest(found)[:12]}"
+
+
+class Embedder:
+    """`name` is a folder, a Hub id, or `id@revision`."""
+
+    def __init__(self, name: str) -> None:
+        if not importlib.util.find_spec("sentence_transformers"):
+            raise missing_extra("embeddings", f"The embedder {name}")
+        try:
+            if revision := folder_revision(name):
+                self.revision, self._model = revision, _load(str(layout.user_path(name)), None)
+            else:
+                repo, _, wanted = name.partition("@")
+                repo = repo if "/" in repo else f"sentence-transformers/{repo}"
+                self.revision = _pinned(repo, wanted or "main")
+                self._model = _load(repo, self.revision)
+        except BenchtrailError:
+            raise
+        except Exception as error:  # the Hub, torch and transformers each raise their own
+            cause = str(error).strip().split("\n")[0]
+            raise BenchtrailError(
+                f"The embedder {name} could not be loaded ({cause}). Check `embedder`."
+            ) from None
+
+    def embed(self, texts: list[str]) -> list[list[float]]:
+        whole = [text.encode("utf-8", "replace").decode() for text in texts]
+        return self._model.encode(whole, show_progress_bar=False).tolist()
+
+
+embedder = cache(Embedder)
+
+
+def similarity(name: str, revision: str | None, texts: list[str]) -> Computation:
+    def compute() -> records.Record:
+        model = embedder(name)
+        first, second = (model.embed([text])[0] for text in texts)
+        return {"similarity": cosine(first, second), "revision": model.revision}
+
+    return Computation(requests.key(["embedder", name, revision], texts), compute)
+
+
+def _pinned(repo: str, revision: str) -> str:
+    name = f"embedder:{repo}@{revision}"
+    if name not in pins.read():
+        from huggingface_hub import HfApi
+
+        commit = HfApi().model_info(repo, revision=revision).sha
+        with pins.editing(name) as pin:
+            pin.setdefault("commit", commit)
+    return pins.read()[name]["commit"]
+
+
+def _load(name: str, commit: str | None) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    try:  # a pinned model that is already here needs no network
+        return SentenceTransformer(name, revision=commit, local_files_only=True)
+    except (OSError, ValueError):
+        return SentenceTransformer(name, revision=commit)

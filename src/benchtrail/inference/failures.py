@@ -1,0 +1,142 @@
+"""Sorts an endpoint's errors by what can be done about them."""
+
+import email.utils
+import enum
+import math
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+LONGEST_WAIT = 900
+MESSAGE_LENGTH = 300
+
+
+class Kind(enum.Enum):
+    TRANSIENT = enum.auto()  # try again
+    BUSY = enum.auto()  # try again, with fewer at a time
+    UNREACHABLE = enum.auto()  # try again; never the sample's fault
+    SAMPLE = enum.auto()  # this request will never succeed, though others may
+    REFUSED = enum.auto()  # the same, unless it happens to every request
+    FATAL = enum.auto()  # no request will succeed
+
+
+RETRIED = (Kind.TRANSIENT, Kind.BUSY, Kind.UNREACHABLE)
+
+
+class Failure(Exception):
+    def __init__(self, kind: Kind, message: str, wait: float = 0, remedy: str = "") -> None:
+        super().__init__(message)
+        self.kind, self.wait, self.remedy = kind, wait, remedy
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+NO_CREDIT = _any_of(
+    "insufficient[_ ](quota|credit|balance|funds)",
+    "credit[_ ]balance",
+    "(spend|usage)_limit_exceeded",
+    "billing_hard_limit",
+    "PerDay",
+)
+BAD_KEY = _any_of(r"api[_ -]?key", "authentication", "unauthori[sz]ed")
+NO_MODEL = _any_of(
+    "model_not_found",
+    r"model\b.{0,120}(not found|does not exist|not exist)",
+    "(unknown|invalid|not a valid|no such) model",
+    "is pinned to",
+)
+OWN_FAULT = _any_of(
+    r"context[_ ](length|window|size)",
+    r"maximum (context|model) length",
+    r"too (long|large|big)|too many (images|tokens)",
+    r"(input|prompt) token count",
+    r"content[_ ](policy|filter|management)|moderation|flagged|safety|prohibited",
+    r"(invalid|unsupported|corrupt|process|decode)[_ a-z]{0,20}image|image.{0,60}exceed",
+    r"at most \d+ image",
+)
+BAD_PARAMETER = _any_of(
+    r"(unsupported|unknown|unrecognized|unexpected|invalid)[_ ]"
+    r"(request |keyword )?(parameter|value|argument|field|name)",
+    r"extra (inputs|fields)|extra_forbidden",
+    r"(does not|doesn't) support|not supported|only supported|not a multimodal",
+)
+LIMIT_TOO_HIGH = _any_of(r"max_(completion_)?tokens.{0,20}too large.{0,80}supports at most")
+
+
+def from_response(
+    status: int, body: Any, headers: Mapping[str, str], params: tuple[str, ...] = ()
+) -> Failure:
+    """`params` names the parameters that were sent, to recognise a complaint about one."""
+    error = _innermost(body)
+    said = " ".join(str(error.get("message") or error.get("detail") or error or "").split())
+    words = f"{said} {error.get('code')} {error.get('type')} {error.get('details')}"
+    message = f"HTTP {status}: {said[:MESSAGE_LENGTH] or 'no message'}"
+    wait = _retry_after(headers, words)
+    if status == 200 and str(error.get("code")).isdigit():
+        status = int(error["code"])
+
+    def fatal(remedy: str) -> Failure:
+        return Failure(Kind.FATAL, message, remedy=remedy)
+
+    if NO_CREDIT.search(words) or (status == 402 and not wait):
+        return fatal("Add credit or raise the spending limit, then run again.")
+    if wait > LONGEST_WAIT:
+        return fatal(f"The endpoint asks for a wait of {wait / 60:.0f} minutes. Run again then.")
+    if status in (402, 429, 503, 529):
+        return Failure(Kind.BUSY, message, wait)
+    if status in (408, 409, 425) or status >= 500:
+        own = re.search("context[_ ](length|size)", words)
+        return Failure(Kind.SAMPLE if own else Kind.TRANSIENT, message, wait)
+    if 300 <= status < 400:
+        return fatal("Set `base_url` to the address that it redirects to.")
+    own = OWN_FAULT.search(words) and not LIMIT_TOO_HIGH.search(words)
+    if status != 401 and (status == 413 or own):
+        return Failure(Kind.SAMPLE, message)
+    if status in (401, 403, 407) or BAD_KEY.search(words):
+        return fatal("Check the key in the variable that `api_key_env` names.")
+    named = (p for p in params if p == error.get("param") or re.search(rf"\b{re.escape(p)}\b", said))
+    if name := next(named, None):
+        return fatal(_parameter_remedy(name, words))
+    if status in (404, 405) or NO_MODEL.search(words):
+        return fatal("Check `model`, and that `base_url` ends as the provider says (often /v1).")
+    if BAD_PARAMETER.search(words):
+        return fatal("Check `params`, and that the model takes images.")
+    return Failure(Kind.TRANSIENT if status == 200 else Kind.REFUSED, message, wait)
+
+
+def _parameter_remedy(name: str, words: str) -> str:
+    other = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+    if name in other and BAD_PARAMETER.search(words) and not LIMIT_TOO_HIGH.search(words):
+        return f"Set `token_limit_name: {other[name]}` for this model."
+    if name.startswith("stream"):
+        return "Set `stream: false` for this model."
+    return f"Change `{name}` under `params`, or leave it out with `params: {{{name}: null}}`."
+
+
+def _innermost(body: Any) -> dict[str, Any]:
+    """The error object, whether flat, wrapped, in a list or mere text."""
+    if isinstance(body, list) and body:
+        return _innermost(body[0])
+    if isinstance(body, dict):
+        return _innermost(body["error"]) if body.get("error") else body
+    return {"message": body}
+
+
+def _retry_after(headers: Mapping[str, str], words: str) -> float:
+    in_body = re.search(r"retryDelay\W+([\d.]+)s", words)
+    for text, unit in (
+        (headers.get("retry-after-ms"), 0.001),
+        (headers.get("retry-after"), 1),
+        (in_body and in_body[1], 1),
+    ):
+        if text:
+            try:
+                seconds = float(text) * unit
+            except ValueError:
+                date = email.utils.parsedate_tz(text)
+                seconds = email.utils.mktime_tz(date) - time.time() if date else 0
+            return max(0.0, seconds) if math.isfinite(seconds) else 0
+    return 0

@@ -1,0 +1,172 @@
+"""Every answer that was ever bought, appended as it arrives.
+
+A key starts with its endpoint's shard, a folder of its own, so a lookup never meets another
+model's history. Each writer appends to a file of its own, which is safe on a shared disk.
+"""
+
+import json
+import os
+import re
+import tempfile
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from benchtrail import files, layout, records
+from benchtrail.errors import BenchtrailError, counted, warn
+from benchtrail.records import Record
+
+KEY = re.compile(r"[0-9a-f]{12}(\.failed)?-[0-9a-f]{64}")
+HEAD = re.compile(rb'\{"format":(\d+),"key":"([^"]+)","rank":(\d+),"crc":(\d+),"value":')
+VERSION = re.compile(rb'\{"format": ?(\d+),')
+
+
+class DiskFull(BenchtrailError):
+    pass
+
+
+class Place(NamedTuple):
+    segment: Path
+    offset: int
+    length: int
+    rank: int
+
+
+def shard_of(key: str) -> str:
+    return key.partition("-")[0]
+
+
+def failure_key(key: str) -> str:
+    """An accepted failure is kept apart, so that it never passes for an answer."""
+    return key.replace("-", ".failed-")
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.root = layout.journal()
+        self._shards: dict[str, dict[str, Place]] = {}
+        self._writers: dict[str, BinaryIO] = {}
+        self._ballast: BinaryIO | None = None
+        self._open = lru_cache(maxsize=16)(lambda path: open(path, "rb", 0))  # noqa: SIM115
+        self._warned: set[Path] = set()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._index(shard_of(key))
+
+    def get(self, key: str) -> Record | None:
+        place = self._index(shard_of(key)).get(key)
+        if place is None:
+            return None
+        segment = self._open(place.segment)
+        return json.loads(os.pread(segment.fileno(), place.length, place.offset).decode())
+
+    def add(self, key: str, value: Record) -> None:
+        """Store an answer. It outranks any that the journal has for the key."""
+        if not KEY.fullmatch(key):
+            raise BenchtrailError(f"{key[:100]!r} is not a request's key.")
+        try:
+            self._append(key, value)
+        except OSError as error:
+            # The ballast's room is for replies that are paid for and on their way.
+            if self._ballast:
+                self._ballast.close()
+            self._writers.pop(shard_of(key), None)
+            try:
+                self._append(key, value)
+            finally:
+                raise self._full(error)
+
+    def adopt(self, sha256: str, entries: Iterable[tuple[str, Record]]) -> None:
+        """Take over the answers in a results file, and remember which they were."""
+        keys = []
+        for key, value in entries:
+            if self.get(key) != value:
+                self.add(key, value)
+            keys.append(key)
+        self.remember(sha256, keys)
+
+    def remember(self, sha256: str, keys: Iterable[str]) -> None:
+        files.write(self.root / "holds" / sha256, "\n".join(keys).encode())
+
+    def knows(self, sha256: str) -> bool:
+        return (self.root / "holds" / sha256).exists()
+
+    def holds(self, sha256: str) -> bool:
+        """Whether every answer in the results file with this hash is here."""
+        listed = self.root / "holds" / sha256
+        return listed.exists() and all(key in self for key in listed.read_text().split())
+
+    def forget_index(self) -> None:
+        """Look again at what other processes have written."""
+        self._shards.clear()
+
+    @contextmanager
+    def reserving(self, room: int) -> Iterator[None]:
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            ballast = self._ballast = tempfile.TemporaryFile(dir=self.root, buffering=0)  # noqa: SIM115
+            if hasattr(os, "posix_fallocate"):
+                os.posix_fallocate(ballast.fileno(), 0, room)
+            else:
+                ballast.write(bytes(room))
+        except OSError as error:
+            raise self._full(error) from None
+        with ballast:
+            try:
+                yield
+            finally:
+                for writer in self._writers.values():
+                    os.fsync(writer.fileno())
+
+    def _append(self, key: str, value: Record) -> None:
+        shard = shard_of(key)
+        index = self._index(shard)
+        if shard not in self._writers:
+            (self.root / shard).mkdir(parents=True, exist_ok=True)
+            name = f"{time.time_ns():020d}-{os.urandom(4).hex()}.jsonl"
+            self._writers[shard] = open(self.root / shard / name, "xb", 0)  # noqa: SIM115
+        writer, body = self._writers[shard], records.encode(value)
+        rank = index[key].rank + 1 if key in index else 0
+        fields = (records.FORMAT, key.encode(), rank, zlib.crc32(key.encode() + body))
+        head = b'{"format":%d,"key":"%s","rank":%d,"crc":%d,"value":' % fields
+        offset, rest = writer.tell() + len(head), memoryview(head + body + b"}\n")
+        while rest:
+            rest = rest[writer.write(rest) :]
+        index[key] = Place(Path(writer.name), offset, len(body), rank)
+
+    def _index(self, shard: str) -> dict[str, Place]:
+        if shard not in self._shards:
+            index: dict[str, Place] = {}
+            for segment in sorted((self.root / shard).glob("*.jsonl")):
+                for key, place in self._scan(segment):
+                    if key not in index or place.rank > index[key].rank:
+                        index[key] = place
+            self._shards[shard] = index
+        return self._shards[shard]
+
+    def _scan(self, segment: Path) -> Iterator[tuple[str, Place]]:
+        offset = torn = 0
+        with segment.open("rb") as file:
+            for line in file:
+                head = HEAD.match(line)
+                if (version := head or VERSION.match(line)) and int(version[1]) > records.FORMAT:
+                    records.check_format({"format": int(version[1])}, str(segment))
+                body = line[head.end() : line.rfind(b"}")] if head else b""
+                if head and zlib.crc32(head[2] + body) == int(head[4]):
+                    yield head[2].decode(), Place(segment, offset + head.end(), len(body), int(head[3]))
+                else:
+                    torn += 1
+                offset += len(line)
+        if torn and segment not in self._warned:
+            self._warned.add(segment)
+            warn(f"{segment}: {counted(torn, 'torn line')} dropped; the other replies are intact.")
+
+    def _full(self, error: OSError) -> DiskFull:
+        return DiskFull(
+            f"The journal {self.root} cannot be written: {error.strerror}. Free some space and "
+            "run again; the replies so far are kept."
+        )

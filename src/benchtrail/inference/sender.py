@@ -1,0 +1,105 @@
+"""Gets one request answered: paced, retried, paid for and journalled."""
+
+import asyncio
+import random
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from benchtrail import run
+from benchtrail.config.schema import Model
+from benchtrail.errors import BenchtrailError, warn
+from benchtrail.images.probe import BadImage
+from benchtrail.inference.budget import Budget
+from benchtrail.inference.client import Client
+from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.journal import Journal, shard_of
+from benchtrail.inference.requests import Request
+from benchtrail.inference.throttle import Throttle, pause
+from benchtrail.text import printable
+
+FIRST_WAIT, LONGEST_WAIT = 0.5, 60
+# So many requests in a row, each past its retries, mean that the endpoint is at fault.
+GIVE_UP_AFTER = {Kind.UNREACHABLE: 1, Kind.BUSY: 32, Kind.TRANSIENT: 64, Kind.REFUSED: 64}
+
+
+class Stopped(BenchtrailError):
+    """The job is ending for a reason that another request found."""
+
+
+class Sender:
+    def __init__(
+        self,
+        model: Model,
+        client: Client,
+        journal: Journal,
+        budget: Budget,
+        check_server: Callable[[], None],
+    ) -> None:
+        self._model, self._client, self._journal, self._budget = model, client, journal, budget
+        self._check_server = check_server
+        last_start = float(run.noted("pace", str(model.base_url)) or 0)
+        self._throttle = Throttle(model.concurrency, model.requests_per_minute, last_start)
+        self._readers = ThreadPoolExecutor(2)
+        self._failed_in_a_row = 0
+        self._seen: set[Kind] = set()
+        self.stop = asyncio.Event()
+
+    async def close(self) -> None:
+        if self._model.requests_per_minute:
+            run.note("pace", str(self._model.base_url), str(self._throttle.last_start))
+        self._readers.shutdown(cancel_futures=True)
+        await self._client.close()
+
+    async def answer(self, request: Request) -> None:
+        """Raises Failure for this request alone, or BenchtrailError to end the job."""
+        for attempt in range(self._model.retries + 1):
+            try:
+                return await self._attempt(request, first=attempt == 0)
+            except Failure as failure:
+                self._check_server()
+                if failure.kind not in RETRIED or attempt == self._model.retries:
+                    self._give_up(request, failure)
+                    raise
+                if failure.kind not in self._seen:
+                    self._seen.add(failure.kind)
+                    warn(f"{self._model.model}: {printable(str(failure))}; retrying.")
+                backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(attempt, 10))
+                wait = max(failure.wait + random.uniform(0, 0.25), backoff * random.uniform(0.5, 1))
+            await pause(wait, self.stop)
+
+    async def _attempt(self, request: Request, first: bool) -> None:
+        async with self._throttle.slot():
+            if self.stop.is_set():
+                raise Stopped
+            try:
+                loop = asyncio.get_running_loop()
+                body = await loop.run_in_executor(self._readers, self._client.body, request)
+            except BadImage as error:
+                raise Failure(Kind.SAMPLE, f"an image {error}") from None
+            started = await self._throttle.pace(self.stop)
+            if self.stop.is_set():
+                raise Stopped
+            if first:
+                self._budget.admit()
+            try:
+                reply = await self._client.send(request, body)
+            except Failure as failure:
+                if failure.kind is Kind.BUSY:
+                    self._throttle.was_busy(started)
+                raise
+            self._journal.add(request.key, reply)
+            self._throttle.succeeded()
+            self._failed_in_a_row = 0
+            self._budget.charge(reply.get("usage"))
+
+    def _give_up(self, request: Request, failure: Failure) -> None:
+        self._failed_in_a_row += failure.kind in GIVE_UP_AFTER
+        if failure.kind is Kind.FATAL:
+            reason = f"{failure}\n{failure.remedy}"
+        elif self._failed_in_a_row >= GIVE_UP_AFTER.get(failure.kind, float("inf")):
+            where = self._model.base_url or "the server"
+            reason = f"{where} keeps failing: {failure}\nCheck that it is up, then run again."
+        else:
+            return
+        run.note("stopped", shard_of(request.key), reason)  # its other jobs need not try
+        raise BenchtrailError(reason)
