@@ -1,6 +1,9 @@
 """What the jobs of one run share: a folder with its config, its spending and its failures."""
 
+import atexit
 import os
+import shutil
+from functools import cache
 from pathlib import Path
 
 from benchtrail import files, layout, records
@@ -16,6 +19,15 @@ def folder() -> Path:
 
 def config_path() -> Path:
     return folder() / "config.json"
+
+
+@cache
+def scratch() -> Path:
+    """A folder of this process's own, removed when it ends."""
+    path = (folder() / f"scratch-{os.urandom(4).hex()}").resolve()
+    path.mkdir(parents=True)
+    atexit.register(shutil.rmtree, path, ignore_errors=True)
+    return path
 
 
 def note(topic: str, name: str, text: str) -> None:

@@ -1,0 +1,90 @@
+"""ARMBench-VL: judging responses as a reward model, with or without tools."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from benchtrail.benchmarks import wording
+from benchtrail.benchmarks.armbench import load, prompt, score, tools
+from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
+from benchtrail.config.schema import DATA, PROMPT, BenchmarkSettings, Count, Text
+from benchtrail.data.release import Release, Sample
+from benchtrail.images.refs import Ref
+from benchtrail.records import Record
+
+AUTHORS_EMBEDDER, AUTHORS_ROUNDS = "clip-ViT-B-32", 8
+SHORT_NAMES = {load.PERCEPTION: "FG", load.INSTRUCTIONS: "IF", load.DOCUMENTS: "Doc"}
+
+
+class ARMSettings(BenchmarkSettings):
+    tools: Annotated[bool | Literal["native"], DATA, PROMPT] = False
+    rounds: Annotated[Count, PROMPT] = AUTHORS_ROUNDS
+    embedder: Annotated[Text, PROMPT] = AUTHORS_EMBEDDER
+    max_pixels: Annotated[Count, PROMPT] = 12_845_056  # the most that the authors' model takes
+
+
+class ARMBench(Benchmark):
+    title = "ARMBench-VL"
+    tasks: ClassVar = {load.PERCEPTION: 550, load.INSTRUCTIONS: 489, load.DOCUMENTS: 460}
+    Settings = ARMSettings
+    settings: ARMSettings
+    repo = "ChrisDing1105/ARMBench-VL"
+    licence = (
+        "CC BY-NC 4.0. Images and documents keep the terms of V* Bench, MMLongBench-Doc and "
+        "MM-IFEval."
+    )
+    citation = (
+        "Ding et al., ARM-Thinker: Reinforcing Multimodal Generative Reward Models with Agentic "
+        "Tool Use and Visual Reasoning. arXiv:2512.05111."
+    )
+    amounts = ("tool_calls",)
+    averaged = True
+    sample_version = 1
+
+    def load(self, release: Release, task: str) -> Iterable[Sample]:
+        return load.samples(release, task, bool(self.settings.tools))
+
+    def templates(self) -> dict[str, str]:
+        return prompt.templates(self.settings.tools)
+
+    def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
+        settings = self.settings
+        made = prompt.plain(sample, settings.max_pixels)
+        if settings.tools:
+            native = settings.tools == "native"
+            prompt.add_tools(made, sample, templates, native, settings.rounds, settings.embedder)
+        return made
+
+    def params(self) -> Record:
+        return {"temperature": 0, "max_tokens": 8192}
+
+    def departures(self, task: str, templates: dict[str, str]) -> list[str]:
+        settings, found = self.settings, wording.departures(templates)
+        if not settings.tools:
+            return [*found, "no tools"]
+        found.append("native tool calls" if settings.tools == "native" else "tool results as user turns")
+        if settings.rounds != AUTHORS_ROUNDS:
+            found.append(f"rounds={settings.rounds}")
+        if task == load.DOCUMENTS and settings.embedder != AUTHORS_EMBEDDER:
+            found.append(f"page embedder {Path(settings.embedder).name}")
+        return found
+
+    def run_tool(
+        self, context: Record, name: str, arguments: Any, images: dict[str, Ref], new_image: str
+    ) -> Record:
+        return tools.run(tools.Scene(self.name, context, images, new_image), name, arguments)
+
+    def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
+        result = score.score(sample.slices["rm_tag"], sample.answer, reply)
+        if self.settings.tools:
+            result.metrics["tool_calls"] = reply.tool_calls
+        return result
+
+    def draw_sample(self, folder: Path) -> None:
+        from benchtrail.benchmarks.armbench.sample import draw
+
+        draw(folder)
+
+    @classmethod
+    def columns(cls, task: str, slices: Sequence[str]) -> list[Column]:
+        return [Column(SHORT_NAMES.get(task, "Avg"), task, "accuracy", ranks=True)]

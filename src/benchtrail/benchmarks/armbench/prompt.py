@@ -1,0 +1,57 @@
+"""The four forms of prompt, and what is added to them for tools."""
+
+import json
+import re
+
+from benchtrail.benchmarks.armbench import load, tools
+from benchtrail.benchmarks.base import Prompt
+from benchtrail.data.release import Sample
+from benchtrail.images import refs
+from benchtrail.templates import fill, named
+
+FORMS = ("single", "constraint", "pair", "four")
+FOR_TOOLS = ("tools", "tools-image", "tools-document", "tools-spent")
+MOST_TOOL_CHARACTERS = 4096
+
+
+def templates(tool_mode: bool | str) -> dict[str, str]:
+    names = [*FORMS, *(FOR_TOOLS if tool_mode else ())]
+    found = {name: named(f"armbench-{name}") for name in names}
+    if tool_mode == "native":
+        found["tools"] = named("armbench-tools-native")
+    elif tool_mode:
+        found["tools-system"] = named("armbench-tools-system")
+    return found
+
+
+def plain(sample: Sample, most_pixels: int) -> Prompt:
+    single = "constraint" if sample.task == load.INSTRUCTIONS else "single"
+    form = {1: single, 2: "pair", 4: "four"}[load.CANDIDATES[sample.slices["rm_tag"]]]
+    fields = {name: re.sub(r"<image>\n?", "", text) for name, text in sample.fields.items()}
+    prompt = Prompt(form, fields | {"tools": ""}, sample.images)
+    image = sample.images[0]
+    if (size := refs.within(refs.size(image), pixels=most_pixels)) != refs.size(image):
+        prompt.images = [refs.derive(image, to=size)]
+        prompt.departures.append(f"images shrunk to {most_pixels} pixels")
+    return prompt
+
+
+def add_tools(
+    prompt: Prompt, sample: Sample, texts: dict[str, str], native: bool, rounds: int, embedder: str
+) -> None:
+    context = tools.context(sample, embedder)
+    schemas = tools.schemas(context)
+    about = "tools-document" if "document" in sample.fields else "tools-image"
+    subject = fill(texts[about], prompt.fields, f"armbench-{about}.txt")
+    prompt.fields["tools"] = "\n\n" + fill(texts["tools"], {"subject": subject}, "armbench-tools.txt")
+    prompt.tools = {
+        "rounds": rounds,
+        "most_characters": MOST_TOOL_CHARACTERS,
+        "notice": texts["tools-spent"],
+        "context": context,
+    }
+    if native:
+        prompt.tools["schemas"] = schemas
+    else:
+        listed = {"schemas": "\n".join(map(json.dumps, schemas))}
+        prompt.system = fill(texts["tools-system"], listed, "armbench-tools-system.txt")

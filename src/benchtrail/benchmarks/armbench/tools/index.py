@@ -1,0 +1,74 @@
+"""Searches the release's Chroma collection, or one built from the sample's page texts."""
+
+import importlib.util
+import json
+import shutil
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from benchtrail import files, layout, records, run
+from benchtrail.benchmarks.armbench.load import INDEX, PAGE_TEXTS
+from benchtrail.errors import BenchtrailError, missing_extra
+from benchtrail.inference.embeddings import embedder
+from benchtrail.records import Record
+
+COLLECTION = "multi_pdf_clip_collection"
+
+
+def search(benchmark: str, context: Record, query: str, count: int) -> tuple[list[int], str]:
+    """The nearest records' pages, best first, and the embedder's revision."""
+    if not importlib.util.find_spec("chromadb"):
+        raise missing_extra("retrieval", "ARMBench-VL's page search")
+    from chromadb.errors import ChromaError
+
+    name = context["embedder"]
+    try:
+        found = _collection(benchmark, context["index"].get(PAGE_TEXTS), name).query(
+            query_embeddings=embedder(name).embed([query]),
+            n_results=count,
+            where={"source": context["document"]},
+            include=["metadatas"],
+        )
+    except ChromaError as error:
+        # Our fault, not the model's: as error text it would quietly lower the score.
+        raise BenchtrailError(
+            f"{layout.data(benchmark)}/{INDEX} cannot be searched with {name}: {error}. "
+            "Set `embedder` to the model that the index was made with."
+        ) from None
+    return [int(record["page"]) for record in found["metadatas"][0]], embedder(name).revision
+
+
+@cache
+def _collection(benchmark: str, texts_hash: str | None, name: str) -> Any:
+    """Chroma writes to whatever it opens, so each process gets a copy of its own."""
+    release = Path(layout.data(benchmark))
+    original = _built(release / PAGE_TEXTS, texts_hash, name) if texts_hash else release / INDEX
+    copy = run.scratch() / f"index-{records.digest([benchmark, texts_hash, name])[:12]}"
+    shutil.copytree(original, copy, copy_function=shutil.copyfile)
+    return _client(copy).get_collection(COLLECTION, embedding_function=None)
+
+
+def _built(texts: Path, texts_hash: str, name: str) -> Path:
+    digest = records.digest([texts_hash, name, embedder(name).revision])[:24]
+    folder = Path(layout.STATE, "indexes", digest)
+    with files.lock(folder.with_suffix(".lock")):
+        if not (folder / "complete").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            pages = [json.loads(line) for line in texts.read_bytes().splitlines()]
+            client = _client(folder)
+            client.create_collection(COLLECTION, embedding_function=None).add(
+                ids=[str(number) for number in range(len(pages))],
+                embeddings=embedder(name).embed([page["text"] for page in pages]),
+                metadatas=[{"source": page["source"], "page": page["page"]} for page in pages],
+            )
+            client.close()
+            (folder / "complete").touch()
+    return folder
+
+
+def _client(folder: Path) -> Any:
+    import chromadb
+
+    settings = chromadb.Settings(anonymized_telemetry=False)
+    return chromadb.PersistentClient(str(folder.resolve()), settings)

@@ -1,0 +1,145 @@
+"""What a benchmark is: a way to load, to prompt and to score."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from benchtrail.config.schema import BenchmarkSettings
+from benchtrail.data.release import Release, Sample
+from benchtrail.errors import BenchtrailError
+from benchtrail.images.refs import Ref
+from benchtrail.inference.judging import Question
+from benchtrail.records import Record
+
+
+@dataclass
+class Prompt:
+    """One user turn: the template of that name, filled with `fields`, and the images."""
+
+    template: str
+    fields: dict[str, str]
+    images: list[Ref]
+    images_first: bool = True
+    system: str | None = None
+    tools: Record | None = None
+    departures: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Reply:
+    text: str
+    reasoning: str = ""
+    truncated: bool = False
+    tool_calls: int = 0
+
+
+@dataclass
+class Judgement:
+    verdict: bool | None = None
+    similarity: float | None = None
+
+
+@dataclass
+class Score:
+    """`extracted` is None where the reply holds no answer. `parts` are shown, not averaged."""
+
+    score: float
+    extracted: str | None
+    metrics: dict[str, float] = field(default_factory=dict)
+    parts: Record = field(default_factory=dict)
+
+
+class Column(NamedTuple):
+    """A column of the leaderboard. The first one that `ranks` and has values orders the models."""
+
+    title: str
+    task: str
+    metric: str
+    slice: str = "all"
+    ranks: bool = False
+
+
+class Benchmark(ABC):
+    title: ClassVar[str] = ""
+    tasks: ClassVar[dict[str, int | None]] = {"test": None}  # each with its size on the card
+    Settings: ClassVar[type[BenchmarkSettings]] = BenchmarkSettings
+    repo: ClassVar[str | None] = None
+    licence: ClassVar[str] = ""
+    citation: ClassVar[str] = ""
+    published: ClassVar[Record] = {}  # the authors' own table: source, columns, rows
+
+    scorer_version: ClassVar[int] = 1  # raise it with any change that can move a score
+    sample_version: ClassVar[int] = 0  # of `draw_sample`; 0 where there is none
+    headline: ClassVar[str] = "accuracy"
+    amounts: ClassVar[tuple[str, ...]] = ()  # metrics that are not shares
+    averaged: ClassVar[bool] = False  # adds the task `average`
+    passes: ClassVar[bool] = False  # adds pass@k and pass^k where there are repeats
+
+    def __init__(self, name: str, settings: Any) -> None:
+        self.name, self.settings = name, settings
+
+    @abstractmethod
+    def load(self, release: Release, task: str) -> Iterable[Sample]: ...
+
+    @abstractmethod
+    def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
+        """A pure function. A failed request is scored as an empty reply."""
+
+    def templates(self) -> dict[str, str]:
+        """The text of every template that `prompt` uses. `main` is what a user can replace."""
+        return {"main": "{question}"}
+
+    def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
+        """`sample` comes without its answer."""
+        return Prompt("main", sample.fields, sample.images)
+
+    def params(self) -> Record:
+        """The authors' sampling settings."""
+        return {"temperature": 0}
+
+    def departures(self, task: str, templates: dict[str, str]) -> list[str]:
+        """How these prompts differ from the authors'."""
+        return []
+
+    def scoring_departures(self) -> list[str]:
+        return []
+
+    @property
+    def judge(self) -> str | None:
+        return getattr(self.settings, "judge", None)
+
+    @property
+    def embedder(self) -> str | None:
+        """What compares `texts_to_compare`."""
+        return None
+
+    def judge_template(self) -> str:
+        return ""
+
+    def judge_params(self) -> Record:
+        return {"temperature": 0, "max_tokens": 4096}
+
+    def question_for_judge(self, sample: Sample, reply: Reply, template: str) -> Question | None:
+        return None
+
+    def texts_to_compare(self, sample: Sample, reply: Reply) -> list[str] | None:
+        return None
+
+    def run_tool(
+        self, context: Record, name: str, arguments: Any, images: dict[str, Ref], new_image: str
+    ) -> Record:
+        raise BenchtrailError(f"{self.name} has no tools.")
+
+    def draw_sample(self, folder: Path) -> None:
+        raise BenchtrailError(f"{self.name} has no sample release. Give a folder as `source`.")
+
+    @classmethod
+    def columns(cls, task: str, slices: Sequence[str]) -> list[Column]:
+        """The leaderboard's columns for a task. Those without values are left out."""
+        name = f"{task} " * (len(cls.tasks) > 1)
+        return [
+            *(Column(name + part, task, cls.headline, part) for part in slices),
+            Column(name + cls.headline, task, cls.headline, ranks=True),
+        ]

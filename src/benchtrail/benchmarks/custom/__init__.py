@@ -1,0 +1,41 @@
+"""A benchmark made of the user's own table, without code."""
+
+from collections.abc import Iterable
+
+from benchtrail.benchmarks import grading
+from benchtrail.benchmarks.base import Benchmark, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.custom import load, score
+from benchtrail.benchmarks.custom.settings import CustomSettings
+from benchtrail.data.release import Release, Sample
+from benchtrail.inference.judging import Question
+from benchtrail.templates import fields_in, named
+
+
+class CustomBenchmark(Benchmark):
+    Settings = CustomSettings
+    settings: CustomSettings
+
+    def load(self, release: Release, task: str) -> Iterable[Sample]:
+        return load.samples(release, self.settings)
+
+    def templates(self) -> dict[str, str]:
+        return {"main": named("custom"), "choice": named("custom-choice")}
+
+    def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
+        name = "choice" if self.settings.scorer == "choice" else "main"
+        used = fields_in(templates[name])
+        # Another column may give the answer away, so a prompt keeps only those that it uses.
+        fields = {k: v for k, v in sample.fields.items() if k in used | {"question", "options"}}
+        if fields["options"] and "options" not in used and not any("option " in u for u in used):
+            fields["question"] += f"\n{fields['options']}"
+        missing = not sample.images and not self.settings.text_only
+        return Prompt(name, fields, sample.images, departures=["some samples have no image"] * missing)
+
+    def judge_template(self) -> str:
+        return named("judge")
+
+    def question_for_judge(self, sample: Sample, reply: Reply, template: str) -> Question | None:
+        return grading.question(sample, reply, template)
+
+    def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
+        return score.score(self.settings, sample, reply, judgement)

@@ -1,0 +1,56 @@
+"""The keys of `type: custom`."""
+
+import codecs
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from benchtrail.config.schema import DATA, SCORER, JudgedSettings, Names, Price, Section, Text
+
+TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+
+
+class Columns(Section):
+    id: Text = "id"
+    question: Text = "question"
+    answer: Text = "answer"
+    image: Names | None = None
+    images: Names | None = None
+    options: Names | None = None
+
+
+class CustomSettings(JudgedSettings):
+    file: Annotated[Text | None, DATA] = None
+    encoding: Annotated[Text | None, DATA] = None
+    columns: Annotated[Columns, DATA] = Field(default=Columns())
+    slices: Annotated[Names | None, DATA] = None
+    text_only: Annotated[bool, DATA] = False
+    scorer: Annotated[Literal["exact", "number", "choice", "anls", "judge"], DATA, SCORER] = "exact"
+    tolerance: Annotated[Price, SCORER] = 0
+    relative_tolerance: Annotated[Price, SCORER] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _table_as_source(cls, given: Any) -> Any:
+        source = PurePath(str(given.get("source")))
+        if source.suffix.lower() in TABLES and not given.get("file"):
+            return given | {"source": f"{source.parent}/", "file": source.name}
+        return given
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError(f"there is no encoding '{name}'. Try cp1252 or gb18030.") from None
+        return codecs.lookup(name).name
+
+    @model_validator(mode="after")
+    def _scorer_has_its_settings(self) -> Self:
+        if (self.scorer == "judge") != bool(self.judge):
+            raise ValueError("`scorer: judge` and `judge` go together: set both or neither.")
+        if (self.tolerance or self.relative_tolerance) and self.scorer != "number":
+            raise ValueError("a tolerance needs `scorer: number`.")
+        return self

@@ -1,0 +1,26 @@
+"""A judge's yes or no on whether a reply gives the reference answer."""
+
+import re
+
+from benchtrail.benchmarks.base import Reply
+from benchtrail.benchmarks.reading import visible
+from benchtrail.data.release import Sample
+from benchtrail.inference.judging import Question, fenced
+
+VERDICT = re.compile(r"\bverdict\W{0,8}(yes|no)\b(?!\s*(?:/|or\b))", re.IGNORECASE)
+
+
+def question(sample: Sample, reply: Reply, template: str) -> Question | None:
+    """None for a reply that gives nothing to judge."""
+    if not (said := visible(reply.text)):
+        return None
+    texts = {"question": sample.fields["question"], "reference": sample.answer, "response": said}
+    return Question(fenced(template, texts), read_verdict)
+
+
+def read_verdict(text: str) -> bool | None:
+    """The verdict on the judge's last line that has one; earlier ones may quote the reply."""
+    for line in reversed(visible(text).split("\n")):
+        if found := {word.lower() for word in VERDICT.findall(line)}:
+            return found == {"yes"} if len(found) == 1 else None
+    return None

@@ -1,0 +1,95 @@
+"""MMTR-Bench: recovering text that was masked on a page."""
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from benchtrail import templates
+from benchtrail.benchmarks import wording
+from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.mmtr import load, published, score
+from benchtrail.config.schema import JUDGE, JudgedSettings, Text
+from benchtrail.data.release import Release, Sample
+from benchtrail.images import refs
+from benchtrail.inference.judging import Question
+from benchtrail.records import Record
+
+MOST_BASE64 = 8 * 1024**2
+
+
+class MMTRSettings(JudgedSettings):
+    embedder: Annotated[Text | None, JUDGE] = None
+
+
+class MMTRBench(Benchmark):
+    title = "MMTR-Bench"
+    tasks = {"test": 2771}  # noqa: RUF012
+    Settings = MMTRSettings
+    settings: MMTRSettings
+    repo = "MMTR-Bench/MMTR-Bench-Dataset"
+    licence = "Apache-2.0."
+    citation = "MMTR-Bench: Multimodal Masked Text Reconstruction Benchmark. arXiv:2604.21277."
+    published = published.TABLE
+    headline = "score"
+    sample_version = 1
+
+    def load(self, release: Release, task: str) -> Iterable[Sample]:
+        return load.samples(release)
+
+    def templates(self) -> dict[str, str]:
+        return {"main": templates.named("mmtr")}
+
+    def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
+        images, count = sample.images, len(sample.images)
+        if sum(refs.base64_length(image["bytes"]) for image in images) > MOST_BASE64:
+            side = min(1024, max(512, int(1500 / math.sqrt(count))))  # the authors' own rule
+            quality = max(50, min(75, 85 - 2 * count))
+            images = [
+                refs.derive(i, to=refs.within(refs.size(i), side), encoding="jpeg", quality=quality)
+                for i in images
+            ]
+        return Prompt("main", {}, images, images_first=False)
+
+    def params(self) -> Record:
+        return {}
+
+    def departures(self, task: str, templates: dict[str, str]) -> list[str]:
+        return wording.departures(templates)
+
+    def scoring_departures(self) -> list[str]:
+        return ["no judge"] * (not self.judge) + ["no embedder"] * (not self.embedder)
+
+    @property
+    def embedder(self) -> str | None:
+        return self.settings.embedder
+
+    def judge_template(self) -> str:
+        return templates.named("mmtr-judge")
+
+    def judge_params(self) -> Record:
+        return {"temperature": 0.01, "max_tokens": 16}
+
+    def question_for_judge(self, sample: Sample, reply: Reply, template: str) -> Question | None:
+        return score.question(sample.slices["level"], sample.answer, reply.text, template)
+
+    def texts_to_compare(self, sample: Sample, reply: Reply) -> list[str] | None:
+        return score.texts_to_compare(sample.slices["level"], sample.answer, reply.text)
+
+    def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
+        level = sample.slices["level"]
+        return score.score(level, sample.answer, reply.text, judgement, bool(self.embedder))
+
+    def draw_sample(self, folder: Path) -> None:
+        from benchtrail.benchmarks.mmtr.sample import draw
+
+        draw(folder)
+
+    @classmethod
+    def columns(cls, task: str, slices: Sequence[str]) -> list[Column]:
+        return [
+            Column("Single-page", task, "score", "pages=single"),
+            Column("Multi-page", task, "score", "pages=multi"),
+            *(Column(level, task, "score", f"level={level}") for level in load.LEVELS),
+            Column("Final", task, "score", ranks=True),
+        ]

@@ -1,0 +1,38 @@
+"""Says in `protocol` whose words a prompt is in."""
+
+from collections.abc import Mapping
+
+from benchtrail import records
+
+# Digests of the templates as shipped, by which an edited one is told from them.
+AUTHORS = {
+    "nmr": "62781577",
+    "zerobench-authors": "816a427a",
+    "zerobench-card": "833579ac",
+}
+OURS = {
+    "armbench-constraint": "fbff6a27",
+    "armbench-four": "7919587b",
+    "armbench-pair": "ab590a8c",
+    "armbench-single": "4c0c9256",
+    "armbench-tools": "0300ba83",
+    "armbench-tools-document": "93ff25d7",
+    "armbench-tools-image": "2ba6bae3",
+    "armbench-tools-native": "883842b4",
+    "armbench-tools-spent": "30a23a96",
+    "armbench-tools-system": "ac98947a",
+    "judge": "a87b6dc2",
+    "mmtr": "c85debd2",
+    "mmtr-judge": "3009d836",
+}
+
+
+def mark(text: str) -> str:
+    return records.digest(text)[:8]
+
+
+def departures(templates: Mapping[str, str], kind: str = "prompt") -> list[str]:
+    marks = [mark(text) for text in templates.values()]
+    if not set(marks) <= {*AUTHORS.values(), *OURS.values()}:
+        return [f"edited {kind} {records.digest(marks)[:8]}"]
+    return [f"own {kind} wording"] if set(marks) & set(OURS.values()) else []

@@ -1,0 +1,74 @@
+"""ZeroBench: a hundred very hard visual questions, and the steps that lead to them."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+from benchtrail import templates
+from benchtrail.benchmarks import grading, wording
+from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.zerobench import load, score
+from benchtrail.config.schema import PROMPT, JudgedSettings
+from benchtrail.data.release import Release, Sample
+from benchtrail.inference.judging import Question
+from benchtrail.records import Record
+
+
+class ZeroBenchSettings(JudgedSettings):
+    template: Annotated[Literal["card", "authors"], PROMPT] = "card"
+
+
+class ZeroBench(Benchmark):
+    title = "ZeroBench"
+    tasks: ClassVar = {load.MAIN: 100, load.SUBQUESTIONS: 334}
+    Settings = ZeroBenchSettings
+    settings: ZeroBenchSettings
+    repo = "jonathan-roberts1/zerobench"
+    licence = "Gated. Its terms ask that the answers are not published and not trained on."
+    citation = "ZeroBench. arXiv:2502.09696."
+    passes = True
+    sample_version = 1
+
+    def load(self, release: Release, task: str) -> Iterable[Sample]:
+        return load.samples(release, task)
+
+    def templates(self) -> dict[str, str]:
+        return {"main": templates.named(f"zerobench-{self.settings.template}")}
+
+    def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
+        return Prompt("main", sample.fields, sample.images, self.settings.template == "authors")
+
+    def params(self) -> Record:
+        return {"temperature": 0.7, "top_p": 0.95} if self.settings.repeats > 1 else {"temperature": 0}
+
+    def departures(self, task: str, templates: dict[str, str]) -> list[str]:
+        return wording.departures(templates) + ["card's template"] * (self.settings.template == "card")
+
+    def scoring_departures(self) -> list[str]:
+        return [] if self.judge else ["no judge"]
+
+    def judge_template(self) -> str:
+        return templates.named("judge")
+
+    def question_for_judge(self, sample: Sample, reply: Reply, template: str) -> Question | None:
+        return None if reply.truncated else grading.question(sample, reply, template)
+
+    def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
+        result = score.exact(sample.answer, reply)
+        if self.judge:
+            result.metrics["judge_accuracy"] = float(bool(judgement.verdict))
+        return result
+
+    def draw_sample(self, folder: Path) -> None:
+        from benchtrail.benchmarks.zerobench.sample import draw
+
+        draw(folder)
+
+    @classmethod
+    def columns(cls, task: str, slices: Sequence[str]) -> list[Column]:
+        name = "Main" if task == load.MAIN else "Sub-questions"
+        return [
+            Column(f"{name} (judge)", task, "judge_accuracy", ranks=True),
+            Column(f"{name} (exact)", task, "accuracy", ranks=True),
+            *[Column("", task, "pass")] * (task == load.MAIN),
+        ]

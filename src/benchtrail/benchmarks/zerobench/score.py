@@ -1,0 +1,19 @@
+"""The authors' exact match, with a tolerant reading beside it."""
+
+import re
+
+from benchtrail.benchmarks import reading
+from benchtrail.benchmarks.base import Reply, Score
+
+
+def exact(reference: str, reply: Reply) -> Score:
+    spans = [
+        span
+        for line in reply.text.strip().lower().split("\n")
+        for span in re.findall(r"\{(.*?)\}", line[: line.rfind("}") + 1])
+    ]
+    given, wanted = spans[-1] if spans else "", reference.strip()
+    # The length is compared before lower-casing, so a reference with İ never matches.
+    right = given == wanted.lower() and len(given) == len(wanted) and not reply.truncated
+    tolerant = reading.matches(reading.final_answer(reply, braces=True), reference)
+    return Score(right, given if spans else None, {"tolerant_accuracy": float(tolerant)})
