@@ -1,0 +1,22 @@
+"""download → verify → render → infer → judge → score → report, as config/config.yaml asks."""
+
+
+include: "rules/common.smk"
+include: "rules/data.smk"
+include: "rules/inference.smk"
+include: "rules/results.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        "results/summary.csv",
+        "results/report/index.html",
+
+
+onstart:
+    flow.start()
+
+
+onerror:
+    flow.fail()

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,11 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
 def write(path: str | Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)
+
+
+def copy(source: str | Path, target: str | Path) -> None:
+    with replacing(target) as file:
+        shutil.copyfile(source, file.name)
 
 
 def lock(path: Path, wait: bool = True) -> BinaryIO:

@@ -31,12 +31,20 @@ def hash_list(benchmark: str) -> str:
     return f"{data(benchmark)}/{HASH_LIST}"
 
 
-def predictions(benchmark: str, model: str, task: str, suffix: str) -> str:
-    return f"{data(benchmark)}.predictions/{model}/{task}{suffix}"
+def predictions(benchmark: str, model: str, task: str) -> str:
+    return f"{data(benchmark)}.predictions/{model}/{task}"
 
 
 def samples(benchmark: str) -> str:
     return f"results/samples/{benchmark}.jsonl"
+
+
+def left_out(benchmark: str) -> str:
+    return f"results/samples/{benchmark}.left-out"
+
+
+def extracted_list(benchmark: str) -> str:
+    return f"{IMAGES}/{benchmark}.sha256"
 
 
 def prompts(benchmark: str) -> str:
@@ -56,7 +64,8 @@ def scores(benchmark: str, model: str) -> str:
 
 
 def receipt(job: str) -> str:
-    return f"{RECEIPTS}/{job}.json"
+    # The page is kept by neither Git nor DVC, so neither is its receipt.
+    return f"{STATE}/page.json" if job == "page" else f"{RECEIPTS}/{job}.json"
 
 
 def origin() -> Path:

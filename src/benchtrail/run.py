@@ -10,6 +10,7 @@ from benchtrail import files, layout, records
 
 VARIABLE = "BENCHTRAIL_RUN"
 RUNS = Path(layout.STATE, "runs")
+LOCK = Path(layout.STATE, "locks", "run")
 
 
 def folder() -> Path:

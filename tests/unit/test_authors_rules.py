@@ -35,7 +35,9 @@ def test_nmr_path(case):
 
 @each_case("zerobench")
 def test_zerobench(case):
-    assert zerobench.exact(case["answer"], Reply(case["response"])).score == case["expect"]["correct"]
+    assert (
+        zerobench.exact(case["answer"], Reply(case["response"])).score == case["expect"]["correct"]
+    )
 
 
 @each_case("mmtr")
@@ -63,7 +65,9 @@ def test_mmtr_full_formula(level, verdict, expected):
 
 
 def test_mmtr_words_ignore_judge_and_embedder():
-    assert mmtr.score("L1", "colour", "color", Judgement(False, 1), True).score == pytest.approx(0.25)
+    assert mmtr.score("L1", "colour", "color", Judgement(False, 1), True).score == pytest.approx(
+        0.25
+    )
     assert mmtr.question("L1", "colour", "color", "") is None
 
 

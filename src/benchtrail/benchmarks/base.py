@@ -96,8 +96,12 @@ class Benchmark(ABC):
         return Prompt("main", sample.fields, sample.images)
 
     def params(self) -> Record:
-        """The authors' sampling settings."""
+        """The parameters that a model gets unless its entry says otherwise."""
         return {"temperature": 0}
+
+    def authors_params(self) -> Record:
+        """What `protocol` compares a model's parameters with."""
+        return self.params()
 
     def departures(self, task: str, templates: dict[str, str]) -> list[str]:
         """How these prompts differ from the authors'."""

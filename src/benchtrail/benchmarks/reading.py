@@ -68,7 +68,9 @@ def final_answer(reply: Reply, braces: bool = False) -> Answer | None:
             line = bold[1] if bold else label[2].rstrip("* ") if label[2][0] != "*" else label[2]
             return Answer(unwrap(re.sub(r"\*\*\.$", "", line)), True)
     if marked:
-        inner = final_answer(Reply(found), braces) if LABEL.search(found) or "boxed" in found else None
+        inner = (
+            final_answer(Reply(found), braces) if LABEL.search(found) or "boxed" in found else None
+        )
         return Answer(inner.text if inner and inner.marked else unwrap(found), True)
     if reply.truncated or not text:
         return None
@@ -128,13 +130,17 @@ def number_in(answer: Answer) -> Decimal | None:
         return whole
     text = answer.text.replace("−", "-").lower()
     sentences = re.split(r"(?<=[.!])\s+|,? (?:because|since) ", text)
-    sentence = next((s for s in (sentences if answer.marked else sentences[::-1]) if _counts(s)), "")
+    sentence = next(
+        (s for s in (sentences if answer.marked else sentences[::-1]) if _counts(s)), ""
+    )
     bold = re.findall(r"\*\*([^*]*\d[^*]*)\*\*", sentence)
     text = bold[0] if len(bold) == 1 else re.split(r"[=≈]", sentence)[-1]
     if SCALES.search(text) or re.search(r"\\(sqrt|pi|times|cdot)|\d\^|\d[kπ]\b", text):
         return None
     values = {_value(found) for found in NUMBER.findall(re.sub(r"\^\{?\d\}?", "", text))}
-    words = {Decimal(NUMBER_WORDS.index(w)) for w in re.findall(r"[\w-]+", text) if w in NUMBER_WORDS}
+    words = {
+        Decimal(NUMBER_WORDS.index(w)) for w in re.findall(r"[\w-]+", text) if w in NUMBER_WORDS
+    }
     values = values or words
     return values.pop() if len(values) == 1 else None
 
@@ -172,7 +178,9 @@ def choice(answer: Answer | None, options: Sequence[str]) -> str | None:
     text = re.sub(r"(?i)^(option|choice)\s+", "", answer.text.replace("*", ""))
     if alone := re.fullmatch(rf"(?i)[(\[]?([{letters}])[)\]]?", text):
         return alone[1].upper()
-    named = [letters[at] for at, option in enumerate(options) if normalised(option) == normalised(text)]
+    named = [
+        letters[at] for at, option in enumerate(options) if normalised(option) == normalised(text)
+    ]
     if len(named) == 1:
         return named[0]
     # "A" and "I" before a small word are English, unless that word is about the option.

@@ -69,8 +69,11 @@ def read_document(path: str | Path) -> Document:
         ]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "Indent with spaces, not tabs" if "\\t" in str(error.problem) else "Check the "\
-            "indentation, and put quotes around text that holds `: `, `#` or braces"
+        hint = (
+            "Indent with spaces, not tabs"
+            if "\\t" in str(error.problem)
+            else "Check the indentation, and put quotes around text that holds `: `, `#` or braces"
+        )
         raise BenchtrailError(f"{name}:{line}: not valid YAML ({error.problem}). {hint}.") from None
     except (yaml.YAMLError, RecursionError):
         raise BenchtrailError(
@@ -134,5 +137,7 @@ def _typed(node: yaml.ScalarNode) -> Any:
     if node.tag == TAG + "bool":
         return text.lower() in ("true", "yes", "on")
     if NUMBER.fullmatch(text) and math.isfinite(number := float(text.replace("_", ""))):
-        return int(text.replace("_", "")) if text.lstrip("+-").replace("_", "").isdigit() else number
+        return (
+            int(text.replace("_", "")) if text.lstrip("+-").replace("_", "").isdigit() else number
+        )
     return text

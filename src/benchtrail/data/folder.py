@@ -5,10 +5,10 @@ import re
 import unicodedata
 from pathlib import Path
 
-from benchtrail.data.release import matches
+from benchtrail.data.release import Source, matches
 
 
-class Folder:
+class Folder(Source):
     def __init__(self, root: Path) -> None:
         self.root = root
         real = root.resolve()

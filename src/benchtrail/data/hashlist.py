@@ -4,12 +4,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from benchtrail import layout
+from benchtrail.hashing import sha256
 
 Listing = dict[str, str]
 
 
 def encode(hashes: Mapping[str, str]) -> bytes:
     return "".join(f"{hashes[name]}  {name}\n" for name in sorted(hashes)).encode()
+
+
+def digest(hashes: Mapping[str, str]) -> str:
+    return sha256(encode(hashes))
 
 
 def decode(content: bytes) -> Listing:

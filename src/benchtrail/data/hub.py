@@ -13,7 +13,7 @@ from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-def
 
 from benchtrail import files, layout, records
 from benchtrail.data import hashlist, pins
-from benchtrail.data.release import matches
+from benchtrail.data.release import Source, matches
 from benchtrail.errors import BenchtrailError, listing, warn
 from benchtrail.progress import track
 
@@ -23,7 +23,7 @@ RATE_LIMIT_WAITS = 20
 OUTAGE_RETRIES = 2  # huggingface_hub has retried already
 
 
-class Hub:
+class Hub(Source):
     def __init__(self, repo: str, revision: str, repo_type: str = "dataset") -> None:
         self.repo, self.repo_type, self.name = repo, repo_type, f"{repo}@{revision}"
         self.commit: str = pins.read().get(self.name, {}).get("commit") or self._ask(
@@ -58,7 +58,7 @@ class Hub:
         with pins.editing(self.name) as pin:
             pinned = pin.get("files", {})
             changed = [name for name, sha in hashes.items() if pinned.get(name, sha) != sha]
-            if pin and pin.get("digest") != content_digest(pinned):
+            if pin and pin.get("digest") != hashlist.digest(pinned):
                 changed = changed or ["(the pinned digest is not that of the pinned files)"]
             if changed:
                 raise BenchtrailError(
@@ -67,7 +67,7 @@ class Hub:
                     "the new content, delete the entry from the lock."
                 )
             pinned = dict(sorted({**pinned, **hashes}.items()))
-            pin.update(commit=self.commit, digest=content_digest(pinned), files=pinned)
+            pin.update(commit=self.commit, digest=hashlist.digest(pinned), files=pinned)
 
     def _list(self) -> list[str]:
         """A commit's files never change, so they are listed once and later runs work offline."""
@@ -113,10 +113,6 @@ class Hub:
             f"{self.repo}: {what} could not be fetched ({cause}). Run again when the Hub can be "
             "reached; finished files are kept."
         )
-
-
-def content_digest(hashes: Mapping[str, str]) -> str:
-    return records.digest(hashlist.encode(hashes).decode())
 
 
 def _was_retried(error: Exception) -> bool:

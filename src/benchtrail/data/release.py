@@ -4,7 +4,7 @@ import fnmatch
 import glob
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -48,6 +48,10 @@ class Source(Protocol):
 
     def fetch(self, name: str) -> Path | None:
         """Where the file can be read; None if the source has no such file."""
+
+    def fetch_all(self, names: Iterable[str]) -> None:
+        """Get ready for `fetch` of many files."""
+        return
 
 
 def matches(names: Sequence[str], pattern: str) -> list[str]:

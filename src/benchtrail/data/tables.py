@@ -89,7 +89,7 @@ def _as_list(objects: str) -> str:
 
 def _json_row(item: Any, place: str) -> Row | Fault:
     if not isinstance(item, dict):
-        return Fault(f"{place}: expected an object such as {{\"name\": \"value\"}}.")
+        return Fault(f'{place}: expected an object such as {{"name": "value"}}.')
     level = [item]
     for _ in range(MOST_DEPTH):
         inner = (v for held in level for v in (held.values() if isinstance(held, dict) else held))
@@ -178,7 +178,9 @@ def _under_header(grid: Grid, needs: Sequence[str]) -> Rows:
             )
         else:
             padded = itertools.chain(cells, itertools.repeat(""))
-            yield Row(place, {name: cell for name, cell in zip(names, padded, strict=False) if name})
+            yield Row(
+                place, {name: cell for name, cell in zip(names, padded, strict=False) if name}
+            )
 
 
 def _parquet(path: Path, shown: str) -> Rows:

@@ -14,7 +14,7 @@ from benchtrail.errors import BenchtrailError
 from benchtrail.images.store import ImageStore
 from benchtrail.inference import keys
 from benchtrail.inference.budget import Budget
-from benchtrail.inference.failures import Failure
+from benchtrail.inference.failures import Failure, Kind
 from benchtrail.inference.journal import Journal, shard_of
 from benchtrail.inference.requests import Answers, Computation, Request, SampleFailed, Unanswered
 from benchtrail.progress import Progress
@@ -30,6 +30,7 @@ ROOM_PER_REPLY = 256 << 10
 class Outcome:
     failed: dict[str, str] = field(default_factory=dict)  # task: why
     failed_keys: dict[str, str] = field(default_factory=dict)  # request: why
+    doubtful: bool = False  # some failure may be the endpoint's, not the sample's
     unfinished: int = 0
     stopped: str | None = None
 
@@ -95,6 +96,7 @@ class Buyer:
                 self.answers.fresh.add(work.key)
         except Failure as failure:
             self._outcome.failed_keys[work.key] = str(failure)
+            self._outcome.doubtful |= failure.kind is not Kind.SAMPLE
             raise
         except BenchtrailError as error:
             # Requests on their way are paid for, so they are left to finish.

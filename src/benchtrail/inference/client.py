@@ -55,14 +55,20 @@ class Client:
             return json.dumps(request.body).encode()
         images = refs.in_messages(request.body["messages"])
         slot = {"type": "image_url", "image_url": {"url": self._slot}}
-        body = request.body | {"messages": refs.replace_in(request.body["messages"], [slot] * len(images))}
+        body = request.body | {
+            "messages": refs.replace_in(request.body["messages"], [slot] * len(images))
+        }
         if self._model.stream:
             body = {"stream": True, "stream_options": {"include_usage": True}} | body
         first, *rest = json.dumps(body).encode().split(self._slot.encode())
         pieces = [first]
         for image, following in zip(images, rest, strict=True):
             content, kind = self._images.read(image)
-            pieces += [b"data:image/%s;base64," % kind.encode(), pybase64.b64encode(content), following]
+            pieces += [
+                b"data:image/%s;base64," % kind.encode(),
+                pybase64.b64encode(content),
+                following,
+            ]
         return b"".join(pieces)
 
     async def send(self, request: Request, body: bytes) -> Record:
@@ -79,7 +85,9 @@ class Client:
             names = [name for name in request.body if name not in ("model", "messages", "input")]
             names += ["stream", "stream_options"] * self._model.stream
             said = self._parse(error.response.content, shortest=4)
-            raise from_response(error.status_code, said, error.response.headers, (*names,)) from None
+            raise from_response(
+                error.status_code, said, error.response.headers, (*names,)
+            ) from None
         except Failure as failure:
             failure.args = (keys.hide(self._key, str(failure)),)
             raise

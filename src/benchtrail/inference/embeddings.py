@@ -53,13 +53,13 @@ class Embedder:
 embedder = cache(Embedder)
 
 
-def similarity(name: str, revision: str | None, texts: list[str]) -> Computation:
+def similarity(name: str, known_as: records.Record, texts: list[str]) -> Computation:
     def compute() -> records.Record:
         model = embedder(name)
         first, second = (model.embed([text])[0] for text in texts)
         return {"similarity": cosine(first, second), "revision": model.revision}
 
-    return Computation(requests.key(["embedder", name, revision], texts), compute)
+    return Computation(requests.key(known_as, texts), compute)
 
 
 def _pinned(repo: str, revision: str) -> str:

@@ -97,7 +97,9 @@ def from_response(
         return Failure(Kind.SAMPLE, message)
     if status in (401, 403, 407) or BAD_KEY.search(words):
         return fatal("Check the key in the variable that `api_key_env` names.")
-    named = (p for p in params if p == error.get("param") or re.search(rf"\b{re.escape(p)}\b", said))
+    named = (
+        p for p in params if p == error.get("param") or re.search(rf"\b{re.escape(p)}\b", said)
+    )
     if name := next(named, None):
         return fatal(_parameter_remedy(name, words))
     if status in (404, 405) or NO_MODEL.search(words):

@@ -157,7 +157,10 @@ class Journal:
                     records.check_format({"format": int(version[1])}, str(segment))
                 body = line[head.end() : line.rfind(b"}")] if head else b""
                 if head and zlib.crc32(head[2] + body) == int(head[4]):
-                    yield head[2].decode(), Place(segment, offset + head.end(), len(body), int(head[3]))
+                    yield (
+                        head[2].decode(),
+                        Place(segment, offset + head.end(), len(body), int(head[3])),
+                    )
                 else:
                     torn += 1
                 offset += len(line)

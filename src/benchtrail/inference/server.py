@@ -17,6 +17,7 @@ from benchtrail.errors import BenchtrailError
 from benchtrail.inference import keys
 
 LOG_LINES = 15
+THREADS = re.compile(r"(OMP|GOTO|OPENBLAS|MKL|NUMEXPR)_NUM_THREADS|VECLIB_MAXIMUM_THREADS")
 PLACEHOLDER = re.compile(r"""(["']?)\{(model|port|revision)\}\1""")
 
 
@@ -32,6 +33,8 @@ class Server:
         values["revision"] = self._model.revision or "main"
         command = PLACEHOLDER.sub(lambda m: shlex.quote(str(values[m[2]])), self._model.serve or "")
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+        # Snakemake holds a job to one thread, but this job only waits for its server.
+        inherited = {name: value for name, value in os.environ.items() if not THREADS.match(name)}
         self._log.parent.mkdir(parents=True, exist_ok=True)
         print(f"starting `{command}`; its log is {self._log}", file=sys.stderr)
         with self._log.open("wb") as log:
@@ -40,7 +43,7 @@ class Server:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=os.environ | {"PATH": path, "BENCHTRAIL_HIDE": keys.api_key(self._model)},
+                env=inherited | {"PATH": path, "BENCHTRAIL_HIDE": keys.api_key(self._model)},
                 start_new_session=True,
             )
         try:

@@ -62,7 +62,9 @@ class ARMBench(Benchmark):
         settings, found = self.settings, wording.departures(templates)
         if not settings.tools:
             return [*found, "no tools"]
-        found.append("native tool calls" if settings.tools == "native" else "tool results as user turns")
+        found.append(
+            "native tool calls" if settings.tools == "native" else "tool results as user turns"
+        )
         if settings.rounds != AUTHORS_ROUNDS:
             found.append(f"rounds={settings.rounds}")
         if task == load.DOCUMENTS and settings.embedder != AUTHORS_EMBEDDER:

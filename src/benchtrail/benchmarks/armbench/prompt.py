@@ -43,7 +43,9 @@ def add_tools(
     schemas = tools.schemas(context)
     about = "tools-document" if "document" in sample.fields else "tools-image"
     subject = fill(texts[about], prompt.fields, f"armbench-{about}.txt")
-    prompt.fields["tools"] = "\n\n" + fill(texts["tools"], {"subject": subject}, "armbench-tools.txt")
+    prompt.fields["tools"] = "\n\n" + fill(
+        texts["tools"], {"subject": subject}, "armbench-tools.txt"
+    )
     prompt.tools = {
         "rounds": rounds,
         "most_characters": MOST_TOOL_CHARACTERS,

@@ -34,7 +34,11 @@ FACTS = [
 # Constraint, response, and whether it meets the constraint.
 CONSTRAINED = [
     ("Use at most eight words.", "A red circle beside a blue square.", True),
-    ("Write exactly two sentences.", "The circle is red. The square is blue. Both are flat.", False),
+    (
+        "Write exactly two sentences.",
+        "The circle is red. The square is blue. Both are flat.",
+        False,
+    ),
     ("Write no number in digits.", "There are 2 shapes, one red and one blue.", False),
     ("Begin with the word Look.", "Look at the red circle and the blue square.", True),
 ]

@@ -19,17 +19,18 @@ class CustomBenchmark(Benchmark):
         return load.samples(release, self.settings)
 
     def templates(self) -> dict[str, str]:
-        return {"main": named("custom"), "choice": named("custom-choice")}
+        return {"main": named("custom-choice" if self.settings.scorer == "choice" else "custom")}
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
-        name = "choice" if self.settings.scorer == "choice" else "main"
-        used = fields_in(templates[name])
+        used = fields_in(templates["main"])
         # Another column may give the answer away, so a prompt keeps only those that it uses.
         fields = {k: v for k, v in sample.fields.items() if k in used | {"question", "options"}}
         if fields["options"] and "options" not in used and not any("option " in u for u in used):
             fields["question"] += f"\n{fields['options']}"
         missing = not sample.images and not self.settings.text_only
-        return Prompt(name, fields, sample.images, departures=["some samples have no image"] * missing)
+        return Prompt(
+            "main", fields, sample.images, departures=["some samples have no image"] * missing
+        )
 
     def judge_template(self) -> str:
         return named("judge")

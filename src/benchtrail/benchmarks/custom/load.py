@@ -13,7 +13,9 @@ from benchtrail.data.rows import Fault, Row, as_text, column_name
 from benchtrail.errors import suggest
 from benchtrail.text import unix_lines
 
-BETWEEN_IMAGES = re.compile(r"(\.(?:png|jpe?g|webp|gif|bmp|tiff?|avif))\s*[;,|\n]\s*", re.IGNORECASE)
+BETWEEN_IMAGES = re.compile(
+    r"(\.(?:png|jpe?g|webp|gif|bmp|tiff?|avif))\s*[;,|\n]\s*", re.IGNORECASE
+)
 
 
 def samples(release: Release, settings: CustomSettings) -> Iterator[Sample]:
@@ -108,7 +110,10 @@ def _options(row: Row, settings: CustomSettings) -> list[str]:
         while options and not options[-1]:
             options.pop()
     else:
-        options = [as_text(item) for item in row.texts(_existing(row, columns)[0] if columns else "options")]
+        options = [
+            as_text(item)
+            for item in row.texts(_existing(row, columns)[0] if columns else "options")
+        ]
         if len(options) == 1:
             separator = next((mark for mark in "\n|;" if mark in options[0].strip()), None)
             options = options[0].strip().split(separator) if separator else options

@@ -54,6 +54,9 @@ class MMTRBench(Benchmark):
     def params(self) -> Record:
         return {}
 
+    def authors_params(self) -> Record:
+        return {"reasoning_effort": "high"}  # not a default, since most endpoints refuse it
+
     def departures(self, task: str, templates: dict[str, str]) -> list[str]:
         return wording.departures(templates)
 

@@ -87,7 +87,9 @@ def texts_to_compare(level: str, reference: str, response: str) -> list[str] | N
 
 
 def _normalised(text: str) -> str:
-    text = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    text = "".join(
+        c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf"
+    )
     return re.sub(r"\s+", " ", text.strip().lower().replace(",", ""))
 
 

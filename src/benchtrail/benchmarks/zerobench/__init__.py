@@ -39,10 +39,14 @@ class ZeroBench(Benchmark):
         return Prompt("main", sample.fields, sample.images, self.settings.template == "authors")
 
     def params(self) -> Record:
-        return {"temperature": 0.7, "top_p": 0.95} if self.settings.repeats > 1 else {"temperature": 0}
+        return (
+            {"temperature": 0.7, "top_p": 0.95} if self.settings.repeats > 1 else {"temperature": 0}
+        )
 
     def departures(self, task: str, templates: dict[str, str]) -> list[str]:
-        return wording.departures(templates) + ["card's template"] * (self.settings.template == "card")
+        return wording.departures(templates) + ["card's template"] * (
+            self.settings.template == "card"
+        )
 
     def scoring_departures(self) -> list[str]:
         return [] if self.judge else ["no judge"]

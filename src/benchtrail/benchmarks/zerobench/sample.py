@@ -22,7 +22,9 @@ def draw(folder: Path) -> None:
         images = _pictures(rng, shelves, cents, apart=number % 2 == 0)
         kind = shelves[0][0]
         count = sum(shelf.count(kind) for shelf in shelves)
-        total = sum(cents[item] for item in shelves[0]) + cents[kind] * (count - shelves[0].count(kind))
+        total = sum(cents[item] for item in shelves[0]) + cents[kind] * (
+            count - shelves[0].count(kind)
+        )
         main = (
             f"I buy everything on the top shelf, and every {kind} on the other shelves. "
             "How many dollars do I pay? Give two decimals."

@@ -32,7 +32,11 @@ class Tool:
     run: Callable[..., Record]  # takes the scene, then the arguments by name
 
     def schema(self) -> Record:
-        parameters = {"type": "object", "properties": self.parameters, "required": [*self.parameters]}
+        parameters = {
+            "type": "object",
+            "properties": self.parameters,
+            "required": [*self.parameters],
+        }
         function = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": function}
 

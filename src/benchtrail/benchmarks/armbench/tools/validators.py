@@ -106,7 +106,9 @@ def _tool(name: str, asks: str, check: Callable[..., bool], *takes: str) -> Tool
     def run(scene: Scene, response: str, **arguments: Any) -> Record:
         texts = scene.context.get("texts", {})
         if response not in texts:
-            raise Refusal(f"'response' must be a text's name: {', '.join(texts) or 'there is none'}.")
+            raise Refusal(
+                f"'response' must be a text's name: {', '.join(texts) or 'there is none'}."
+            )
         for key, value in arguments.items():
             if not _fits(value, PARAMETERS[key]):
                 raise Refusal(f"'{key}' has the wrong type. {PARAMETERS[key]['description']}")
@@ -130,7 +132,12 @@ TOOLS = [
                 _sentences_or_verses,
             ),
             ("response_word_count", "the number of words", _whole, str.split),
-            ("each_paragraph_word_count", "each paragraph's number of words", _paragraphs, str.split),
+            (
+                "each_paragraph_word_count",
+                "each paragraph's number of words",
+                _paragraphs,
+                str.split,
+            ),
         )
     ),
     _tool(

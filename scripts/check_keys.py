@@ -1,0 +1,8 @@
+"""Snakemake calls this for the rule `check_keys`."""
+
+from benchtrail.project import Project
+from benchtrail.steps import entry
+from benchtrail.workflow import plan
+
+with entry.reported("check_keys", entry.parser("check_keys").parse_args().log):
+    plan.check_keys(Project.of_this_run())

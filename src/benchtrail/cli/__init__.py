@@ -1,0 +1,42 @@
+"""The `benchtrail` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from benchtrail import layout
+from benchtrail.cli.arguments import parser
+from benchtrail.errors import BenchtrailError
+from benchtrail.text import printable
+
+ERROR = 3  # 1 and 2 are what `audit` and `diff` found
+WORK_ANYWHERE = ("init", "serve-local")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    given = parser().parse_args(argv)
+    try:
+        if given.command not in WORK_ANYWHERE:
+            _enter_workspace()
+        # Imported late, so that each command loads only what it uses.
+        return import_module(f"benchtrail.cli.{given.command.replace('-', '_')}").main(given)
+    except BenchtrailError as error:
+        print(printable(str(error)), file=sys.stderr)
+    except BrokenPipeError:  # as in `benchtrail trace ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        print(f"{error.filename or 'A file'}: {error.strerror or error}.", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return ERROR
+
+
+def _enter_workspace() -> None:
+    """Like Git, work from any folder inside the workspace."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / layout.CONFIG).exists() and (folder / "Snakefile").exists():
+            os.chdir(folder)
+            return

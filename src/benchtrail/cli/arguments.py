@@ -1,0 +1,110 @@
+"""Every command's arguments and help."""
+
+import argparse
+from pathlib import Path
+
+from benchtrail import __version__
+
+REVISION = "a Git commit, tag or branch, or a DVC experiment"
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="benchtrail",
+        description="Evaluate vision-language models so that every number traces back to its "
+        "inputs. `snakemake --cores 8` or `dvc repro` runs the evaluation; these commands work "
+        "around it.",
+    )
+    top.add_argument("--version", action="version", version=f"benchtrail {__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(
+        name: str, does: str, more: str = "", cell: bool = False
+    ) -> argparse.ArgumentParser:
+        description = f"{does[0].upper()}{does[1:]}. {more}"
+        made = commands.add_parser(name, help=does, description=description)
+        if cell:
+            made.add_argument("benchmark", metavar="BENCHMARK", help="its id in the config")
+            made.add_argument("model", metavar="MODEL", help="its id in the config")
+            made.add_argument("--task", help="this task only")
+        return made
+
+    init = command("init", "make a workspace, with Git and DVC set up", "It overwrites nothing.")
+    init.add_argument("folder", metavar="DIR", type=Path, help="new or existing")
+
+    plan = command(
+        "plan",
+        "count the requests that a run would send, and their likely cost",
+        "It prepares the data and the prompts, and sends no request.",
+    )
+
+    trace = command("trace", "show the chain from a number down to its inputs", cell=True)
+    trace.add_argument(
+        "--sample", metavar="ID", help="show this sample's messages, reply and score"
+    )
+
+    diff = command("diff", "show which numbers moved, on which samples, and why")
+    diff.add_argument("old", metavar="REV", help=REVISION)
+    diff.add_argument(
+        "new", metavar="REV", nargs="?", help="the newer one (default: the work tree)"
+    )
+    diff.add_argument("--all", action="store_true", help="list slices too, as --json always does")
+    diff.add_argument(
+        "--fail-on-regression",
+        action="store_true",
+        help="exit 1 if a task's headline or judged score fell",
+    )
+    diff.add_argument(
+        "--alpha", type=float, metavar="P", help="count a fall only if its p-value is below P"
+    )
+    forms = diff.add_mutually_exclusive_group()
+    forms.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
+    forms.add_argument(
+        "--html",
+        metavar="FILE",
+        nargs="?",
+        const="-",
+        type=lambda name: name if name == "-" else Path(name).absolute(),
+        help="write one self-contained page (default: print it)",
+    )
+
+    compare = command("compare", "test the paired difference of two models")
+    compare.add_argument("first", metavar="MODEL", help="its id in the config")
+    compare.add_argument("second", metavar="MODEL", help="the model to subtract")
+    compare.add_argument("--benchmark", help="this benchmark only")
+    compare.add_argument("--metric", help="in place of the headline and judged scores")
+
+    audit = command(
+        "audit",
+        "check every hash and recompute every number, offline",
+        "It changes nothing. Exit status: 0 if all holds, 1 on a finding, 2 if files are missing.",
+    )
+
+    export = command(
+        "export",
+        "write replies as predictions files",
+        "One task is printed; several go to a file each, under predictions/.",
+        cell=True,
+    )
+    export.add_argument(
+        "-o",
+        "--output",
+        metavar="PATH",
+        type=lambda name: Path(name).absolute(),
+        help="a .jsonl file for one task, or else a folder",
+    )
+
+    serve = command(
+        "serve-local",
+        "serve a small Hub model on this machine",
+        "The default config uses it as its `serve` command. It needs the `local` extra.",
+    )
+    serve.add_argument("model", metavar="MODEL", help="its id on the Hub")
+    serve.add_argument("--revision", default="main", help="its commit or branch (default: main)")
+    serve.add_argument("--port", type=int, default=8000, help="on 127.0.0.1 (default: 8000)")
+
+    for reader in (trace, compare, export):
+        reader.add_argument("--rev", help=f"read the results of {REVISION}")
+    for printer in (plan, trace, forms, compare, audit):
+        printer.add_argument("--json", action="store_true", help="print JSON")
+    return top

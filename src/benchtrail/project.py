@@ -1,0 +1,167 @@
+"""A workspace's config, checked as a whole, with its benchmarks ready to use."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from benchtrail import layout, run, templates
+from benchtrail.benchmarks.base import Benchmark
+from benchtrail.benchmarks.registry import UnknownType, benchmark_type
+from benchtrail.config.document import Document, Keys, read_document
+from benchtrail.config.schema import Config, Model
+from benchtrail.errors import BenchtrailError, suggest
+from benchtrail.records import Record
+
+ID = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,99}"
+
+
+class Project:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self.values = document.values
+        self.config = document.validate(Config, document.values)
+        for section in ("benchmarks", "models", "judges"):
+            self._check_ids(section, getattr(self.config, section))
+        self.benchmarks = {name: self._benchmark(name) for name in sorted(self.config.benchmarks)}
+        for name, model in self.config.models.items():
+            self._check_model(name, model)
+        self._check_judges()
+        self.cells = [
+            (benchmark, model)
+            for benchmark in self.benchmarks
+            for model in sorted(self.config.models)
+            if self.tasks(benchmark, model)
+        ]
+
+    @classmethod
+    def load(cls, configfiles: Sequence[Path] = (), overrides: Record | None = None) -> Self:
+        """A further config file replaces whole top-level sections; overrides replace values."""
+        paths = [layout.CONFIG] if Path(layout.CONFIG).exists() or not configfiles else []
+        document = Document(layout.CONFIG, {})
+        for later in map(read_document, [*paths, *configfiles]):
+            document = Document(later.name, document.values | later.values, later.lines)
+        document.values = _merged(document.values, overrides or {})
+        return cls(document)
+
+    @classmethod
+    def of_this_run(cls) -> Self:
+        """The config as the run began with it, whatever has been edited since."""
+        if not run.config_path().exists():
+            return cls.load()
+        return cls(Document(layout.CONFIG, json.loads(run.config_path().read_bytes())))
+
+    def tasks(self, benchmark: str, model: str | None = None) -> list[str]:
+        chosen = self.benchmarks[benchmark].settings.tasks
+        tasks = [task for task in self.benchmarks[benchmark].tasks if not chosen or task in chosen]
+        if model is None:
+            return tasks
+        entry = self.config.models[model]
+        if entry.benchmarks and benchmark not in entry.benchmarks:
+            return []
+        if entry.predictions is not None:
+            return [task for task in tasks if f"{benchmark}/{task}" in entry.predictions]
+        return tasks
+
+    def templates(self, name: str) -> dict[str, str]:
+        benchmark = self.benchmarks[name]
+        found = benchmark.templates()
+        if benchmark.settings.prompt:
+            found["main"] = self.text(("benchmarks", name, "prompt"), benchmark.settings.prompt)
+        return found
+
+    def judge_template(self, name: str) -> str:
+        benchmark = self.benchmarks[name]
+        keys, chosen = ("benchmarks", name, "judge_prompt"), benchmark.settings.judge_prompt
+        template = self.text(keys, chosen) if chosen else benchmark.judge_template()
+        if not {"reference", "response"} <= templates.fields_in(template):
+            raise self.error(keys, "a judge's prompt must hold {reference} and {response}.")
+        return template
+
+    def text(self, keys: Keys, value: str) -> str:
+        """The prompt that the config names at `keys`."""
+        try:
+            text = templates.chosen(value)
+        except BenchtrailError as error:
+            raise self.error(keys, str(error)) from None
+        if keys[-1] == "prompt" and not templates.fields_in(text):
+            usual = self.benchmarks[keys[-2]].templates().values()
+            if any("question" in templates.fields_in(template) for template in usual):
+                raise self.error(keys, "the prompt leaves the question out. Add {question}.")
+        return text
+
+    def error(self, keys: Keys, problem: str) -> BenchtrailError:
+        return self._document.error(keys, problem)
+
+    def _benchmark(self, name: str) -> Benchmark:
+        keys, given = ("benchmarks", name), self.config.benchmarks[name] or {}
+        if not isinstance(given, dict):
+            raise self.error(keys, "write keys and values here, such as {source: sample}.")
+        given = given | {"type": given.get("type") or name}
+        try:
+            kind = benchmark_type(str(given["type"]))
+        except UnknownType as error:
+            raise self.error((*keys, "type"), str(error)) from None
+        settings = self._document.validate(kind.Settings, given, keys)
+        benchmark = kind(name, settings)
+        self._check_names((*keys, "tasks"), "task", settings.tasks or (), kind.tasks)
+        if settings.source == "sample" and not kind.sample_version:
+            raise self.error((*keys, "source"), "this type has no sample release. Give a folder.")
+        if settings.source == "hub" and not (settings.repo or kind.repo):
+            raise self.error((*keys, "source"), "name the data set with `repo`.")
+        if settings.prompt and "main" not in benchmark.templates():
+            remedy = f"Edit its files in {layout.PROMPT_TEMPLATES}/."
+            raise self.error((*keys, "prompt"), f"this type has several prompts. {remedy}")
+        if benchmark.judge:
+            self._check_names((*keys, "judge"), "judge", [benchmark.judge], self.config.judges)
+        return benchmark
+
+    def _check_model(self, name: str, model: Model) -> None:
+        keys, known = ("models", name), self.benchmarks
+        self._check_names((*keys, "benchmarks"), "benchmark", model.benchmarks or (), known)
+        self._check_names((*keys, "overrides"), "benchmark", model.overrides, known)
+        tasks = [f"{id_}/{task}" for id_, benchmark in known.items() for task in benchmark.tasks]
+        self._check_names((*keys, "predictions"), "benchmark/task", model.predictions or (), tasks)
+        if not any(self.tasks(benchmark, name) for benchmark in known):
+            raise self.error(keys, "this model has no task to run. Check `tasks`, or remove it.")
+
+    def _check_judges(self) -> None:
+        for name, judge in self.config.judges.items():
+            if judge.predictions is not None:
+                raise self.error(("judges", name), "a judge needs an endpoint, not predictions.")
+            if judge.on_failure != "stop":
+                raise self.error(("judges", name, "on_failure"), "a failed judge is never a score.")
+            keys = ("judges", name, "overrides")
+            self._check_names(keys, "benchmark", judge.overrides, self.benchmarks)
+            if any(override.system or override.prompt for override in judge.overrides.values()):
+                raise self.error(keys, "set a judge's prompt with the benchmark's `judge_prompt`.")
+        for section in ("models", "judges") if self.config.max_cost else ():
+            for name, model in getattr(self.config, section).items():
+                if model.base_url and not model.prices:
+                    remedy = "Add them; for a free endpoint, {input: 0, output: 0}."
+                    raise self.error((section, name), f"`max_cost` needs `prices`. {remedy}")
+
+    def _check_ids(self, section: str, names: Iterable[str]) -> None:
+        seen: dict[str, str] = {}
+        for name in names:
+            if not re.fullmatch(ID, name):
+                tidy = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[:100]
+                problem = f"an id takes letters, digits, - and _ only. Try '{tidy}'."
+                raise self.error((section, name), problem)
+            if seen.setdefault(name.lower(), name) != name:
+                problem = f"some disks cannot tell this from '{seen[name.lower()]}'. Rename one."
+                raise self.error((section, name), problem)
+
+    def _check_names(self, at: Keys, what: str, names: Iterable[str], known: Iterable[str]) -> None:
+        for name in names:
+            if name not in known:
+                raise self.error(at, f"there is no {what} '{name}'. {suggest(name, known)}")
+
+
+def _merged(base: Record, overrides: Mapping[str, object]) -> Record:
+    merged = dict(base)
+    for key, value in overrides.items():
+        both = isinstance(value, Mapping) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both else value  # type: ignore[arg-type]
+    return merged

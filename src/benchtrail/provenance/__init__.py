@@ -1,0 +1,1 @@
+"""What each job read and wrote, and whether that still holds."""

@@ -1,0 +1,115 @@
+"""Decides which jobs must run, from receipts and file contents. Times play no part."""
+
+from pathlib import Path
+
+from benchtrail import layout, records, run
+from benchtrail.data import hashlist, pins
+from benchtrail.data.folder import Folder
+from benchtrail.errors import warn
+from benchtrail.hashing import Hashes
+from benchtrail.project import Project
+from benchtrail.provenance import code, receipts
+from benchtrail.provenance.jobs import Job, Jobs
+from benchtrail.provenance.receipts import HashOf
+from benchtrail.records import Record
+
+
+def stale_jobs(jobs: Jobs) -> set[str]:
+    project, hashes = jobs.project, Hashes()
+    kept = {job.name: receipts.read(job.name) for job in jobs.all}
+    stale: set[str] = set()
+    for job in jobs.all:
+        receipt = kept[job.name]
+        _check_sources_exist(project, job, receipt)
+        if (
+            receipt is None
+            or any(need.name in stale for need in job.needs)
+            or receipt["settings"] != job.settings
+            or receipt["code"]["digest"] != code_digest(project, job)
+            or receipt["read"] != {path: hashes(path) for path in (*job.inputs, *job.also_reads)}
+            or not receipts.intact(receipt, hashes)
+            or receipt.get("basis") != basis(job, kept)
+            or changed_sources(project, job, receipt, hashes)
+            or (run.retrying_failed() and receipt["facts"].get("failed"))
+        ):
+            stale.add(job.name)
+    hashes.save()
+    return stale
+
+
+def code_digest(project: Project, job: Job) -> str:
+    return code.digest(job.step, type(project.benchmarks[job.benchmark]) if job.benchmark else None)
+
+
+def basis(job: Job, kept: dict[str, Record | None]) -> str | None:
+    chain = [receipt for cited in job.cites if (receipt := kept.get(cited.name))]
+    return receipts.basis(chain) if chain else None
+
+
+def changed_sources(project: Project, job: Job, receipt: Record, hash_of: HashOf) -> list[str]:
+    """The files outside results/ that differ from what the job took in. Absent ones do not."""
+    if job.step == "infer":
+        return [
+            str(source)
+            for task, source in predictions_files(project, job).items()
+            if source.exists()
+            and hash_of(str(source))
+            != receipt["wrote"].get(layout.predictions(job.benchmark, job.model, task))
+        ]
+    if job.step != "download" or not Path(job.outputs[0]).exists():
+        return []
+    listing = hashlist.read(job.benchmark)
+    if job.settings["source"] == "hub":
+        return [] if matches_pin(job, receipt, listing) else [layout.SOURCES_LOCK]
+    root = layout.user_path(project.benchmarks[job.benchmark].settings.source)
+    if job.settings["source"] == "sample" or not root.is_dir():
+        return []
+    folder = Folder(root)
+    changed = [
+        name
+        for name, sha in listing.items()
+        if (hash_of(f"{root}/{name}") or hash_of(str(folder.fetch(name)))) != sha
+    ]
+    changed += [
+        pattern
+        for pattern, found in receipt["facts"].get("searches", {}).items()
+        if records.digest(folder.matching(pattern))[:16] != found
+    ]
+    return [f"{root}/{name}" for name in changed]
+
+
+def matches_pin(job: Job, receipt: Record, listing: dict[str, str]) -> bool:
+    pin = pins.read().get(f"{job.settings['repo']}@{job.settings['revision']}", {})
+    pinned = pin.get("files", {})
+    return (
+        pin.get("commit") == receipt["facts"].get("commit")
+        and pin.get("digest") == hashlist.digest(pinned)
+        and listing.items() <= pinned.items()
+    )
+
+
+def predictions_files(project: Project, job: Job) -> dict[str, Path]:
+    named = project.config.models[job.model].predictions or {}
+    tasks = job.settings.get("predictions", ())
+    return {task: layout.user_path(named[f"{job.benchmark}/{task}"]) for task in tasks}
+
+
+def _check_sources_exist(project: Project, job: Job, receipt: Record | None) -> None:
+    """Where a folder or a file is absent, a copy of that very one may serve."""
+    earlier = receipt["settings"] if receipt else {}
+    absent = []
+    if job.step == "download" and job.settings["source"] == "folder":
+        written = project.benchmarks[job.benchmark].settings.source
+        if not layout.user_path(written).is_dir():
+            known = earlier.get("path") == job.settings["path"]
+            problem = f"there is no folder {written}. Write `sample`, `hub` or a folder's path."
+            absent.append((written, known, ("benchmarks", job.benchmark, "source"), problem))
+    for task, source in (predictions_files(project, job) if job.step == "infer" else {}).items():
+        if not source.is_file():
+            known = earlier.get("predictions", {}).get(task) == job.settings["predictions"][task]
+            keys = ("models", job.model, "predictions")
+            absent.append((str(source), known, keys, f"there is no file {source}."))
+    for path, known, keys, problem in absent:
+        if not known:
+            raise project.error(keys, problem)
+        warn(f"{path} is absent, so the copy under results/data/ serves for it.")

@@ -1,0 +1,1 @@
+"""From scores to figures: the summary, the leaderboard and the page. It only reads results."""

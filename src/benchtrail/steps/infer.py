@@ -1,0 +1,123 @@
+"""Gets a reply to every prompt: from the journal if it is there, from the endpoint if not."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from benchtrail import records
+from benchtrail import run as this_run
+from benchtrail.benchmarks import wording
+from benchtrail.errors import counted, warn
+from benchtrail.inference.conversation import Conversation
+from benchtrail.inference.journal import Journal, failure_key
+from benchtrail.inference.requests import TOKEN_LIMITS, Answers, Asker, entries, sampling
+from benchtrail.project import Project
+from benchtrail.provenance.jobs import Job
+from benchtrail.records import Record
+from benchtrail.steps import buying, predictions
+from benchtrail.steps.entry import Done
+
+REMEDY = "Run again to retry them, or set `on_failure: count_wrong` to score them as wrong."
+
+
+def run(project: Project, job: Job) -> Done:
+    if "predictions" in job.settings:
+        return predictions.run(project, job)
+    journal = Journal()
+    if project.config.models[job.model].shards == 1:
+        buy(project, job, journal)
+    answers = Answers(journal, accept_failures="on_failure" in job.settings)
+    buying.store(
+        job.outputs[0], (task() for task in tasks(project, job, answers).values()), journal
+    )
+    found = facts(project, job, lambda: records.read(job.outputs[0]))
+    for departure in sorted({note for notes in found["departures"].values() for note in notes}):
+        if departure.startswith(("mixed", "token limit")):
+            warn(f"{job.benchmark}/{job.model}: {departure}.")
+    if found["failed"]:
+        warn(
+            f"{job.benchmark}/{job.model}: {counted(found['failed'], 'failed request')} scored as "
+            "wrong. BENCHTRAIL_RETRY_FAILED=1 sends them again."
+        )
+    return Done(found)
+
+
+def buy(project: Project, job: Job, journal: Journal, shard: int = 0) -> None:
+    """Fill the journal with one shard's replies. Shards write no results, so any number of them
+    gives the same files."""
+    model, tolerant = project.config.models[job.model], "on_failure" in job.settings
+    answers = Answers(journal, accept_failures=tolerant and not this_run.retrying_failed())
+    mine = dict(list(tasks(project, job, answers).items())[shard :: model.shards])
+    part = f".{shard + 1}-of-{model.shards}" * (model.shards > 1)
+    buyer = buying.buyer(project, job, job.model, model, journal, answers, part)
+    outcome = buyer.complete(mine, f"infer {job.benchmark}/{job.model}{part}")
+    # Where nothing at all succeeded, the fault is the endpoint's, and no score says otherwise.
+    if (
+        tolerant
+        and not outcome.stopped
+        and (len(outcome.failed) < len(mine) or not outcome.doubtful)
+    ):
+        for key, why in outcome.failed_keys.items():
+            journal.add(failure_key(key), {"error": why})
+    else:
+        remedy = "No request succeeded. Check the endpoint." if tolerant else REMEDY
+        buying.insist(outcome, len(mine), "reply", remedy)
+
+
+def tasks(project: Project, job: Job, answers: Answers) -> dict[str, Callable[[], Record]]:
+    asker, run_tool = Asker(job.settings), project.benchmarks[job.benchmark].run_tool
+    repeats = job.settings["repeats"]
+
+    def converse(prompt: Record, repeat: int) -> Record:
+        return Conversation(prompt, repeat, job.settings, asker, answers, run_tool).run()
+
+    return {
+        f"{prompt['task']}/{prompt['sample_id']}" + f" (repeat {repeat})" * (repeats > 1): partial(
+            converse, prompt, repeat
+        )
+        for prompt in records.read(job.inputs[0])
+        for repeat in range(repeats)
+    }
+
+
+def facts(project: Project, job: Job, lines: Callable[[], Iterable[Record]]) -> Record:
+    about = buying.about_replies(entries(lines()))
+    params = job.settings["params"]
+    limit = next((params[name] for name in TOKEN_LIMITS if isinstance(params.get(name), int)), None)
+    common = [*_changed_settings(project, job), *buying.mixed(about)]
+    departures: dict[str, set[str]] = {}
+    failed: Counter[str] = Counter()
+    for line in lines():
+        found = departures.setdefault(line["task"], set())
+        found.update(line.get("image_rules", ()))
+        failed[line["task"]] += "error" in line
+        if limit and line.get("usage", {}).get("completion_tokens", 0) > limit + 1:
+            found.add("token limit ignored by the endpoint (see `token_limit_name`)")
+        if line.get("finish_reason") == "content_filter":
+            found.add("replies cut by a content filter")
+        if any(turn.get("splitter") == "fallback" for turn in line.get("turns", ())):
+            found.add("sentences split without Punkt")
+    return about | {
+        "failed": failed.total(),
+        "departures": {
+            task: [*common, *sorted(found), *["failures counted wrong"] * bool(failed[task])]
+            for task, found in departures.items()
+        },
+    }
+
+
+def _changed_settings(project: Project, job: Job) -> Iterator[str]:
+    benchmark, model = project.benchmarks[job.benchmark], project.config.models[job.model]
+    for key, words in (("system", "system prompt"), ("prompt", "own prompt")):
+        if key in job.settings:
+            yield f"{words} {wording.mark(job.settings[key])}"
+    usual, sent = (
+        {"max_tokens" if name in TOKEN_LIMITS else name: value for name, value in params.items()}
+        for params in (sampling(model, benchmark.authors_params()), job.settings["params"])
+    )
+    for name in sorted(usual.keys() | sent):
+        if name not in sent:
+            yield f"{name} unset"
+        elif sent[name] != usual.get(name):
+            yield f"{name}={sent[name] if isinstance(sent[name], str) else json.dumps(sent[name])}"

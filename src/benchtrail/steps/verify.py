@@ -1,0 +1,97 @@
+"""Checks the copied release, and writes its samples."""
+
+from collections import Counter
+from pathlib import Path
+
+from benchtrail import files, layout, records
+from benchtrail.data import hashlist, verify
+from benchtrail.data.folder import Folder
+from benchtrail.data.release import Release
+from benchtrail.errors import BenchtrailError, counted, listing, warn
+from benchtrail.hashing import Hashes
+from benchtrail.images.refs import Ref
+from benchtrail.images.store import extracted_path
+from benchtrail.project import Project
+from benchtrail.provenance.jobs import Job
+from benchtrail.records import Record
+from benchtrail.steps.entry import Done
+
+
+def run(project: Project, job: Job) -> Done:
+    hashes, home, extracted = Hashes(), layout.data(job.benchmark), {}
+
+    def keep(ref: Ref, content: bytes) -> None:
+        if hashes(path := extracted_path(ref)) != ref["sha256"]:
+            files.write(path, content)
+        extracted[Path(path).name] = ref["sha256"]
+
+    changed = [n for n, sha in hashlist.read(job.benchmark).items() if hashes(f"{home}/{n}") != sha]
+    if changed:
+        raise BenchtrailError(listing(f"These files in {home} changed. Run again.", changed))
+    lines, facts, left_out = compute(project, job, keep)
+    for task, size in facts["tasks"].items():
+        if size["card"] not in (None, size["in_release"]) and _origin(project, job) != home:
+            warn(
+                f"{job.benchmark}/{task} has {size['in_release']} samples; its card says {size['card']}."
+            )
+    records.write(job.outputs[0], lines)
+    done = Done(facts)
+    if job.settings.keys() & {"limit", "samples"}:
+        done.also_wrote.append(layout.left_out(job.benchmark))
+        records.write(done.also_wrote[-1], left_out)
+    if extracted:
+        done.also_wrote.append(layout.extracted_list(job.benchmark))
+        files.write(done.also_wrote[-1], hashlist.encode(extracted))
+        for name in extracted:  # so that the next run need not read them
+            hashes(f"{layout.IMAGES}/{name}")
+    hashes.save()
+    return done
+
+
+def compute(
+    project: Project, job: Job, keep: verify.KeepImage
+) -> tuple[list[Record], Record, list[Record]]:
+    """The samples, facts about them, and the ids that the config leaves out."""
+    benchmark, name = project.benchmarks[job.benchmark], job.benchmark
+    release = Release(Folder(Path(layout.data(name))), _origin(project, job))
+    everything = verify.gather(release, benchmark.load, job.settings["tasks"], keep)
+    chosen = verify.choose(release, everything, benchmark.settings)
+    chosen = verify.resolve(release, chosen, hashlist.read(name), f"verify {name}")
+    if faults := list(dict.fromkeys(release.faults)):
+        raise BenchtrailError(listing(f"{name} has {counted(len(faults), 'fault')}:", faults))
+    lines = [sample.record() for sample in chosen]
+    totals = Counter(sample.task for sample in everything)
+    tasks = {}
+    for task, count in Counter(sample.task for sample in chosen).items():
+        content = sorted(
+            [line["sample_id"], substance(line)] for line in lines if line["task"] == task
+        )
+        tasks[task] = {
+            "samples": count,
+            "in_release": totals[task],
+            "card": benchmark.tasks[task],
+            "digest": records.digest(content)[:16],
+        }
+    ids = {(sample.task, sample.sample_id) for sample in chosen}
+    left_out = [
+        {"task": sample.task, "sample_id": sample.sample_id}
+        for sample in everything
+        if (sample.task, sample.sample_id) not in ids
+    ]
+    return lines, {"tasks": tasks}, left_out
+
+
+def substance(sample: Record) -> list[object]:
+    """What makes a sample the same one, whatever its files are called and its tools are given."""
+    images = [image["sha256"] for image in sample.get("images", ())]
+    return [images, *(sample.get(key) for key in ("answer", "fields", "slices", "cluster"))]
+
+
+def _origin(project: Project, job: Job) -> str:
+    """Errors name the file that the user can mend, not our copy of it."""
+    benchmark = project.benchmarks[job.benchmark]
+    special = {
+        "sample": layout.data(job.benchmark),
+        "hub": benchmark.settings.repo or benchmark.repo,
+    }
+    return str(special.get(benchmark.settings.source, benchmark.settings.source)).rstrip("/")

@@ -1,0 +1,46 @@
+"""Snakemake resources: an endpoint serves one job at a time, so its limits hold across jobs."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from benchtrail import records
+from benchtrail.config.schema import Model
+from benchtrail.project import Project
+
+SERVERS = "servers"
+
+
+def limits(project: Project) -> dict[str, int]:
+    endpoints = (*project.config.models.values(), *project.config.judges.values())
+    return {SERVERS: 1} | {name: 1 for model in endpoints for name in _taken_by(model)}
+
+
+def of_rule(project: Project, rule: str) -> dict[str, Callable[[Any], Any]]:
+    section = project.config.judges if rule == "judge" else project.config.models
+    own = {name for model in section.values() for name in model.resources}
+
+    def amount(name: str, wildcards: Any) -> int | str | None:
+        for model in _askers(project, rule, wildcards):
+            if name in _taken_by(model):
+                return 1
+            if (value := model.resources.get(name)) is not None:
+                return int(value) if value.isdigit() else value
+        return None
+
+    return {name: partial(amount, name) for name in sorted({*limits(project), *own})}
+
+
+def _askers(project: Project, rule: str, wildcards: Any) -> list[Model]:
+    if rule == "judge":
+        benchmark = project.benchmarks[wildcards.benchmark]
+        named = (benchmark.judge, benchmark.embedder)
+        return [judge for name, judge in project.config.judges.items() if name in named]
+    model = project.config.models[wildcards.model]
+    return [] if rule == "infer" and model.shards > 1 else [model]  # merging asks nothing
+
+
+def _taken_by(model: Model) -> list[str]:
+    if model.serve:
+        return [SERVERS]
+    return [f"endpoint_{records.digest(model.base_url)[:8]}"] if model.base_url else []
