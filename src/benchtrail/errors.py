@@ -36,6 +36,10 @@ def missing_extra(extra: str, purpose: str) -> BenchtrailError:
     )
 
 
+def file_problem(error: OSError) -> str:
+    return f"{error.filename or 'A file'}: {error.strerror or error}."
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -40,7 +40,7 @@ class Project:
         """A further config file replaces whole top-level sections; overrides replace values."""
         paths = [layout.CONFIG] if Path(layout.CONFIG).exists() or not configfiles else []
         document = Document(layout.CONFIG, {})
-        for later in map(read_document, [*paths, *configfiles]):
+        for later in map(read_document, [*paths, *map(str, configfiles)]):
             document = Document(later.name, document.values | later.values, later.lines)
         document.values = _merged(document.values, overrides or {})
         return cls(document)

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,15 @@ def pretty(value: Any) -> bytes:
 def digest(value: Any) -> str:
     """The SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(_canonical(value).encode()).hexdigest()
+
+
+def by_task(lines: Iterable[Record], essence: Callable[[Record], Any]) -> dict[str, str]:
+    """A digest for each task, whatever the order of its lines. With these in the receipts, Git
+    alone can tell which step changed a task."""
+    sums: Counter[str] = Counter()
+    for record in lines:
+        sums[record["task"]] += int(digest([record["sample_id"], essence(record)])[:16], 16)
+    return {task: f"{total % 2**64:016x}" for task, total in sums.items()}
 
 
 def check_format(record: Record, place: str) -> Record:

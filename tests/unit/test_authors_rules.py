@@ -1,7 +1,6 @@
 """Our scorers and tools against the results of the authors' own code."""
 
 import pytest
-from support import cases, each_case
 
 from benchtrail.benchmarks import Judgement, Reply
 from benchtrail.benchmarks.armbench import load, tools
@@ -10,6 +9,8 @@ from benchtrail.benchmarks.armbench.tools import sentences
 from benchtrail.benchmarks.mmtr import score as mmtr
 from benchtrail.benchmarks.nmr import score as nmr
 from benchtrail.benchmarks.zerobench import score as zerobench
+
+from support import cases, each_case
 
 
 @each_case("nmr_counting")

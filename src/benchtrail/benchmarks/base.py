@@ -74,6 +74,7 @@ class Benchmark(ABC):
     sample_version: ClassVar[int] = 0  # of `draw_sample`; 0 where there is none
     headline: ClassVar[str] = "accuracy"
     amounts: ClassVar[tuple[str, ...]] = ()  # metrics that are not shares
+    judged: ClassVar[tuple[str, ...]] = ("accuracy",)  # metrics that a judge or embedder can move
     averaged: ClassVar[bool] = False  # adds the task `average`
     passes: ClassVar[bool] = False  # adds pass@k and pass^k where there are repeats
 

@@ -15,7 +15,8 @@ BOX = re.compile(r"(?:boxed|\\fbox) ?$")
 SCRIPT_OR_COMMAND = re.compile(r"(?:[\^_}]|\\[A-Za-z]+)$")
 TAG = re.compile(r"<answer>((?:(?!<answer>).){0,4000}?)</answer>", re.IGNORECASE | re.DOTALL)
 LABEL = re.compile(
-    r"(?:\b|(?<=_))(final )?(?:answer|答案)[*_ ]{0,4}(?:is\b[*_]{0,2} ?:?|[:：=]|(?<=答案)是|(?=\n))"
+    r"(?:\b|(?<=_))(final )?(?:answer|答案)[*_ ]{0,4}"
+    r"(?:is\b[*_]{0,2} ?:?|[:：=]|(?<=答案)是|(?=\n))"
     r"(?:[*_]{2}(?=\s))?\s{0,20}([^\n]{1,2000})",
     re.IGNORECASE,
 )
@@ -30,10 +31,11 @@ NUMBER = re.compile(
     r"(?:[eE][-+]?\d{1,3})?(?:/\d{1,20})?(?!\d|\.\d)"
 )
 SCALES = re.compile(r"\b(hundred|thousand|million|billion|dozen|half|or|not|than|least|most)\b")
-NUMBER_WORDS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen twenty"
-).split()
+NUMBER_WORDS = [
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen"),
+    *("eighteen", "nineteen", "twenty"),
+]
 PLACEHOLDERS = {"", "final answer", "final_answer", "answer", "...", "…"}
 LONGEST_ANSWER = 4000
 
@@ -141,7 +143,7 @@ def number_in(answer: Answer) -> Decimal | None:
     words = {
         Decimal(NUMBER_WORDS.index(w)) for w in re.findall(r"[\w-]+", text) if w in NUMBER_WORDS
     }
-    values = values or words
+    values = values or {*words}
     return values.pop() if len(values) == 1 else None
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchtrail import layout
 from benchtrail.cli.arguments import parser
-from benchtrail.errors import BenchtrailError
+from benchtrail.errors import BenchtrailError, file_problem
 from benchtrail.text import printable
 
 ERROR = 3  # 1 and 2 are what `audit` and `diff` found
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
-        print(f"{error.filename or 'A file'}: {error.strerror or error}.", file=sys.stderr)
+        print(printable(file_problem(error)), file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     return ERROR

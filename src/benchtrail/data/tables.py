@@ -90,7 +90,7 @@ def _as_list(objects: str) -> str:
 def _json_row(item: Any, place: str) -> Row | Fault:
     if not isinstance(item, dict):
         return Fault(f'{place}: expected an object such as {{"name": "value"}}.')
-    level = [item]
+    level: list[Any] = [item]
     for _ in range(MOST_DEPTH):
         inner = (v for held in level for v in (held.values() if isinstance(held, dict) else held))
         if not (level := [value for value in inner if isinstance(value, dict | list)]):

@@ -13,6 +13,7 @@ from benchtrail.errors import suggest
 from benchtrail.hashing import sha256
 from benchtrail.images.refs import Ref
 from benchtrail.progress import track
+from benchtrail.records import Record
 
 Loader = Callable[[Release, str], Iterable[Sample]]
 KeepImage = Callable[[Ref, bytes], None]
@@ -117,6 +118,12 @@ def resolve(
         )
         for sample in track(samples, label)
     ]
+
+
+def substance(sample: Record) -> list[object]:
+    """What makes a sample the same one, whatever its files are called."""
+    images = [image["sha256"] for image in sample.get("images", ())]
+    return [images, *(sample.get(key) for key in ("answer", "fields", "slices", "cluster"))]
 
 
 def _extract(release: Release, sample: Sample, content: bytes, keep: KeepImage | None) -> Ref:

@@ -56,7 +56,7 @@ def encode(image: Image.Image, kind: str, quality: int = QUALITY) -> bytes:
 
 
 def _as_seen(path: Path, upright: Size, at_least: Size | None) -> Image.Image:
-    image = open_image(path)
+    image: Image.Image = open_image(path)
     if at_least:
         image.draft(None, at_least if image.size == upright else at_least[::-1])
     ImageOps.exif_transpose(image, in_place=True)

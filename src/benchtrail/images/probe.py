@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 
 from benchtrail.errors import BenchtrailError
 from benchtrail.records import Record
@@ -25,7 +25,7 @@ class BadImage(BenchtrailError):
     """The message continues a sentence that begins with the image's name."""
 
 
-def open_image(file: BinaryIO | Path) -> Image.Image:
+def open_image(file: BinaryIO | Path) -> ImageFile.ImageFile:
     try:  # naming only the common formats spares loading every plug-in
         return Image.open(file, formats=FORMATS[:2])
     except UnidentifiedImageError:

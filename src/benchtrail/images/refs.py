@@ -94,3 +94,7 @@ def replace_in(messages: Iterable[Record], parts: Iterable[Record]) -> list[Reco
         else message
         for message in messages
     ]
+
+
+def by_identity(messages: list[Record]) -> list[Record]:
+    return replace_in(messages, ({"image": identity(image)} for image in in_messages(messages)))

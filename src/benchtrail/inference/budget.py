@@ -54,7 +54,7 @@ class Budget:
                 "Use `max_requests` instead."
             )
         with self._ledger() as spent:
-            spent.update(dict.fromkeys(limited, cost(usage, self._prices)))  # type: ignore[arg-type]
+            spent.update(dict.fromkeys(limited, cost(usage, self._prices)))
 
     @contextmanager
     def _ledger(self) -> Iterator[Counter[str]]:

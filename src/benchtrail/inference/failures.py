@@ -88,8 +88,8 @@ def from_response(
     if status in (402, 429, 503, 529):
         return Failure(Kind.BUSY, message, wait)
     if status in (408, 409, 425) or status >= 500:
-        own = re.search("context[_ ](length|size)", words)
-        return Failure(Kind.SAMPLE if own else Kind.TRANSIENT, message, wait)
+        too_long = re.search("context[_ ](length|size)", words)
+        return Failure(Kind.SAMPLE if too_long else Kind.TRANSIENT, message, wait)
     if 300 <= status < 400:
         return fatal("Set `base_url` to the address that it redirects to.")
     own = OWN_FAULT.search(words) and not LIMIT_TOO_HIGH.search(words)

@@ -51,6 +51,11 @@ def from_embeddings(body: Any) -> Record:
         raise Failure(Kind.TRANSIENT, "the reply does not hold two embeddings") from None
 
 
+def essence(line: Record) -> list[Any]:
+    """What a line of responses holds that a score can depend on."""
+    return [line.get(key) for key in ("repeat", "response", "reasoning", "finish_reason", "calls")]
+
+
 def cosine(first: list[float], second: list[float]) -> float:
     product = math.fsum(a * b for a, b in zip(first, second, strict=True))
     value = product / (math.hypot(*first) * math.hypot(*second))

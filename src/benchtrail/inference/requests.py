@@ -112,13 +112,9 @@ class Asker:
         """`turn` is the repeat, or a judge's attempt: each is a request of its own."""
         images, rules = limits.fit(refs.in_messages(messages), self._limits)
         params = _plain(self.params | params) if params else self.params
-        by_identity = refs.replace_in(messages, ({"image": refs.identity(i)} for i in images))
-        body = {
-            **params,
-            "model": self.who["model"],
-            "messages": refs.replace_in(messages, map(refs.part, images)),
-        }
-        digest = records.digest([self.who, [by_identity, params, turn]])
+        messages = refs.replace_in(messages, map(refs.part, images)) if rules else messages
+        digest = records.digest([self.who, [refs.by_identity(messages), params, turn]])
+        body = {**params, "model": self.who["model"], "messages": messages}
         return Request(f"{self.shard}-{digest}", CHAT, body, rules)
 
     def similarity(self, texts: list[str]) -> Request:

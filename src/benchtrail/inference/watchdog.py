@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 GRACE_SECONDS = 10
@@ -31,10 +32,14 @@ def main(command: str) -> int:
             with suppress(OSError):
                 os.write(1, line.replace(secret, b"[key]") if len(secret) >= 4 else line)
 
+    def end_after(wait: Callable[[], object]) -> None:
+        wait()
+        over.set()
+
     copier = threading.Thread(target=copy_log, daemon=True)
     copier.start()
     for wait in (lambda: os.read(0, 1), server.wait):
-        threading.Thread(target=lambda wait=wait: (wait(), over.set()), daemon=True).start()
+        threading.Thread(target=end_after, args=(wait,), daemon=True).start()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: over.set())
     over.wait()

@@ -27,7 +27,7 @@ def digest(step: str, kind: type[Benchmark] | None) -> str:
             is_package = (home.parent / "__init__.py").exists()
             others += sorted(home.parent.rglob("*.py")) if is_package else [home]
     if step == "page":
-        others += sorted(path for path in (PACKAGE / "report" / "site").iterdir() if path.is_file())
+        others += sorted(path for path in (PACKAGE / "page" / "site").iterdir() if path.is_file())
     used: set[Path] = set()
     while roots:
         path = roots.pop()

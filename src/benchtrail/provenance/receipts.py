@@ -29,10 +29,16 @@ def encode(receipt: Record) -> bytes:
 
 def decode(content: bytes, path: str) -> Record:
     try:
-        receipt = records.check_format(json.loads(content), path)
-        if encode(receipt) == content.replace(b"\r\n", b"\n") and receipt.keys() >= PARTS:
+        receipt = json.loads(content)
+        was_ours = (
+            receipt.get("seal") == json.loads(encode(receipt | {"format": records.FORMAT}))["seal"]
+        )
+        if not was_ours:  # else the format's digit is what was altered
+            records.check_format(receipt, path)
+        unaltered = encode(receipt) == content.replace(b"\r\n", b"\n")
+        if unaltered and was_ours and receipt.keys() >= PARTS:
             return receipt
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         pass
     raise DamagedReceipt(
         f"{path} was altered. Restore it with `git checkout {path}`, or run the workflow again."

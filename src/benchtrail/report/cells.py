@@ -14,6 +14,7 @@ from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.records import Record
 from benchtrail.report.sheet import AVERAGE, Figure, Sheet, Which
 
+ROLES = ("model", "judge", "embedder")
 BENCHMARK_STEPS = ("download", "verify", "render")
 
 
@@ -37,6 +38,11 @@ class Cell:
     def steps(self) -> list[str]:
         judged = layout.judgements(self.benchmark, self.model) in self.receipt("score")["read"]
         return [*BENCHMARK_STEPS, "infer", *["judge"] * judged, "score"]
+
+    def leads(self, metric: str) -> bool:
+        """Whether models are ranked by this metric."""
+        tasks = self.kind.tasks
+        return any(c.ranks and c.metric == metric for t in tasks for c in self.kind.columns(t, ()))
 
     def output(self, step: str) -> tuple[str, str]:
         """The path and the hash of the step's main file."""
@@ -102,7 +108,7 @@ class Cell:
         judged = self.receipt("judge")["facts"] if "judge" in self.steps else {}
         found = {}
         for role, facts in {"model": self.receipt("infer")["facts"], **judged}.items():
-            if role != "departures" and (usage := facts.get("usage")):
+            if role in ROLES and (usage := facts.get("usage")):
                 priced = role in self._prices and not usage["unmetered"]
                 paid = round(cost(usage, Prices(**self._prices[role])), 6) if priced else None
                 found[role] = usage | {"cost": paid}

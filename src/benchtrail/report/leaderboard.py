@@ -10,7 +10,8 @@ from benchtrail.text import markdown
 
 KEY = (
     "Shares are percentages, with 95% intervals in brackets. **Bold** leads its column; ≈ cannot "
-    "be told from the leader (paired test with Holm's correction, 5%). summary.csv has every figure."
+    "be told from the leader (paired test with Holm's correction, 5%). summary.csv has every "
+    "figure."
 )
 SAMPLE = "**Sample data**, drawn by benchtrail. These numbers say nothing about the real benchmark."
 

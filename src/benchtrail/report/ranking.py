@@ -30,7 +30,7 @@ def rank(cells: list[Cell]) -> Ranking:
     for task in dict.fromkeys([*kind.tasks, AVERAGE]):
         slices = [w.slice for w in known if w.task == task and w.slice != ALL]
         for column in kind.columns(task, list(dict.fromkeys(slices))):
-            for which in filter(lambda which: _shows(column, which), known):  # noqa: B023
+            for which in filter(lambda which: _shows(column, which), known):
                 ranking.columns[which] = column.title or which.metric
                 if column.ranks:
                     ranking.primary.setdefault(task, which)

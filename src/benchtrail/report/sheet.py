@@ -64,7 +64,7 @@ class Sheet:
         for (task, sample_id), tries in repeats.items():
             faults = [line["status"] for line in tries if line["status"] != "ok"]
             sample = Scored(
-                sample_id, tries[0].get("cluster", sample_id), self._means(tries), faults
+                sample_id, tries[0].get("cluster") or sample_id, self._means(tries), faults
             )
             self._groups[task, ALL].append(sample)
             for name, value in tries[0].get("slices", {}).items():
@@ -86,7 +86,8 @@ class Sheet:
         metric, scale = which.metric, self._scale(which.metric)
         better = 1 if scale > 1 else -1  # the amounts are errors and costs
         mine, theirs = self._strata(which.task, which.slice), other._strata(which.task, which.slice)
-        firsts, seconds, gained, lost, count = [], [], [], [], 0
+        firsts, seconds, count = [], [], 0
+        gained, lost = list[str](), list[str]()
         for task, samples in mine.items():
             known = {s.sample_id: s.values[metric] for s in theirs[task] if metric in s.values}
             shared = [s for s in samples if metric in s.values and s.sample_id in known]

@@ -4,16 +4,17 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from benchtrail import records
+from benchtrail import layout, records
+from benchtrail.errors import BenchtrailError
 from benchtrail.records import Record
 from benchtrail.report.cells import Cell
 from benchtrail.report.sheet import ALL
 from benchtrail.text import spreadsheet
 
-COLUMNS = (
-    "benchmark,task,slice,model,metric,value,ci_low,ci_high,n,unparsed,truncated,failed,"
-    "data,protocol,receipt"
-).split(",")
+COLUMNS = [
+    *("benchmark", "task", "slice", "model", "metric", "value", "ci_low", "ci_high"),
+    *("n", "unparsed", "truncated", "failed", "data", "protocol", "receipt"),
+]
 SPENT = ("requests", "prompt_tokens", "completion_tokens", "reasoning_tokens")
 
 
@@ -40,7 +41,17 @@ def table(cells: list[Cell]) -> bytes:
 
 
 def read_table(content: bytes) -> list[Record]:
-    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig", "replace"), newline="")))
+    text = io.StringIO(content.decode("utf-8-sig", "replace"), newline="")
+    try:
+        rows = list(csv.DictReader(text))
+        for row in rows:
+            float(row["value"])
+            row.update({name: row[name].removeprefix("'") for name in COLUMNS})
+    except (csv.Error, KeyError, ValueError, TypeError, AttributeError):
+        raise BenchtrailError(
+            f"{layout.SUMMARY} is damaged. Restore it with Git, or run the workflow again."
+        ) from None
+    return rows
 
 
 def metrics(cells: list[Cell]) -> bytes:

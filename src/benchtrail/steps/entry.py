@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from benchtrail import __version__, run
-from benchtrail.errors import BenchtrailError
+from benchtrail.errors import BenchtrailError, file_problem
 from benchtrail.hashing import hash_file
 from benchtrail.project import Project
 from benchtrail.provenance import receipts, staleness
@@ -52,7 +52,7 @@ def execute(project: Project, job: Job, perform: Step) -> None:
     read = {path: hash_file(path) for path in (*job.inputs, *job.also_reads)}
     done = perform(project, job)
     wrote = {path: hash_file(path) for path in (*job.outputs, *done.also_wrote)}
-    receipt = {"job": job.name, "settings": job.settings, "code": code, "read": read}
+    receipt: Record = {"job": job.name, "settings": job.settings, "code": code, "read": read}
     if job.cites:
         receipt["basis"] = staleness.basis(job, {c.name: receipts.read(c.name) for c in job.cites})
     receipts.write(receipt | {"wrote": wrote, "facts": done.facts})
@@ -70,7 +70,7 @@ def reported(name: str, log: Path) -> Iterator[None]:
         except BenchtrailError as error:
             message = printable(str(error))
         except OSError as error:
-            message = f"{error.filename or 'A file'}: {error.strerror or error}. Mend that, and run again."
+            message = f"{file_problem(error)} Mend that, and run again."
         except KeyboardInterrupt:
             message = "interrupted."
         except Exception:

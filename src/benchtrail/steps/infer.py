@@ -9,6 +9,7 @@ from benchtrail import records
 from benchtrail import run as this_run
 from benchtrail.benchmarks import wording
 from benchtrail.errors import counted, warn
+from benchtrail.inference import replies
 from benchtrail.inference.conversation import Conversation
 from benchtrail.inference.journal import Journal, failure_key
 from benchtrail.inference.requests import TOKEN_LIMITS, Answers, Asker, entries, sampling
@@ -100,6 +101,7 @@ def facts(project: Project, job: Job, lines: Callable[[], Iterable[Record]]) -> 
             found.add("sentences split without Punkt")
     return about | {
         "failed": failed.total(),
+        "content": records.by_task(lines(), replies.essence),
         "departures": {
             task: [*common, *sorted(found), *["failures counted wrong"] * bool(failed[task])]
             for task, found in departures.items()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from benchtrail import records
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Reply
 from benchtrail.config.schema import Model
@@ -87,7 +88,8 @@ def compute(
 
 
 def facts(job: Job, lines: list[Record]) -> Record:
-    found: Record = {"departures": []}
+    content = records.by_task(lines, lambda line: [line.get("verdict"), line.get("similarity")])
+    found: Record = {"content": content, "departures": []}
     if judge := job.settings.get("judge"):
         found["judge"] = buying.about_replies(e for e in entries(lines) if "response" in e[1])
         found["departures"] += [

@@ -8,6 +8,7 @@ from benchtrail.data.rows import Fault, Row
 from benchtrail.data.tables import read_table
 from benchtrail.errors import BenchtrailError, counted, listing
 from benchtrail.hashing import hash_file
+from benchtrail.inference import replies
 from benchtrail.project import Project
 from benchtrail.provenance import receipts, staleness
 from benchtrail.provenance.jobs import Job
@@ -62,7 +63,8 @@ def compute(
         raise BenchtrailError(
             listing(f"The predictions have {counted(len(faults), 'fault')}:", faults)
         )
-    return lines, {"departures": {task: ["imported predictions"] for task in _copies(job)}}
+    departures = {task: ["imported predictions"] for task in _copies(job)}
+    return lines, {"content": records.by_task(lines, replies.essence), "departures": departures}
 
 
 def _copies(job: Job) -> dict[str, str]:
@@ -72,7 +74,8 @@ def _copies(job: Job) -> dict[str, str]:
 def _read(
     path: Path, known: set[str], repeats: int
 ) -> tuple[dict[tuple[str, int], Record], list[str]]:
-    found, places, faults = {}, {}, []
+    places: dict[tuple[str, int], str] = {}
+    found, faults = {}, []
     for row in read_table(path, str(path), ("sample_id", "response")):
         try:
             if isinstance(row, Fault):

@@ -37,4 +37,9 @@ def compute(project: Project, job: Job) -> tuple[list[Record], Record]:
         if sample.task not in departures:
             departures[sample.task] = dict.fromkeys(benchmark.departures(sample.task, texts))
         departures[sample.task] |= dict.fromkeys(prompt.departures)
-    return lines, {"departures": {task: list(found) for task, found in departures.items()}}
+    noted = {task: list(found) for task, found in departures.items()}
+    return lines, {"departures": noted, "content": records.by_task(lines, _as_sent)}
+
+
+def _as_sent(line: Record) -> list[object]:
+    return [refs.by_identity(line["messages"]), line.get("tools")]

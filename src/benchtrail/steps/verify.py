@@ -30,10 +30,9 @@ def run(project: Project, job: Job) -> Done:
         raise BenchtrailError(listing(f"These files in {home} changed. Run again.", changed))
     lines, facts, left_out = compute(project, job, keep)
     for task, size in facts["tasks"].items():
-        if size["card"] not in (None, size["in_release"]) and _origin(project, job) != home:
-            warn(
-                f"{job.benchmark}/{task} has {size['in_release']} samples; its card says {size['card']}."
-            )
+        held, card = size["in_release"], size["card"]
+        if card not in (None, held) and job.needs[0].settings["source"] != "sample":
+            warn(f"{job.benchmark}/{task} has {held} samples, where its card says {card}.")
     records.write(job.outputs[0], lines)
     done = Done(facts)
     if job.settings.keys() & {"limit", "samples"}:
@@ -61,17 +60,16 @@ def compute(
         raise BenchtrailError(listing(f"{name} has {counted(len(faults), 'fault')}:", faults))
     lines = [sample.record() for sample in chosen]
     totals = Counter(sample.task for sample in everything)
-    tasks = {}
-    for task, count in Counter(sample.task for sample in chosen).items():
-        content = sorted(
-            [line["sample_id"], substance(line)] for line in lines if line["task"] == task
-        )
-        tasks[task] = {
-            "samples": count,
-            "in_release": totals[task],
-            "card": benchmark.tasks[task],
-            "digest": records.digest(content)[:16],
-        }
+    digests = {
+        "ids": records.by_task(lines, lambda line: None),
+        "content": records.by_task(lines, verify.substance),
+        "resources": records.by_task(lines, lambda line: [line.get("pages"), line.get("files")]),
+    }
+    tasks = {
+        task: {"samples": count, "in_release": totals[task], "card": benchmark.tasks[task]}
+        | {name: found[task] for name, found in digests.items()}
+        for task, count in Counter(sample.task for sample in chosen).items()
+    }
     ids = {(sample.task, sample.sample_id) for sample in chosen}
     left_out = [
         {"task": sample.task, "sample_id": sample.sample_id}
@@ -79,12 +77,6 @@ def compute(
         if (sample.task, sample.sample_id) not in ids
     ]
     return lines, {"tasks": tasks}, left_out
-
-
-def substance(sample: Record) -> list[object]:
-    """What makes a sample the same one, whatever its files are called and its tools are given."""
-    images = [image["sha256"] for image in sample.get("images", ())]
-    return [images, *(sample.get(key) for key in ("answer", "fields", "slices", "cluster"))]
 
 
 def _origin(project: Project, job: Job) -> str:

@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 from snakemake.io import ancient
 
 from benchtrail import files, layout, records, run
-from benchtrail.errors import BenchtrailError
+from benchtrail.errors import BenchtrailError, file_problem
 from benchtrail.project import Project
 from benchtrail.provenance import staleness
 from benchtrail.provenance.jobs import Job, Jobs
@@ -31,6 +31,7 @@ class Flow:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
         self._stale: set[str] = set()
+        self._planned: list[Job] = []
         self._lock: BinaryIO | None = None
         with _ending_on_error():
             if workflow.is_main_process:
@@ -99,7 +100,6 @@ class Flow:
     def _begin_run(self) -> None:
         given = self._workflow.config_settings
         self.jobs = Jobs(Project.load(given.configfiles, dict(given.config or {})))
-        self._planned: list[Job] = []
         self._stale = staleness.stale_jobs(self.jobs)
         os.environ[run.VARIABLE] = os.urandom(8).hex()
         try:
@@ -127,9 +127,7 @@ class Flow:
 def _ending_on_error() -> Iterator[None]:
     try:
         yield
-    except BenchtrailError as error:
-        print(printable(str(error)), file=sys.stderr, flush=True)
+    except (BenchtrailError, OSError) as error:
+        message = file_problem(error) if isinstance(error, OSError) else str(error)
+        print(printable(message), file=sys.stderr, flush=True)
         os._exit(1)  # Snakemake would wrap any exception in a traceback
-    except OSError as error:
-        print(f"{error.filename or 'A file'}: {error.strerror}.", file=sys.stderr, flush=True)
-        os._exit(1)

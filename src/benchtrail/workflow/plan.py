@@ -15,9 +15,9 @@ from benchtrail.inference.journal import Journal
 from benchtrail.inference.requests import TOKEN_LIMITS, Answers, Request, SampleFailed, Unanswered
 from benchtrail.project import Project
 from benchtrail.provenance.jobs import Job, Jobs
+from benchtrail.provenance.staleness import predictions_files
 from benchtrail.records import Record
 from benchtrail.steps import infer, judge, predictions, score
-from benchtrail.provenance.staleness import predictions_files
 
 # For an estimate before any reply is known.
 CHARACTERS_A_TOKEN, PIXELS_A_TOKEN, MOST_TOKENS_AN_IMAGE = 4, 750, 2500
@@ -64,8 +64,12 @@ class Need:
             seen.add(work.key)
         return None
 
+    @property
+    def count(self) -> int:
+        return len(self.pending) + self.waiting
+
     def row(self) -> Record:
-        count = len(self.pending) + self.waiting
+        count = self.count
         usage = self._likely_usage(count)
         return {
             "benchmark": self.job.benchmark,
@@ -139,7 +143,7 @@ def check_keys(project: Project) -> None:
     problems = {
         f"{need.name}: {problem}"
         for need in needs(Jobs(project), cells)
-        if (need.pending or need.waiting) and need.job.name in planned
+        if need.count and need.job.name in planned
         if (problem := keys.key_problem(need.model))
     }
     if problems:

@@ -32,6 +32,7 @@ class MMTRBench(Benchmark):
     citation = "MMTR-Bench: Multimodal Masked Text Reconstruction Benchmark. arXiv:2604.21277."
     published = published.TABLE
     headline = "score"
+    judged = ("score", "similarity")
     sample_version = 1
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:

@@ -52,6 +52,7 @@ class NMRBench(Benchmark):
                 for level in load.DIFFICULTIES
             ),
             Column(name, task, "accuracy", ranks=True),
+            Column(f"{name} (tolerant)", task, "tolerant_accuracy"),
             Column("MAE", task, "mae"),
             Column("CRA", task, "cra"),
         ]

@@ -39,7 +39,7 @@ def draw(folder: Path) -> None:
         rows[task].append(row | {"question": question, "answer": answer} | facts)
 
     for number, level in enumerate(DIFFICULTIES):
-        for form in FORMS:
+        for form in (form for at, form in enumerate(FORMS) if at % 3 != number):
             name = f"counting_sample_{form}_{number:06d}"
             add(COUNTING, name, _scene(rng, form, level), difficulty=level, task_form=form)
         for style in ("letters", ("numbers", "icons")[number % 2]):

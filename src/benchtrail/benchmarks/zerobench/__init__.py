@@ -26,6 +26,7 @@ class ZeroBench(Benchmark):
     repo = "jonathan-roberts1/zerobench"
     licence = "Gated. Its terms ask that the answers are not published and not trained on."
     citation = "ZeroBench. arXiv:2502.09696."
+    judged = ("judge_accuracy",)
     passes = True
     sample_version = 1
 
@@ -74,5 +75,6 @@ class ZeroBench(Benchmark):
         return [
             Column(f"{name} (judge)", task, "judge_accuracy", ranks=True),
             Column(f"{name} (exact)", task, "accuracy", ranks=True),
+            Column(f"{name} (tolerant)", task, "tolerant_accuracy"),
             *[Column("", task, "pass")] * (task == load.MAIN),
         ]

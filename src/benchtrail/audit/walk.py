@@ -1,0 +1,138 @@
+"""Walks the receipts from the summary down."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from benchtrail import files, layout
+from benchtrail.audit import recompute
+from benchtrail.explain.causes import changed_settings
+from benchtrail.hashing import hash_file
+from benchtrail.progress import track
+from benchtrail.project import Project
+from benchtrail.provenance import receipts, staleness
+from benchtrail.provenance.jobs import Job, Jobs, upstream
+from benchtrail.records import Record
+
+
+@dataclass
+class Finding:
+    file: str
+    problem: str
+    taints: list[str]  # cells as benchmark/model, or single figures
+
+
+@dataclass
+class Result:
+    findings: list[Finding] = field(default_factory=list)
+    unchecked: list[Finding] = field(default_factory=list)
+    files_hashed: int = 0
+    jobs_recomputed: int = 0
+
+    @property
+    def status(self) -> int:
+        return 1 if self.findings else 2 if self.unchecked else 0
+
+
+class Audit:
+    def __init__(self, project: Project) -> None:
+        self._project, self._result = project, Result()
+        self._jobs = [job for job in Jobs(project).all if job.step != "page"]
+        self._hash = cache(hash_file)
+        self._receipts: dict[str, Record | None] = {}
+        self._whole: set[str] = set()  # jobs whose files are all here and unaltered
+        self._tainted: dict[str, list[str]] = {}
+        for score in (job for job in self._jobs if job.step == "score"):
+            for name in ("report", *(job.name for job in upstream([score]))):
+                self._tainted.setdefault(name, []).append(f"{score.benchmark}/{score.model}")
+
+    def run(self) -> Result:
+        for name in track(receipts.stored(), "hash"):
+            self._check_files(name)
+        self._check_images()
+        repeatable = [job for job in self._jobs if self._follows_from_its_inputs(job)]
+        for job, problems in recompute.each(self._project, repeatable, self._receipts):
+            self._result.jobs_recomputed += 1
+            for path, problem, figures in problems:
+                self._find(job.name, path, problem, figures)
+        self._result.files_hashed = self._hash.cache_info().currsize - len(self._result.unchecked)
+        return self._result
+
+    def _find(self, job: str, path: str, problem: str, figures: list[str] | None = None) -> None:
+        self._result.findings.append(Finding(path, problem, figures or self._tainted.get(job, [])))
+
+    def _miss(self, job: str, path: str) -> None:
+        if job in self._tainted:
+            self._result.unchecked.append(Finding(path, "is not here", self._tainted[job]))
+
+    def _check_files(self, name: str) -> None:
+        path = layout.receipt(name)
+        self._receipts[name] = None
+        try:
+            receipt = receipts.decode(Path(path).read_bytes(), path)
+        except receipts.DamagedReceipt:
+            return self._find(name, path, "was altered: it does not match its seal")
+        if receipt["job"] != name:
+            return self._find(name, path, f"is the receipt of another job, {receipt['job']}")
+        self._receipts[name] = receipt
+        differing = [p for p, sha in receipts.written(receipt, self._hash) if self._hash(p) != sha]
+        for file in differing:
+            if self._hash(file) is None:
+                self._miss(name, file)
+            else:
+                self._find(name, file, f"differs from the hash that {path} vouches for")
+        if not differing:
+            self._whole.add(name)
+
+    def _check_images(self) -> None:
+        """These are named by their own hash, converted ones included."""
+        found = {finding.file for finding in self._result.findings}
+        for name in files.names_under(layout.IMAGES):
+            path = f"{layout.IMAGES}/{name}"
+            if (
+                not name.endswith(".sha256")
+                and path not in found
+                and self._hash(path) != Path(name).stem
+            ):
+                self._find("", path, "differs from the hash in its name")
+
+    def _follows_from_its_inputs(self, job: Job) -> bool:
+        """Notes what is stale about the job, and says whether it can be repeated."""
+        if (receipt := self._receipts.get(job.name)) is None:
+            if job.name not in self._receipts:
+                self._miss(job.name, layout.receipt(job.name))
+            return False
+        stale = []
+        if receipt["settings"] != job.settings:
+            changes = "; ".join(changed_settings(receipt["settings"], job.settings)[:5])
+            if job.step == "report":
+                cells = receipt["settings"]["cells"].keys() ^ job.settings["cells"].keys()
+                changes = f"added or removed: {', '.join(sorted(cells))}" if cells else changes
+            stale.append(f"the config has changed since ({changes})")
+        earlier = [self._receipts.get(need.name) for need in (job.cites or job.needs)]
+        latest = {path: sha for r in earlier if r for path, sha in r["wrote"].items()}
+        if outdated := [
+            path for path, sha in receipt["read"].items() if latest.get(path, sha) != sha
+        ]:
+            stale.append(f"it was made from another version of {', '.join(outdated[:5])}")
+        elif not stale and set(receipt["read"]) != {*job.inputs, *job.also_reads}:
+            stale.append("it was made from other files than the config asks for")
+        elif (
+            not stale
+            and all(earlier)
+            and receipt.get("basis") != staleness.basis(job, self._receipts)
+        ):
+            stale.append("receipts that it rests on have changed since")
+        if not stale and self._hash(job.outputs[0]) == receipt["wrote"].get(job.outputs[0]):
+            sources = staleness.changed_sources(self._project, job, receipt, self._hash)
+            stale += [f"{source} has changed since" for source in sources[:20]]
+        for reason in stale:
+            self._find(job.name, job.outputs[0], f"is out of date: {reason}")
+        has_inputs = all(earlier) and all(
+            self._hash(p) == sha for p, sha in receipt["read"].items()
+        )
+        if job.step == "verify":
+            has_inputs = job.needs[0].name in self._whole
+        # An altered summary is still repeated, to name the very figures.
+        has_outputs = job.name in self._whole or job.step == "report"
+        return not stale and has_inputs and has_outputs and job.step != "download"

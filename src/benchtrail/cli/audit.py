@@ -1,0 +1,41 @@
+"""benchtrail audit"""
+
+import dataclasses
+from argparse import Namespace
+
+from benchtrail.audit.walk import Audit, Finding
+from benchtrail.cli import output
+from benchtrail.errors import counted, listing
+from benchtrail.project import Project
+
+MISSING_SHOWN, TAINTS_SHOWN = 20, 12
+
+
+def main(given: Namespace) -> int:
+    result = Audit(Project.load()).run()
+    if given.json:
+        output.say_json({"status": result.status, **dataclasses.asdict(result)})
+        return result.status
+    for finding in result.findings:
+        output.say(f"FINDING {finding.file} {finding.problem}", f"  taints: {_taints(finding)}")
+    if result.unchecked:
+        files = [f"{missing.file} (behind {_taints(missing)})" for missing in result.unchecked]
+        heading = (
+            f"UNCHECKED: {counted(len(files), 'file')} not here. Run `dvc pull`, or the workflow."
+        )
+        output.say(listing(heading, files, MISSING_SHOWN))
+    verdict = [
+        "Every number follows from its inputs.",
+        f"{counted(len(result.findings), 'finding')}.",
+        "No finding, but the audit is incomplete.",
+    ][result.status]
+    hashed, repeated = counted(result.files_hashed, "file"), counted(result.jobs_recomputed, "job")
+    output.say(f"Hashed {hashed} and recomputed {repeated}. {verdict}")
+    return result.status
+
+
+def _taints(finding: Finding) -> str:
+    more = len(finding.taints) - TAINTS_SHOWN
+    return (
+        ", ".join(finding.taints[:TAINTS_SHOWN]) + f" and {more} more" * (more > 0) or "no number"
+    )

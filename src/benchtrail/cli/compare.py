@@ -1,0 +1,34 @@
+"""benchtrail compare"""
+
+from argparse import Namespace
+
+from benchtrail.cli import output
+from benchtrail.explain import compare
+from benchtrail.explain.phrasing import number
+from benchtrail.provenance import snapshot
+from benchtrail.report.cells import by_benchmark, cells_of, check_name
+
+
+def main(given: Namespace) -> int:
+    cells = cells_of(snapshot.at(given.rev))
+    if given.benchmark:
+        check_name("benchmark", given.benchmark, by_benchmark(cells))
+        cells = by_benchmark(cells)[given.benchmark]
+    found = compare.models(cells, given.first, given.second, given.metric)
+    if given.json:
+        output.say_json(found)
+        return 0
+    names = ("benchmark", "task", "slice", "metric")
+    rows = [
+        [
+            *(row[name] for name in names),
+            *(number(row["first"]), number(row["second"]), number(row["difference"], "+.2f")),
+            f"({number(row['ci_low'], '+.1f')} to {number(row['ci_high'], '+.1f')})",
+            *(number(row["p_value"], ".2g"), str(row["n"])),
+        ]
+        for row in found["comparisons"]
+    ]
+    header = [*names, given.first, given.second, "difference", "95% interval", "p", "n"]
+    output.say(*output.table(header, rows), "", "Each p-value is for its own row, uncorrected.")
+    output.say(*(f"Warning: {warning}" for warning in found["warnings"]))
+    return 0

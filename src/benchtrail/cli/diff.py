@@ -1,0 +1,54 @@
+"""benchtrail diff"""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from benchtrail import files
+from benchtrail.cli import output
+from benchtrail.explain import diff, phrasing
+from benchtrail.provenance import snapshot
+from benchtrail.report.leaderboard import row
+from benchtrail.text import markdown
+
+
+def main(given: Namespace) -> int:
+    found = diff.between(snapshot.at(given.old), snapshot.at(given.new))
+    if given.json:
+        output.say_json(
+            vars(found) | {k: list(map(vars, getattr(found, k))) for k in ("changes", "unchanged")}
+        )
+    elif given.html:
+        from benchtrail.page import html
+
+        if given.html == "-":
+            output.emit(html.of_diff(found))
+        else:
+            files.write(given.html, html.of_diff(found))
+            output.say(f"Wrote {given.html}")
+    else:
+        output.say(*(_markdown if given.markdown else _terminal)(found, given.all))
+    return int(
+        given.fail_on_regression and any(c.is_regression(given.alpha) for c in found.changes)
+    )
+
+
+def _terminal(found: diff.Diff, slices: bool) -> Iterator[str]:
+    yield f"{found.old} → {found.new}: {phrasing.headline(found)}"
+    for group in phrasing.groups(found.changes, slices):
+        yield from ("", group.title, *(f"  why, in {reason}" for reason in group.reasons))
+        yield from output.table(phrasing.HEADER, group.rows, "  ")
+        yield from (f"  {line}" for line in group.samples)
+    for title, items in phrasing.lists(found).items():
+        yield from ("", f"{title}:", *(f"  {item}" for item in items))
+
+
+def _markdown(found: diff.Diff, slices: bool) -> Iterator[str]:
+    yield f"## {markdown(found.old)} → {markdown(found.new)}: {phrasing.headline(found)}"
+    for group in phrasing.groups(found.changes, slices):
+        yield from ("", f"### {markdown(group.title)}", "")
+        yield from (f"- Why, in {markdown(reason)}" for reason in group.reasons)
+        yield from ("", row(phrasing.HEADER), row([":--"] * 3 + ["--:"] * 6))
+        yield from (row(map(markdown, cells)) for cells in group.rows)
+        yield from ("", *(f"- {markdown(line)}" for line in group.samples))
+    for title, items in phrasing.lists(found).items():
+        yield from ("", f"### {title}", "", *(f"- {markdown(item)}" for item in items))

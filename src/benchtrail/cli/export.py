@@ -1,0 +1,56 @@
+"""benchtrail export"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from benchtrail import files, records
+from benchtrail.cli import output
+from benchtrail.errors import BenchtrailError
+from benchtrail.provenance import snapshot
+from benchtrail.records import Record
+from benchtrail.report.cells import cells_of, check_name, find
+from benchtrail.steps.score import reply_of
+
+
+def main(given: Namespace) -> int:
+    cell = find(cells_of(snapshot.at(given.rev)), given.benchmark, given.model)
+    repeated = cell.receipt("infer")["settings"]["repeats"] > 1
+    tasks: dict[str, list[bytes]] = {}
+    for line in cell.lines("infer"):
+        tasks.setdefault(line["task"], []).append(
+            records.encode(_prediction(line, repeated)) + b"\n"
+        )
+    if given.task:
+        check_name("task", given.task, tasks)
+        tasks = {given.task: tasks[given.task]}
+    to_file = given.output and given.output.suffix == ".jsonl"
+    if to_file and len(tasks) > 1:
+        raise BenchtrailError(f"A file holds one task. Add --task with one of: {', '.join(tasks)}.")
+    if len(tasks) == 1 and not given.output:
+        output.emit(b"".join(tasks.popitem()[1]))
+    folder = given.output or Path("predictions", cell.model)
+    for task, lines in tasks.items():
+        path, content = (
+            folder if to_file else folder / f"{cell.benchmark}-{task}.jsonl",
+            b"".join(lines),
+        )
+        if not given.output and path.exists() and path.read_bytes() != content:
+            raise BenchtrailError(f"{path} exists and differs. Remove it, or choose --output.")
+        files.write(path, content)
+        output.say(f"{cell.benchmark}/{task}: {path}")
+    return 0
+
+
+def _prediction(line: Record, repeated: bool) -> Record:
+    reply = reply_of(line)
+    optional = {
+        "reasoning": reply.reasoning,
+        "finish_reason": reply.truncated and "length",
+        "request_failed": line.get("error"),
+        "calls": reply.tool_calls,
+    }
+    return (
+        {"sample_id": line["sample_id"], "response": reply.text}
+        | ({"repeat": line["repeat"]} if repeated else {})
+        | {key: value for key, value in optional.items() if value}
+    )

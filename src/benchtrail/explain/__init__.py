@@ -1,0 +1,1 @@
+"""Where a number came from, why it moved, and how two models differ."""

@@ -1,0 +1,50 @@
+"""The paired difference of two models, for each task and slice that they share."""
+
+from benchtrail.errors import BenchtrailError
+from benchtrail.records import Record
+from benchtrail.report.cells import Cell, by_benchmark, check_name
+from benchtrail.report.ranking import unlike
+from benchtrail.report.sheet import ALL, AVERAGE, Which
+
+
+def models(cells: list[Cell], first: str, second: str, metric: str | None = None) -> Record:
+    for model in (first, second):
+        check_name("model", model, {cell.model for cell in cells})
+    rows, warnings = list[Record](), list[str]()
+    for own in by_benchmark(cells).values():
+        named = {cell.model: cell for cell in own}
+        if first in named and second in named:
+            one, other = named[first], named[second]
+            shared = [which for which in one.figures if which in other.figures]
+            chosen = [w for w in shared if (w.metric == metric if metric else one.leads(w.metric))]
+            rows += filter(None, (row(one, other, which) for which in chosen))
+            for task in dict.fromkeys(
+                w.task for w in chosen if w.slice == ALL and w.task != AVERAGE
+            ):
+                warnings += [f"{one.benchmark}/{warning}" for warning in unlike([one, other], task)]
+    if not rows:
+        raise BenchtrailError(
+            f"{first} and {second} share no task{f' with the metric {metric}' * bool(metric)}."
+        )
+    return {"first": first, "second": second, "comparisons": rows, "warnings": warnings}
+
+
+def row(one: Cell, other: Cell, which: Which) -> Record | None:
+    if (paired := one.sheet.against(other.sheet, which)) is None:
+        return None
+    names = ("first", "second", "difference", "ci_low", "ci_high")
+    numbers = (paired.first, paired.second, *paired.difference)
+    return {
+        "benchmark": one.benchmark,
+        **which._asdict(),
+        **{name: finite(number) for name, number in zip(names, numbers, strict=True)},
+        "p_value": paired.p_value,
+        "n": paired.n,
+        "wins": len(paired.gained),
+        "losses": len(paired.lost),
+    }
+
+
+def finite(number: float) -> float | None:
+    """JSON has no infinity, which is what bounds an interval from one sample."""
+    return round(number, 4) if abs(number) != float("inf") else None

@@ -1,0 +1,110 @@
+"""Which numbers moved between two versions, on which samples, and why."""
+
+from dataclasses import dataclass, field
+
+from benchtrail import layout
+from benchtrail.config.schema import JUDGE, SCORER
+from benchtrail.explain.causes import ORDER, Cause, Versions
+from benchtrail.provenance.snapshot import Snapshot, Unavailable
+from benchtrail.records import Record
+from benchtrail.report import summary
+from benchtrail.report.cells import Cell, cells_of
+from benchtrail.report.sheet import ALL, Which
+
+Rows = dict[Which, Record]
+
+
+@dataclass
+class Change:
+    benchmark: str
+    task: str
+    slice: str
+    model: str
+    metric: str
+    old: float | None
+    new: float | None
+    causes: list[str]
+    reasons: list[str]
+    leading: bool  # a number that models are ranked by
+    gained: list[str] = field(default_factory=list)
+    lost: list[str] = field(default_factory=list)
+    p_value: float | None = None
+
+    def is_regression(self, alpha: float | None) -> bool:
+        fell = (
+            self.leading and self.old is not None and self.new is not None and self.new < self.old
+        )
+        return fell and (alpha is None or self.p_value is None or self.p_value < alpha)
+
+
+@dataclass
+class Diff:
+    old: str
+    new: str
+    changes: list[Change] = field(default_factory=list)
+    unchanged: list[Change] = field(default_factory=list)  # although their inputs changed
+    added: list[Record] = field(default_factory=list)
+    removed: list[Record] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def between(old: Snapshot, new: Snapshot) -> Diff:
+    diff = Diff(old.name, new.name)
+    before, after = _published(old, diff), _published(new, diff)
+    for listed, here, there in ((diff.added, after, before), (diff.removed, before, after)):
+        listed += [{"benchmark": b, "model": m} for b, m in here if (b, m) not in there]
+    for name in [name for name in after if name in before]:
+        (old_cell, old_rows), (new_cell, new_rows) = before.pop(name), after.pop(name)
+        _compare(diff, Versions(old_cell, new_cell), old_rows, new_rows)
+    return diff
+
+
+def _published(snapshot: Snapshot, diff: Diff) -> dict[tuple[str, str], tuple[Cell, Rows]]:
+    found: dict[tuple[str, str], tuple[Cell, Rows]] = {}
+    for cell in cells_of(snapshot):
+        found[cell.benchmark, cell.model] = cell, {}
+    for row in summary.read_table(snapshot.tracked(layout.SUMMARY) or b""):
+        if entry := found.get((row["benchmark"], row["model"])):
+            entry[1][Which(row["task"], row["slice"], row["metric"])] = row
+    if any({row["receipt"] for row in rows.values()} != {c.digest} for c, rows in found.values()):
+        diff.warnings.append(
+            f"In {snapshot.name}, {layout.SUMMARY} does not follow from the receipts. "
+            "Run the workflow, or see `benchtrail audit`."
+        )
+    return found
+
+
+def _compare(diff: Diff, versions: Versions, old_rows: Rows, new_rows: Rows) -> None:
+    cell, by_task, has_scores = versions.new, {}, True
+    for which in sorted(old_rows.keys() | new_rows.keys()):
+        if which.task not in by_task:
+            by_task[which.task] = versions.causes(which.task)
+        causes: list[Cause] = [
+            cause
+            for cause in by_task[which.task]
+            if cause[0] != JUDGE or which.metric in cell.kind.judged
+        ]
+        old, new = (
+            float(rows[which]["value"]) if which in rows else None for rows in (old_rows, new_rows)
+        )
+        leading = which.slice == ALL and cell.leads(which.metric)
+        if old == new and not (leading and causes):
+            continue
+        causes = causes or [(SCORER, "the scorer changed")]  # the inputs are the same
+        kinds = [kind for kind in ORDER if kind in dict(causes)]
+        names = cell.benchmark, which.task, which.slice, cell.model, which.metric
+        change = Change(*names, old, new, kinds, [words for _, words in causes], leading)
+        (diff.unchanged if old == new else diff.changes).append(change)
+        if has_scores and old is not None and new is not None:
+            try:
+                paired = cell.sheet.against(versions.old.sheet, which)
+            except Unavailable as error:
+                has_scores = False
+                if not any(warning.startswith("Samples") for warning in diff.warnings):
+                    diff.warnings.append(
+                        f"Samples and p-values are left out where scores are absent: {error}"
+                    )
+            else:
+                if paired:
+                    change.gained, change.lost = paired.gained, paired.lost
+                    change.p_value = paired.p_value

@@ -1,0 +1,1 @@
+"""results/report/: a static page that opens from disk. site/ holds its styles and scripts."""

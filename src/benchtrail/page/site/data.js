@@ -1,0 +1,55 @@
+// Data comes as scripts, loaded when first needed, because a page on disk may not fetch.
+
+const received = new Map();
+const scripts = new Map();
+
+function receive(name, content) {
+  received.set(name, content);
+}
+
+function loadScript(src) {
+  if (!scripts.has(src)) {
+    scripts.set(src, new Promise((onload, reject) => {
+      const onerror = () => reject(new Error(`${src} could not be loaded. Copy the whole report folder.`));
+      document.head.append(h("script", { src, onload, onerror }));
+    }));
+  }
+  return scripts.get(src);
+}
+
+async function load(name) {
+  await loadScript(`data/${name}.js`);
+  return received.get(name);
+}
+
+const overview = () => received.get("overview");
+
+function named(items, key, wanted, what) {
+  const found = wanted === undefined ? items[0] : items.find((item) => item[key] === wanted);
+  if (!found) throw new Error(`This report has no ${what} “${wanted ?? ""}”.`);
+  return found;
+}
+
+const benchmarkOf = (query) => named(overview().benchmarks, "id", query.b, "benchmark");
+const cellOf = (benchmark, model) => named(benchmark.cells, "model", model, "model");
+const taskOf = (benchmark, task) => named(benchmark.tasks, "id", task, "task");
+
+function figureOf(cell, task, metric, slice = "all") {
+  const numbers = cell.figures[task]?.[slice]?.[metric];
+  if (!numbers) return null;
+  const [value, low, high, n, unparsed, truncated, failed] = numbers;
+  return { value, low, high, n, unparsed, truncated, failed };
+}
+
+/** A row's value of a metric. pass@k has none of its own, so the headline stands for it. */
+function valueOf(row, metric) {
+  return row.metrics[metric] ?? row.score;
+}
+
+function outcomeOf(value) {
+  return value >= 1 ? "right" : value <= 0 ? "wrong" : "partial";
+}
+
+function inTask(sample, task) {
+  return !task || task === "average" || sample.task === task;
+}

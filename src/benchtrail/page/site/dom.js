@@ -1,0 +1,46 @@
+// Building elements and addresses. Text only ever becomes text nodes, never markup.
+
+function h(selector, ...content) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes);
+  for (const item of content.flat(Infinity)) {
+    if (item === null || item === undefined || item === false) continue;
+    if (item instanceof Node || typeof item !== "object") element.append(item);
+    else setAttributes(element, item);
+  }
+  return element;
+}
+
+function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name === "style") {
+      for (const [property, setting] of Object.entries(value)) element.style.setProperty(property, setting);
+    } else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== undefined && value !== null && value !== false) element.setAttribute(name, value);
+  }
+}
+
+function address(view, query) {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null && value !== "");
+  return `#/${view}?${new URLSearchParams(given)}`;
+}
+
+function current() {
+  const [, view = "", query = ""] = location.hash.match(/^#\/([^?]*)\??(.*)$/s) ?? [];
+  return { view, query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+/** The present address with some of its settings changed. */
+function amended(changes) {
+  const { view, query } = current();
+  return address(view, { ...query, page: undefined, ...changes });
+}
+
+const link = (view, query, ...content) => h("a", { href: address(view, query) }, content);
+const percent = (share) => `${100 * share}%`;
+const fixed = (value, digits = 1) => (value === null ? "∞" : value.toFixed(digits));
+const signed = (value) => (value > 0 ? "+" : "") + fixed(value).replace("-", "−");
+const words = (name) => name.replaceAll("_", " ");
+const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;

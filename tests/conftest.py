@@ -1,0 +1,62 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from benchtrail.inference import sender
+from benchtrail.workflow import workspace
+
+from support.endpoint import Endpoint
+from support.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+for name in list(os.environ):
+    if name.startswith("BENCHTRAIL_") or name.endswith("_API_KEY"):
+        del os.environ[name]
+os.environ |= {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "DVC_NO_ANALYTICS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    **{f"GIT_{role}_NAME": "benchtrail tests" for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_EMAIL": "tests@example.invalid" for role in ("AUTHOR", "COMMITTER")},
+}
+
+
+@pytest.fixture(scope="session")
+def empty_workspace(tmp_path_factory):
+    root = tmp_path_factory.mktemp("empty") / "ws"
+    workspace.create(root)
+    return Workspace(root)
+
+
+@pytest.fixture
+def ws(empty_workspace, tmp_path):
+    return empty_workspace.copy(tmp_path / "a workspace")
+
+
+@pytest.fixture
+def serve():
+    """Starts scripted endpoints, and stops them after the test."""
+    started = []
+
+    def start(*arguments):
+        started.append(Endpoint(*arguments).start())
+        return started[-1]
+
+    yield start
+    for endpoint in started:
+        endpoint.stop()
+
+
+@pytest.fixture
+def endpoint(serve):
+    return serve()
+
+
+@pytest.fixture(autouse=True)
+def short_backoff(monkeypatch):
+    monkeypatch.setattr(sender, "FIRST_WAIT", 0.005)

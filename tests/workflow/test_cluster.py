@@ -1,0 +1,72 @@
+"""Shards, and jobs submitted through an executor."""
+
+import os
+import signal
+import sys
+
+from support.workspace import is_running, serve_command, wait_until
+
+SUBMIT = f"""#!{sys.executable}
+import subprocess, sys
+job = subprocess.Popen(["sh", sys.argv[-1]], start_new_session=True,
+                       stdout=open("cluster.log", "a"), stderr=subprocess.STDOUT)
+print(job.pid, *sys.argv[1:-1], file=open("submitted", "a"))
+print(job.pid)
+"""
+STATUS = """#!/bin/sh
+case "$(ps -o stat= -p "$1")" in
+  "" | Z*) if grep -qx "$1" cancelled; then echo failed; else echo success; fi ;;
+  *) echo running ;;
+esac
+"""
+EXECUTOR = (
+    *("--executor", "cluster-generic", "--jobs", "4", "--resources", "servers=2"),
+    *(
+        "--cluster-generic-submit-cmd",
+        "./submit {rule}",
+        "--cluster-generic-status-cmd",
+        "./status",
+    ),
+    *("--seconds-between-status-checks", "1", "--max-status-checks-per-second", "100"),
+    *("--local-cores", "2", "--latency-wait", "1"),
+)
+
+
+def requests(ws):
+    return (ws / "notes").read_text().count("request") if (ws / "notes").exists() else 0
+
+
+def test_any_number_of_shards_gives_the_same_bytes_for_free(ws):
+    model = {"model": "m", "serve": serve_command(ws / "notes"), "shards": 3}
+    ws.configure(benchmarks=ws.quiz(7), models={"m": model}).snakemake()
+    assert (ws / "notes").read_text().count("start") == 3
+    ws.commit()
+    merged = (ws / "results/responses/quiz/m.jsonl").read_bytes()
+    model["shards"] = 2
+    ws.configure().snakemake("--forcerun", "infer")
+    assert (ws / "results/responses/quiz/m.jsonl").read_bytes() == merged
+    assert ws.call("git", "status", "--short", "results") == ""
+    assert requests(ws) == 7
+
+
+def test_a_cancelled_cluster_job_resumes(ws):
+    ws.write("submit", SUBMIT).chmod(0o755)
+    ws.write("status", STATUS).chmod(0o755)
+    ws.write("cancelled", "")
+    model = {"model": "m", "serve": serve_command(ws / "notes", 0.2), "shards": 2, "concurrency": 1}
+    ws.configure(benchmarks=ws.quiz(40), models={"m": model}).benchtrail("plan")
+    running = ws.launch(*EXECUTOR)
+    wait_until(lambda: requests(ws) >= 6)
+    first, rule = (ws / "submitted").read_text().split()[:2]
+    assert rule == "infer_shard"
+    ws.write("cancelled", first + "\n")
+    os.killpg(int(first), signal.SIGTERM)
+    assert running.wait() != 0
+    assert requests(ws) < 40
+    ws.snakemake(*EXECUTOR)
+    assert ws.row()["n"] == "40"
+    assert 40 <= requests(ws) <= 41
+    assert not any(
+        is_running(line.split()[1]) for line in (ws / "notes").read_text().splitlines()[:3]
+    )
+    assert ws.benchtrail("audit")

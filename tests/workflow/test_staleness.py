@@ -1,0 +1,193 @@
+"""Never stale, never paid twice: real Snakemake, DVC and Git, with the requests counted."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import benchtrail
+
+from support.endpoint import Endpoint
+from support.workspace import picture
+
+
+def jobs_run(output):
+    return set(re.findall(r"^(\S+): wrote ", output, re.MULTILINE))
+
+
+@pytest.fixture(scope="module")
+def original(empty_workspace, tmp_path_factory):
+    """Two models on three questions: run, committed as v1, and pushed."""
+    home, endpoint = tmp_path_factory.mktemp("published"), Endpoint().start()
+    ws = empty_workspace.copy(home / "ws")
+    ws.configure(benchmarks=ws.quiz(), models={name: endpoint.model(name) for name in "ab"})
+    ws.call("dvc", "remote", "add", "-d", "store", str(home / "remote"))
+    ws.call("dvc", "repro")
+    ws.call("dvc", "push")
+    ws.commit("v1")
+    assert len(endpoint.take()) == 6
+    yield ws, endpoint
+    endpoint.stop()
+
+
+@pytest.fixture
+def endpoint(original):
+    original[1].answer = "Answer: 1"
+    original[1].take()
+    return original[1]
+
+
+@pytest.fixture
+def ws(original, tmp_path):
+    return original[0].copy(tmp_path / "ws")
+
+
+@pytest.fixture
+def clone(original, tmp_path):
+    return original[0].clone(tmp_path / "clone")
+
+
+def test_a_clone_is_guarded_until_it_pulls_and_then_pays_nothing(clone, endpoint):
+    assert "dvc pull" in clone.snakemake(status=1)
+    clone.call("dvc", "pull")
+    assert jobs_run(clone.snakemake()) == set()
+    clone.call("dvc", "repro")
+    assert endpoint.take() == []
+    assert clone.call("git", "status", "--short") == ""
+
+
+def test_the_guard_can_be_overridden(clone, endpoint):
+    clone.snakemake(BENCHTRAIL_REPAY="1")
+    assert len(endpoint.take()) == 6
+
+
+def test_an_old_version_costs_nothing(ws, endpoint):
+    ws.config["models"]["a"]["params"] = {"temperature": 0.7}
+    ws.configure().call("dvc", "repro")
+    ws.commit("v2")
+    assert len(endpoint.take()) == 3
+    ws.call("git", "checkout", "-q", "v1")
+    ws.snakemake()  # replayed from the journal
+    assert ws.call("git", "status", "--short") == ""
+    ws.call("git", "checkout", "-q", "v2")
+    shutil.rmtree(ws / ".benchtrail")
+    ws.call("dvc", "checkout", "--force")
+    assert jobs_run(ws.snakemake()) == set()
+    assert endpoint.take() == []
+
+
+def test_an_edited_config_reruns_only_its_cells_without_any_local_state(clone, endpoint):
+    clone.call("dvc", "pull")
+    clone.config["models"]["b"]["params"] = {"max_tokens": 64}
+    ran = jobs_run(clone.configure().call("dvc", "repro"))
+    assert ran == {"infer/quiz/b", "score/quiz/b", "report", "page"}
+    assert [seen.body["model"] for seen in endpoint.take()] == ["b"] * 3
+
+
+def test_an_edited_scorer_reruns_score_and_report(ws, endpoint, tmp_path):
+    package = tmp_path / "edited" / "benchtrail"
+    shutil.copytree(Path(benchtrail.__file__).parent, package)
+    scorer = package / "benchmarks" / "custom" / "score.py"
+    scorer.write_text(
+        scorer.read_text().replace("Score(reading.matches", "Score(not reading.matches")
+    )
+    ran = jobs_run(ws.snakemake(PYTHONPATH=str(package.parent)))
+    assert ran == {"score/quiz/a", "score/quiz/b", "report"}
+    assert ws.value(model="a") == 0
+    assert endpoint.take() == []
+
+
+def test_an_edited_reference_rescores_for_free_whatever_its_size_and_time(ws, endpoint):
+    assert jobs_run(ws.snakemake()) == set()  # fills the memo of hashes
+    before = (ws / "quiz/questions.jsonl").stat()
+    ws.edit("quiz/questions.jsonl", '"answer": "1"', '"answer": "2"')
+    os.utime(ws / "quiz/questions.jsonl", ns=(before.st_atime_ns, before.st_mtime_ns))
+    os.utime(ws / "results/summary.csv", (4e9, 4e9))
+    ws.snakemake()
+    assert ws.value(model="a") == 66.6667
+    assert endpoint.take() == []
+
+
+def test_an_edited_image_costs_one_request_a_model_despite_an_older_time(ws, endpoint):
+    os.utime(ws.write("quiz/1.png", picture(200)), (1e9, 1e9))
+    ws.snakemake()
+    assert sorted(seen.body["model"] for seen in endpoint.take()) == ["a", "b"]
+
+
+def test_an_added_model_runs_only_its_own_cells(ws, endpoint):
+    ws.config["models"]["c"] = endpoint.model("c")
+    assert jobs_run(ws.configure().snakemake()) == {"infer/quiz/c", "score/quiz/c", "report"}
+    assert len(endpoint.take()) == 3
+
+
+def test_renaming_costs_nothing_even_in_a_clone(clone, endpoint):
+    clone.call("dvc", "pull")
+    clone.config["models"]["renamed"] = clone.config["models"].pop("a") | {"concurrency": 2}
+    clone.config["benchmarks"] = {"exam": clone.config["benchmarks"]["quiz"]}
+    clone.configure().snakemake()
+    assert endpoint.take() == []
+    assert {(row["benchmark"], row["model"]) for row in clone.summary()} == {
+        ("exam", "b"),
+        ("exam", "renamed"),
+    }
+    assert clone.benchtrail("audit")
+
+
+def test_a_forced_replay_leaves_git_clean(clone, endpoint):
+    clone.call("dvc", "pull")
+    assert len(jobs_run(clone.snakemake("--forceall"))) == 8
+    clone.call("dvc", "repro")
+    assert endpoint.take() == []
+    assert clone.call("git", "status", "--short") == ""
+
+
+def test_the_checked_out_replies_win_over_ones_own(ws, clone, endpoint):
+    endpoint.answer = "Answer: 2"
+    clone.snakemake(BENCHTRAIL_REPAY="1")
+    assert clone.value(model="a") == 0
+    clone.call("git", "checkout", ".")
+    clone.call("dvc", "pull", "--force")
+    clone.snakemake("--forceall")
+    assert (clone / "results/summary.csv").read_bytes() == (ws / "results/summary.csv").read_bytes()
+
+
+def test_the_pulled_copy_serves_for_an_absent_folder(clone, endpoint):
+    clone.call("dvc", "pull")
+    shutil.rmtree(clone / "quiz")
+    assert "quiz is absent" in clone.snakemake("--forceall")
+    assert clone.call("git", "status", "--short", "results") == ""
+    clone.config["benchmarks"]["quiz"]["source"] = "qiuz"
+    assert "there is no folder qiuz" in clone.configure().snakemake(status=1)
+
+
+def test_overrides_on_the_command_line_count(ws, endpoint):
+    ws.snakemake("--config", "benchmarks={quiz: {limit: 2}}")
+    assert ws.row(model="a")["n"] == "2"
+    ws.snakemake()
+    assert ws.call("git", "status", "--short") == ""
+    assert endpoint.take() == []
+
+
+def test_a_bad_config_is_refused_in_one_line(ws):
+    ws.edit("config/config.yaml", "base_url", "baseurl")
+    last = ws.snakemake(status=1).strip().split("\n")[-1]
+    assert re.fullmatch(
+        r"config/config.yaml:\d+: models.a.baseurl: .* Did you mean 'base_url'\?", last
+    )
+
+
+def test_dvc_experiments_diffs_and_plots(ws, endpoint):
+    endpoint.answer = "Answer: 2"
+    warmer = "config/config.yaml:+models.a.params.temperature=0.5"
+    ws.call("dvc", "exp", "run", "--temp", "-n", "warm", "-S", warmer)
+    assert len(endpoint.take()) == 3
+    (change,) = ws.benchtrail("diff", "v1", "warm", "--json")["changes"]
+    assert (change["reasons"], change["lost"]) == (["temperature 0 → 0.5"], ["q0", "q1", "q2"])
+    ws.call("dvc", "exp", "run", "-S", warmer)
+    assert endpoint.take() == []
+    assert re.search(r"quiz.test.a.accuracy\s+100.0\s+0.0", ws.call("dvc", "metrics", "diff"))
+    assert "models.a.params.temperature" in ws.call("dvc", "params", "diff")
+    plot = ws.call("dvc", "plots", "diff", "--show-vega", "--targets", "results/summary.csv")
+    assert all(part in plot for part in ('"rev": "HEAD"', '"rev": "workspace"', '"ci_low"'))
