@@ -31,6 +31,10 @@ def hash_list(benchmark: str) -> str:
     return f"{data(benchmark)}/{HASH_LIST}"
 
 
+def uncopied(benchmark: str) -> str:
+    return f"{data(benchmark)}.uncopied"
+
+
 def predictions(benchmark: str, model: str, task: str) -> str:
     return f"{data(benchmark)}.predictions/{model}/{task}"
 

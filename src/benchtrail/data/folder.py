@@ -5,6 +5,7 @@ import re
 import unicodedata
 from pathlib import Path
 
+from benchtrail import layout, records
 from benchtrail.data.release import Source, matches
 
 
@@ -41,3 +42,15 @@ class Folder(Source):
         if folder not in self._folders:
             self._folders[folder] = f"{os.path.realpath(folder)}/".startswith(self._bound)
         return self._folders[folder]
+
+
+class Copy(Folder):
+    """Our copy of a release. It holds only what was needed, yet a search finds what it found in
+    the whole release, so a loader behaves the same on both."""
+
+    def __init__(self, benchmark: str) -> None:
+        super().__init__(Path(layout.data(benchmark)))
+        self._uncopied = [line["file"] for line in records.read(layout.uncopied(benchmark))]
+
+    def matching(self, pattern: str) -> list[str]:
+        return matches([*super().matching(pattern), *self._uncopied], pattern)

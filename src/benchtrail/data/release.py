@@ -65,6 +65,7 @@ class Release:
     def __init__(self, source: Source, shown: str) -> None:
         self.source, self._shown = source, shown
         self.used: dict[str, Path] = {}
+        self.seen: set[str] = set()
         self.searches: dict[str, str] = {}  # a new match for one of these changes the data
         self.faults: list[str] = []
 
@@ -73,6 +74,7 @@ class Release:
 
     def find(self, pattern: str) -> list[str]:
         found = self.source.matching(pattern)
+        self.seen.update(found)
         self.searches[pattern] = records.digest(found)[:16]
         return found
 

@@ -70,8 +70,8 @@ class Versions:
             yield SCORER, f"the scorer changed (version {versions[0]} → {versions[1]})"
 
     def _both(self, step: str, part: str) -> tuple[Record, Record]:
-        old, new = (c.receipt(step)[part] if step in c.steps else {} for c in (self.old, self.new))
-        return old, new
+        found = [c.receipt(step)[part] if step in c.steps else {} for c in (self.old, self.new)]
+        return found[0], found[1]
 
     def _moved(self, step: str, task: str) -> bool:
         before, after = (facts.get("content", {}).get(task) for facts in self._both(step, "facts"))

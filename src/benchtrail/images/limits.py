@@ -18,34 +18,40 @@ def fit(images: list[Ref], limits: ImageLimits) -> tuple[list[Ref], set[str]]:
     side = limits.max_side
     if limits.many and limits.max_side_if_many and len(images) > limits.many:
         side = min(side or limits.max_side_if_many, limits.max_side_if_many)
-    most_bytes = _bytes_for_each(images, limits)
-    fitted, rules = [], set()
-    for image in images:
-        size = refs.within(refs.size(image), side, limits.max_pixels)
-        shrunk = size != refs.size(image)
-        converted = not image.get("plain", True) or image["format"] not in limits.formats
-        length = _worst_length(size) if shrunk or converted else _length(image)
-        squeezed = most_bytes is not None and length > most_bytes
-        if shrunk:
-            by_side = size == refs.within(refs.size(image), side)
-            limit = f"{side} px a side" if by_side else f"{limits.max_pixels} pixels"
-            rules.add(f"images shrunk to {limit}")
-        if squeezed:
-            total = most_bytes != limits.max_bytes
-            limit = f"{limits.max_total_bytes} bytes a request" if total else f"{most_bytes} bytes"
-            rules.add(f"images shrunk to {limit}")
-        if (shrunk or squeezed) and limits.on_excess == "refuse":
-            raise OverLimit(f"an image is over the limit of {limit}")
-        if squeezed and most_bytes is not None and most_bytes < SMALLEST_JPEG:
-            raise OverLimit(f"an image is over the limit of {limit}, and cannot shrink that far")
-        if converted:
-            rules.add("images converted to upright RGB")
-        if shrunk or squeezed or converted:
-            cap = {"max_bytes": most_bytes} if squeezed else {}
-            encoding = "" if "jpeg" in limits.formats else "png"
-            image = refs.derive(image, to=size, encoding=encoding, **cap)
-        fitted.append(image)
+    rules: set[str] = set()
+    fitted = [_in_pixels(image, side, limits, rules) for image in images]
+    if (most := _bytes_for_each(fitted, limits)) is not None:
+        fitted = [_in_bytes(image, most, limits, rules) for image in fitted]
     return fitted, rules
+
+
+def _in_pixels(image: Ref, side: int | None, limits: ImageLimits, rules: set[str]) -> Ref:
+    size = refs.within(refs.size(image), side, limits.max_pixels)
+    if shrunk := size != refs.size(image):
+        by_side = size == refs.within(refs.size(image), side)
+        limit = f"{side} px a side" if by_side else f"{limits.max_pixels} pixels"
+        if limits.on_excess == "refuse":
+            raise OverLimit(f"an image is over the limit of {limit}")
+        rules.add(f"images shrunk to {limit}")
+    if converted := not image.get("plain", True) or image["format"] not in limits.formats:
+        rules.add("images converted to upright RGB")
+    if not shrunk and not converted:
+        return image
+    return refs.derive(image, to=size, encoding="" if "jpeg" in limits.formats else "png")
+
+
+def _in_bytes(image: Ref, most: int, limits: ImageLimits, rules: set[str]) -> Ref:
+    if _length(image) <= most:
+        return image
+    each = most == limits.max_bytes
+    limit = f"{most} bytes" if each else f"{limits.max_total_bytes} bytes a request"
+    if limits.on_excess == "refuse" or most < SMALLEST_JPEG or "jpeg" not in limits.formats:
+        verb = "may be" if "recipe" in image else "is"
+        raise OverLimit(f"an image {verb} over the limit of {limit}")
+    rules.add(f"images shrunk to {limit}" + " where larger" * ("recipe" in image))
+    if "recipe" in image:
+        return image | {"recipe": image["recipe"] | {"max_bytes": most}}
+    return refs.derive(image, max_bytes=most)
 
 
 def _bytes_for_each(images: list[Ref], limits: ImageLimits) -> int | None:
@@ -62,12 +68,8 @@ def _bytes_for_each(images: list[Ref], limits: ImageLimits) -> int | None:
 
 
 def _length(image: Ref) -> int:
-    if image.get("plain"):
+    """For an image that is not made yet, a bound: its real length depends on Pillow."""
+    if "recipe" not in image:
         return refs.base64_length(image["bytes"])
-    worst = _worst_length(refs.size(image))
-    return worst // 2 if image["format"] == "jpeg" else worst
-
-
-def _worst_length(size: refs.Size) -> int:
-    """A bound on an image that is not made yet, since its real length depends on Pillow."""
-    return refs.base64_length(int((size[0] * 3 + 1) * size[1] * 1.01) + 2048)
+    raw = (image["width"] * 3 + 1) * image["height"]
+    return refs.base64_length(int(raw * (0.5 if image["format"] == "jpeg" else 1.01)) + 2048)

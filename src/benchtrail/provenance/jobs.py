@@ -76,8 +76,10 @@ class Jobs:
         return Job("download", name, "", {"source": source} | settings, [layout.hash_list(name)])
 
     def _verify(self, name: str) -> Job:
-        needs = [self.get("download", name)]
-        return Job("verify", name, "", self._selection(name), [layout.samples(name)], needs)
+        needs, outputs = [self.get("download", name)], [layout.samples(name)]
+        return Job(
+            "verify", name, "", self._selection(name), outputs, needs, [layout.uncopied(name)]
+        )
 
     def _render(self, name: str) -> Job:
         settings = self.project.benchmarks[name].settings.options(PROMPT)

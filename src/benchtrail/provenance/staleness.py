@@ -60,7 +60,7 @@ def changed_sources(project: Project, job: Job, receipt: Record, hash_of: HashOf
         return []
     listing = hashlist.read(job.benchmark)
     if job.settings["source"] == "hub":
-        return [] if matches_pin(job, receipt, listing) else [layout.SOURCES_LOCK]
+        return [] if matches_pin(job, receipt["facts"], listing) else [layout.SOURCES_LOCK]
     root = layout.user_path(project.benchmarks[job.benchmark].settings.source)
     if job.settings["source"] == "sample" or not root.is_dir():
         return []
@@ -78,11 +78,11 @@ def changed_sources(project: Project, job: Job, receipt: Record, hash_of: HashOf
     return [f"{root}/{name}" for name in changed]
 
 
-def matches_pin(job: Job, receipt: Record, listing: dict[str, str]) -> bool:
+def matches_pin(job: Job, facts: Record, listing: dict[str, str]) -> bool:
     pin = pins.read().get(f"{job.settings['repo']}@{job.settings['revision']}", {})
     pinned = pin.get("files", {})
     return (
-        pin.get("commit") == receipt["facts"].get("commit")
+        pin.get("commit") == facts.get("commit")
         and pin.get("digest") == hashlist.digest(pinned)
         and listing.items() <= pinned.items()
     )

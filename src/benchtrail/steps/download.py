@@ -1,11 +1,12 @@
 """Copies the files that a benchmark needs into results/data/, and lists their hashes."""
 
 from pathlib import Path
+from typing import NamedTuple
 
-from benchtrail import files, layout
+from benchtrail import files, layout, records
 from benchtrail import run as this_run
 from benchtrail.data import hashlist, verify
-from benchtrail.data.folder import Folder
+from benchtrail.data.folder import Copy, Folder
 from benchtrail.data.release import Release, Source
 from benchtrail.data.rows import Fault
 from benchtrail.errors import BenchtrailError
@@ -14,49 +15,54 @@ from benchtrail.progress import track
 from benchtrail.project import Project
 from benchtrail.provenance import receipts, staleness
 from benchtrail.provenance.jobs import Job
+from benchtrail.records import Record
 from benchtrail.steps.entry import Done
 
 
+class Taken(NamedTuple):
+    listing: hashlist.Listing
+    facts: Record
+    uncopied: list[str]  # what the loader's searches found, but nothing needed
+
+
 def run(project: Project, job: Job) -> Done:
-    hashes = Hashes()
-    step = {"sample": _sample, "hub": _hub, "folder": _folder}[job.settings["source"]]
-    listing, done = step(project, job, hashes)
-    home = layout.data(job.benchmark)
-    for name in set(files.names_under(home)) - set(listing):
+    hashes, home = Hashes(), layout.data(job.benchmark)
+    take = {"sample": _sample, "hub": _hub, "folder": _folder}[job.settings["source"]]
+    taken = take(project, job, hashes)
+    for name in set(files.names_under(home)) - set(taken.listing):
         Path(home, name).unlink()
-    files.write(job.outputs[0], hashlist.encode(listing))
+    records.write(layout.uncopied(job.benchmark), ({"file": name} for name in taken.uncopied))
+    files.write(job.outputs[0], hashlist.encode(taken.listing))
     hashes.save()
-    return done
+    return Done(taken.facts, [layout.uncopied(job.benchmark)])
 
 
-def _sample(project: Project, job: Job, hashes: Hashes) -> tuple[hashlist.Listing, Done]:
+def _sample(project: Project, job: Job, hashes: Hashes) -> Taken:
     # Another Pillow may draw other bytes, which would be bought afresh: keep what is there.
     if kept := _kept_copy(job, hashes, job.settings):
         return kept
     folder = this_run.scratch() / job.benchmark
     project.benchmarks[job.benchmark].draw_sample(folder)
     drawn = {name: folder / name for name in files.names_under(folder)}
-    return _copy(drawn, job.benchmark, hashes), Done()
+    return Taken(_copy(drawn, job.benchmark, hashes), {}, [])
 
 
-def _hub(project: Project, job: Job, hashes: Hashes) -> tuple[hashlist.Listing, Done]:
-    if (kept := _kept_copy(job, hashes, job.settings)) and staleness.matches_pin(
-        job, {"facts": kept[1].facts}, kept[0]
-    ):
-        copy = _needed(project, job, Folder(Path(layout.data(job.benchmark))))
-        if not copy.faults:
-            return kept
+def _hub(project: Project, job: Job, hashes: Hashes) -> Taken:
+    kept = _kept_copy(job, hashes, job.settings)
+    pinned = kept and staleness.matches_pin(job, kept.facts, kept.listing)
+    if kept and pinned and not _needed(project, job, Copy(job.benchmark)).faults:
+        return kept  # so a colleague needs no access to a gated repo
 
     from benchtrail.data.hub import Hub
 
     hub = Hub(job.settings["repo"], job.settings["revision"])
     with files.lock(Path(layout.STATE, "locks", f"hub-{hub.commit}")):
-        used = _needed(project, job, hub).used
-    hub.pin({name: str(hashes(path)) for name, path in used.items()})
-    return _copy(used, job.benchmark, hashes), Done({"commit": hub.commit})
+        release = _needed(project, job, hub)
+    hub.pin({name: str(hashes(path)) for name, path in release.used.items()})
+    return _take(release, job, hashes, {"commit": hub.commit})
 
 
-def _folder(project: Project, job: Job, hashes: Hashes) -> tuple[hashlist.Listing, Done]:
+def _folder(project: Project, job: Job, hashes: Hashes) -> Taken:
     written = project.benchmarks[job.benchmark].settings.source
     if not (root := layout.user_path(written)).is_dir():
         if kept := _kept_copy(job, hashes, {"path": job.settings["path"]}):
@@ -66,11 +72,14 @@ def _folder(project: Project, job: Job, hashes: Hashes) -> tuple[hashlist.Listin
             "receipt. Run `dvc pull`, or restore the folder."
         )
     if root.resolve().is_relative_to(Path("results").resolve()):
-        raise BenchtrailError(
-            f"{written} is where results are written. Move the release elsewhere."
-        )
+        raise BenchtrailError(f"{written} is where results are written. Move it elsewhere.")
     release = _needed(project, job, Folder(root))
-    return _copy(release.used, job.benchmark, hashes), Done({"searches": release.searches})
+    return _take(release, job, hashes, {"searches": release.searches})
+
+
+def _take(release: Release, job: Job, hashes: Hashes, facts: Record) -> Taken:
+    listing = _copy(release.used, job.benchmark, hashes)
+    return Taken(listing, facts, sorted(release.seen - set(listing)))
 
 
 def _needed(project: Project, job: Job, source: Source) -> Release:
@@ -87,9 +96,7 @@ def _needed(project: Project, job: Job, source: Source) -> Release:
     return release
 
 
-def _kept_copy(
-    job: Job, hashes: Hashes, same: dict[str, object]
-) -> tuple[hashlist.Listing, Done] | None:
+def _kept_copy(job: Job, hashes: Hashes, same: Record) -> Taken | None:
     """The copy under results/data/, if its receipt vouches for it and has these settings."""
     receipt, home = receipts.read(job.name), layout.data(job.benchmark)
     if not receipt or any(receipt["settings"].get(key) != value for key, value in same.items()):
@@ -97,9 +104,10 @@ def _kept_copy(
     # Snakemake has removed the hash list by now, so it is made again.
     names = set(files.names_under(home)) - {layout.HASH_LIST}
     listing = {name: str(hashes(f"{home}/{name}")) for name in names}
-    if hashlist.digest(listing) != receipt["wrote"][job.outputs[0]]:
+    uncopied = layout.uncopied(job.benchmark)
+    if receipt["wrote"] != {job.outputs[0]: hashlist.digest(listing), uncopied: hashes(uncopied)}:
         return None
-    return listing, Done(receipt["facts"])
+    return Taken(listing, receipt["facts"], [line["file"] for line in records.read(uncopied)])
 
 
 def _copy(sources: dict[str, Path], benchmark: str, hashes: Hashes) -> hashlist.Listing:

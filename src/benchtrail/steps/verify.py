@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchtrail import files, layout, records
 from benchtrail.data import hashlist, verify
-from benchtrail.data.folder import Folder
+from benchtrail.data.folder import Copy
 from benchtrail.data.release import Release
 from benchtrail.errors import BenchtrailError, counted, listing, warn
 from benchtrail.hashing import Hashes
@@ -52,7 +52,7 @@ def compute(
 ) -> tuple[list[Record], Record, list[Record]]:
     """The samples, facts about them, and the ids that the config leaves out."""
     benchmark, name = project.benchmarks[job.benchmark], job.benchmark
-    release = Release(Folder(Path(layout.data(name))), _origin(project, job))
+    release = Release(Copy(name), _origin(project, job))
     everything = verify.gather(release, benchmark.load, job.settings["tasks"], keep)
     chosen = verify.choose(release, everything, benchmark.settings)
     chosen = verify.resolve(release, chosen, hashlist.read(name), f"verify {name}")

@@ -87,8 +87,8 @@ class Need:
         if known := [usage for usage in self.found.usage.values() if usage]:
             total = sum(map(Counter, known), Counter[str]())
             return {name: tokens * count / len(known) for name, tokens in total.items()}
-        params = self.job.settings.get(self.role, self.job.settings)
-        limits = [params["params"][name] for name in TOKEN_LIMITS if name in params["params"]]
+        asking = self.job.settings if self.role == "model" else self.job.settings[self.role]
+        limits = [asking["params"][name] for name in TOKEN_LIMITS if name in asking["params"]]
         reply = 0 if self.role == "embedder" else min([USUAL_REPLY_TOKENS, *map(int, limits)])
         prompts = sum(map(_prompt_tokens, self.pending)) + self.waiting * USUAL_JUDGE_PROMPT_TOKENS
         return {"prompt_tokens": prompts, "completion_tokens": reply * count}

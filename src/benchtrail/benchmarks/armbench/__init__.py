@@ -1,8 +1,10 @@
 """ARMBench-VL: judging responses as a reward model, with or without tools."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import ValidationError, WrapValidator
 
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import load, prompt, score, tools
@@ -16,8 +18,15 @@ AUTHORS_EMBEDDER, AUTHORS_ROUNDS = "clip-ViT-B-32", 8
 SHORT_NAMES = {load.PERCEPTION: "FG", load.INSTRUCTIONS: "IF", load.DOCUMENTS: "Doc"}
 
 
+def _tool_mode(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError("write true, false or native.") from None
+
+
 class ARMSettings(BenchmarkSettings):
-    tools: Annotated[bool | Literal["native"], DATA, PROMPT] = False
+    tools: Annotated[bool | Literal["native"], WrapValidator(_tool_mode), DATA, PROMPT] = False
     rounds: Annotated[Count, PROMPT] = AUTHORS_ROUNDS
     embedder: Annotated[Text, PROMPT] = AUTHORS_EMBEDDER
     max_pixels: Annotated[Count, PROMPT] = 12_845_056  # the most that the authors' model takes

@@ -1,0 +1,84 @@
+"""The real huggingface_hub client against a stand-in on loopback."""
+
+import json
+import shutil
+
+import pytest
+
+from benchtrail.benchmarks.nmr import sample
+
+from support.hub import Hub
+
+
+@pytest.fixture
+def hub(ws, endpoint, tmp_path, monkeypatch):
+    sample.draw(tmp_path / "upstream")
+    hub = Hub(tmp_path / "upstream").start()
+    monkeypatch.setenv("HF_ENDPOINT", hub.url)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+    for name in ("HF_HUB_CACHE", "HF_TOKEN", "HF_HUB_OFFLINE"):
+        monkeypatch.delenv(name, raising=False)
+    ws.configure(
+        benchmarks={"nmr": {"source": "hub", "tasks": ["path_tracing"]}},
+        models={"m": endpoint.model()},
+    )
+    yield hub
+    hub.stop()
+
+
+def download(ws, status=0):
+    return ws.call("benchtrail", "plan", status=status)
+
+
+def test_only_needed_files_are_fetched_once_and_the_pin_holds_offline(ws, hub):
+    nmr = ws.config["benchmarks"]["nmr"]
+    ws.config["benchmarks"] = {"nmr": nmr | {"limit": 2}, "twin": nmr | {"type": "nmr", "limit": 2}}
+    ws.configure().snakemake()
+    assert len(hub.fetched) == 4
+    assert ws.row(benchmark="nmr")["data"].startswith(f"hub@{'a' * 40} (limited to 2 of 6")
+    hub.commit = "b" * 40  # upstream moves on
+    download(ws.configure(benchmarks={"nmr": nmr}))
+    assert len(hub.fetched) == len(set(hub.fetched)) == 8
+    (pin,) = json.loads((ws / "config/sources.lock").read_text())["sources"].values()
+    assert pin["commit"] == "a" * 40
+    hub.requests = 0
+    shutil.rmtree(ws / "results/data")
+    download(ws)
+    assert hub.requests == 0
+
+
+def test_content_that_differs_from_its_pin_is_named(ws, hub, tmp_path):
+    download(ws)
+    rows = hub.folder / "path_tracing/test.jsonl"
+    rows.write_text(rows.read_text().replace("The pairs are", "The pairs were", 1))
+    shutil.rmtree(tmp_path / "hf")
+    shutil.rmtree(ws / "results/data")
+    assert "does not match config/sources.lock:\n  path_tracing/test.jsonl" in download(ws, 3)
+
+
+@pytest.mark.parametrize("method", ["HEAD", "GET"])
+def test_a_rate_limit_is_waited_out(ws, hub, method):
+    refusals = [(429, {"Retry-After": 1})]
+    hub.refuse = lambda asked, name: (
+        asked == method and "png" in name and refusals and refusals.pop()
+    )
+    download(ws)
+    assert not refusals and len(hub.fetched) == len(set(hub.fetched)) == 8
+
+
+def test_a_partial_download_fails_by_name_and_resumes(ws, hub):
+    hub.refuse = lambda method, name: "hard_letters" in name and (503, {})
+    assert "path_sample_hard_letters.png could not be fetched" in download(ws, 3)
+    assert not (ws / "results/data/nmr/benchtrail.sha256").exists()
+    hub.refuse = lambda method, name: None
+    download(ws)
+    assert len(hub.fetched) == len(set(hub.fetched)) == 8
+
+
+def test_a_gated_repo_and_a_wrong_revision_say_what_to_do(ws, hub):
+    asked = []
+    hub.refuse = lambda method, name: asked.append(name) or (401, {"X-Error-Code": "GatedRepo"})
+    assert "Accept its terms" in (said := download(ws, 3)) and "HF_TOKEN" in said
+    assert asked == ["manifest.json"]
+    ws.config["benchmarks"]["nmr"]["revision"] = "no-such-branch"
+    assert "no revision 'no-such-branch'" in download(ws.configure(), 3)

@@ -1,0 +1,138 @@
+"""The model gets what a person sees, within the endpoint's limits."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from benchtrail.config.schema import ImageLimits
+from benchtrail.errors import BenchtrailError
+from benchtrail.images import limits, refs
+
+from support.workspace import encoded, picture
+
+
+def send(ws, endpoint, *contents, name="q.png", **image_limits):
+    names = [f"{at}{name}" for at in range(len(contents))]
+    quiz = ws.quiz(1)
+    for file, content in zip(names, contents, strict=True):
+        ws.write(f"quiz/{file}", content)
+    ws.write_lines(
+        "quiz/questions.jsonl", [{"id": 1, "question": "?", "answer": 1, "images": names}]
+    )
+    ws.configure(
+        benchmarks=quiz, models={"m": endpoint.model(image_limits=image_limits)}
+    ).evaluate()
+    return endpoint.take()[0]
+
+
+def noise(width, height, kind="png"):
+    return encoded(
+        Image.frombytes("RGB", (width, height), random.Random(0).randbytes(width * height * 3)),
+        kind,
+    )
+
+
+def test_ordinary_images_go_byte_for_byte_typed_by_content(ws, endpoint):
+    opaque = encoded(Image.new("RGBA", (4, 4), (1, 2, 3, 255)))
+    contents = [picture(1, kind=kind) for kind in ("png", "jpeg", "webp")] + [opaque]
+    seen = send(ws, endpoint, *contents, name="q.jpg")
+    assert seen.images == list(
+        zip(["image/png", "image/jpeg", "image/webp", "image/png"], contents, strict=True)
+    )
+    assert ws.row()["protocol"] == "standard"
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "png", "webp", "tiff"])
+def test_an_orientation_tag_is_applied_and_dropped(ws, endpoint, kind):
+    image, exif = Image.new("RGB", (40, 10), "white"), Image.Exif()
+    image.paste("black", (0, 0, 20, 10))
+    exif[0x0112] = 6
+    sent = send(ws, endpoint, encoded(image, kind, exif=exif)).picture()
+    assert sent.size == (10, 40) and not sent.getexif()
+    assert sent.convert("L").getpixel((5, 5)) < 20 and sent.convert("L").getpixel((5, 35)) > 235
+    assert "converted" in ws.row()["protocol"]
+
+
+def test_modes_depths_and_transparency(ws, endpoint):
+    white = (255, 255, 255)
+    expected = {
+        encoded(Image.new("CMYK", (8, 8), (0, 255, 255, 0)), "jpeg"): (255, 0, 0),
+        encoded(Image.new("RGBA", (8, 8), (0, 0, 0, 0))): white,
+        encoded(Image.new("LA", (8, 8), (0, 128))): (127, 127, 127),
+        encoded(Image.new("P", (8, 8), 0), transparency=0): white,
+        encoded(Image.new("RGB", (8, 8), (9, 9, 9)), transparency=(9, 9, 9)): white,
+        encoded(Image.new("I;16", (8, 8), 32896)): (128, 128, 128),
+        encoded(Image.new("F", (8, 8), 0.5), "tiff"): (128, 128, 128),
+        encoded(Image.new("RGB", (8, 8), "blue"), "gif"): (0, 0, 255),
+        encoded(Image.new("RGB", (8, 8), "blue"), "bmp"): (0, 0, 255),
+    }
+    seen = send(ws, endpoint, *expected)
+    for at, colour in enumerate(expected.values()):
+        assert seen.images[at][0] in ("image/png", "image/jpeg")
+        assert seen.picture(at).getpixel((4, 4)) == pytest.approx(colour, abs=3), at
+
+
+def test_a_format_that_the_endpoint_lacks_is_converted(ws, endpoint):
+    assert (
+        send(ws, endpoint, picture(1, kind="webp"), formats=["png", "jpeg"]).images[0][0]
+        == "image/png"
+    )
+
+
+def test_bytes_are_counted_after_base64(ws, endpoint):
+    content = noise(100, 100)
+    sent = send(ws, endpoint, content, max_bytes=len(content) + 100)
+    assert refs.base64_length(len(sent.images[0][1])) <= len(content) + 100
+    assert "images shrunk to" in ws.row()["protocol"]
+
+
+def test_the_side_limit_tightens_for_many_images(ws, endpoint):
+    rule = {"many": 20, "max_side_if_many": 2000}
+    assert send(ws, endpoint, *[picture(1, (2100, 10))] * 20, **rule).picture().width == 2100
+    assert send(ws, endpoint, *[picture(1, (2100, 10))] * 21, **rule).picture(20).size == (2000, 9)
+    assert ws.row()["protocol"] == "images shrunk to 2000 px a side"
+
+
+@pytest.mark.parametrize(
+    "rule", [{"max_count": 1}, {"max_bytes": 1000}, {"max_side": 9, "on_excess": "refuse"}]
+)
+def test_what_cannot_fit_is_refused_before_sending(ws, endpoint, rule):
+    with pytest.raises(BenchtrailError, match="not sent"):
+        send(ws, endpoint, noise(16, 16), noise(16, 17), **rule)
+    assert endpoint.seen == []
+
+
+def test_a_damaged_conversion_is_found_and_never_sent(ws, endpoint):
+    good = send(ws, endpoint, picture(1, kind="bmp")).images
+    (kept,) = (ws / "results/images/converted").glob("*/*")
+    kept.write_bytes(picture(99))
+    assert kept.name in ws.benchtrail("audit", status=1)
+    ws.configure(models={"m": endpoint.model("another")}).evaluate()
+    assert endpoint.take()[0].images == good
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(1, 9000), st.integers(1, 9000), st.integers(1, 10**7)),
+        min_size=1,
+        max_size=9,
+    )
+)
+def test_fitted_images_meet_every_limit(shapes):
+    rule = ImageLimits(max_bytes=10**6, max_total_bytes=3 * 10**6, max_side=4000, max_pixels=10**6)
+    images = [
+        {"sha256": "0", "format": "png", "plain": True, "width": w, "height": h, "bytes": b}
+        for w, h, b in shapes
+    ]
+    fitted, _ = limits.fit(images, rule)
+    bounds = [
+        image["recipe"].get("max_bytes") or refs.base64_length(3 * image["width"] * image["height"])
+        if "recipe" in image
+        else refs.base64_length(image["bytes"])
+        for image in fitted
+    ]
+    assert max(bounds) <= rule.max_bytes and sum(bounds) <= rule.max_total_bytes
+    assert all(max(refs.size(i)) <= 4000 and i["width"] * i["height"] <= 10**6 for i in fitted)

@@ -1,0 +1,269 @@
+"""Tables, predictions and configs as people save them."""
+
+import csv
+import io
+import json
+
+import openpyxl
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchtrail.data import tables
+from benchtrail.errors import BenchtrailError
+
+from support.workspace import picture
+
+HEADER = ["id", "question", "answer", "image", "topic"]
+ROWS = [
+    ["007", 'Café, "quoted"; two\nlines?', "2.50", "my pics/a b.png", "=cmd()"],
+    ["8", "Straße?", "NA", "my pics/a b.png", "plain"],
+]
+
+
+def separated(rows=(HEADER, *ROWS), **options):
+    csv.writer(text := io.StringIO(), **{"lineterminator": "\n"} | options).writerows(rows)
+    return text.getvalue()
+
+
+def workbook(rows, formats=()):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes come first"])
+    sheet = book.create_sheet("Questions")
+    for row in rows:
+        sheet.append(row)
+    for cell in (cell for row in sheet.rows for cell in row if cell.value == "=cmd()"):
+        cell.data_type = "s"
+    for cell, number_format in formats:
+        sheet[cell].number_format = number_format
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def parquet(rows):
+    pl.DataFrame(rows).write_parquet(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+JSON_LINES = "".join(json.dumps(row) + "\n" for row in OBJECTS)
+SAVED = {
+    "plain.csv": separated(),
+    "mark.csv": separated().encode("utf-8-sig"),
+    "utf16.txt": separated(delimiter="\t").encode("utf-16"),
+    "utf16-bare.csv": separated().encode("utf-16-be"),
+    "windows.csv": separated(delimiter=";").replace("\n", "\r\n").encode("cp1252"),
+    "mac.csv": separated().replace("\n", "\r"),
+    "pipes.csv": separated(delimiter="|", quoting=csv.QUOTE_ALL),
+    "hint.csv": "sep=;\n" + separated(delimiter=";"),
+    "title.csv": separated(
+        [
+            ['My "quiz"', "", ""],
+            [],
+            [f" {n.upper()} " for n in HEADER],
+            ROWS[0],
+            [""] * 5,
+            ROWS[1],
+            [],
+        ]
+    ),
+    "index.csv": separated(
+        [[label, *row, ""] for label, row in zip(["", 0, 1], [HEADER, *ROWS], strict=True)]
+    ),
+    "backslash.csv": separated().replace("my pics/", ".\\my pics\\"),
+    "plain.jsonl": JSON_LINES,
+    "numbers.jsonl": "\ufeff"
+    + JSON_LINES.replace('"8"', "8").replace('"2.50"', "2.50").replace("}\n", "}\r\n\r\n"),
+    "array.json": json.dumps(OBJECTS, indent=2),
+    "indented.jsonl": "\n".join(json.dumps(row, indent=2) for row in OBJECTS),
+    "plain.parquet": parquet(OBJECTS),
+    "embedded.parquet": parquet(
+        [row | {"image": {"bytes": picture(1), "path": "x"}} for row in OBJECTS]
+    ),
+    "text.xlsx": workbook([["A title"], [], HEADER, *ROWS]),
+    "numbers.xlsx": workbook(
+        [HEADER, [7, ROWS[0][1], 2.5, *ROWS[0][3:]], [8.0, *ROWS[1][1:]]],
+        [("A2", "000"), ("C2", "0.00")],
+    ),
+}
+
+
+def evaluate(ws, endpoint, name, content, **settings):
+    ws.write("my quiz/my pics/a b.png", picture(1))
+    ws.write(f"my quiz/{name}", content)
+    quiz = {"type": "custom", "source": "my quiz", "file": name} | settings
+    ws.configure(benchmarks={"quiz": quiz}, models={"m": endpoint.model()}).evaluate()
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_each_saved_form_gives_the_clean_result(ws, serve, name):
+    evaluate(ws, endpoint := serve("Answer: 2.5"), name, SAVED[name], slices=["Topic"])
+    found = [
+        [s["sample_id"], s["fields"]["question"], s["answer"]] for s in ws.lines("samples", "quiz")
+    ]
+    assert found == [row[:3] for row in ROWS]
+    assert [seen.images[0][1] for seen in endpoint.seen] == [picture(1)] * 2
+    assert (ws.value(), ws.value(slice="topic==cmd()")) == (50, 100)
+
+
+FAULTY = {
+    "ragged.csv": ("id,question,answer\n1,one, two,3\n", "ragged.csv:2: 4 cells under 3 headers"),
+    "quote.csv": ('id,question,answer\n1,"open,3\n2,b,4\n', "quote.csv:2: .*Close the quote"),
+    "header.csv": (
+        "id,prompt,answer\n1,a,b\n",
+        "no header row has the columns id, question, answer",
+    ),
+    "twice.csv": ("id,question,answer,Answer\n1,a,b,c\n", "'answer' is there twice"),
+    "blank.csv": ("id,question,answer\n1,a,\n", "blank.csv:2: 'answer' is empty"),
+    "unmapped.csv": ("id,question,answer,photo\n1,a,b,a.png\n", "no row has an 'image'"),
+    "web.csv": ("id,question,answer,image\n1,a,b,https://a.invalid/a.png\n", "web address"),
+    "chinese.csv": (
+        "id,question,answer\n1,这是什么,猫\n".encode("gbk"),
+        "chinese.csv:2: .*Save it as UTF-8",
+    ),
+    "russian.csv": ("id,question,answer\n1,Что это,кот\n".encode("cp1251"), "Save it as UTF-8"),
+    "empty.csv": ("", "no header row"),
+    "only-header.csv": ("id,question,answer\n", "no samples"),
+    "deep.jsonl": ('{"id":' + "[" * 100_000, "deep.jsonl:1: nested deeper"),
+    "old.xls": (b"\xd0\xcf\x11\xe0....", "Save it as xlsx or CSV"),
+    "formula.xlsx": (
+        workbook([HEADER, ["1", "a", "=1+1"]]),
+        "C2 is a formula with no saved result",
+    ),
+    "cut.xlsx": (workbook([HEADER])[:900], "not a readable xlsx"),
+}
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_faulty_table_names_the_cause(ws, endpoint, name):
+    with pytest.raises(BenchtrailError, match=FAULTY[name][1]):
+        evaluate(ws, endpoint, name, FAULTY[name][0])
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    with open(path := tmp_path / "big.csv", "wb") as file:
+        file.truncate(tables.MOST_BYTES + 1)
+    assert "over the limit of 1,024 MB" in str(next(tables.read_table(path, "big.csv")))
+
+
+def test_any_cells_come_back_from_a_csv(tmp_path):
+    cell = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r"), max_size=9)
+
+    @given(st.lists(cell, min_size=1, max_size=5), st.sampled_from(tables.SEPARATORS))
+    def check(cells, separator):
+        content = separated(
+            [["id", "text"], *enumerate(cells)], delimiter=separator, quoting=csv.QUOTE_ALL
+        )
+        (tmp_path / "t.csv").write_bytes(content.encode())
+        assert [
+            row.get("text") for row in tables.read_table(tmp_path / "t.csv", "t", ["id", "text"])
+        ] == cells
+
+    check()
+
+
+def test_mapped_columns_options_and_a_template(ws, serve):
+    table = "No,Ask,Key,Photo,A,B,Hint,Why\n1,Which?,dog,my pics/a b.png,cat,dog,It barks.,SECRET"
+    columns = {"id": "No", "question": "Ask", "answer": "Key", "image": "Photo"}
+    endpoint = serve("A close look rules out A. Answer: B")
+    evaluate(
+        ws,
+        endpoint,
+        "t.csv",
+        table,
+        columns=columns,
+        scorer="choice",
+        prompt="{question} {Hint}\n{options}",
+    )
+    assert (endpoint.seen[0].text, ws.value()) == ("Which? It barks.\nA. cat\nB. dog", 100)
+    assert b"SECRET" not in (ws / "results/prompts/quiz.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("settings", "answer", "reply", "value"),
+    [
+        ({"scorer": "number", "tolerance": 0.1}, "1.1", "About 1.2 kg.", 100),
+        ({"scorer": "number", "relative_tolerance": 0.01}, "1,000", "Answer: $1,011", 0),
+        ({"scorer": "anls"}, "colour", "Answer: **Color**", 83.3333),
+        ({"scorer": "choice"}, "A", "Answer: AB", 0),
+        ({}, "007", "Answer: 7", 0),
+    ],
+)
+def test_scorers(ws, serve, settings, answer, reply, value):
+    ws.configure(
+        benchmarks=ws.quiz(1, [answer], **settings), models={"m": serve(reply).model()}
+    ).evaluate()
+    assert ws.value() == value
+
+
+def test_unparsed_replies_get_no_guess(ws, serve):
+    ws.configure(
+        benchmarks=ws.quiz(20, "AB" * 10, scorer="choice"), models={"m": serve("no idea").model()}
+    ).evaluate()
+    assert (ws.value(), ws.row()["n"], ws.row()["unparsed"]) == (0, "20", "20")
+
+
+def test_a_label_cannot_run_as_a_formula(ws, endpoint):
+    quiz = ws.quiz(1, slices=["@team"])
+    ws.edit("quiz/questions.jsonl", '"id"', '"@team": "x", "id"')
+    ws.configure(benchmarks=quiz, models={"m": endpoint.model()}).evaluate()
+    assert ws.value(slice="'@team=x") == 100
+    assert ws.benchtrail("audit")
+
+
+def with_predictions(ws, name, content, **settings):
+    ws.write(name, content)
+    ws.configure(
+        benchmarks=ws.quiz(2, **settings), models={"m": {"predictions": {"quiz/test": name}}}
+    ).evaluate()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("p.jsonl", '{"sample_id": "q1", "response": null}\n{"sample_id": "q0", "response": 1}'),
+        (
+            "p.jsonl",
+            '\ufeff{"Sample_ID": "q0", "response": "1"}\r\n\r\n'
+            '{"sample_id": "q1 ", "response": ""}\r\n'.encode("utf-16"),
+        ),
+        ("p q.csv", "Replies\nSample_id;Response\nq0;1\nq1;NA\n"),
+        ("p.xlsx", workbook([["sample_id", "response"], ["q0", 1], ["q1", "no"]])),
+    ],
+    ids=range(4),
+)
+def test_saved_forms_of_predictions(ws, name, content):
+    with_predictions(ws, name, content)
+    assert [line["score"] for line in ws.lines("scores")] == [1, 0]
+    (ws / name).unlink()
+    (ws / "results/responses/quiz/m.jsonl").unlink()
+    ws.evaluate()  # from the copy
+    assert ws.benchtrail("audit")
+
+
+def test_missing_extra_and_doubled_predictions(ws):
+    with pytest.raises(
+        BenchtrailError,
+        match=r"(?s)p.csv:3: 'q0' is doubled.*p.csv:4: 'zz' is extra.*1 sample missing: q1",
+    ):
+        with_predictions(ws, "p.csv", "sample_id,response\nq0,1\nq0,1\nzz,1\n")
+    with_predictions(ws, "p.csv", "sample_id,response\nq0,1\nq1,1\n", limit=1)
+    assert (ws.row()["n"], ws.value()) == ("1", 100)
+    with_predictions(ws, "p.csv", "sample_id,response\nq0,2\nq1,2\n", limit=1)
+    assert ws.value() == 0
+
+
+def test_exported_replies_give_the_same_scores(ws, serve):
+    from support.endpoint import completion
+
+    replies = ["\\boxed{2}", completion("", "length", {"reasoning": "total 1"}), "3 \ud800"]
+    model = serve(lambda seen: replies[seen.number % 3]).model()
+    ws.configure(benchmarks={"nmr": {"source": "sample"}}, models={"m": model}).evaluate()
+    predictions = dict(
+        line.split(": ") for line in ws.benchtrail("export", "nmr", "m").splitlines()
+    )
+    printed = ws.benchtrail("export", "nmr", "m", "--task", "path_tracing")
+    assert printed == (ws / predictions["nmr/path_tracing"]).read_text()
+    ws.configure(models={"m": model, "back": {"predictions": predictions}}).evaluate()
+    assert ws.lines("scores", "nmr/back") == ws.lines("scores", "nmr/m")

@@ -1,0 +1,21 @@
+"""Imports run one way."""
+
+import re
+
+from benchtrail.provenance.code import IMPORT, PACKAGE
+
+LAYERS = [
+    *("errors", "layout", "files", "records", "hashing", "progress", "text", "templates", "stats"),
+    *("run", "config", "images", "data", "inference", "benchmarks", "project", "provenance"),
+    *("report", "explain", "page", "steps", "audit", "workflow", "cli"),
+]
+
+
+def test_nothing_imports_from_a_layer_above():
+    upward = []
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+        own = LAYERS.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
+        for package, names in IMPORT.findall(path.read_text()):
+            used = package.split(".")[1:2] or re.findall(r"\w+", names)
+            upward += [(path.name, name) for name in used if name in LAYERS[own + 1 :]]
+    assert upward == []

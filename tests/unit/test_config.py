@@ -1,0 +1,121 @@
+import re
+
+import pytest
+
+from benchtrail.config import schema
+from benchtrail.errors import BenchtrailError
+from benchtrail.project import Project
+from benchtrail.provenance.jobs import Jobs
+from benchtrail.provenance.staleness import stale_jobs
+
+from support import ROOT
+
+GOOD = """\
+benchmarks:
+  nmr: {source: sample}
+models:
+  m:
+    model: café
+    base_url: http://127.0.0.1:9/v1
+"""
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config").mkdir()
+
+    def load(content):
+        (tmp_path / "config/config.yaml").write_bytes(
+            content.encode() if isinstance(content, str) else content
+        )
+        stale_jobs(jobs := Jobs(Project.load()))
+        return jobs.project.config
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        GOOD.encode("utf-8-sig"),
+        GOOD.encode("utf-16"),
+        GOOD.encode("cp1252"),
+        GOOD.replace("\n", "  \r\n\r\n"),
+        f"# Mine\n---\n{GOOD}judges:\n...\n",
+        GOOD.replace("/v1", "/v1/chat/completions"),
+        GOOD.replace("    model: café", "    <<: {model: café}"),
+    ],
+)
+def test_saved_forms(load, saved):
+    assert load(saved) == load(GOOD)
+
+
+def test_values_stay_as_typed_outside_params(load):
+    model = load(
+        GOOD + "    revision: 007\n    label: 2.50\n    deployment: no\n"
+        "    params: {a: 1e-3, b: '1', c: false, d: 007}"
+    ).models["m"]
+    assert (model.revision, model.label, model.deployment) == ("007", "2.50", "no")
+    assert model.params == {"a": 0.001, "b": "1", "c": False, "d": "007"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("models", "modles", r":3: modles: unknown key. Did you mean 'models'"),
+        ("source", "sorce", r":2: benchmarks.nmr.sorce: .*'source'"),
+        ("nmr:", "nrm:", r":2: .*no benchmark type 'nrm'"),
+        ("sample", "sample, tasks: [path_tracin]", "Did you mean 'path_tracing'"),
+        ("sample", "sample, limit: 0", "limit: this should be greater"),
+        ("sample", "sample, judge: j", "judge: unknown key"),
+        ("nmr: {", "mmtr: {judge: j, ", "no judge 'j'"),
+        ("nmr: {", "armbench: {tools: maybe, ", "tools: .*native"),
+        ("sample", "smaple", "no folder smaple"),
+        ("  m:", "  gpt-4.1:", "Try 'gpt-4-1'"),
+        ("http://", "", "full address"),
+        ("http://", "http://me:secret@", "cannot hold a login"),
+        ("/v1", "/v1\n    api_key_env: sk-secret", "never the key itself"),
+        ("/v1", "/v1\n    provider: openia", "Did you mean 'openai'"),
+        ("/v1", "/v1\n    model: again", ":7: models.m.model: this key is there twice"),
+        ("/v1", "/v1\n    benchmarks: [mmtr]", "no benchmark 'mmtr'"),
+        ("/v1", "/v1\n    params: {n: 5}", "`repeats`"),
+        (
+            "/v1",
+            "/v1\n    overrides: {nmr: {system: prompts/gone.txt}}",
+            "no file config/prompts/gone.txt",
+        ),
+        ("/v1", "/v1\n    overrides: {nmr: {prompt: Count them.}}", "leaves the question out"),
+        ("/v1", "/v1\nmax_cost: 5", "needs `prices`"),
+        ("base_url: http://127.0.0.1:9/v1", "serve: vllm serve", "must pass {port}"),
+        ("    base_url: http://127.0.0.1:9/v1", "", "add `base_url`"),
+        ("    model", "\tmodel", ":5: .*not tabs"),
+        ("café", "&a [*a]", "alias that repeats itself"),
+        ("café", "[" * 5000, "not valid YAML"),
+        (GOOD, "", "write one document"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_bad_config_is_refused_in_one_line(load, old, new, message):
+    with pytest.raises(BenchtrailError, match=message) as caught:
+        load(GOOD.replace(old, new))
+    assert re.fullmatch("config/config.yaml.*", str(caught.value)) and "secret" not in str(
+        caught.value
+    )
+
+
+def test_every_key_is_documented():
+    from benchtrail.benchmarks.registry import BUILT_IN, benchmark_type
+
+    manual = (ROOT / "config/README.md").read_text()
+    sections = [
+        schema.Config,
+        schema.Model,
+        schema.ImageLimits,
+        schema.Prices,
+        schema.ReportSettings,
+    ]
+    sections += [benchmark_type(name).Settings for name in BUILT_IN]
+    assert [
+        key for section in sections for key in section.model_fields if f"`{key}`" not in manual
+    ] == []
