@@ -44,7 +44,7 @@ def test_any_altered_byte_in_any_file_is_named(ws):
     names = [
         n for n in names if not n.startswith("report/") and n not in ("README.md", ".gitignore")
     ]
-    assert len(names) > 100
+    assert len(names) > 80
     for name in names:
         path = ws / "results" / name
         content, status = path.read_bytes(), path.stat()

@@ -175,6 +175,7 @@ def test_a_published_folder_withholds_the_content(page, ws, tmp_path):
 
 def test_a_diff_as_a_page(page, ws, tmp_path):
     ws = ws.copy(tmp_path / "ws")
+    ws.call("dvc", "commit", "-f")
     ws.commit()
     ws.edit("quiz/questions.jsonl", '"answer": "RIGHTWORD"', '"answer": "WRONGWORD"')
     ws.evaluate()

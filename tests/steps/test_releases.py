@@ -133,8 +133,8 @@ def test_zerobench_templates_repeats_and_another_layout(ws, endpoint):
     ws.evaluate()
     (seen,) = endpoint.take()
     assert seen.text.endswith(
-        ".\n\n\n\nLet's think step by step and give the final answer in curly braces,'
-        '\nlike this: {final answer}\"\n"
+        ".\n\n\n\nLet's think step by step and give the final answer in curly braces,"
+        '\nlike this: {final answer}"\n'
     )
     assert [part["type"] for part in seen.parts()] == ["text", "image_url", "image_url"]
     assert [kind for kind, _ in seen.images] == ["image/jpeg", "image/png"]

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
@@ -104,6 +105,10 @@ class Workspace:
 
     def evaluate(self, page=False):
         """The stale steps in this process, for tests in which Snakemake plays no part."""
+        with ThreadPoolExecutor(1) as own_thread:  # Playwright keeps an event loop in this one
+            return own_thread.submit(self._evaluate, page).result()
+
+    def _evaluate(self, page):
         os.environ.pop(run.VARIABLE, None)
         run.scratch.cache_clear()
         with contextlib.chdir(self.root):

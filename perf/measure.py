@@ -1,0 +1,66 @@
+"""Runs a command, and measures it together with all its children."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent.resolve()
+SNAKEMAKE = ["snakemake", "--cores", "8", "results/summary.csv"]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    peak_mb: float  # of the largest process
+
+
+def measure(command: list, folder: Path, **env: str) -> Cost:
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(log := folder.with_suffix(".log"), "wb") as output:
+        start = time.monotonic()
+        child = subprocess.Popen(
+            command, cwd=folder, env=os.environ | env, stdout=output, stderr=output
+        )
+        _, status, used = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{command} failed:\n{log.read_text()[-3000:]}")
+    return Cost(time.monotonic() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def workspace(folder: Path, config: dict) -> Path:
+    subprocess.run(["benchtrail", "init", folder], check=True, capture_output=True)
+    (folder / "config/config.yaml").write_text(json.dumps(config))
+    return folder
+
+
+def workload(name: str, folder: Path, *arguments: object) -> Path:
+    """Drawn in a process of its own: a child's peak memory starts at its parent's."""
+    if not folder.exists():
+        command = [sys.executable, HERE / "workloads.py", name, folder, *map(str, arguments)]
+        subprocess.run(command, check=True)
+    return folder
+
+
+@contextmanager
+def mock() -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = subprocess.Popen([sys.executable, HERE / "mock.py", str(port)])
+    try:
+        time.sleep(2)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+
+
+def served(url: str) -> dict:
+    with urllib.request.urlopen(f"{url}/report") as reply:
+        return json.load(reply)

@@ -1,0 +1,49 @@
+"""An endpoint that answers after a set delay: mock.py PORT. The path gives the delay."""
+
+import asyncio
+import json
+import sys
+import time
+import zlib
+
+from aiohttp import web
+
+spans: list[tuple[float, float]] = []
+VARIED = [
+    r"\boxed{1}",
+    r"\boxed{2}",
+    "Do not use the stairs.",
+    "<answer>True. Answer 1 is better</answer>",
+]
+WORKING = "I look at the picture row by row, and note what each part of it shows. " * 12
+
+
+async def chat(request: web.Request) -> web.Response:
+    start, mark = time.monotonic(), 0
+    async for block in request.content.iter_any():
+        mark = zlib.crc32(block, mark) if "varied" in request.path else 0
+    await asyncio.sleep(int(request.match_info["delay"]) / 1000)
+    spans.append((start, time.monotonic()))
+    text = f"{WORKING[: mark % 900]}\n{VARIED[mark // 900 % 4]}" if mark else "ANSWER: A"
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": text},
+        "finish_reason": "stop",
+    }
+    usage = {"prompt_tokens": 900, "completion_tokens": 4, "total_tokens": 904}
+    about = {"id": "1", "object": "chat.completion", "created": 0, "model": "mock"}
+    return web.json_response(about | {"choices": [choice], "usage": usage})
+
+
+async def report(request: web.Request) -> web.Response:
+    """Requests since the last call, and how many were open on average from first to last."""
+    whole = max(end for _, end in spans) - min(start for start, _ in spans) if spans else 1
+    found = {"requests": len(spans), "open": sum(end - start for start, end in spans) / whole}
+    spans.clear()
+    return web.Response(text=json.dumps(found))
+
+
+app = web.Application()
+app.router.add_post("/{delay}/{style}/chat/completions", chat)
+app.router.add_get("/report", report)
+web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), print=None, access_log=None, backlog=512)
