@@ -6,6 +6,7 @@ rule download:
         "results/data/{benchmark}/benchtrail.sha256",
     log:
         "logs/download/{benchmark}.log",
+    localrule: True  # a cluster's nodes may have no network
     shell:
         "{PYTHON} scripts/download.py {wildcards.benchmark} --log {log}"
 

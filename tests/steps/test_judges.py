@@ -111,7 +111,7 @@ def test_mmtr_with_a_gate_and_an_embeddings_endpoint(ws, serve):
     expected = {"L2": 0.3 * 0.8 * 0.2, "L3": 0.6 * 0.8 * 0.3, "L4": 0.8 * 0.8 * 0.35}
     for level, score in expected.items():
         assert ws.value(metric="score", slice=f"level={level}") == pytest.approx(100 * score)
-    assert "judge j" in ws.row(metric="score")["protocol"]
+    assert "judged by j" in ws.row(metric="score")["protocol"]
     assert ws.benchtrail("plan", "--json")["to_send"] == 0
     assert ws.benchtrail("audit")
 

@@ -89,7 +89,10 @@ def _sample(sample: Record) -> Iterator[str]:
             yield from _block(title, text)
     facts = {"request key": reply.get("key"), "status": sample["status"]}
     facts |= {key: judgement.get(key) for key in ("verdict", "similarity")}
-    facts |= {"extracted": sample["extracted"] or "(nothing)", "reference": sample["reference"]}
+    facts |= {
+        "extracted": "(nothing)" if sample["extracted"] is None else sample["extracted"],
+        "reference": sample["reference"],
+    }
     facts |= {
         "score": sample["score"],
         "metrics": sample["metrics"] | sample.get("parts", {}) or None,

@@ -24,12 +24,14 @@ def of_benchmark(name: str, ranking: Ranking) -> Record:
         "licence": kind.licence,
         "citation": kind.citation,
         "published": kind.published if full_size and kind.published else None,
-        "warnings": ranking.warnings,
+        "unlike": bool(ranking.warnings),
         "tasks": [
             {
                 "id": task,
                 "metric": ranking.primary[task].metric,
-                "data": first.data(task),
+                "data": next(c for c in ranking.cells if ranking.primary[task] in c.figures).data(
+                    task
+                ),
                 "metrics": [w.metric for w in known if (w.task, w.slice) == (task, ALL)],
                 "slices": _slices(ranking, known, task),
             }

@@ -72,6 +72,8 @@ def _marks(cells: list[Cell], which: Which) -> dict[tuple[Which, str], str]:
     tests = [leader.sheet.against(other.sheet, which) for other in others]
     adjusted = stats.holm([test.p_value if test else 0 for test in tests])
     tied = [cell for cell, p in zip(others, adjusted, strict=True) if p >= SIGNIFICANCE]
-    return {(which, cell.model): TIED for cell in tied} | (
-        {(which, leader.model): LEADER} if others else {}
-    )
+    marks = {(which, cell.model): TIED for cell in tied}
+    if others:
+        level = leader.figures[which].value == others[0].figures[which].value
+        marks[which, leader.model] = TIED if level else LEADER
+    return marks

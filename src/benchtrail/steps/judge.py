@@ -93,7 +93,7 @@ def facts(job: Job, lines: list[Record]) -> Record:
     if judge := job.settings.get("judge"):
         found["judge"] = buying.about_replies(e for e in entries(lines) if "response" in e[1])
         found["departures"] += [
-            f"judge {judge['model']}",
+            f"judged by {judge['model']}",
             *wording.departures({"judge": job.settings["template"]}, "judge prompt"),
             *(f"judge has {note}" for note in buying.mixed(found["judge"])),
         ]

@@ -42,5 +42,6 @@ const percent = (share) => `${100 * share}%`;
 const fixed = (value, digits = 1) => (value === null ? "∞" : value.toFixed(digits));
 const signed = (value) => (value > 0 ? "+" : "") + fixed(value).replace("-", "−");
 const words = (name) => name.replaceAll("_", " ");
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;

@@ -29,14 +29,14 @@ function overviewView() {
     const cellFor = (model) => benchmark.cells.find((cell) => cell.model === model);
     return tasks.map((task) => ({
       key: `${benchmark.id}.${task.id}`,
-      title: [benchmark.title, h("span.sub", words(benchmark.tasks.length > 1 ? task.id.replace(`${benchmark.id}_`, "") : task.metric))],
+      title: [benchmark.title, h("span.sub", words(task.id === "test" ? "" : task.id.replace(`${benchmark.id}_`, ""))), h("span.sub", words(task.metric))],
       kind: "compact",
       value: (model) => cellFor(model) && figureOf(cellFor(model), task.id, task.metric)?.value,
       cell: (model) => [score(benchmark, cellFor(model), task), faultCounts(cellFor(model), task)],
     }));
   });
   const names = (test) => benchmarks.filter(test).map((b) => b.title).join(", ");
-  const [drawn, partial, unlike] = [(b) => b.sample, (b) => b.partial && !b.sample, (b) => b.warnings.length].map(names);
+  const [drawn, partial, unlike] = [(b) => b.sample, (b) => b.partial && !b.sample, (b) => b.unlike].map(names);
   const beaten = (model) => mean(columns.filter((c) => c.value(model) != null).map((c) =>
     [...labels.keys()].filter((other) => c.value(other) > c.value(model)).length));
   const model = { key: "model", title: "Model", kind: "name", value: (id) => labels.get(id), cell: (id) => labels.get(id) };
@@ -69,7 +69,7 @@ async function leaderboardView(query) {
   const benchmark = benchmarkOf(query);
   return [
     heading(benchmark, "leaderboard", query),
-    benchmark.warnings.map((warning) => notice("Warning.", warning)),
+    benchmark.unlike && notice("Not like for like.", "The models ran under different protocols. The labels beside their names say how."),
     benchmark.tasks.map((task) => taskCard(benchmark, task)),
     legend(),
     await costCard(benchmark),
@@ -106,10 +106,10 @@ function taskCard(benchmark, task) {
     cell: (cell) => h("span", { style: { "--heat": `${0.55 * (value(cell, task.metric, slice) ?? 0)}%` } },
       numberLink(benchmark, cell, task.id, task.metric, slice)),
   }));
-  return card(words(task.id),
+  return card(capital(words(task.id)),
     h("p.muted", `${plural(figureOf(cells[0], task.id, task.metric).n, "sample")} · data: ${task.data}`),
     departures(shared), table(columns, cells, `sort-${task.id}`),
-    heat.length > 0 && [h("h3", `${words(task.metric)} by slice`), table([name, ...heat], cells, `slices-${task.id}`)]);
+    heat.length > 0 && [h("h3", `${capital(words(task.metric))} by slice`), table([name, ...heat], cells, `slices-${task.id}`)]);
 }
 
 async function costCard(benchmark) {

@@ -61,12 +61,12 @@ function choice(title, setting, options, chosen, resets = {}) {
 const modelOptions = (benchmark) => benchmark.cells.map((cell) => [cell.model, cell.label]);
 const taskOptions = (benchmark) => benchmark.tasks.map((task) => [task.id, words(task.id)]);
 
-function paged(items, query, show) {
+function paged(items, query, show, empty = "No sample matches.") {
   const pages = Math.max(1, Math.ceil(items.length / PAGE_SIZE));
   const page = Math.min(pages, Math.max(1, Math.floor(Number(query.page)) || 1));
   const turn = (to, text) => to >= 1 && to <= pages && h("a", { href: amended({ page: to }) }, text);
   return [
-    items.length ? show(items.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)) : h("p.empty", "Nothing to show."),
+    items.length ? show(items.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)) : h("p.empty", empty),
     pages > 1 && h("nav.pager", { "aria-label": "Pages" },
       turn(page - 1, "← Previous"), h("span.muted", `Page ${page} of ${pages}`), turn(page + 1, "Next →")),
   ];

@@ -19,7 +19,7 @@ async function sampleView(query) {
   const replies = answers.map((answer) => replyCard(benchmark, sample, answer));
   return [
     heading(benchmark, query.against ? "compare" : "samples", query),
-    h(".headline", h("h2.id", sample.id),
+    h(".headline", h("h2", "Sample ", h("code", sample.id)),
       h("span.chips", chip(words(sample.task)), Object.entries(sample.slices).map(([name, value]) => chip(`${name}=${value}`))),
       h("nav.pager", { "aria-label": "Samples" }, step(-1, "← Previous"), step(1, "Next →"))),
     cells.length > 1
@@ -53,9 +53,10 @@ function marked(text, extracted) {
 function replyCard(benchmark, sample, { cell, tries, row, more }) {
   if (!row) return card(cell.label, h("p.muted", "This model did not run this task."));
   const number = (value) => Number(value.toFixed(4));
-  return card([cell.label, " ", outcomeChip(valueOf(row, taskOf(benchmark, sample.task).metric)), statusChip(row)],
+  const { metric } = taskOf(benchmark, sample.task);
+  return card([cell.label, " ", outcomeChip(valueOf(row, metric)), statusChip(row)],
     tries.length > 1 && h("nav.chips", { "aria-label": "Repeats" }, tries.map((one) =>
-      h(`a.chip.${outcomeOf(one.score)}`, { href: amended({ repeat: one.repeat }), "aria-current": one === row && "page" }, `repeat ${one.repeat}`))),
+      h(`a.chip.${outcomeOf(valueOf(one, metric))}`, { href: amended({ repeat: one.repeat }), "aria-current": one === row && "page" }, `repeat ${one.repeat}`))),
     more.turns && h("ol.episode", more.turns.map((turn) => turnItem(sample, turn))),
     more.error && notice("The request failed.", more.error),
     folded("Reasoning", more.reasoning),

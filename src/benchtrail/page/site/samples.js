@@ -70,6 +70,6 @@ async function suspectsView(query) {
   return [
     heading(benchmark, "suspects", query),
     h("p.muted", "Most models give the same answer here, and it is not the reference. Either the question misleads them all, or the reference is wrong."),
-    paged(suspects, query, (page) => h("ul.lines", page.map(line))),
+    paged(suspects, query, (page) => h("ul.lines", page.map(line)), "There is no such sample."),
   ];
 }

@@ -11,7 +11,7 @@ async function traceView(query) {
       benchmark.tasks.length > 1 && choice("Task", "task", taskOptions(benchmark), task.id, { slice: "", metric: "" })),
     figureCard(benchmark, cell, task, metric, query.slice,
       link("samples", { b: benchmark.id, model: cell.model, task: task.id, metric, slice: query.slice }, "See the samples")),
-    h("ol.chain", chain.map((step) => h("li", card(step.title,
+    h("ol.chain", chain.map((step) => h("li", card(capital(step.title),
       facts([["file", h("code", step.path)], ["SHA-256", h("code", step.sha256)], ...Object.entries(step.facts)]))))),
     h("p.muted", "Receipt ", h("code", receipt), ". In the workspace: ", h("code", `benchtrail trace ${benchmark.id} ${cell.model}`)),
   ];

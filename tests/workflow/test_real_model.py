@@ -1,0 +1,43 @@
+"""The default model, and the real Hub client on a small public repo."""
+
+import importlib.util
+
+import pytest
+import yaml
+
+from benchtrail.data import pins
+from benchtrail.data.hub import Hub
+from benchtrail.hashing import hash_file
+
+pytestmark = pytest.mark.skipif(
+    not importlib.util.find_spec("transformers"), reason="needs the local extra, and the Hub"
+)
+
+
+def test_the_default_model_reads_a_picture(ws):
+    from benchtrail.benchmarks import drawing
+
+    ws.config = yaml.safe_load((ws / "config/config.yaml").read_text())
+    colours = ["red", "blue", "green"]
+    quiz = ws.quiz(3, colours, prompt="{question}", scorer="exact")
+    for at, colour in enumerate(colours):
+        image, pen = drawing.canvas(256, 256)
+        drawing.shape(pen, "circle", (128, 128), 100, colour)
+        drawing.save(image, ws / f"quiz/{at}.png")
+        ws.edit(
+            "quiz/questions.jsonl", f"Q{at}?", "What color is the circle? Answer with one word."
+        )
+    ws.configure(benchmarks=quiz).snakemake()
+    assert ws.value() == 100
+    assert ws.lines("responses", "quiz/smolvlm")[0]["served_model"].endswith(
+        "SmolVLM-256M-Instruct"
+    )
+    assert ws.benchtrail("audit")
+
+
+def test_a_public_repo_is_fetched_and_pinned(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    hub = Hub("sentence-transformers/all-MiniLM-L6-v2", "main", repo_type="model")
+    assert "config.json" in hub.matching("*.json") and hub.fetch("absent.json") is None
+    hub.pin({"config.json": hash_file(hub.fetch("config.json"))})
+    assert len(pins.read()[hub.name]["commit"]) == 40
