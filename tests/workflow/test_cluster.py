@@ -23,12 +23,12 @@ EXECUTOR = (
     *("--executor", "cluster-generic", "--jobs", "4", "--resources", "servers=2"),
     *(
         "--cluster-generic-submit-cmd",
-        "./submit {rule}",
+        "./submit {rule} {resources.mem_mb}",
         "--cluster-generic-status-cmd",
         "./status",
     ),
     *("--seconds-between-status-checks", "1", "--max-status-checks-per-second", "100"),
-    *("--local-cores", "2", "--latency-wait", "1"),
+    *("--local-cores", "2", "--latency-wait", "1", "--default-resources", "mem_mb=700"),
 )
 
 
@@ -38,6 +38,7 @@ def requests(ws):
 
 def test_any_number_of_shards_gives_the_same_bytes_for_free(ws):
     model = {"model": "m", "serve": serve_command(ws / "notes"), "shards": 3}
+    model["resources"] = {"mem": "2GB", "runtime": "1h", "disk_mb": 5}
     ws.configure(benchmarks=ws.quiz(7), models={"m": model}).snakemake()
     assert (ws / "notes").read_text().count("start") == 3
     ws.commit()
@@ -54,6 +55,7 @@ def test_a_cancelled_cluster_job_resumes(ws):
     ws.write("status", STATUS).chmod(0o755)
     ws.write("cancelled", "")
     model = {"model": "m", "serve": serve_command(ws / "notes", 0.2), "shards": 2, "concurrency": 1}
+    model["resources"] = {"mem_mb": 900, "gpu": 1}
     ws.configure(benchmarks=ws.quiz(40), models={"m": model}).benchtrail("plan")
     running = ws.launch(*EXECUTOR)
     wait_until(lambda: requests(ws) >= 6)
@@ -64,6 +66,8 @@ def test_a_cancelled_cluster_job_resumes(ws):
     assert running.wait() != 0
     assert requests(ws) < 40
     ws.snakemake(*EXECUTOR)
+    memory = dict(line.split()[1:] for line in (ws / "submitted").read_text().splitlines())
+    assert (memory["infer_shard"], memory["infer"], memory["score"]) == ("900", "700", "700")
     assert ws.row()["n"] == "40"
     assert 40 <= requests(ws) <= 41
     assert not any(

@@ -74,7 +74,7 @@ class Revision(Snapshot):
         if self._dvc_failed:
             return None
         try:
-            return self._dvc.read_bytes(path)
+            return self._dvc.read_bytes(f"/{self._prefix}{path}")
         except FileNotFoundError:
             return None
         except Exception:  # each kind of remote fails in its own way, and slowly
@@ -88,7 +88,13 @@ class Revision(Snapshot):
         from dvc.api import DVCFileSystem
 
         logging.getLogger("dvc").setLevel(logging.CRITICAL)
-        return DVCFileSystem(".", rev=self.commit)
+        top = _git("rev-parse", "--show-toplevel").decode().rstrip("\n")
+        return DVCFileSystem(top, rev=self.commit, subrepos=bool(self._prefix), uninitialized=True)
+
+    @cached_property
+    def _prefix(self) -> str:
+        """Where the workspace lies in its Git repository."""
+        return _git("rev-parse", "--show-prefix").decode().rstrip("\n")
 
     @cached_property
     def _git_files(self) -> dict[str, bytes]:

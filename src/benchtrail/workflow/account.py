@@ -13,6 +13,8 @@ def of_failed_run(jobs: Jobs, planned: list[Job]) -> str:
     failed = {job: why for job in planned if (why := _failure(jobs, job))}
     if keys := run.noted("failures", "check_keys"):
         lines.append(keys)
+    elif not failed:
+        lines.append("A job was killed or could not start. Snakemake's messages above say which.")
     for job, why in failed.items():
         first, *rest = why.rstrip().split("\n")
         if len(rest) > LINES_EACH:

@@ -68,7 +68,8 @@ class Flow:
         return sorted({layout.prompts(benchmark) for benchmark, _ in self.project.cells})
 
     def resources(self, rule: str) -> dict[str, Callable[[Any], Any]]:
-        return resources.of_rule(self.project, rule)
+        defaults = self._workflow.resource_settings.default_resources
+        return resources.of_rule(self.project, rule, defaults)
 
     def start(self) -> None:
         """Runs before any job, and so before Snakemake deletes any output."""

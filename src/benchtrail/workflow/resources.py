@@ -9,6 +9,12 @@ from benchtrail.config.schema import Model
 from benchtrail.project import Project
 
 SERVERS = "servers"
+# Snakemake cannot leave a size unset once a rule names it.
+LEAST_SIZES: dict[str, int | str] = {
+    f"{kind}{unit}": 1000 if unit else "1GB"
+    for kind in ("mem", "disk")
+    for unit in ("", "_mb", "_mib")
+}
 
 
 def limits(project: Project) -> dict[str, int]:
@@ -16,7 +22,8 @@ def limits(project: Project) -> dict[str, int]:
     return {SERVERS: 1} | {name: 1 for model in endpoints for name in _taken_by(model)}
 
 
-def of_rule(project: Project, rule: str) -> dict[str, Callable[[Any], Any]]:
+def of_rule(project: Project, rule: str, defaults: Any) -> dict[str, Callable[[Any], Any]]:
+    """A resource that one model sets belongs to the whole rule, so the others get its default."""
     section = project.config.judges if rule == "judge" else project.config.models
     own = {name for model in section.values() for name in model.resources}
 
@@ -26,7 +33,10 @@ def of_rule(project: Project, rule: str) -> dict[str, Callable[[Any], Any]]:
                 return 1
             if (value := model.resources.get(name)) is not None:
                 return int(value) if value.isdigit() else value
-        return None
+        default = defaults.get(name) if defaults else None
+        if default is not None and not default.is_evaluable() and default.value is not None:
+            return default.value
+        return LEAST_SIZES.get(name)
 
     return {name: partial(amount, name) for name in sorted({*limits(project), *own})}
 
