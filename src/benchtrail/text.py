@@ -46,7 +46,7 @@ def _decode(raw: bytes, shown: str, encoding: str | None) -> str:
         return raw.decode(encoding or "utf-8")
     except UnicodeDecodeError as error:
         if not encoding and (western := _as_western(raw)):
-            warn(f"{shown} is not UTF-8, and was read as Windows-1252.")
+            warn(f"{shown} is not UTF-8, so it was read as Windows-1252. Save it as UTF-8.")
             return western
         line = raw.count(b"\n", 0, error.start) + 1
         raise BenchtrailError(

@@ -126,3 +126,31 @@ def test_a_workspace_stored_by_each_release_opens_and_buys_nothing(archive, tmp_
         shutil.rmtree(ws / "results" / folder)
     ws.evaluate()  # from the stored journal: nothing listens at the stored address
     assert (ws / "results/summary.csv").read_bytes() == summary
+
+
+def test_a_deleted_receipt_is_a_finding_and_a_stray_file_is_none(ws):
+    ws.write("results/images/.DS_Store", "x")
+    assert ws.benchtrail("audit")
+    (ws / "results/receipts/report.json").unlink()
+    assert list(findings(ws)) == ["results/receipts/report.json"]
+
+
+def test_another_versions_leaderboard_may_differ_in_words_but_not_in_names(ws):
+    receipt = json.loads((ws / "results/receipts/report.json").read_text())
+    ws.write(
+        "results/receipts/report.json", receipts.encode(receipt | {"code": {"digest": "older"}})
+    )
+    forge(ws, "results/leaderboard.md", "Shares are", "All shares are")
+    assert ws.benchtrail("audit")
+    forge(ws, "results/leaderboard.md", "| theirs |", "| ours |")
+    assert "results/leaderboard.md" in findings(ws)
+
+
+def test_a_folder_that_git_keeps_only_in_part(ws):
+    (ws / "quiz/1.png").unlink()
+    assert "quiz/1.png has changed" in ws.benchtrail("audit", status=1)
+    shutil.rmtree(ws / ".benchtrail")  # as in a clone
+    (ws / "results/data/quiz/benchtrail.sha256").unlink()
+    ws.evaluate()
+    assert ws.benchtrail("audit")
+    assert ws.call("git", "status", "--short", "results") == ""

@@ -130,3 +130,37 @@ def test_ties_are_corrected_for_the_number_of_rivals(ws):
         return "| a | ≈" in (ws / "results/leaderboard.md").read_text()
 
     assert (marked("a"), marked("ab")) == (False, True)
+
+
+def test_an_added_task_with_git_alone(ws, tmp_path):
+    ws.config["benchmarks"]["zerobench"]["tasks"] = ["zerobench"]
+    ws.configure().evaluate()
+    ws.commit("v2")
+    found = ws.clone(tmp_path / "clone").benchtrail("diff", "v2", "v1", "--json")["changes"]
+    assert {(c["old"], *c["reasons"]) for c in found} == {
+        (None, "the task zerobench_subquestions was added")
+    }
+
+
+def test_only_what_changed_a_result_is_a_cause(ws):
+    ws.config["models"]["m"] |= {"on_failure": "count_wrong", "image_limits": {"max_side": 5000}}
+    ws.edit("quiz/questions.jsonl", '"answer": "1"', '"answer": "0"')
+    ws.configure().evaluate()
+    assert changes(ws)[0]["causes"] == ["data"]
+    ws.write_lines("theirs.jsonl", [{"sample_id": f"q{n}", "response": 9} for n in range(8)])
+    ws.config["benchmarks"]["quiz"]["limit"] = 4
+    ws.configure().evaluate()
+    assert changes(ws, model="theirs")[0]["causes"] == ["data", "model"]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("quiz/questions.jsonl", '"answer": "1"', '"answer": "0"'),
+        ("results/summary.csv", ",50.0", ",95.0"),
+    ],
+)
+def test_numbers_that_are_behind_never_pass_for_good(ws, edit):
+    ws.edit(*edit)
+    said = ws.benchtrail("diff", "v1", "--fail-on-regression", status=3)
+    assert "Run the workflow" in said and "scorer" not in said

@@ -136,3 +136,20 @@ def test_fitted_images_meet_every_limit(shapes):
     ]
     assert max(bounds) <= rule.max_bytes and sum(bounds) <= rule.max_total_bytes
     assert all(max(refs.size(i)) <= 4000 and i["width"] * i["height"] <= 10**6 for i in fitted)
+
+
+def test_refusal_goes_by_the_real_length_of_a_converted_image(ws, endpoint):
+    clear = encoded(Image.new("RGBA", (2000, 2000)))
+    assert send(ws, endpoint, clear, max_bytes=10**6, on_excess="refuse").picture().size == (
+        2000,
+        2000,
+    )
+    with pytest.raises(BenchtrailError, match="not sent"):
+        send(ws, endpoint, noise(99, 99, "bmp"), max_bytes=9999, on_excess="refuse")
+
+
+def test_a_damaged_tag_is_ignored_and_further_pages_are_not(ws, endpoint):
+    image = Image.new("RGB", (8, 8))
+    assert send(ws, endpoint, encoded(image, exif=b"Exif\0\0nonsense")).images
+    with pytest.raises(BenchtrailError, match="several pages"):
+        send(ws, endpoint, encoded(image, "tiff", save_all=True, append_images=[image]))

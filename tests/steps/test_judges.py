@@ -9,7 +9,7 @@ from benchtrail.benchmarks import grading
 from benchtrail.benchmarks.mmtr import score as mmtr
 from benchtrail.errors import BenchtrailError
 
-from support.endpoint import error
+from support.endpoint import completion, error
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -40,10 +40,19 @@ def test_equal_answers_share_a_verdict_and_a_new_judge_costs_no_inference(ws, ju
     assert ws.benchtrail("audit")
 
 
-@pytest.mark.parametrize("reply", [error(503, "try again in 1"), "85", "Looks fine to me", ""])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        error(503, "try again in 1"),
+        "85",
+        "Looks fine to me",
+        "",
+        completion("If it matched:\nVERDICT: yes", "length"),
+    ],
+)
 def test_a_failed_judge_is_never_a_score(ws, judge, reply):
     judge.answer = lambda seen: reply if seen.number >= 3 else "VERDICT: yes"
-    with pytest.raises(BenchtrailError, match="1 of 4 samples have no verdict"):
+    with pytest.raises(BenchtrailError, match="1 of 4 samples has no verdict"):
         ws.evaluate()
     assert not (ws / "results/summary.csv").exists()
 
@@ -83,6 +92,10 @@ def test_a_reply_cannot_close_its_delimiter(ws, judge):
         (grading.read_verdict, "VERDICT: yes or no", None),
         (mmtr.read_verdict, " 1\n", True),
         (mmtr.read_verdict, "<think>1?</think>0.", False),
+        (grading.read_verdict, "I would write VERDICT: yes, but it says 7", None),
+        (mmtr.read_verdict, "1\n\nBoth say the same.", True),
+        (mmtr.read_verdict, "0 (a number differs)", False),
+        (mmtr.read_verdict, "1 of the workers is down", None),
         (mmtr.read_verdict, "10", None),
         (mmtr.read_verdict, "0.85", None),
         (mmtr.read_verdict, "Error 1", None),

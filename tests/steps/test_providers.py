@@ -149,6 +149,15 @@ def test_requests_per_minute(ws, endpoint):
             "Change `max_tokens`",
         ),
         (error(400, "Only the default temperature is allowed"), "temperature: null"),
+        (error(400, "You have reached your specified API usage limits. Wait."), "Add credit"),
+        (error(429, "Rate limit exceeded: free-models-per-day"), "Add credit"),
+        (error(400, 'Unknown name "safety_settings": Cannot find field'), "check `params`"),
+        (
+            error(400, "'max_tokens' is too large: 64. This model's maximum context length is 32"),
+            "Change `max_tokens`",
+        ),
+        (error(500, "image input is not supported - hint: mmproj"), "takes images"),
+        (Raw(200, b"<!DOCTYPE html><title>Welcome</title>"), "base_url"),
     ],
 )
 def test_a_fatal_error_stops_at_once_with_advice(ws, serve, reply, advice):
@@ -172,13 +181,16 @@ def test_a_parameter_left_out_shows_in_the_protocol(ws, endpoint):
         error(400, "This model's maximum context length is 4096; max_tokens is 9"),
         error(403, "Your input was flagged by moderation"),
         error(400, "no", code="content_policy_violation"),
+        error(400, "input length and `max_tokens` exceed context limit: 190000 + 16384 > 200000"),
+        error(400, "Provider returned error", metadata={"raw": "prompt is too long"}),
+        error(400, "nobody knows why"),
         Raw(413, b"Request Entity Too Large"),
         error(500, "this one always crashes"),
     ],
 )
 def test_one_samples_own_failure(ws, serve, monkeypatch, reply):
     endpoint = serve(lambda seen: reply if "Q0" in seen.text else "1")
-    with pytest.raises(BenchtrailError, match="1 of 4 samples have no reply"):
+    with pytest.raises(BenchtrailError, match="1 of 4 samples has no reply"):
         evaluate(ws, endpoint, 4, concurrency=1, retries=0)
     assert len(endpoint.take()) == 4 and not (ws / "results/summary.csv").exists()
     assert len(evaluate(ws, endpoint, 4, retries=0, on_failure="count_wrong")) == 1
@@ -198,7 +210,7 @@ def test_a_dead_endpoint_is_never_a_score(ws, serve):
         closed = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
         with pytest.raises(BenchtrailError, match="no connection"):
             evaluate(ws, serve(), 5, base_url=closed, retries=1, on_failure="count_wrong")
-    with pytest.raises(BenchtrailError, match="No request succeeded"):
+    with pytest.raises(BenchtrailError, match="endpoint itself seems at fault"):
         evaluate(ws, serve(error(500, "down")), 5, retries=1, on_failure="count_wrong")
 
 
@@ -296,3 +308,63 @@ def test_a_server_that_dies_shows_its_log_without_its_key(ws, monkeypatch):
     ):
         ws.configure(benchmarks=ws.quiz(), models={"m": model}).evaluate()
     assert not (ws / "ran").exists()
+
+
+@pytest.mark.parametrize("reply", [error(502, "bad gateway"), error(400, "nobody knows why")])
+@pytest.mark.parametrize("begins", [0, 10])
+def test_an_outage_is_no_score_even_under_count_wrong(ws, endpoint, reply, begins):
+    tolerant = {"on_failure": "count_wrong", "retries": 0, "concurrency": 2}
+    evaluate(ws, endpoint, 20, **tolerant)
+    endpoint.answer = lambda seen: "1" if seen.number < begins else reply
+    with pytest.raises(BenchtrailError, match="endpoint itself"):
+        evaluate(ws, endpoint, 50, **tolerant)
+    endpoint.answer = "1"
+    evaluate(ws, endpoint, 50, **tolerant)
+    assert ws.value() == 100
+
+
+def test_many_samples_that_always_fail_can_be_accepted_in_a_later_run(ws, serve):
+    endpoint = serve(
+        lambda seen: error(400, "no") if int(seen.text[1:].split("?")[0]) % 3 == 0 else "1"
+    )
+    with pytest.raises(BenchtrailError, match="70 of 210 samples"):
+        evaluate(ws, endpoint, 210)
+    evaluate(ws, endpoint, 210, on_failure="count_wrong")
+    assert ws.row()["failed"] == "70"
+
+
+@pytest.mark.parametrize(
+    ("reply", "stream"),
+    [
+        (Raw(200, {"choices": [{"finish_reason": "length", "index": 0}]}), False),
+        (Raw(200, [event(content="1"), event("length"), 2]), True),
+    ],
+)
+def test_a_finished_reply_is_kept_whatever_is_missing_after_it(ws, serve, reply, stream):
+    assert len(evaluate(ws, serve(reply), stream=stream, idle_timeout=0.5)) == 1
+    assert ws.row()["truncated"] == "1"
+
+
+def test_pings_alone_do_not_hold_a_stream_open(ws, serve):
+    endpoint = serve(Raw(200, [b": ping\n\n", 0.1] * 50 + [event("stop")]))
+    with pytest.raises(BenchtrailError, match="timed out"):
+        evaluate(ws, endpoint, stream=True, timeout=0.5, retries=0)
+
+
+@pytest.mark.parametrize("usable", [True, False])
+def test_every_billed_token_counts_toward_the_limit(ws, serve, usable):
+    usage = {"prompt_tokens": 0, "completion_tokens": 10, "total_tokens": 10**6}
+    endpoint = serve(completion("1", "stop" if usable else "error", usage=usage))
+    with pytest.raises(BenchtrailError, match="max_cost"):
+        evaluate(ws, endpoint, 9, prices={"input": 0, "output": 1}, max_cost=2, concurrency=1)
+    assert len(endpoint.seen) == 2
+
+
+def test_loopback_goes_past_a_proxy_and_an_escaped_key_is_hidden(ws, serve, monkeypatch):
+    proxy = serve()
+    for name in ("http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY"):
+        monkeypatch.setenv(name, "" if name[0] in "nN" else proxy.url.removesuffix("/v1"))
+    monkeypatch.setenv("MY_KEY", "top/secret")
+    with pytest.raises(BenchtrailError, match=r"bad \[key\]"):
+        evaluate(ws, serve(Raw(401, rb'{"error": "bad top\/secret"}')), api_key_env="MY_KEY")
+    assert proxy.seen == []

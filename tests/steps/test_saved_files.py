@@ -1,6 +1,9 @@
 """Tables, predictions and configs as people save them."""
 
+import base64
+import contextlib
 import csv
+import datetime
 import io
 import json
 
@@ -27,7 +30,7 @@ def separated(rows=(HEADER, *ROWS), **options):
     return text.getvalue()
 
 
-def workbook(rows, formats=()):
+def workbook(rows, formats=(), merged=()):
     book = openpyxl.Workbook()
     book.active.append(["Notes come first"])
     sheet = book.create_sheet("Questions")
@@ -37,6 +40,8 @@ def workbook(rows, formats=()):
         cell.data_type = "s"
     for cell, number_format in formats:
         sheet[cell].number_format = number_format
+    for cells in merged:
+        sheet.merge_cells(cells)
     book.save(saved := io.BytesIO())
     return saved.getvalue()
 
@@ -72,6 +77,15 @@ SAVED = {
         [[label, *row, ""] for label, row in zip(["", 0, 1], [HEADER, *ROWS], strict=True)]
     ),
     "backslash.csv": separated().replace("my pics/", ".\\my pics\\"),
+    "joined.csv": "".join("\ufeff" + separated([HEADER, row]) for row in ROWS),
+    "numpy.csv": separated().replace("my pics/a b.png", "['my pics/a b.png']"),
+    "base64.tsv": separated(delimiter="\t").replace(
+        "my pics/a b.png", base64.b64encode(picture(1)).decode()
+    ),
+    "merged.xlsx": workbook(
+        [[*HEADER, "unused"], [*ROWS[0], "#N/A", "a note"], [*ROWS[1][:3], None, "plain"]],
+        merged=["D2:D3"],
+    ),
     "plain.jsonl": JSON_LINES,
     "numbers.jsonl": "\ufeff"
     + JSON_LINES.replace('"8"', "8").replace('"2.50"', "2.50").replace("}\n", "}\r\n\r\n"),
@@ -109,6 +123,12 @@ def test_each_saved_form_gives_the_clean_result(ws, serve, name):
 
 FAULTY = {
     "ragged.csv": ("id,question,answer\n1,one, two,3\n", "ragged.csv:2: 4 cells under 3 headers"),
+    "padded.csv": ("id,question,answer,,\n1,How much,1,234,\n", "5 cells under 3 headers"),
+    "nan.parquet": (parquet({"id": [1], "question": ["?"], "answer": [float("nan")]}), "is empty"),
+    "fraction.xlsx": (
+        workbook([HEADER, [1, "a", 0.5]], [("C2", "# ?/?")]),
+        "Format the cell as text",
+    ),
     "quote.csv": ('id,question,answer\n1,"open,3\n2,b,4\n', "quote.csv:2: .*Close the quote"),
     "header.csv": (
         "id,prompt,answer\n1,a,b\n",
@@ -191,16 +211,17 @@ def test_mapped_columns_options_and_a_template(ws, serve):
     ],
 )
 def test_scorers(ws, serve, settings, answer, reply, value):
-    ws.configure(
-        benchmarks=ws.quiz(1, [answer], **settings), models={"m": serve(reply).model()}
-    ).evaluate()
+    quiz = ws.quiz(1, [answer], **settings)
+    ws.edit("quiz/questions.jsonl", '"id"', '"options": ["x", "y"], "id"')
+    ws.configure(benchmarks=quiz, models={"m": serve(reply).model()}).evaluate()
     assert ws.value() == value
 
 
 def test_unparsed_replies_get_no_guess(ws, serve):
-    ws.configure(
-        benchmarks=ws.quiz(20, "AB" * 10, scorer="choice"), models={"m": serve("no idea").model()}
-    ).evaluate()
+    table = separated(
+        [["id", "question", "answer", "choices"], *([n, n, "AB"[n % 2], "x|y"] for n in range(20))]
+    )
+    evaluate(ws, serve("no idea"), "t.csv", table, scorer="choice", text_only=True)
     assert (ws.value(), ws.row()["n"], ws.row()["unparsed"]) == (0, "20", "20")
 
 
@@ -267,3 +288,60 @@ def test_exported_replies_give_the_same_scores(ws, serve):
     assert printed == (ws / predictions["nmr/path_tracing"]).read_text()
     ws.configure(models={"m": model, "back": {"predictions": predictions}}).evaluate()
     assert ws.lines("scores", "nmr/back") == ws.lines("scores", "nmr/m")
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (1 / 3, '0.00\\ "€"', "0.33 €"),
+        (1234.5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', "$1,234.50"),
+        (0.25, "0.0 %", "25.0 %"),
+        (7, '"INV-"000', "INV-007"),
+        (-2.5, "0.0##", "-2.5"),
+        (datetime.time(3, 15), "h:mm", "3:15"),
+        (datetime.date(2026, 1, 2), "d/m/yy", "2026-01-02"),
+    ],
+)
+def test_a_workbook_cell_is_read_as_it_shows(tmp_path, value, number_format, shown):
+    (tmp_path / "t.xlsx").write_bytes(workbook([["answer"], [value]], [("A2", number_format)]))
+    assert next(tables.read_table(tmp_path / "t.xlsx", "t", ["answer"])).text("answer") == shown
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "settings", "outcome"),
+    [
+        ("['cat' 'dog']", "dog", {}, "B"),
+        ("A. cat|B. dog", "B. dog", {}, "B"),
+        ("cat|dog", "1", {"answer_is": "index_from_0"}, "B"),
+        ("A|AB|B|O", "B", {"answer_is": "text"}, "C"),
+        ("A|AB|B|O", "B", {}, "names several options"),
+        ("cat|dog", "B. cat", {}, "names several options"),
+        ("cat|dog", "cow", {}, "names no option"),
+        ("", "A", {}, "there are no options"),
+    ],
+)
+def test_which_option_is_right(ws, endpoint, options, answer, settings, outcome):
+    table = separated([["id", "question", "answer", "choices"], [1, "?", answer, options]])
+    with pytest.raises(BenchtrailError, match=outcome) if outcome[1:] else contextlib.nullcontext():
+        evaluate(ws, endpoint, "t.csv", table, scorer="choice", text_only=True, **settings)
+        assert ws.lines("samples", "quiz")[0]["answer"] == outcome
+        assert "A. A. " not in endpoint.seen[0].text
+
+
+def test_an_unclear_comma_is_refused(ws, endpoint):
+    with pytest.raises(BenchtrailError, match="1,250 may have a decimal comma"):
+        evaluate(
+            ws,
+            endpoint,
+            "t.csv",
+            "id;question;answer\n1;a;2,5\n2;b;1,250",
+            scorer="number",
+            text_only=True,
+        )
+
+
+def test_failures_in_predictions_are_counted_as_such(ws):
+    with_predictions(
+        ws, "p.csv", "sample_id,response,request_failed,error\nq0,1,False,\nq1,,,HTTP 500\n"
+    )
+    assert [line["status"] for line in ws.lines("scores")] == ["ok", "failed"]

@@ -80,6 +80,12 @@ def test_values_stay_as_typed_outside_params(load):
         ("/v1", "/v1\n    model: again", ":7: models.m.model: this key is there twice"),
         ("/v1", "/v1\n    benchmarks: [mmtr]", "no benchmark 'mmtr'"),
         ("/v1", "/v1\n    params: {n: 5}", "`repeats`"),
+        ("/v1", "/v1\n    params: {max_tokens: 4k}", "must be a number"),
+        (
+            "nmr: {source: sample",
+            "custom: {source: ., scorer: number, relative_tolerance: 5",
+            "fraction",
+        ),
         (
             "/v1",
             "/v1\n    overrides: {nmr: {system: prompts/gone.txt}}",

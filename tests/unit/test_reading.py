@@ -86,7 +86,61 @@ def tolerant(score):
         ("{1,234}", "1234", True),
         ("{Paris}, like this: {final answer}", "paris", True),
         ("{final answer: Paris}", "Paris", True),
-        ("Answer: Paris or Rome", "Paris", False),
+        *(
+            (form, "Paris", True)
+            for form in (
+                "Final answer: Rome\nWait, that is wrong.\nAnswer: Paris",
+                "Answer: Paris\n\nThe answer is based on the tower. A common wrong answer is Rome.",
+                "*Answer:* Paris",
+                '"Answer: Paris"',
+                r"\textbf{Answer:} Paris",
+                "Answer:\n```\nParis\n```",
+                '{"answer": "Paris"}',
+                "<|begin_of_box|>Paris<|end_of_box|>",
+                "The city is **Paris**.",
+                "Answer: Paris (the capital)",
+            )
+        ),
+        *(
+            (form, "Paris", False)
+            for form in (
+                "Answer: Paris or Rome",
+                "Answer: Paris. Or maybe Rome.",
+                r"\boxed{Rome} or \boxed{Paris}",
+                "[THINK]Answer: Paris\n[/THINK]Rome",
+                "Answer: **Paris** is wrong",
+            )
+        ),
+        *(
+            (f"Answer: {form}", "3", False)
+            for form in (
+                "3M",
+                "3万",
+                "–3",
+                "minus 3",
+                "√3",
+                "3½",
+                "3x",
+                r"\frac{3}{x}",
+                "three quarters",
+                ">3",
+                "x >= 3",
+                "x = 2 or x = 3",
+                "not **3**",
+                "I cannot see image 3.",
+                "3 to four",
+            )
+        ),
+        ("To get the final answer:\n1. Count the rows.\nAnswer: 7", "7", True),
+        ("I cannot tell which one is larger.", "1", False),
+        ("Answer: 3²", "32", False),
+        ("Answer: €5", "$5", False),
+        ("Answer: 06/12", "12/24", False),
+        ("Answer: St. Louis", "St", False),
+        ("图中有3个苹果。", "3", True),
+        ("Answer: twenty-five", "25", True),
+        ("Yes, there is a dog.", "yes", True),
+        pytest.param("\\boxed{" * 9 + "1" + "}" * 9, "1", True, id="nested boxes"),
     ],
 )
 def test_answers(reply, reference, right):
@@ -141,6 +195,16 @@ def test_two_part_counts(reply, right):
         ("A nice picture.", None),
         ("It is not B.", None),
         ("Answer: E", None),
+        ("N/A", None),
+        ("Answer: 25°C", None),
+        ("Answer: A. cat or B. dog", None),
+        ("Answer: A. dog", None),
+        ("Answer: A is wrong, so B", None),
+        ("Options:\nA. cat\nB. dog\nC. cow", None),
+        ("The correct choice is B.\n- C: no wings", "B"),
+        ("Answer: B. A and C are wrong.", "B"),
+        ("B. dog\n\nIt barks.", "B"),
+        ("答案：选B", "B"),
     ],
 )
 def test_choices(reply, letter):

@@ -86,7 +86,7 @@ def test_a_failed_run_gives_an_account_and_the_others_can_be_published(ws, endpo
     flaky = serve(lambda seen: error(400, "prompt is too long") if "Q1" in seen.text else "1")
     ws.config["models"]["flaky"] = flaky.model()
     account = ws.configure().snakemake(status=1).split("The run did not finish")[1]
-    assert "1 of 3 samples have no reply" in account and "test/q1: HTTP 400" in account
+    assert "1 of 3 samples has no reply" in account and "test/q1: HTTP 400" in account
     assert "results/summary.csv is out of date" in account and "To publish without flaky" in account
     assert "out of date" in ws.benchtrail("audit", status=1)
     entry = ws.config["models"].pop("flaky")

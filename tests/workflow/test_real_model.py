@@ -10,7 +10,7 @@ from benchtrail.data.hub import Hub
 from benchtrail.hashing import hash_file
 
 pytestmark = pytest.mark.skipif(
-    not importlib.util.find_spec("transformers"), reason="needs the local extra, and the Hub"
+    not importlib.util.find_spec("num2words"), reason="needs the local extra, and the Hub"
 )
 
 

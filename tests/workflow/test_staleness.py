@@ -9,7 +9,7 @@ import pytest
 
 import benchtrail
 
-from support.endpoint import Endpoint
+from support.endpoint import Endpoint, error
 from support.workspace import picture
 
 
@@ -191,3 +191,31 @@ def test_dvc_experiments_diffs_and_plots(ws, endpoint):
     assert "models.a.params.temperature" in ws.call("dvc", "params", "diff")
     plot = ws.call("dvc", "plots", "diff", "--show-vega", "--targets", "results/summary.csv")
     assert all(part in plot for part in ('"rev": "HEAD"', '"rev": "workspace"', '"ci_low"'))
+
+
+def test_a_damaged_receipt_does_not_get_past_the_guard(ws, endpoint):
+    shutil.rmtree(ws / ".benchtrail")
+    ws.edit("results/receipts/infer/quiz/a.json", "{", "<<<<<<< HEAD\n{")
+    assert "Restore them with Git" in ws.snakemake(status=1)
+    assert endpoint.take() == []
+
+
+def test_a_failed_job_leaves_the_published_replies_and_no_page_that_should_be_withheld(
+    ws, endpoint
+):
+    published = (ws / "results/responses/quiz/a.jsonl").read_bytes()
+    endpoint.answer = lambda seen: (
+        error(400, "no temperature") if seen.body["temperature"] == 1 else "1"
+    )
+    first = ws.config["models"]["a"]
+    models = {
+        name: first | {"params": {"temperature": t}} for name, t in (("a", 1), ("b", 2), ("c", 3))
+    }
+    said = ws.configure(models=models, report={"publish": True}).snakemake(status=1)
+    assert {"score/quiz/b", "score/quiz/c"} <= jobs_run(said)  # one refusal does not stop its twins
+    assert (ws / "results/responses/quiz/a.jsonl").read_bytes() == published
+    assert not (ws / "results/report").exists()
+
+
+def test_what_follows_a_forced_job_reruns(ws):
+    assert "report" in jobs_run(ws.snakemake("--forcerun", "infer"))

@@ -123,13 +123,11 @@ def _report(project: Project, job: Job, receipt: Record) -> Iterator[Problem]:
             yield path, "does not follow from the scores", figures
 
 
-def _numbers(leaderboard: bytes) -> list[bytes]:
-    return [
-        n
-        for line in leaderboard.split(b"\n")
-        if line[:1] == b"|"
-        for n in re.findall(rb"\d+\.\d+", line)
-    ]
+def _numbers(leaderboard: bytes) -> list[object]:
+    """Each model's label with its numbers, and how often the data is called a sample."""
+    rows = [line.split(b" | ") for line in leaderboard.split(b"\n") if line[:1] == b"|"]
+    numbered = [(row[0], re.findall(rb"[\d.]+", b" ".join(row[1:]))) for row in rows]
+    return [leaderboard.count(b"Sample data"), *(row for row in numbered if row[0] != b"| Model")]
 
 
 def _wrong_figures(made: bytes, stored: bytes) -> list[str]:

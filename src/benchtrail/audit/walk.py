@@ -1,5 +1,6 @@
 """Walks the receipts from the summary down."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -90,7 +91,7 @@ class Audit:
         for name in files.names_under(layout.IMAGES):
             path = f"{layout.IMAGES}/{name}"
             if (
-                not name.endswith(".sha256")
+                re.fullmatch(r"[0-9a-f]{64}", Path(name).stem)
                 and path not in found
                 and self._hash(path) != Path(name).stem
             ):
@@ -99,7 +100,10 @@ class Audit:
     def _follows_from_its_inputs(self, job: Job) -> bool:
         """Notes what is stale about the job, and says whether it can be repeated."""
         if (receipt := self._receipts.get(job.name)) is None:
-            if job.name not in self._receipts:
+            if job.name not in self._receipts and Path(layout.SUMMARY).exists():
+                problem = "is missing: it was deleted, or the workflow has not run this job"
+                self._find(job.name, layout.receipt(job.name), problem)
+            elif job.name not in self._receipts:
                 self._miss(job.name, layout.receipt(job.name))
             return False
         stale = []

@@ -7,7 +7,7 @@ from benchtrail.benchmarks.reading import visible
 from benchtrail.data.release import Sample
 from benchtrail.inference.judging import Question, fenced
 
-VERDICT = re.compile(r"\bverdict\W{0,8}(yes|no)\b(?!\s*(?:/|or\b))", re.IGNORECASE)
+VERDICT = re.compile(r"\bverdict\W{0,8}(yes|no)\b(?=[\W_]*$|\W? [(—–-]|\W{0,2}\. )", re.IGNORECASE)
 
 
 def question(sample: Sample, reply: Reply, template: str) -> Question | None:
@@ -21,6 +21,7 @@ def question(sample: Sample, reply: Reply, template: str) -> Question | None:
 def read_verdict(text: str) -> bool | None:
     """The verdict on the judge's last line that has one; earlier ones may quote the reply."""
     for line in reversed(visible(text).split("\n")):
-        if found := {word.lower() for word in VERDICT.findall(line)}:
-            return found == {"yes"} if len(found) == 1 else None
+        if found := VERDICT.findall(line):
+            alone = len(re.findall(r"(?i)\bverdict\W{0,8}(?:yes|no)\b", line)) == 1
+            return found[0].lower() == "yes" if alone else None
     return None

@@ -7,11 +7,10 @@ from importlib import import_module
 from pathlib import Path
 
 from benchtrail import layout
-from benchtrail.cli.arguments import parser
+from benchtrail.cli.arguments import ERROR, parser
 from benchtrail.errors import BenchtrailError, file_problem
 from benchtrail.text import printable
 
-ERROR = 3  # 1 and 2 are what `audit` and `diff` found
 WORK_ANYWHERE = ("init", "serve-local")
 
 

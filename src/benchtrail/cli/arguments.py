@@ -2,14 +2,21 @@
 
 import argparse
 from pathlib import Path
+from typing import NoReturn
 
 from benchtrail import __version__
 
+ERROR = 3  # 1 and 2 are what `audit` and `diff` found
 REVISION = "a Git commit, tag or branch, or a DVC experiment"
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(ERROR, f"{self.format_usage()}{self.prog}: {message}\n")
+
+
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
+    top = _Parser(
         prog="benchtrail",
         description="Evaluate vision-language models so that every number traces back to its "
         "inputs. `snakemake --cores 8` or `dvc repro` runs the evaluation; these commands work "

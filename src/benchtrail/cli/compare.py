@@ -2,15 +2,14 @@
 
 from argparse import Namespace
 
-from benchtrail.cli import output
+from benchtrail.cli import output, results
 from benchtrail.explain import compare
 from benchtrail.explain.phrasing import number
-from benchtrail.provenance import snapshot
-from benchtrail.report.cells import by_benchmark, cells_of, check_name
+from benchtrail.report.cells import by_benchmark, check_name
 
 
 def main(given: Namespace) -> int:
-    cells = cells_of(snapshot.at(given.rev))
+    cells = results.cells_at(given.rev)
     if given.benchmark:
         check_name("benchmark", given.benchmark, by_benchmark(cells))
         cells = by_benchmark(cells)[given.benchmark]

@@ -4,7 +4,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from benchtrail import files
-from benchtrail.cli import output
+from benchtrail.cli import output, results
+from benchtrail.errors import BenchtrailError
 from benchtrail.explain import diff, phrasing
 from benchtrail.provenance import snapshot
 from benchtrail.report.leaderboard import row
@@ -13,6 +14,9 @@ from benchtrail.text import markdown
 
 def main(given: Namespace) -> int:
     found = diff.between(snapshot.at(given.old), snapshot.at(given.new))
+    if not given.new and (warning := results.edits_not_run()):
+        found.warnings.append(warning)
+        found.reliable = False
     if given.json:
         output.say_json(
             vars(found) | {k: list(map(vars, getattr(found, k))) for k in ("changes", "unchanged")}
@@ -27,6 +31,10 @@ def main(given: Namespace) -> int:
             output.say(f"Wrote {given.html}")
     else:
         output.say(*(_markdown if given.markdown else _terminal)(found, given.all))
+    if given.fail_on_regression and not found.reliable:
+        raise BenchtrailError(
+            "A regression cannot be ruled out, since the numbers are out of date."
+        )
     return int(
         given.fail_on_regression and any(c.is_regression(given.alpha) for c in found.changes)
     )

@@ -4,16 +4,15 @@ from argparse import Namespace
 from pathlib import Path
 
 from benchtrail import files, records
-from benchtrail.cli import output
+from benchtrail.cli import output, results
 from benchtrail.errors import BenchtrailError
-from benchtrail.provenance import snapshot
 from benchtrail.records import Record
-from benchtrail.report.cells import cells_of, check_name, find
+from benchtrail.report.cells import check_name, find
 from benchtrail.steps.score import reply_of
 
 
 def main(given: Namespace) -> int:
-    cell = find(cells_of(snapshot.at(given.rev)), given.benchmark, given.model)
+    cell = find(results.cells_at(given.rev), given.benchmark, given.model)
     repeated = cell.receipt("infer")["settings"]["repeats"] > 1
     tasks: dict[str, list[bytes]] = {}
     for line in cell.lines("infer"):
@@ -23,7 +22,9 @@ def main(given: Namespace) -> int:
     if given.task:
         check_name("task", given.task, tasks)
         tasks = {given.task: tasks[given.task]}
-    to_file = given.output and given.output.suffix == ".jsonl"
+    to_file = given.output and given.output.suffix and not given.output.is_dir()
+    if to_file and given.output.suffix != ".jsonl":
+        raise BenchtrailError("Replies are exported as JSON Lines. Give a .jsonl file or a folder.")
     if to_file and len(tasks) > 1:
         raise BenchtrailError(f"A file holds one task. Add --task with one of: {', '.join(tasks)}.")
     if len(tasks) == 1 and not given.output:

@@ -4,22 +4,17 @@ import textwrap
 from argparse import Namespace
 from collections.abc import Iterator
 
-from benchtrail import layout
-from benchtrail.cli import output
-from benchtrail.errors import warn
+from benchtrail.cli import output, results
 from benchtrail.explain import trace
 from benchtrail.images import refs
-from benchtrail.provenance import snapshot
 from benchtrail.records import Record
-from benchtrail.report.cells import cells_of, check_name, find
+from benchtrail.report.cells import check_name, find
 from benchtrail.report.sheet import ALL
 
 
 def main(given: Namespace) -> int:
-    cell = find(cells_of(snapshot.at(given.rev)), given.benchmark, given.model)
+    cell = find(results.cells_at(given.rev), given.benchmark, given.model)
     rows = trace.figures(cell)
-    if {row["receipt"] for row in rows} != {cell.digest}:
-        warn(f"{layout.SUMMARY} does not follow from these receipts. See `benchtrail audit`.")
     if given.task:
         check_name("task", given.task, {row["task"] for row in rows})
         rows = [row for row in rows if row["task"] == given.task]

@@ -74,6 +74,8 @@ def read_document(path: str | Path) -> Document:
             if "\\t" in str(error.problem)
             else "Check the indentation, and put quotes around text that holds `: `, `#` or braces"
         )
+        if "escape" in str(error.problem):
+            hint = "Write a path with / or in single quotes"
         raise BenchtrailError(f"{name}:{line}: not valid YAML ({error.problem}). {hint}.") from None
     except (yaml.YAMLError, RecursionError):
         raise BenchtrailError(

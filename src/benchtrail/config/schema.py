@@ -25,6 +25,7 @@ SET_BY_BENCHTRAIL = {
     "stream": "the model's own `stream`",
     "n": "the benchmark's `repeats`",
 }
+NUMERIC_PARAMS = {"max_tokens", "max_completion_tokens", "temperature", "top_p", "top_k", "seed"}
 
 # Marks on a benchmark's setting: what it can change. One without a mark can change all four.
 DATA, PROMPT, JUDGE, SCORER = "data", "prompt", "judge", "scorer"
@@ -50,7 +51,14 @@ class Section(BaseModel):
     def _free_params(cls, params: Record) -> Record:
         for key in sorted(params.keys() & SET_BY_BENCHTRAIL):
             raise ValueError(f"'{key}' cannot be a parameter. Use {SET_BY_BENCHTRAIL[key]}.")
+        for key in sorted(params.keys() & NUMERIC_PARAMS):
+            if not isinstance(params[key], int | float | None):
+                raise ValueError(f"'{key}' must be a number, without quotes or a unit.")
         return params
+
+
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 class UnknownKey(ValueError):

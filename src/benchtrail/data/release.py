@@ -137,7 +137,9 @@ def inside(name: str, folder: str = "") -> str:
     if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*://", name.strip()):
         raise Fault(f"{name!r} is a web address. Save the file in the release, and give its path.")
     if re.match(r"/|[A-Za-z]:/|\.\.(/|$)|\.$", clean):
-        raise Fault(f"the path {name!r} leaves its folder. Give a path inside the release.")
+        raise Fault(
+            f"the path {name[:200]!r} leaves its folder. Give a relative path inside the release."
+        )
     too_long = any(len(records.utf8(part)) > 255 for part in clean.split("/")) or len(clean) > 2048
     if re.search("[\x00-\x1f\ud800-\udfff]", clean) or too_long or clean == layout.HASH_LIST:
         raise Fault(f"{name[:80]!r} cannot be the name of a file. Rename it.")

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,6 +10,8 @@ from typing import Any
 
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.records import Record
+
+QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 
 
 class Fault(BenchtrailError):
@@ -29,7 +32,10 @@ class Row:
         return Fault(f"{self.place}: {problem}")
 
     def get(self, column: str) -> Any:
-        return self.values.get(column_name(column))
+        value = self.values.get(column_name(column))
+        if isinstance(value, Fault):  # a cell that matters only if it is read
+            raise value
+        return value
 
     def has(self, column: str) -> bool:
         value = self.get(column)
@@ -54,9 +60,12 @@ class Row:
         if not self.has(column):
             return []
         if isinstance(value, str) and value.strip().startswith("[") and value.strip().endswith("]"):
+            text = value.strip()
+            if re.fullmatch(rf"\[(?:{QUOTED}\s+)+{QUOTED}\]", text):  # NumPy prints no commas
+                text = f"[{', '.join(re.findall(QUOTED, text))}]"
             for parse in (parse_json, ast.literal_eval):
                 try:
-                    return list(parse(value.strip()))
+                    return list(parse(text))
                 except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
                     continue
         return value if isinstance(value, list) else [value]

@@ -5,6 +5,7 @@ import io
 import itertools
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -127,6 +128,10 @@ def _cells(text: str, separator: str, shown: str, skipped: int) -> Grid:
             yield f"{shown}:{line}", cells
             line = skipped + reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise Fault(
+                f"{shown}:{line}: a cell is over the limit of {MOST_LINE >> 20} MB."
+            ) from None
         raise Fault(
             f"{shown}:{line}: {error}. Close the quote that opens a cell, and double each quote "
             "inside it."
@@ -146,32 +151,35 @@ def _workbook(path: Path, shown: str, needs: Sequence[str]) -> Rows:
         raise Fault(f"{shown}: the sheets {', '.join(found)} all hold such a table. Keep one.")
     if not found:
         raise _no_header(shown, needs, first)
-    return _under_header(found.popitem()[1], needs)
+    return _under_header(found.popitem()[1], needs, separated=False)
 
 
 def _is_header(cells: Sequence[Any], needs: Sequence[str]) -> bool:
-    return {column_name(name) for name in needs} <= {column_name(cell) for cell in cells}
+    short = {column_name(cell) for cell in cells if len(str(cell)) < 200}
+    return all(column_name(name) in short for name in needs)
 
 
 def _no_header(shown: str, needs: Sequence[str], first: str) -> Fault:
     return Fault(
         f"{shown}: no header row has the columns {', '.join(needs)}; the first row is "
-        f"{first[:120]!r}. Rename the columns (a custom benchmark can map them under `columns`)."
+        f"{first[:120]!r}. Rename the columns or, in a custom benchmark, map them under `columns`."
     )
 
 
-def _under_header(grid: Grid, needs: Sequence[str]) -> Rows:
+def _under_header(grid: Grid, needs: Sequence[str], separated: bool = True) -> Rows:
     rows = itertools.dropwhile(lambda row: not _is_header(row[1], needs), grid)
     place, header = next(rows)
     names = [column_name(cell) for cell in header]
-    if twice := sorted({name for name in names if name and names.count(name) > 1}):
+    while not names[-1]:  # spreadsheets pad every row
+        names.pop()
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise Fault(f"{place}: the column '{twice[0]}' is there twice. Rename one.")
     for place, cells in rows:
-        if not any(str(cell).strip() for cell in cells) or list(cells) == list(header):
+        if not any(str(cell).strip() for cell in cells) or _is_header(
+            cells, [*filter(None, names)]
+        ):
             continue
-        if problem := next((cell for cell in cells if isinstance(cell, Fault)), None):
-            yield problem
-        elif any(cell.strip() for cell in cells[len(names) :]):
+        if separated and any(cell.strip() for cell in cells[len(names) :]):
             yield Fault(
                 f"{place}: {len(cells)} cells under {len(names)} headers. Put quotes around a "
                 "cell that holds the separator."
@@ -188,6 +196,10 @@ def _parquet(path: Path, shown: str) -> Rows:
 
     try:
         table = pl.scan_parquet(path, glob=False, low_memory=True, parallel="none")
+        narrow = pl.col(pl.Float32).cast(pl.String)  # else 0.1 becomes 0.10000000149
+        table = table.with_columns(pl.col(pl.Float32, pl.Float64).fill_nan(None)).with_columns(
+            narrow
+        )
         count = table.select(pl.len()).collect().item()
         step = max(1, count * (8 << 20) // path.stat().st_size)  # about 8 MB at a time
         for start in range(0, count, step):

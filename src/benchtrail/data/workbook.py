@@ -4,50 +4,74 @@ import datetime
 import re
 import warnings
 import zipfile
+import zlib
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
 from benchtrail.data.rows import Fault
 
-MOST_COLUMNS = 1024
-FIXED_DIGITS = re.compile(r"(#,##)?(0+)(?:\.(0+))?(%?)")
+MOST_ROWS, MOST_COLUMNS = 1_048_576, 1024
+DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, OSError)
+LITERAL = r'(?:"[^"]*"|\\.|\[[^\]]*\]|[_*].|[^0#?.,%"\\\[_*Ee/])*'
+DIGITS = re.compile(rf"({LITERAL})([#,]*)(0*)(?:\.(0*)(#*))?({LITERAL}%?{LITERAL})")
 
-Sheet = list[tuple[str, list[str | Fault]]]
+Cell = str | Fault
+Sheet = list[tuple[str, list[Cell]]]
 
 
 def sheets(path: Path, shown: str, most_bytes: int) -> dict[str, Sheet]:
-    """The visible sheets' rows, each with its place."""
+    """The visible sheets' filled rows, each with its place."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with (
+            zipfile.ZipFile(path) as archive,
+            path.open("rb") as file,
+            warnings.catch_warnings(action="ignore"),
+        ):
             if sum(entry.file_size for entry in archive.infolist()) > most_bytes:
                 raise Fault(f"{shown} unpacks to over the limit of {most_bytes >> 20:,} MB.")
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
             values = openpyxl.load_workbook(file, read_only=True, data_only=True)
             formulas = openpyxl.load_workbook(file, read_only=True)
             return {
-                sheet.title: _rows(sheet, formulas[sheet.title], shown)
+                sheet.title: _rows(sheet, formulas[sheet.title], _merged(archive, sheet), shown)
                 for sheet in values.worksheets
                 if sheet.sheet_state == "visible"
             }
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError):
+    except DAMAGED:
         raise Fault(f"{shown} is not a readable xlsx workbook. Save it as xlsx or CSV.") from None
 
 
-def _rows(values: Any, formulas: Any, shown: str) -> Sheet:
+def _merged(archive: zipfile.ZipFile, sheet: Any) -> list[tuple[int, int, int, int]]:
+    """openpyxl's streaming reader leaves merged ranges out."""
+    ranges = re.findall(
+        rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', archive.read(sheet._worksheet_path)
+    )
+    return [range_boundaries(found.decode()) for found in ranges]
+
+
+def _rows(values: Any, formulas: Any, merged: list[tuple[int, int, int, int]], shown: str) -> Sheet:
     for sheet in (values, formulas):
         sheet.reset_dimensions()  # some programs write a wrong size
-    rows = []
+    rows: dict[int, list[Cell]] = {}
+    where = f"{shown}, sheet '{values.title}', row"
     for number, (cells, written) in enumerate(zip(values.rows, formulas.rows, strict=True), 1):
-        place = f"{shown}, sheet '{values.title}', row {number}"
+        if number > MOST_ROWS:
+            raise Fault(f"{where} {number}: over the limit of {MOST_ROWS:,} rows.")
         pairs = zip(cells[:MOST_COLUMNS], written, strict=False)
-        rows.append((place, [_shown(cell, formula, place) for cell, formula in pairs]))
-    return rows
+        if cells and any(row := [_shown(*pair, f"{where} {number}") for pair in pairs]):
+            rows[number] = row
+    for column, top, _, bottom in merged:  # a cell that spans rows belongs to each
+        spanning = rows.get(top, [])[column - 1 : column]
+        for row in filter(None, map(rows.get, range(top + 1, min(bottom, MOST_ROWS) + 1))):
+            row += [""] * (column - len(row)) * len(spanning)
+            row[column - 1 : column - 1 + len(spanning)] = spanning
+    return [(f"{where} {number}", row) for number, row in rows.items()]
 
 
-def _shown(cell: Any, formula: Any, place: str) -> str | Fault:
+def _shown(cell: Any, formula: Any, place: str) -> Cell:
     value = cell.value
     if value is None:
         if formula.data_type == "f" and cell.data_type not in ("s", "str"):
@@ -60,14 +84,35 @@ def _shown(cell: Any, formula: Any, place: str) -> str | Fault:
         return Fault(f"{place}: {cell.coordinate} holds the error {value}. Correct it.")
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if isinstance(value, datetime.time) and re.fullmatch(r"h?h:mm(:ss)?", cell.number_format):
+        hours, *rest = value.isoformat("seconds").split(":")[: 1 + cell.number_format.count(":")]
+        return ":".join([hours if "hh" in cell.number_format else str(value.hour), *rest])
+    if isinstance(value, str | bool | datetime.datetime):
         return str(value).replace("_x000D_", "")
+    text = _number(value, cell.number_format) if isinstance(value, int | float) else None
+    return text or Fault(
+        f"{place}: what {cell.coordinate} shows under the format {cell.number_format} cannot be "
+        "told for sure. Format the cell as text, and type it again."
+    )
+
+
+def _number(value: float, number_format: str | None) -> str | None:
     number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)
-    if fixed := FIXED_DIGITS.fullmatch(cell.number_format or ""):
-        grouped, whole, decimals, percent = fixed.groups("")
-        number = number * (100 if percent else 1)
-        if abs(number) < 10**15 and len(decimals) < 12:
-            number = number.quantize(Decimal(1).scaleb(-len(decimals)), ROUND_HALF_UP)
-        width = len(whole) + len(decimals) + bool(decimals)
-        return format(number, ",f" if grouped else f"0{width}f") + percent
-    return format(number, "f")
+    if (number_format or "General").lower() in ("general", "@"):
+        return format(number, "f")
+    found = DIGITS.fullmatch(str(number_format).split(";")[0])
+    if not found or not any(found.groups()[1:4]) or abs(number) >= 10**13:
+        return None
+    before, grouping, whole, decimals, optional, after = found.groups("")
+    number *= 100 if "%" in after else 1
+    places = Decimal(1).scaleb(-min(12, len(decimals + optional)))
+    digits = format(abs(number).quantize(places, ROUND_HALF_UP), ",f" if "," in grouping else "f")
+    left, _, right = digits.partition(".")
+    right = right.rstrip("0").ljust(len(decimals), "0")
+    shown = _literal(before) + left.zfill(len(whole)) + f".{right}" * bool(right) + _literal(after)
+    return "-" * (number < 0) + shown.strip()
+
+
+def _literal(text: str) -> str:
+    """What a format's quoted, escaped and currency parts show."""
+    return re.sub(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].', r"\1\2\3", text)

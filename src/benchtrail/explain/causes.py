@@ -4,8 +4,9 @@ what merely followed from them. The receipts suffice; DVC's files add counts."""
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from benchtrail import layout
 from benchtrail.config.schema import DATA, JUDGE, PROMPT, SCORER
 from benchtrail.data.verify import substance
 from benchtrail.errors import counted
@@ -20,7 +21,11 @@ PARTS_OF_A_SAMPLE = ("image", "reference", "question", "slice label", "cluster")
 LONG_TEXTS = {"system": "system prompt", "prompt": "own prompt", "template": "judge's prompt"}
 SENT_WITH_PROMPT = ("system", "prompt", "image_limits")
 
-Cause = tuple[str, str]  # its kind, and the words for it
+
+class Cause(NamedTuple):
+    kind: str
+    words: str
+    mattered: bool = True  # false where the step's results came out the same
 
 
 class Versions:
@@ -32,45 +37,55 @@ class Versions:
         return list(dict.fromkeys(found))
 
     def _of_task(self, task: str) -> Iterator[Cause]:
-        sizes = [facts["tasks"].get(task, {}) for facts in self._both("verify", "facts")]
-        ids, content, resources = (
-            sizes[0].get(key) != sizes[1].get(key) for key in ("ids", "content", "resources")
-        )
-        rendering = list(_changes(*self._both("render", "settings")))
-        prompts, replies = self._moved("render", task), self._moved("infer", task)
+        old, new = (facts["tasks"].get(task) for facts in self._both("verify", "facts"))
+        if not old or not new:
+            yield Cause(DATA, f"the task {task} was {'added' if new else 'removed'}")
+            return
+        content, resources = (old[key] != new[key] for key in ("content", "resources"))
         if content:
-            yield from ((DATA, words) for words in self._data(task))
-        elif resources and not rendering:
-            yield DATA, "the files that tools read changed"
+            yield from (Cause(DATA, words) for words in self._data(task))
+        elif resources and not changed_settings(*self._both("render", "settings")):
+            yield Cause(DATA, "the files that tools read changed")
+        yield from self._of_replies(task, data_moved=content or resources)
 
-        before, after = self._both("infer", "settings")
-        asking = list(_changes(before, after))
-        if ("predictions" in before) != ("predictions" in after):
-            yield MODEL, "predictions and an endpoint changed places"
-        elif "predictions" in after:
-            if replies and (not ids or before["predictions"] != after["predictions"]):
-                yield MODEL, "the predictions changed"
-        else:
-            if prompts and rendering:
-                yield from ((PROMPT, words) for _, words in rendering)
-            elif prompts and not content and not resources:
-                yield PROMPT, "the code that writes the prompts changed"
-            yield from ((PROMPT if key in SENT_WITH_PROMPT else MODEL, w) for key, w in asking)
-            if replies and not prompts and not asking:
-                yield MODEL, "the same requests got other replies"
+        verdicts = self._moved("judge", task)
+        if judging := changed_settings(*self._both("judge", "settings")):
+            yield from (Cause(JUDGE, words, verdicts) for words in judging)
+        elif verdicts and not content and not self._moved("infer", task):
+            yield Cause(JUDGE, "the same questions got other verdicts or similarities")
 
-        if judging := list(_changes(*self._both("judge", "settings"))):
-            yield from ((JUDGE, words) for _, words in judging)
-        elif self._moved("judge", task) and not content and not replies:
-            yield JUDGE, "the same questions got other verdicts or similarities"
-
-        yield from ((SCORER, words) for _, words in _changes(*self._both("score", "settings")))
+        yield from (Cause(SCORER, w) for w in changed_settings(*self._both("score", "settings")))
         versions = [code["scorer"] for code in self._both("score", "code")]
         if versions[0] != versions[1]:
-            yield SCORER, f"the scorer changed (version {versions[0]} → {versions[1]})"
+            yield Cause(SCORER, f"the scorer changed (version {versions[0]} → {versions[1]})")
+
+    def _of_replies(self, task: str, data_moved: bool) -> Iterator[Cause]:
+        prompts, replies = self._moved("render", task), self._moved("infer", task)
+        before, after = self._both("infer", "settings")
+        if ("predictions" in before) != ("predictions" in after):
+            yield Cause(MODEL, "predictions and an endpoint changed places")
+        elif "predictions" in after:
+            copy = layout.predictions(self.new.benchmark, self.new.model, task)
+            if len({wrote.get(copy) for wrote in self._both("infer", "wrote")}) > 1:
+                yield Cause(MODEL, "the predictions changed", replies)
+        else:
+            rendering = list(_changes(*self._both("render", "settings")))
+            own_template = "prompt" in before and "prompt" in after
+            for key, words in rendering if prompts else ():
+                if not (own_template and key == "templates"):
+                    yield Cause(PROMPT, words, replies)
+            if prompts and not rendering and not data_moved:
+                yield Cause(PROMPT, "the code that writes the prompts changed", replies)
+            asking = list(_changes(before, after))
+            for key, words in asking:
+                yield Cause(PROMPT if key in SENT_WITH_PROMPT else MODEL, words, replies)
+            if replies and not prompts and not asking:
+                yield Cause(MODEL, "the same requests got other replies")
 
     def _both(self, step: str, part: str) -> tuple[Record, Record]:
-        found = [c.receipt(step)[part] if step in c.steps else {} for c in (self.old, self.new)]
+        found: list[Record] = [
+            c.receipt(step)[part] if step in c.steps else {} for c in (self.old, self.new)
+        ]
         return found[0], found[1]
 
     def _moved(self, step: str, task: str) -> bool:

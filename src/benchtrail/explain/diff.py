@@ -8,7 +8,7 @@ from benchtrail.explain.causes import ORDER, Cause, Versions
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.records import Record
 from benchtrail.report import summary
-from benchtrail.report.cells import Cell, cells_of
+from benchtrail.report.cells import Cell, cells_of, outdated
 from benchtrail.report.sheet import ALL, Which
 
 Rows = dict[Which, Record]
@@ -46,6 +46,7 @@ class Diff:
     added: list[Record] = field(default_factory=list)
     removed: list[Record] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    reliable: bool = True  # both summaries are up to date
 
 
 def between(old: Snapshot, new: Snapshot) -> Diff:
@@ -66,11 +67,9 @@ def _published(snapshot: Snapshot, diff: Diff) -> dict[tuple[str, str], tuple[Ce
     for row in summary.read_table(snapshot.tracked(layout.SUMMARY) or b""):
         if entry := found.get((row["benchmark"], row["model"])):
             entry[1][Which(row["task"], row["slice"], row["metric"])] = row
-    if any({row["receipt"] for row in rows.values()} != {c.digest} for c, rows in found.values()):
-        diff.warnings.append(
-            f"In {snapshot.name}, {layout.SUMMARY} does not follow from the receipts. "
-            "Run the workflow, or see `benchtrail audit`."
-        )
+    if warning := outdated([cell for cell, _ in found.values()]):
+        diff.warnings.append(warning)
+        diff.reliable = False
     return found
 
 
@@ -79,21 +78,21 @@ def _compare(diff: Diff, versions: Versions, old_rows: Rows, new_rows: Rows) -> 
     for which in sorted(old_rows.keys() | new_rows.keys()):
         if which.task not in by_task:
             by_task[which.task] = versions.causes(which.task)
-        causes: list[Cause] = [
-            cause
-            for cause in by_task[which.task]
-            if cause[0] != JUDGE or which.metric in cell.kind.judged
-        ]
+        judged = which.metric in cell.kind.judged
+        causes = [cause for cause in by_task[which.task] if cause.kind != JUDGE or judged]
         old, new = (
             float(rows[which]["value"]) if which in rows else None for rows in (old_rows, new_rows)
         )
         leading = which.slice == ALL and cell.leads(which.metric)
-        if old == new and not (leading and causes):
+        if old == new and not (leading and causes and diff.reliable):
             continue
-        causes = causes or [(SCORER, "the scorer changed")]  # the inputs are the same
-        kinds = [kind for kind in ORDER if kind in dict(causes)]
+        if old != new:
+            causes = [cause for cause in causes if cause.mattered]
+        if not causes and diff.reliable:  # the inputs are the same
+            causes = [Cause(SCORER, "the scorer changed")]
+        kinds = [kind for kind in ORDER if any(cause.kind == kind for cause in causes)]
         names = cell.benchmark, which.task, which.slice, cell.model, which.metric
-        change = Change(*names, old, new, kinds, [words for _, words in causes], leading)
+        change = Change(*names, old, new, kinds, [cause.words for cause in causes], leading)
         (diff.unchanged if old == new else diff.changes).append(change)
         if has_scores and old is not None and new is not None:
             try:

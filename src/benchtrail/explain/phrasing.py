@@ -35,7 +35,7 @@ def groups(
             task: dict.fromkeys(w for c in own if c.task == task for w in c.reasons)
             for task in tasks
         }
-        reasons = [f"{task}: {'; '.join(words)}" for task, words in said.items()]
+        reasons = [f"{task}: {'; '.join(words)}" for task, words in said.items() if words]
         samples = [
             f"{change.task}, {change.metric}, {verb}: {', '.join(ids[:most_ids])}"
             + (f" and {len(ids) - most_ids} more" if most_ids and len(ids) > most_ids else "")
@@ -45,7 +45,7 @@ def groups(
         ]
         rows = [_row(change) for change in (own if slices or not whole else whole)]
         kinds = ", ".join(dict.fromkeys(kind for change in own for kind in change.causes))
-        yield Group(f"{cell[0]}/{cell[1]} (cause: {kinds})", reasons, rows, samples)
+        yield Group(f"{cell[0]}/{cell[1]} (cause: {kinds or 'unknown'})", reasons, rows, samples)
 
 
 def lists(diff: Diff) -> dict[str, list[str]]:

@@ -58,7 +58,9 @@ def shown(value: Any) -> str:
 
 def sample(cell: Cell, task: str | None, sample_id: str) -> list[Record]:
     """Everything about one sample: an entry for each repeat, in each task that has the id."""
-    scores = [line for line in cell.lines("score") if task in (None, line["task"])]
+    scores = [
+        line for line in cell.lines("score") if not task or line["task"] in cell.tasks_behind(task)
+    ]
     if not (mine := [line for line in scores if line["sample_id"] == sample_id]):
         known = {line["sample_id"] for line in scores}
         raise BenchtrailError(f"There is no sample '{sample_id}' here. {suggest(sample_id, known)}")

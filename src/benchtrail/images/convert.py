@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from benchtrail.images import refs
-from benchtrail.images.probe import BadImage, open_image
+from benchtrail.images.probe import BadImage, open_image, orientation
 from benchtrail.images.refs import Ref, Size
 
 QUALITY = 92
@@ -37,6 +37,8 @@ def convert(ref: Ref, locate: Locate) -> tuple[bytes, str]:
     recipe = ref["recipe"]
     image, kind = picture(ref, locate), recipe["format"]
     content = encode(image, kind, recipe.get("quality", QUALITY))
+    if refs.base64_length(len(content)) > recipe.get("refused_over", float("inf")):
+        raise BadImage(f"is over the limit of {recipe['refused_over']:,} bytes, and was not sent.")
     most, scale = recipe.get("max_bytes"), 1.0
     while most and refs.base64_length(len(content)) > most:
         size = (int(image.width * scale), int(image.height * scale))
@@ -59,7 +61,8 @@ def _as_seen(path: Path, upright: Size, at_least: Size | None) -> Image.Image:
     image: Image.Image = open_image(path)
     if at_least:
         image.draft(None, at_least if image.size == upright else at_least[::-1])
-    ImageOps.exif_transpose(image, in_place=True)
+    if orientation(image) != 1:
+        ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):
         image = _eight_bits(image)
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):

@@ -45,12 +45,14 @@ def _in_bytes(image: Ref, most: int, limits: ImageLimits, rules: set[str]) -> Re
         return image
     each = most == limits.max_bytes
     limit = f"{most} bytes" if each else f"{limits.max_total_bytes} bytes a request"
-    if limits.on_excess == "refuse" or most < SMALLEST_JPEG or "jpeg" not in limits.formats:
-        verb = "may be" if "recipe" in image else "is"
-        raise OverLimit(f"an image {verb} over the limit of {limit}")
-    rules.add(f"images shrunk to {limit}" + " where larger" * ("recipe" in image))
-    if "recipe" in image:
-        return image | {"recipe": image["recipe"] | {"max_bytes": most}}
+    may_shrink = limits.on_excess == "shrink" and "jpeg" in limits.formats and most >= SMALLEST_JPEG
+    if may_shrink:
+        rules.add(f"images shrunk to {limit}" + " where larger" * ("recipe" in image))
+    if "recipe" in image:  # its length is known only once it is made
+        cap = {"max_bytes" if may_shrink else "refused_over": most}
+        return image | {"recipe": image["recipe"] | cap}
+    if not may_shrink:
+        raise OverLimit(f"an image is over the limit of {limit}")
     return refs.derive(image, max_bytes=most)
 
 

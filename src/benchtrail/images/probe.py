@@ -2,10 +2,11 @@
 
 import io
 import os
+import struct
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import Image, ImageFile, UnidentifiedImageError
+from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from benchtrail.errors import BenchtrailError
 from benchtrail.records import Record
@@ -19,6 +20,7 @@ ORIENTATION = 0x0112
 END_OF_JPEG = b"\xff\xd9"
 
 Image.MAX_IMAGE_PIXELS = None  # page composites pass Pillow's limit; MOST_PIXELS stands for it
+PngImagePlugin.MAX_TEXT_CHUNK = 16 << 20  # editors leave megabytes of XMP
 
 
 class BadImage(BenchtrailError):
@@ -30,6 +32,13 @@ def open_image(file: BinaryIO | Path) -> ImageFile.ImageFile:
         return Image.open(file, formats=FORMATS[:2])
     except UnidentifiedImageError:
         return Image.open(file, formats=FORMATS)
+
+
+def orientation(image: Image.Image) -> int:
+    try:
+        return image.getexif().get(ORIENTATION, 1)
+    except (SyntaxError, ValueError, struct.error):  # a viewer ignores a damaged tag too
+        return 1
 
 
 def probe(source: Path | bytes) -> Record:
@@ -57,12 +66,14 @@ def _describe(file: BinaryIO, length: int) -> Record:
     if width * height > MOST_PIXELS:
         raise BadImage(f"has {width}x{height} pixels, over the limit of {MOST_PIXELS:,}.")
     kind = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    if kind == "tiff" and getattr(image, "n_frames", 1) > 1:
+        raise BadImage("has several pages. Save each as an image of its own.")
     deep = any(";16" in str(tile.args) for tile in image.tile)
     if kind == "png" and width * height > MOST_DECODED_PIXELS:
         opaque, turn = not image.has_transparency_data, 1
         image.verify()
     else:
-        turn = image.getexif().get(ORIENTATION, 1)
+        turn = orientation(image)
         if kind == "jpeg":  # a JPEG has no checksum; what shows is a file cut short
             if not ends_properly:
                 image.draft(None, (1, 1))

@@ -30,8 +30,9 @@ ROOM_PER_REPLY = 256 << 10
 class Outcome:
     failed: dict[str, str] = field(default_factory=dict)  # task: why
     failed_keys: dict[str, str] = field(default_factory=dict)  # request: why
-    doubtful: bool = False  # some failure may be the endpoint's, not the sample's
-    unfinished: int = 0
+    doubtful: bool = False  # some error does not say whose fault it is
+    outage: bool = False  # and it looks like the endpoint's
+    missing: int = 0
     stopped: str | None = None
 
 
@@ -48,13 +49,18 @@ class Buyer:
     server_log: Path
 
     def complete(self, tasks: Mapping[str, Task], label: str) -> Outcome:
-        self._outcome = Outcome(unfinished=len(tasks))
+        self._outcome = Outcome()
         self._progress = Progress(label, len(tasks))
         self._sender: Sender | None = None
         self._under_way: dict[str, asyncio.Task[None]] = {}
         # Not asyncio.run, which defers Ctrl-C until a server has started or a lock is free.
         with ExitStack() as self._held, asyncio.Runner() as runner:
             runner.get_loop().run_until_complete(self._run(iter(tasks.items())))
+        if self._outcome.stopped:
+            self._outcome.missing = sum(not _is_complete(task) for task in tasks.values())
+        else:
+            self._outcome.missing = len(self._outcome.failed)
+            self._outcome.outage = bool(self._sender and self._sender.blame.settle())
         return self._outcome
 
     async def _run(self, queue: Iterator[tuple[str, Task]]) -> None:
@@ -71,7 +77,6 @@ class Buyer:
                 self._outcome.failed[name] = str(failure)
             if self._outcome.stopped:
                 return
-            self._outcome.unfinished -= 1
             self._progress.advance()
 
     async def _shared(self, work: Request | Computation) -> None:
@@ -105,13 +110,14 @@ class Buyer:
                 self._sender.stop.set()
 
     def _connect(self, first: Request) -> "Sender":
-        shard = shard_of(first.key)
-        if problem := keys.key_problem(self.model) or run.noted("stopped", shard):
+        scopes = first.scopes(self.model)
+        refusals = (run.noted("stopped", scope) for scope in scopes)
+        if problem := keys.key_problem(self.model) or next(filter(None, refusals), None):
             raise BenchtrailError(problem)
         if self.model.serve:
-            base_url, check_server = self._start_server(shard)
+            base_url, check_server = self._start_server(scopes[0])
         else:
-            self._take_turn(shard)
+            self._take_turn(shard_of(first.key))
             base_url, check_server = str(self.model.base_url), lambda: None
         room = min(self.model.concurrency, 256) * ROOM_PER_REPLY
         self._held.enter_context(self.journal.reserving(room))
@@ -125,13 +131,13 @@ class Buyer:
         self._closing.push_async_callback(self._sender.close)
         return self._sender
 
-    def _start_server(self, shard: str) -> tuple[str, Callable[[], None]]:
+    def _start_server(self, scope: str) -> tuple[str, Callable[[], None]]:
         from benchtrail.inference.server import Server
 
         try:
             server = self._held.enter_context(Server(self.model, self.server_log))
         except BenchtrailError as error:
-            run.note("stopped", shard, str(error))
+            run.note("stopped", scope, str(error))
             raise
         return server.base_url, server.check
 
@@ -152,3 +158,10 @@ def _next_need(task: Task) -> Request | Computation | None:
     except Unanswered as unanswered:
         return unanswered.work
     return None
+
+
+def _is_complete(task: Task) -> bool:
+    try:
+        return _next_need(task) is None
+    except SampleFailed:
+        return False

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import time
+from collections.abc import AsyncIterator
 from typing import Any
 
 import aiohttp
@@ -11,7 +12,7 @@ import httpx2
 import openai
 import pybase64
 
-from benchtrail.config.schema import Model
+from benchtrail.config.schema import Model, is_loopback
 from benchtrail.images import refs
 from benchtrail.images.store import ImageStore
 from benchtrail.inference import keys, replies
@@ -21,6 +22,7 @@ from benchtrail.records import Record
 
 CONNECT_SECONDS = 20
 SHORTEST_KEY_IN_REPLY = 16
+BROKEN = (httpx2.HTTPError, aiohttp.ClientError, OSError)
 NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, aiohttp.ClientConnectorError)
 
 
@@ -40,6 +42,7 @@ class Client:
                 max_retries=0,
                 http_client=openai.DefaultAioHttpClient(
                     follow_redirects=False,
+                    trust_env=not is_loopback(base_url),  # no proxy can reach this machine
                     limits=httpx2.Limits(max_connections=model.concurrency, keepalive_expiry=4),
                 ),
             )
@@ -72,15 +75,16 @@ class Client:
         return b"".join(pieces)
 
     async def send(self, request: Request, body: bytes) -> Record:
-        start = time.monotonic()
+        start, answer = time.monotonic(), None
         try:
             if request.path == CHAT and self._model.stream:
-                reply = replies.from_completion(await self._stream(body))
+                answer = await self._stream(body)
             else:
-                read = replies.from_completion if request.path == CHAT else replies.from_embeddings
                 async with asyncio.timeout(self._model.timeout):
                     response = await self._post(request.path, body, self._model.timeout, False)
-                reply = read(self._parse(response.content))
+                answer = self._parse(response.content)
+            read = replies.from_completion if request.path == CHAT else replies.from_embeddings
+            reply = read(answer)
         except openai.APIStatusError as error:
             names = [name for name in request.body if name not in ("model", "messages", "input")]
             names += ["stream", "stream_options"] * self._model.stream
@@ -90,8 +94,9 @@ class Client:
             ) from None
         except Failure as failure:
             failure.args = (keys.hide(self._key, str(failure)),)
+            failure.usage = replies.usage(answer)
             raise
-        except (openai.APIError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
+        except (openai.APIError, *BROKEN) as error:
             raise _broken(error) from None
         return reply | {"latency": round(time.monotonic() - start, 3)}
 
@@ -107,31 +112,44 @@ class Client:
 
     async def _stream(self, body: bytes) -> Any:
         response = await self._post(CHAT, body, self._model.idle_timeout, True)
+        stream = replies.Stream()
         try:
             if "json" in response.headers.get("content-type", ""):  # it did not stream
                 return self._parse(await response.aread())
-            stream = replies.Stream()
-            # Split as bytes: a reply may hold characters that Python takes for line ends.
-            rest = b""
-            async for block in response.aiter_bytes():
-                *lines, rest = (rest + block).split(b"\n")
-                for line in lines:
-                    if line.startswith(b"data:") and line[5:].strip() == b"[DONE]":
-                        return stream.completion()
-                    if line.startswith(b"data:") and line[5:].strip():
-                        stream.add(self._parse(line[5:]))
-            return stream.completion()
+            # Pings keep a connection from being idle, but are no progress.
+            async with asyncio.timeout(self._model.timeout) as deadline:
+                async for data in _events(response):
+                    stream.add(self._parse(data))
+                    deadline.reschedule(asyncio.get_running_loop().time() + self._model.timeout)
         except (TypeError, AttributeError, KeyError):
             raise Failure(Kind.TRANSIENT, "the stream holds a malformed chunk") from None
+        except BROKEN:
+            if not stream.finished:  # else only the closing words are lost, and it is paid for
+                raise
         finally:
             await response.aclose()
+        return stream.completion()
 
     def _parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
-        text = keys.hide(self._key, content.decode("utf-8-sig", "replace"), shortest)
+        text = content.decode("utf-8-sig", "replace")
+        for spelling in (self._key, self._key.replace("/", "\\/"), json.dumps(self._key)[1:-1]):
+            text = keys.hide(spelling, text, shortest)
         try:
             return json.loads(text, strict=False, parse_constant=lambda _: None)
         except (ValueError, RecursionError):
             return text
+
+
+async def _events(response: httpx2.Response) -> AsyncIterator[bytes]:
+    """Split as bytes, since a reply may hold characters that Python takes for line ends."""
+    rest = b""
+    async for block in response.aiter_bytes():
+        *lines, rest = (rest + block).split(b"\n")
+        for data in (line[5:].strip() for line in lines if line.startswith(b"data:")):
+            if data == b"[DONE]":
+                return
+            if data:
+                yield data
 
 
 def _broken(error: BaseException) -> Failure:

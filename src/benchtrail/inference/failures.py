@@ -28,6 +28,8 @@ class Failure(Exception):
     def __init__(self, kind: Kind, message: str, wait: float = 0, remedy: str = "") -> None:
         super().__init__(message)
         self.kind, self.wait, self.remedy = kind, wait, remedy
+        self.about_params = False  # other parameters may be accepted
+        self.usage: dict[str, int] = {}  # billed although no reply came of it
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -39,31 +41,39 @@ NO_CREDIT = _any_of(
     "credit[_ ]balance",
     "(spend|usage)_limit_exceeded",
     "billing_hard_limit",
-    "PerDay",
+    "PerDay|per-day",
+    "(api usage|key) limits? ?(exceeded|\\.)",
 )
 BAD_KEY = _any_of(r"api[_ -]?key", "authentication", "unauthori[sz]ed")
 NO_MODEL = _any_of(
     "model_not_found",
-    r"model\b.{0,120}(not found|does not exist|not exist)",
+    r"model\b[^.]{0,20}\S{0,100} (?:is |was )?(not found|does not exist|not exist)",
     "(unknown|invalid|not a valid|no such) model",
     "is pinned to",
 )
 OWN_FAULT = _any_of(
-    r"context[_ ](length|window|size)",
+    r"context[_ ](length|window|size|limit)",
+    r"must be at least 1, got -|output limit was reached",
     r"maximum (context|model) length",
     r"too (long|large|big)|too many (images|tokens)",
     r"(input|prompt) token count",
-    r"content[_ ](policy|filter|management)|moderation|flagged|safety|prohibited",
+    r"content[_ ](policy|filter|management)|moderation|flagged|\bsafety\b|prohibited",
     r"(invalid|unsupported|corrupt|process|decode)[_ a-z]{0,20}image|image.{0,60}exceed",
-    r"at most \d+ image",
+    r"at most [1-9]\d* image",
 )
 BAD_PARAMETER = _any_of(
     r"(unsupported|unknown|unrecognized|unexpected|invalid)[_ ]"
     r"(request |keyword )?(parameter|value|argument|field|name)",
     r"extra (inputs|fields)|extra_forbidden",
-    r"(does not|doesn't) support|not supported|only supported|not a multimodal",
+    r"(does not|doesn't) support|not supported|only supported|not a multimodal|at most 0 image",
 )
-LIMIT_TOO_HIGH = _any_of(r"max_(completion_)?tokens.{0,20}too large.{0,80}supports at most")
+CANNOT_SERVE = _any_of(
+    "image input is not supported", "required for image input", "more system memory"
+)
+LIMIT_TOO_HIGH = _any_of(
+    r"tokens.{0,20}too large: (\d+).{0,80}(?:supports at most|length is) (\d+)"
+)
+WEB_PAGE = _any_of(r"^<(!doctype|html)")
 
 
 def from_response(
@@ -71,12 +81,18 @@ def from_response(
 ) -> Failure:
     """`params` names the parameters that were sent, to recognise a complaint about one."""
     error = _innermost(body)
-    said = " ".join(str(error.get("message") or error.get("detail") or error or "").split())
+    metadata = error.get("metadata")  # OpenRouter puts its provider's own words here
+    upstream = metadata.get("raw", "") if isinstance(metadata, dict) else ""
+    said = " ".join(f"{error.get('message') or error.get('detail') or error} {upstream}".split())
     words = f"{said} {error.get('code')} {error.get('type')} {error.get('details')}"
-    message = f"HTTP {status}: {said[:MESSAGE_LENGTH] or 'no message'}"
+    message = f"HTTP {status}: {said[:MESSAGE_LENGTH]}"
     wait = _retry_after(headers, words)
     if status == 200 and str(error.get("code")).isdigit():
         status = int(error["code"])
+    mentioned = (
+        p for p in params if p == error.get("param") or re.search(rf"\b{re.escape(p)}\b", said)
+    )
+    parameter = next(mentioned, None)
 
     def fatal(remedy: str) -> Failure:
         return Failure(Kind.FATAL, message, remedy=remedy)
@@ -85,6 +101,10 @@ def from_response(
         return fatal("Add credit or raise the spending limit, then run again.")
     if wait > LONGEST_WAIT:
         return fatal(f"The endpoint asks for a wait of {wait / 60:.0f} minutes. Run again then.")
+    if CANNOT_SERVE.search(words):
+        return fatal("Check that the server can load this model, and that the model takes images.")
+    if status == 429 and said.startswith("Request too large"):
+        return Failure(Kind.SAMPLE, message)
     if status in (402, 429, 503, 529):
         return Failure(Kind.BUSY, message, wait)
     if status in (408, 409, 425) or status >= 500:
@@ -92,25 +112,31 @@ def from_response(
         return Failure(Kind.SAMPLE if too_long else Kind.TRANSIENT, message, wait)
     if 300 <= status < 400:
         return fatal("Set `base_url` to the address that it redirects to.")
-    own = OWN_FAULT.search(words) and not LIMIT_TOO_HIGH.search(words)
-    if status != 401 and (status == 413 or own):
+    if status != 401 and (status == 413 or _is_samples_own(words, parameter)):
         return Failure(Kind.SAMPLE, message)
     if status in (401, 403, 407) or BAD_KEY.search(words):
         return fatal("Check the key in the variable that `api_key_env` names.")
-    named = (
-        p for p in params if p == error.get("param") or re.search(rf"\b{re.escape(p)}\b", said)
-    )
-    if name := next(named, None):
-        return fatal(_parameter_remedy(name, words))
-    if status in (404, 405) or NO_MODEL.search(words):
+    if status in (404, 405) or NO_MODEL.search(words) or (status == 200 and WEB_PAGE.match(said)):
         return fatal("Check `model`, and that `base_url` ends as the provider says (often /v1).")
-    if BAD_PARAMETER.search(words):
-        return fatal("Check `params`, and that the model takes images.")
+    if parameter or BAD_PARAMETER.search(words):
+        refusal = fatal(_parameter_remedy(parameter, words))
+        refusal.about_params = True
+        return refusal
     return Failure(Kind.TRANSIENT if status == 200 else Kind.REFUSED, message, wait)
 
 
-def _parameter_remedy(name: str, words: str) -> str:
+def _is_samples_own(words: str, parameter: str | None) -> bool:
+    """Not if a parameter is at fault, as with a token limit that no prompt leaves room for."""
+    too_high = LIMIT_TOO_HIGH.search(words)
+    hopeless = too_high and int(too_high[1]) >= int(too_high[2])
+    refused = parameter and BAD_PARAMETER.search(words)
+    return bool(OWN_FAULT.search(words)) and not hopeless and not refused
+
+
+def _parameter_remedy(name: str | None, words: str) -> str:
     other = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+    if name is None:
+        return "If this is about the request, check `params` and that the model takes images."
     if name in other and BAD_PARAMETER.search(words) and not LIMIT_TOO_HIGH.search(words):
         return f"Set `token_limit_name: {other[name]}` for this model."
     if name.startswith("stream"):

@@ -40,7 +40,10 @@ def verdict(question: Question, asker: Asker, answers: Answers) -> tuple[bool, l
             if not run.retrying_failed() or tried_now >= ATTEMPTS:
                 break
         turns.append({"key": request.key, **answers.need(request)})
-        if (found := question.read(turns[-1]["response"])) is not None:
+        said = turns[-1]["response"]
+        # A reply that was cut off counts only if it opens with its verdict.
+        said = said.strip().split("\n")[0] if turns[-1]["finish_reason"] == "length" else said
+        if (found := question.read(said)) is not None:
             return found, turns
     cut = ", cut off by its token limit" if turns[-1]["finish_reason"] == "length" else ""
     raise SampleFailed(

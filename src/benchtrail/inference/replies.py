@@ -28,6 +28,8 @@ def from_completion(body: Any) -> Record:
         raise Failure(Kind.TRANSIENT, "the reply has no choices")
     message = _checked(choices[0]).get("message")
     finish = _text(choices[0].get("finish_reason")).lower()
+    if message is None and (finish in ("length", "max_tokens") or "content_filter" in finish):
+        message = {}  # all of the budget went to thinking, or the text was withheld
     if not isinstance(message, dict) or finish in ("error", "abort"):
         raise Failure(Kind.TRANSIENT, "the reply has no finished message")
     reply: Record = {
@@ -83,6 +85,10 @@ class Stream:
                 _merge(self._calls.setdefault(at, {}), call)
             _merge(self._message, delta)
 
+    @property
+    def finished(self) -> bool:
+        return bool(self._finish)
+
     def completion(self) -> Record:
         if not self._finish:
             raise Failure(Kind.TRANSIENT, "the stream ended early")
@@ -113,19 +119,27 @@ def _text(content: Any) -> str:
     return "" if content is None else str(content)
 
 
-def _about(body: Record) -> Record:
-    given = _mapping(body.get("usage"))
-    given = (
-        _mapping(given.get("prompt_tokens_details"))
-        | _mapping(given.get("completion_tokens_details"))
-        | given
-    )
+def usage(body: Any) -> dict[str, int]:
+    given = _mapping(_mapping(body).get("usage"))
+    details = (_mapping(given.get(f"{side}_tokens_details")) for side in ("prompt", "completion"))
+    given = next(details) | next(details) | given
     names = ("prompt_tokens", "completion_tokens", "reasoning_tokens", "cached_tokens")
+    found = {name: given[name] for name in names if isinstance(given.get(name), int)}
+    # Some providers count thinking in the total alone, and bill it as output.
+    total = given.get("total_tokens") if "prompt_tokens" in found else None
+    counted = found.get("prompt_tokens", 0) + found.get("completion_tokens", 0)
+    if isinstance(total, int) and total > counted:
+        found["completion_tokens"] = total - found["prompt_tokens"]
+        found["reasoning_tokens"] = total - counted
+    return found
+
+
+def _about(body: Record) -> Record:
     about = {
         "served_model": _text(body.get("model")),
         "fingerprint": _text(body.get("system_fingerprint")),
         "provider": _text(body.get("provider")),
-        "usage": {name: given[name] for name in names if isinstance(given.get(name), int)},
+        "usage": usage(body),
     }
     return {name: value for name, value in about.items() if value}
 

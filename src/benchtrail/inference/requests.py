@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from benchtrail import records
 from benchtrail.config.schema import ImageLimits, Model
 from benchtrail.images import limits, refs
-from benchtrail.inference.journal import failure_key
+from benchtrail.inference.journal import failure_key, shard_of
 from benchtrail.inference.replies import FIELDS
 from benchtrail.records import Record
 
@@ -25,6 +25,12 @@ class Request:
     path: str
     body: Record  # with images by reference
     image_rules: set[str] = field(default_factory=set)
+
+    def scopes(self, model: Model) -> tuple[str, str]:
+        """Names for all requests under this key to this model, and for those with these params."""
+        caller = f"{shard_of(self.key)} {model.api_key_env}"
+        params = {name: v for name, v in self.body.items() if name not in ("messages", "input")}
+        return caller, f"{caller} {records.digest([params, model.stream])}"
 
 
 @dataclass
@@ -112,7 +118,7 @@ class Asker:
         """`turn` is the repeat, or a judge's attempt: each is a request of its own."""
         images, rules = limits.fit(refs.in_messages(messages), self._limits)
         params = _plain(self.params | params) if params else self.params
-        messages = refs.replace_in(messages, map(refs.part, images)) if rules else messages
+        messages = refs.replace_in(messages, map(refs.part, images))
         digest = records.digest([self.who, [refs.by_identity(messages), params, turn]])
         body = {**params, "model": self.who["model"], "messages": messages}
         return Request(f"{self.shard}-{digest}", CHAT, body, rules)

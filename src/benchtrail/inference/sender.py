@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,17 +10,16 @@ from benchtrail import run
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, warn
 from benchtrail.images.probe import BadImage
+from benchtrail.inference.blame import Blame
 from benchtrail.inference.budget import Budget
 from benchtrail.inference.client import Client
 from benchtrail.inference.failures import RETRIED, Failure, Kind
-from benchtrail.inference.journal import Journal, shard_of
+from benchtrail.inference.journal import Journal
 from benchtrail.inference.requests import Request
 from benchtrail.inference.throttle import Throttle, pause
 from benchtrail.text import printable
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60
-# So many requests in a row, each past its retries, mean that the endpoint is at fault.
-GIVE_UP_AFTER = {Kind.UNREACHABLE: 1, Kind.BUSY: 32, Kind.TRANSIENT: 64, Kind.REFUSED: 64}
 
 
 class Stopped(BenchtrailError):
@@ -40,7 +40,7 @@ class Sender:
         last_start = float(run.noted("pace", str(model.base_url)) or 0)
         self._throttle = Throttle(model.concurrency, model.requests_per_minute, last_start)
         self._readers = ThreadPoolExecutor(2)
-        self._failed_in_a_row = 0
+        self.blame = Blame(journal)
         self._seen: set[Kind] = set()
         self.stop = asyncio.Event()
 
@@ -52,13 +52,14 @@ class Sender:
 
     async def answer(self, request: Request) -> None:
         """Raises Failure for this request alone, or BenchtrailError to end the job."""
+        started = time.monotonic()
         for attempt in range(self._model.retries + 1):
             try:
                 return await self._attempt(request, first=attempt == 0)
             except Failure as failure:
                 self._check_server()
                 if failure.kind not in RETRIED or attempt == self._model.retries:
-                    self._give_up(request, failure)
+                    self._give_up(request, failure, started)
                     raise
                 if failure.kind not in self._seen:
                     self._seen.add(failure.kind)
@@ -86,20 +87,22 @@ class Sender:
             except Failure as failure:
                 if failure.kind is Kind.BUSY:
                     self._throttle.was_busy(started)
+                if failure.usage:
+                    self._budget.charge(failure.usage)
                 raise
             self._journal.add(request.key, reply)
             self._throttle.succeeded()
-            self._failed_in_a_row = 0
+            self.blame.succeeded()
             self._budget.charge(reply.get("usage"))
 
-    def _give_up(self, request: Request, failure: Failure) -> None:
-        self._failed_in_a_row += failure.kind in GIVE_UP_AFTER
+    def _give_up(self, request: Request, failure: Failure, started: float) -> None:
         if failure.kind is Kind.FATAL:
             reason = f"{failure}\n{failure.remedy}"
-        elif self._failed_in_a_row >= GIVE_UP_AFTER.get(failure.kind, float("inf")):
+        elif self.blame.failed(request.key, failure.kind, started):
             where = self._model.base_url or "the server"
             reason = f"{where} keeps failing: {failure}\nCheck that it is up, then run again."
         else:
             return
-        run.note("stopped", shard_of(request.key), reason)  # its other jobs need not try
+        # Other jobs that would meet the same refusal need not try.
+        run.note("stopped", request.scopes(self._model)[failure.about_params], reason)
         raise BenchtrailError(reason)

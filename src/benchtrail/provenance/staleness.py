@@ -1,5 +1,6 @@
 """Decides which jobs must run, from receipts and file contents. Times play no part."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from benchtrail import layout, records, run
@@ -14,7 +15,8 @@ from benchtrail.provenance.receipts import HashOf
 from benchtrail.records import Record
 
 
-def stale_jobs(jobs: Jobs) -> set[str]:
+def stale_jobs(jobs: Jobs, forced: Collection[str] = ()) -> set[str]:
+    """`forced` names steps or outputs that will run in any case."""
     project, hashes = jobs.project, Hashes()
     kept = {job.name: receipts.read(job.name) for job in jobs.all}
     stale: set[str] = set()
@@ -23,6 +25,7 @@ def stale_jobs(jobs: Jobs) -> set[str]:
         _check_sources_exist(project, job, receipt)
         if (
             receipt is None
+            or any(name in forced for name in (job.step, *job.outputs))
             or any(need.name in stale for need in job.needs)
             or receipt["settings"] != job.settings
             or receipt["code"]["digest"] != code_digest(project, job)
@@ -65,6 +68,9 @@ def changed_sources(project: Project, job: Job, receipt: Record, hash_of: HashOf
     if job.settings["source"] == "sample" or not root.is_dir():
         return []
     folder = Folder(root)
+    if is_only_partly_here(job, folder, listing, receipt["facts"], hash_of):
+        warn(f"{root} lacks files, so the copy under results/data/ serves for it.")
+        return []
     changed = [
         name
         for name, sha in listing.items()
@@ -76,6 +82,35 @@ def changed_sources(project: Project, job: Job, receipt: Record, hash_of: HashOf
         if records.digest(folder.matching(pattern))[:16] != found
     ]
     return [f"{root}/{name}" for name in changed]
+
+
+def is_only_partly_here(
+    job: Job, folder: Folder, listing: dict[str, str], facts: Record, hash_of: HashOf
+) -> bool:
+    """As in a clone, where Git keeps a folder's table but not its images. In a workspace that has
+    seen the folder whole, a missing file is a change."""
+    if seen_whole(job).exists() or not Path(layout.uncopied(job.benchmark)).exists():
+        return False
+    here = {name: hash_of(str(path)) for name in listing if (path := folder.fetch(name))}
+    known = {*listing, *(line["file"] for line in records.read(layout.uncopied(job.benchmark)))}
+    nothing_new = all(known.issuperset(folder.matching(p)) for p in facts.get("searches", ()))
+    return here.items() < listing.items() and nothing_new
+
+
+def seen_whole(job: Job) -> Path:
+    return Path(layout.STATE, "folders", job.settings["path"])
+
+
+def edited_since(jobs: Jobs) -> bool:
+    """Whether the config or a source differs from what the results were made with."""
+    hashes = Hashes()
+    for job in (job for job in jobs.all if job.step != "page"):
+        receipt = receipts.read(job.name)
+        if not receipt or receipt["settings"] != job.settings:
+            return True
+        if changed_sources(jobs.project, job, receipt, hashes):
+            return True
+    return False
 
 
 def matches_pin(job: Job, facts: Record, listing: dict[str, str]) -> bool:

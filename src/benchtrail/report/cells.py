@@ -8,6 +8,7 @@ from benchtrail.benchmarks.base import Benchmark
 from benchtrail.benchmarks.registry import benchmark_type
 from benchtrail.config.schema import Prices
 from benchtrail.errors import BenchtrailError, suggest
+from benchtrail.hashing import sha256
 from benchtrail.inference.budget import cost
 from benchtrail.provenance.jobs import job_name
 from benchtrail.provenance.snapshot import Snapshot
@@ -126,6 +127,22 @@ def cells_of(snapshot: Snapshot, report_settings: Record | None = None) -> list[
         report_settings = receipt["settings"]
     cells = report_settings["cells"].items()
     return [Cell(snapshot, name.split("/")[0], name.split("/")[1], shown) for name, shown in cells]
+
+
+def outdated(cells: list[Cell]) -> str | None:
+    """A warning if the summary is not what these cells' receipts lead to."""
+    snapshot = cells[0].snapshot
+    report = snapshot.receipt("report") or {}
+    unaltered = sha256(snapshot.tracked(layout.SUMMARY) or b"") == report["wrote"][layout.SUMMARY]
+    chain = [cell.receipt(step) for cell in cells for step in cell.steps]
+    made = {path: sha for receipt in chain for path, sha in receipt["wrote"].items()}
+    read = (item for receipt in (*chain, report) for item in receipt["read"].items())
+    if unaltered and all(made.get(path) == sha for path, sha in read):
+        return None
+    return (
+        f"In {snapshot.name}, {layout.SUMMARY} does not follow from the receipts. "
+        "Run the workflow, or see `benchtrail audit`."
+    )
 
 
 def by_benchmark(cells: list[Cell]) -> dict[str, list[Cell]]:

@@ -45,9 +45,9 @@ def read_table(content: bytes) -> list[Record]:
     try:
         rows = list(csv.DictReader(text))
         for row in rows:
-            float(row["value"])
+            int(float(row["value"]))  # raises unless it is a finite number
             row.update({name: row[name].removeprefix("'") for name in COLUMNS})
-    except (csv.Error, KeyError, ValueError, TypeError, AttributeError):
+    except (csv.Error, OverflowError, KeyError, ValueError, TypeError, AttributeError):
         raise BenchtrailError(
             f"{layout.SUMMARY} is damaged. Restore it with Git, or run the workflow again."
         ) from None

@@ -36,9 +36,8 @@ def insist(outcome: Outcome, total: int, noun: str, remedy: str) -> None:
     """Raise unless every task was completed."""
     if not outcome.stopped and not outcome.failed:
         return
-    missing = (
-        f"{outcome.unfinished + len(outcome.failed):,} of {counted(total, 'sample')} have no {noun}"
-    )
+    verb = "has" if outcome.missing == 1 else "have"
+    missing = f"{outcome.missing:,} of {counted(total, 'sample')} {verb} no {noun}"
     if outcome.stopped:
         raise BenchtrailError(f"{missing}: {outcome.stopped}")
     failures = [f"{name}: {why}" for name, why in sorted(outcome.failed.items())]

@@ -64,9 +64,13 @@ def _hub(project: Project, job: Job, hashes: Hashes) -> Taken:
 
 def _folder(project: Project, job: Job, hashes: Hashes) -> Taken:
     written = project.benchmarks[job.benchmark].settings.source
-    if not (root := layout.user_path(written)).is_dir():
-        if kept := _kept_copy(job, hashes, {"path": job.settings["path"]}):
-            return kept
+    root = layout.user_path(written)
+    kept = _kept_copy(job, hashes, {"path": job.settings["path"]})
+    if kept and not root.is_dir():
+        return kept
+    if kept and staleness.is_only_partly_here(job, Folder(root), kept.listing, kept.facts, hashes):
+        return kept
+    if not root.is_dir():
         raise BenchtrailError(
             f"The folder {written} is absent, and {layout.data(job.benchmark)} does not match its "
             "receipt. Run `dvc pull`, or restore the folder."
@@ -74,6 +78,7 @@ def _folder(project: Project, job: Job, hashes: Hashes) -> Taken:
     if root.resolve().is_relative_to(Path("results").resolve()):
         raise BenchtrailError(f"{written} is where results are written. Move it elsewhere.")
     release = _needed(project, job, Folder(root))
+    files.write(staleness.seen_whole(job), b"")
     return _take(release, job, hashes, {"searches": release.searches})
 
 

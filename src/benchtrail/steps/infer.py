@@ -19,6 +19,7 @@ from benchtrail.records import Record
 from benchtrail.steps import buying, predictions
 from benchtrail.steps.entry import Done
 
+FEW = 8
 REMEDY = "Run again to retry them, or set `on_failure: count_wrong` to score them as wrong."
 
 
@@ -53,17 +54,18 @@ def buy(project: Project, job: Job, journal: Journal, shard: int = 0) -> None:
     part = f".{shard + 1}-of-{model.shards}" * (model.shards > 1)
     buyer = buying.buyer(project, job, job.model, model, journal, answers, part)
     outcome = buyer.complete(mine, f"infer {job.benchmark}/{job.model}{part}")
-    # Where nothing at all succeeded, the fault is the endpoint's, and no score says otherwise.
-    if (
-        tolerant
-        and not outcome.stopped
-        and (len(outcome.failed) < len(mine) or not outcome.doubtful)
-    ):
-        for key, why in outcome.failed_keys.items():
-            journal.add(failure_key(key), {"error": why})
-    else:
-        remedy = "No request succeeded. Check the endpoint." if tolerant else REMEDY
-        buying.insist(outcome, len(mine), "reply", remedy)
+    all_failed = len(outcome.failed_keys) >= len(mine) and (outcome.doubtful or len(mine) > FEW)
+    if outcome.outage or all_failed:  # the endpoint's fault, which no score may hide
+        buying.insist(
+            outcome,
+            len(mine),
+            "reply",
+            "The endpoint itself seems at fault. Check it, and run again.",
+        )
+    if outcome.stopped or not tolerant:
+        buying.insist(outcome, len(mine), "reply", REMEDY)
+    for key, why in outcome.failed_keys.items():
+        journal.add(failure_key(key), {"error": why})
 
 
 def tasks(project: Project, job: Job, answers: Answers) -> dict[str, Callable[[], Record]]:
@@ -93,7 +95,11 @@ def facts(project: Project, job: Job, lines: Callable[[], Iterable[Record]]) -> 
         found = departures.setdefault(line["task"], set())
         found.update(line.get("image_rules", ()))
         failed[line["task"]] += "error" in line
-        if limit and line.get("usage", {}).get("completion_tokens", 0) > limit + 1:
+        usage = line.get("usage", {})
+        if (
+            limit
+            and usage.get("completion_tokens", 0) - usage.get("reasoning_tokens", 0) > limit + 1
+        ):
             found.add("token limit ignored by the endpoint (see `token_limit_name`)")
         if line.get("finish_reason") == "content_filter":
             found.add("replies cut by a content filter")

@@ -19,8 +19,9 @@ from benchtrail.steps.entry import Done
 from benchtrail.steps.score import answered
 
 REMEDY = (
-    "The judge failed, which is never a score. Run again; where its replies were unreadable, raise "
-    "its `max_tokens`, change its prompt, or set BENCHTRAIL_RETRY_FAILED=1 for more attempts."
+    "A failed judge is never a score. Run again. If its replies were unreadable, raise its "
+    "`max_tokens`, change its prompt, or set BENCHTRAIL_RETRY_FAILED=1 for more attempts. If it "
+    "refuses these samples, choose another judge."
 )
 Part = Callable[[Sample, Reply], Record]
 

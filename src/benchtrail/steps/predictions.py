@@ -97,6 +97,8 @@ def _sample_id(row: Row, known: set[str]) -> str:
     for sample_id in (written, written.strip(), re.sub(r"^(\d+)\.0$", r"\1", written.strip())):
         if sample_id in known:
             return sample_id
+    if padded := next((name for name in known if name.lstrip("0") == written.strip()), None):
+        raise row.fault(f"'{written}' should be '{padded}'. Save the ids as text, to keep zeros.")
     raise row.fault(f"'{written}' is extra: this task has no such sample. Remove it.")
 
 
@@ -115,10 +117,11 @@ def _reply(row: Row) -> Record:
         row.text("response")  # raises, naming the nearest key
     reply: Record = {"response": row.text("response", ""), "reasoning": row.text("reasoning", "")}
     # What `benchtrail export` adds, so that importing its files gives the same scores.
-    if row.get("finish_reason") == "length":
+    if str(row.get("finish_reason")).lower() in ("length", "max_tokens"):
         reply["finish_reason"] = "length"
-    if row.has("request_failed"):
-        reply["error"] = row.text("request_failed")
+    failure = row.get("request_failed") or (not reply["response"] and row.get("error"))
+    if failure and str(failure).strip().lower() not in ("", "false", "0"):
+        reply["error"] = str(failure)
     if re.fullmatch(r"[0-9]{1,9}", str(row.get("calls"))):
         reply["calls"] = int(row.get("calls"))
     return reply

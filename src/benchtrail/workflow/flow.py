@@ -19,7 +19,7 @@ from snakemake.io import ancient
 from benchtrail import files, layout, records, run
 from benchtrail.errors import BenchtrailError, file_problem
 from benchtrail.project import Project
-from benchtrail.provenance import staleness
+from benchtrail.provenance import receipts, staleness
 from benchtrail.provenance.jobs import Job, Jobs
 from benchtrail.text import printable
 from benchtrail.workflow import account, guard, plan, resources
@@ -85,9 +85,18 @@ class Flow:
             self._planned = [job for job in self.jobs.all if job.outputs[0] in planned]
             run.note("run", "jobs", "\n".join(job.name for job in self._planned))
             guard.secure_replies(self.jobs, self._planned)
+            guard.set_aside(self._planned)
+            self._withdraw_page()
 
     def fail(self) -> None:
+        guard.put_back(self._planned)
         print(printable(account.of_failed_run(self.jobs, self._planned)), file=sys.stderr)
+
+    def _withdraw_page(self) -> None:
+        """A page that shows the answers must not outlive the wish to withhold them."""
+        built = receipts.read("page")
+        if self.project.config.report.publish and not (built and built["settings"]["publish"]):
+            shutil.rmtree(Path(layout.PAGE).parent, ignore_errors=True)
 
     def _job(self, step: str, wildcards: Any) -> Job:
         benchmark, model = wildcards.get("benchmark", ""), wildcards.get("model", "")
@@ -101,7 +110,8 @@ class Flow:
     def _begin_run(self) -> None:
         given = self._workflow.config_settings
         self.jobs = Jobs(Project.load(given.configfiles, dict(given.config or {})))
-        self._stale = staleness.stale_jobs(self.jobs)
+        forced = set(map(str, getattr(self._workflow.dag_settings, "forcerun", ())))
+        self._stale = staleness.stale_jobs(self.jobs, forced)
         os.environ[run.VARIABLE] = os.urandom(8).hex()
         try:
             # Unlike Snakemake's own lock, this one ends with the process, even under `kill -9`.

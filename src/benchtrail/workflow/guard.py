@@ -1,6 +1,10 @@
 """Before any job: every stored reply goes into the journal, and none may be missing."""
 
-from benchtrail import records, run
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from benchtrail import layout, records, run
 from benchtrail.errors import BenchtrailError, listing
 from benchtrail.hashing import Hashes
 from benchtrail.inference.journal import Journal
@@ -14,7 +18,18 @@ WHO = ("endpoint", "model", "revision")
 
 def secure_replies(jobs: Jobs, planned: list[Job]) -> None:
     missing = adopt_replies(jobs, planned)
-    if missing and not run.switched_on("BENCHTRAIL_REPAY"):
+    if run.switched_on("BENCHTRAIL_REPAY"):
+        return
+    if unvouched := [layout.receipt(job.name) for job in planned if _lacks_receipt(job)]:
+        raise BenchtrailError(
+            listing(
+                "These receipts are damaged or missing, so paid replies cannot be used:",
+                unvouched,
+                10,
+            )
+            + "\nRestore them with Git. To buy the replies again instead, set BENCHTRAIL_REPAY=1."
+        )
+    if missing:
         raise BenchtrailError(
             listing(
                 "Receipts record paid replies that are neither here nor in the journal:",
@@ -29,7 +44,7 @@ def adopt_replies(jobs: Jobs, planned: list[Job]) -> list[str]:
     """Gives the files whose replies the planned jobs might buy a second time."""
     journal, hashes, missing = Journal(), Hashes(), []
     current = {job.name for job in jobs.all}
-    paying = {job.name: job for job in planned if job.step in ("infer", "judge")}
+    paying = {job.name: job for job in planned if _may_pay(job)}
     askers = [who for job in paying.values() for who in _askers(job.settings)]
     config = jobs.project.config
     served = [identity(m) for m in (*config.models.values(), *config.judges.values()) if m.serve]
@@ -48,6 +63,39 @@ def adopt_replies(jobs: Jobs, planned: list[Job]) -> list[str]:
             missing.append(path)
     hashes.save()
     return missing
+
+
+def set_aside(planned: list[Job]) -> None:
+    """Snakemake deletes a job's output before the job. If it then fails, the replies that were
+    published must not drop out of DVC."""
+    for job in filter(_may_pay, planned):
+        with suppress(OSError):
+            os.link(job.outputs[0], _aside(job))
+
+
+def put_back(planned: list[Job]) -> None:
+    for job in filter(_may_pay, planned):
+        if _aside(job).exists() and not Path(job.outputs[0]).exists():
+            Path(job.outputs[0]).parent.mkdir(parents=True, exist_ok=True)
+            _aside(job).replace(job.outputs[0])
+
+
+def _aside(job: Job) -> Path:
+    return run.folder() / f"aside-{records.digest(job.name)[:16]}"
+
+
+def _may_pay(job: Job) -> bool:
+    return job.step in ("infer", "judge")
+
+
+def _lacks_receipt(job: Job) -> bool:
+    paid = _may_pay(job) and any(_is_paid(who, []) for who in _askers(job.settings))
+    if not paid or receipts.read(job.name):
+        return False
+    if not Path(job.outputs[0]).exists():
+        return Path(layout.receipt(job.name)).exists()
+    journal = Journal()
+    return not all(key in journal for key, _ in entries(records.read(job.outputs[0])))
 
 
 def _askers(settings: Record) -> list[Record]:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from benchtrail import records
-from benchtrail.config.schema import Model
+from benchtrail.config.schema import Model, is_loopback
 from benchtrail.project import Project
 
 SERVERS = "servers"
@@ -53,4 +54,7 @@ def _askers(project: Project, rule: str, wildcards: Any) -> list[Model]:
 def _taken_by(model: Model) -> list[str]:
     if model.serve:
         return [SERVERS]
-    return [f"endpoint_{records.digest(model.base_url)[:8]}"] if model.base_url else []
+    if not model.base_url:
+        return []
+    where = urlsplit(model.base_url).port if is_loopback(model.base_url) else model.base_url
+    return [f"endpoint_{records.digest(where)[:8]}"]

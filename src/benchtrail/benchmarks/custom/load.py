@@ -1,5 +1,6 @@
 """A table of questions, with its images beside it or inside it."""
 
+import base64
 import posixpath
 import re
 import string
@@ -7,9 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchtrail.benchmarks import reading
+from benchtrail.benchmarks.custom import choices
 from benchtrail.benchmarks.custom.settings import TABLES, CustomSettings
+from benchtrail.benchmarks.reading.numbers import DECIMAL_COMMA
 from benchtrail.data.release import Release, Sample, inside
-from benchtrail.data.rows import Fault, Row, as_text, column_name
+from benchtrail.data.rows import Fault, Row, column_name
 from benchtrail.errors import suggest
 from benchtrail.text import unix_lines
 
@@ -20,20 +23,33 @@ BETWEEN_IMAGES = re.compile(
 
 def samples(release: Release, settings: CustomSettings) -> Iterator[Sample]:
     name = inside(settings.file or _only_table(release))
-    columns = settings.columns
-    needs = [columns.id, columns.question, columns.answer]
+    columns, shown = settings.columns, release.shown(name)
+    needs, headers = [columns.id, columns.question, columns.answer], set[str]()
 
     def make(row: Row) -> Sample:
+        headers.update(row.values)  # a JSON line may leave out what is empty
         return _sample(row, settings, posixpath.dirname(name))
 
-    found_image = found_sample = False
+    has_image, answers = False, []
     for sample in release.samples(name, make, needs, settings.encoding or ""):
-        found_image, found_sample = found_image or bool(sample.images), True
+        has_image = has_image or bool(sample.images)
+        answers.append(sample.answer)
         yield sample
-    if found_sample and not found_image and not settings.text_only:
+    if not answers:
+        return
+    for named in filter(None, (columns.image, columns.images, columns.options, settings.slices)):
+        for column in (column for column in named if column_name(column) not in headers):
+            raise Fault(f"{shown}: there is no column '{column}'. {suggest(column, headers)}")
+    if not has_image and not settings.text_only:
         raise Fault(
-            f"{release.shown(name)}: no row has an 'image' or 'images'. Name the column with "
+            f"{shown}: no row has an 'image' or 'images'. Name the column with "
             "`columns: {image: NAME}`, or set `text_only: true`."
+        )
+    unclear = [answer for answer in answers if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", answer)]
+    if settings.scorer == "number" and unclear and any(map(DECIMAL_COMMA.fullmatch, answers)):
+        raise Fault(
+            f"{shown}: the answer {unclear[0]} may have a decimal comma, as others do, or a "
+            "thousands separator. Write the numbers with a decimal point."
         )
 
 
@@ -43,7 +59,7 @@ def options_of(sample: Sample) -> list[str]:
 
 
 def _only_table(release: Release) -> str:
-    tables = [name for suffix in TABLES for name in release.find(f"*{suffix}") if name[:2] != "~$"]
+    tables = [name for suffix in TABLES for name in release.find(f"*{suffix}") if "~$" not in name]
     if len(tables) != 1:
         held = ", ".join(tables[:10]) or "no table"
         raise Fault(f"{release.shown('')} holds {held}. Name the questions' table with `file`.")
@@ -56,37 +72,34 @@ def _sample(row: Row, settings: CustomSettings, folder: str) -> Sample:
     fields = {
         name: _cell(row, name, "")
         for name, value in row.values.items()
-        if name not in hidden and not isinstance(value, list | dict | bytes)
+        if name not in hidden and not isinstance(value, list | dict | bytes | Fault)
     }
     fields["question"] = _cell(row, columns.question)
-    options = _options(row, settings)
+    options = choices.options(row, settings, fields["question"])
     letters = string.ascii_uppercase
     fields |= {f"option {letters[at].lower()}": option for at, option in enumerate(options)}
     fields["options"] = "\n".join(f"{letters[at]}. {option}" for at, option in enumerate(options))
     named = columns.image or columns.images
     images = [
         image if isinstance(image, bytes) else inside(posixpath.join(folder, image))
-        for column in (_existing(row, named) if named else ("image", "images"))
+        for column in named or ("image", "images")
         for item in row.items(column)
         for image in _images(row, item)
     ]
     slices = {
         column_name(name): " ".join(_cell(row, name, "").split()) or "(none)"
-        for name in _existing(row, settings.slices or [])
+        for name in settings.slices or []
     }
-    answer = _reference(row, _cell(row, columns.answer), settings.scorer, options)
+    answer = _cell(row, columns.answer)
+    if settings.scorer == "choice":
+        answer = choices.right_letter(row, answer, options, settings.answer_is)
+    elif settings.scorer == "number" and reading.as_number(answer) is None:
+        raise row.fault(f"the answer {answer!r} is not a number, which `scorer: number` needs.")
     return Sample("test", _cell(row, columns.id), answer, fields, images, slices)
 
 
 def _cell(row: Row, column: str, default: str | None = None) -> str:
     return unix_lines(row.text(column, default)).strip()
-
-
-def _existing(row: Row, columns: list[str]) -> list[str]:
-    for column in columns:
-        if column_name(column) not in row.values:
-            raise row.fault(f"there is no column '{column}'. {suggest(column, row.values)}")
-    return columns
 
 
 def _images(row: Row, item: Any) -> list[Any]:
@@ -96,39 +109,9 @@ def _images(row: Row, item: Any) -> list[Any]:
         return [item]
     if not isinstance(item, str):
         raise row.fault("an image must be a path, or bytes in a Parquet file.")
+    if item.startswith(("data:image/", "/9j/", "iVBORw0KGgo")):  # as in VLMEvalKit's tables
+        try:
+            return [base64.b64decode(item.rpartition(",")[2])]
+        except ValueError:
+            raise row.fault("an image is not valid base64.") from None
     return [name.strip() for name in BETWEEN_IMAGES.sub("\\1\0", item).split("\0") if name.strip()]
-
-
-def _options(row: Row, settings: CustomSettings) -> list[str]:
-    columns = settings.columns.options
-    if not columns and settings.scorer == "choice" and not row.has("options"):
-        columns = []
-        while len(columns) < 26 and (letter := string.ascii_lowercase[len(columns)]) in row.values:
-            columns.append(letter)
-    if columns and len(columns) > 1:
-        options = [_cell(row, column, "") for column in _existing(row, columns)]
-        while options and not options[-1]:
-            options.pop()
-    else:
-        options = [
-            as_text(item)
-            for item in row.texts(_existing(row, columns)[0] if columns else "options")
-        ]
-        if len(options) == 1:
-            separator = next((mark for mark in "\n|;" if mark in options[0].strip()), None)
-            options = options[0].strip().split(separator) if separator else options
-    if len(options) == 1 or len(options) > 26 or not all(option.strip() for option in options):
-        raise row.fault("give 2 to 26 options with no gap: as a list, or separated by `|`.")
-    return [option.strip() for option in options]
-
-
-def _reference(row: Row, answer: str, scorer: str, options: list[str]) -> str:
-    if scorer == "number" and reading.as_number(answer) is None:
-        raise row.fault(f"the answer {answer!r} is not a number, which `scorer: number` needs.")
-    if scorer != "choice":
-        return answer
-    letter = reading.choice(reading.Answer(answer, marked=True), options)
-    is_option = reading.normalised(answer) in map(reading.normalised, options)
-    if letter is None or not (is_option or re.match(r"\(?\w([.):]|$)", answer)):
-        raise row.fault(f"the answer {answer!r} is neither an option's letter nor its text.")
-    return letter

@@ -27,6 +27,9 @@ class CustomSettings(JudgedSettings):
     slices: Annotated[Names | None, DATA] = None
     text_only: Annotated[bool, DATA] = False
     scorer: Annotated[Literal["exact", "number", "choice", "anls", "judge"], DATA, SCORER] = "exact"
+    answer_is: Annotated[Literal["letter", "text", "index_from_0", "index_from_1"] | None, DATA] = (
+        None
+    )
     tolerance: Annotated[Price, SCORER] = 0
     relative_tolerance: Annotated[Price, SCORER] = 0
 
@@ -34,7 +37,7 @@ class CustomSettings(JudgedSettings):
     @classmethod
     def _table_as_source(cls, given: Any) -> Any:
         source = PurePath(str(given.get("source")))
-        if source.suffix.lower() in TABLES and not given.get("file"):
+        if source.suffix.lower() in (*TABLES, ".json") and not given.get("file"):
             return given | {"source": f"{source.parent}/", "file": source.name}
         return given
 
@@ -53,4 +56,6 @@ class CustomSettings(JudgedSettings):
             raise ValueError("`scorer: judge` and `judge` go together: set both or neither.")
         if (self.tolerance or self.relative_tolerance) and self.scorer != "number":
             raise ValueError("a tolerance needs `scorer: number`.")
+        if self.relative_tolerance >= 1:
+            raise ValueError("`relative_tolerance` is a fraction: write 0.05 for 5%.")
         return self

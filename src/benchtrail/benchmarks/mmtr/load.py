@@ -1,5 +1,6 @@
 """The release's layout: MMTR.jsonl, or the older metadata file, beside images/."""
 
+import re
 from collections.abc import Iterator
 
 from benchtrail.data.release import Release, Sample, inside
@@ -17,7 +18,7 @@ def _sample(row: Row) -> Sample:
     if not written:
         raise row.fault("there is no image in 'context_img_paths', 'file_name' or 'image_path'.")
     images = list(dict.fromkeys(map(inside, written)))
-    level = "L" + row.text("level").strip().upper().removeprefix("L")
+    level = "L" + re.sub(r"^L|^0+(?=\d)|\.0$", "", row.text("level").strip().upper())
     if level[1:].replace(".", "").isdigit() and level not in LEVELS:
         raise row.fault(f"'level' is {level[1:]}, but must be from 1 to 4.")
     slices = {

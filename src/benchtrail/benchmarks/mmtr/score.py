@@ -75,8 +75,9 @@ def question(level: str, reference: str, response: str, template: str) -> Questi
 
 
 def read_verdict(text: str) -> bool | None:
-    """Only a bare digit counts: `85`, or an error that mentions 1, is no verdict."""
-    return {"1": True, "0": False}.get(visible(text).strip("*`'\". \n"))
+    """Only a digit that stands alone counts: `85`, or an error that mentions 1, is no verdict."""
+    found = re.match(r"""[*`'"]*([01])[*`'".]*(?: *$| *\n|[,:] | \(| [-—–] \D)""", visible(text))
+    return found[1] == "1" if found else None
 
 
 def texts_to_compare(level: str, reference: str, response: str) -> list[str] | None:

@@ -46,7 +46,7 @@ async function compareView(query) {
       benchmark.tasks.length > 1 && choice("Task", "task", taskOptions(benchmark), task.id),
       choice("Show", "show", [["", "where they disagree"], ["first", `where ${first.label} is better`],
         ["second", `where ${second.label} is better`], ["all", "all samples"]], query.show)),
-    test && testCard(test, task, first, second),
+    test ? testCard(test, task, first, second) : notice("Nothing to compare.", "Choose two models that both ran this task."),
     h("p.muted", { role: "status" }, plural(found.length, "sample")),
     paged(found, query, (page) => h("ul.lines", page.map(line))),
   ];

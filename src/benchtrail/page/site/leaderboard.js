@@ -37,8 +37,9 @@ function overviewView() {
   });
   const names = (test) => benchmarks.filter(test).map((b) => b.title).join(", ");
   const [drawn, partial, unlike] = [(b) => b.sample, (b) => b.partial && !b.sample, (b) => b.unlike].map(names);
-  const beaten = (model) => mean(columns.filter((c) => c.value(model) != null).map((c) =>
-    [...labels.keys()].filter((other) => c.value(other) > c.value(model)).length));
+  // How many models beat it, on average. A task that it did not run counts as last place.
+  const beaten = (model) => mean(columns.map((column) => (column.value(model) == null ? labels.size
+    : [...labels.keys()].filter((other) => column.value(other) > column.value(model)).length)));
   const model = { key: "model", title: "Model", kind: "name", value: (id) => labels.get(id), cell: (id) => labels.get(id) };
   return [
     h("h1", "Overview"),
