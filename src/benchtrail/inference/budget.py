@@ -31,18 +31,19 @@ class Budget:
             if limit is not None and (measure == "requests" or model.prices)
         }
 
-    def admit(self) -> None:
+    def admit(self, retry: bool) -> None:
         """Count a request that is about to be sent, or raise if a limit is reached."""
         if not self._limits:
             return
         with self._ledger() as spent:
             for name, limit in self._limits.items():
-                if spent[name] >= limit:
+                if spent[name] >= limit and not (retry and name.endswith("requests")):
                     raise BenchtrailError(
                         f"this run reached its limit ({name} {limit:g}). Run again to go on from "
                         "here, or raise the limit."
                     )
-            spent.update(name for name in self._limits if name.endswith("requests"))
+            if not retry:
+                spent.update(name for name in self._limits if name.endswith("requests"))
 
     def charge(self, usage: Mapping[str, float] | None) -> None:
         limited = [name for name in self._limits if name.endswith("cost")]

@@ -55,7 +55,7 @@ class Sender:
         started = time.monotonic()
         for attempt in range(self._model.retries + 1):
             try:
-                return await self._attempt(request, first=attempt == 0)
+                return await self._attempt(request, retry=attempt > 0)
             except Failure as failure:
                 self._check_server()
                 if failure.kind not in RETRIED or attempt == self._model.retries:
@@ -68,7 +68,7 @@ class Sender:
                 wait = max(failure.wait + random.uniform(0, 0.25), backoff * random.uniform(0.5, 1))
             await pause(wait, self.stop)
 
-    async def _attempt(self, request: Request, first: bool) -> None:
+    async def _attempt(self, request: Request, retry: bool) -> None:
         async with self._throttle.slot():
             if self.stop.is_set():
                 raise Stopped
@@ -80,8 +80,7 @@ class Sender:
             started = await self._throttle.pace(self.stop)
             if self.stop.is_set():
                 raise Stopped
-            if first:
-                self._budget.admit()
+            self._budget.admit(retry)
             try:
                 reply = await self._client.send(request, body)
             except Failure as failure:

@@ -27,7 +27,8 @@ WORDS = {word: value for value, word in enumerate(SMALL)} | {
 HEDGE = re.compile(r"(?i)\b(or|maybe|perhaps|possibly|either|alternatively|actually|wait)\b|或")
 SIGN_OFF = re.compile(r"(?i)let me know|(i )?hope th|feel free")
 NOT_THAT_NUMBER = re.compile(
-    r"(?i)\b(not|cannot|unable|than|least|most|over|under|up to|\d to|between|minus|negative|squared|"
+    r"(?i)\b(not|cannot|unable|than|least|most|over|under|up to|\d to|between|minus|"
+    r"negative|squared|"
     r"(hundred|thousand|[mb]illion|trillion|lakh|crore|dozen|quarter|third)s?|half|pi)\b|n't|不|"
     r"[<>≤≥±√π×万亿千百]|\\(sqrt|log|ln|pi|times|cdot|[lg]eq?|pm)"
 )
