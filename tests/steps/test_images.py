@@ -56,6 +56,14 @@ def test_an_orientation_tag_is_applied_and_dropped(ws, endpoint, kind):
     assert "converted" in ws.row()["protocol"]
 
 
+def test_a_large_png_is_checked_and_turned_too(ws, endpoint):
+    image, exif = Image.new("RGB", (2000, 600)), Image.Exif()
+    exif[0x0112] = 8
+    assert send(ws, endpoint, encoded(image, exif=exif)).picture().size == (600, 2000)
+    with pytest.raises(BenchtrailError, match="is damaged"):
+        send(ws, endpoint, encoded(image)[:-40])
+
+
 def test_modes_depths_and_transparency(ws, endpoint):
     white = (255, 255, 255)
     expected = {

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +19,7 @@ MOST_BYTES = 1 << 30
 MOST_LINE = 64 << 20
 MOST_DEPTH = 64
 HEADER_WITHIN = 50
+BATCH_BYTES = 4 << 20
 SEPARATORS = ",\t;|"
 
 Rows = Iterator[Row | Fault]
@@ -192,21 +194,28 @@ def _under_header(grid: Grid, needs: Sequence[str], separated: bool = True) -> R
 
 
 def _parquet(path: Path, shown: str) -> Rows:
-    import polars as pl
+    """With pyarrow, which reads a page at a time where Polars loads a whole row group."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    def cells(column: Any) -> list[Any]:
+        if column.type == pa.float32():  # else 0.1 becomes 0.10000000149
+            column = column.cast(pa.string()).cast(pa.float64())
+        return [None if isinstance(v, float) and math.isnan(v) else v for v in column.to_pylist()]
 
     try:
-        table = pl.scan_parquet(path, glob=False, low_memory=True, parallel="none")
-        narrow = pl.col(pl.Float32).cast(pl.String)  # else 0.1 becomes 0.10000000149
-        table = table.with_columns(pl.col(pl.Float32, pl.Float64).fill_nan(None)).with_columns(
-            narrow
-        )
-        count = table.select(pl.len()).collect().item()
-        step = max(1, count * (8 << 20) // path.stat().st_size)  # about 8 MB at a time
-        for start in range(0, count, step):
-            batch = table.slice(start, step).collect().iter_rows(named=True)
-            for number, values in enumerate(batch, start + 1):
-                named = {column_name(key): value for key, value in values.items()}
-                yield Row(f"{shown}, row {number}", named)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        with path.open("rb") as file:
+            table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            names = [column_name(name) for name in table.schema_arrow.names]
+            size = max(1, table.metadata.num_rows * BATCH_BYTES // path.stat().st_size)
+            batches = table.iter_batches(batch_size=size, use_threads=False)
+            rows = (
+                row for batch in batches for row in zip(*map(cells, batch.columns), strict=True)
+            )
+            for number, row in enumerate(rows, 1):
+                yield Row(f"{shown}, row {number}", dict(zip(names, row, strict=True)))
+    except (pa.ArrowException, OSError) as error:
         cause = str(error).split("\n")[0]
         raise Fault(f"{shown} is not a whole Parquet file ({cause}). Fetch it again.") from None
+    finally:
+        pa.default_memory_pool().release_unused()

@@ -14,7 +14,7 @@ from benchtrail.text import LFS_CAUSE, LFS_POINTER
 
 MOST_BYTES = 512 << 20
 MOST_PIXELS = 1_000_000_000
-MOST_DECODED_PIXELS = 64_000_000  # larger PNGs are checked by their checksums
+ALWAYS_DECODED, NEVER_DECODED = 1_000_000, 64_000_000  # pixels of a PNG
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF"]
 ORIENTATION = 0x0112
 END_OF_JPEG = b"\xff\xd9"
@@ -69,7 +69,7 @@ def _describe(file: BinaryIO, length: int) -> Record:
     if kind == "tiff" and getattr(image, "n_frames", 1) > 1:
         raise BadImage("has several pages. Save each as an image of its own.")
     deep = any(";16" in str(tile.args) for tile in image.tile)
-    if kind == "png" and width * height > MOST_DECODED_PIXELS:
+    if kind == "png" and _checksums_suffice(file, image):
         opaque, turn = not image.has_transparency_data, 1
         image.verify()
     else:
@@ -96,3 +96,14 @@ def _describe(file: BinaryIO, length: int) -> Record:
         and (kind == "jpeg" or not getattr(image, "is_animated", False))
     )
     return {"format": kind, "width": width, "height": height, "bytes": length, "plain": plain}
+
+
+def _checksums_suffice(file: BinaryIO, png: Image.Image) -> bool:
+    """Decoding a large PNG is slow, and needed only to see its transparency or orientation."""
+    pixels = png.width * png.height
+    if not ALWAYS_DECODED < pixels <= NEVER_DECODED:
+        return pixels > NEVER_DECODED
+    file.seek(0)
+    content = file.read()
+    tagged = any(mark in content for mark in (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp"))
+    return not tagged and not png.has_transparency_data
