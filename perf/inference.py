@@ -84,8 +84,10 @@ with mock() as address:
         kind, count, delay, clients = CASES[case]
         data = workload(kind, given.folder / f"{kind}{count}", *[count] * (kind == "a"))
         found = {client: [] for client in clients if client in (given.only or clients)}
-        for _ in range(given.passes):
+        for number in range(given.passes):
             for client, passes in found.items():
+                if client == "inspect" and number:  # far behind, and slow to repeat
+                    continue
                 shutil.rmtree(given.folder / "run", ignore_errors=True)
                 cost = run(client, kind, data, f"{address}/{delay}/v1", given.folder / "run")
                 seen = served(address)
@@ -93,6 +95,7 @@ with mock() as address:
                 passes.append((cost, seen["open"] / 64))
         for client, passes in found.items():
             cost, busy = min(passes, key=lambda one: one[0].cpu)
+            print(case, client, *(f"{one.cpu:.1f}" for one, _ in passes), file=sys.stderr)
             figures = f"{cost.wall:.1f} | {cost.cpu:.1f} | {cost.peak_mb:.0f}"
             print(
                 f"| {case} | {client} | {figures} | {f'{busy:.0%}' if delay else ''} |", flush=True

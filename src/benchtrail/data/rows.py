@@ -6,6 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from benchtrail.errors import BenchtrailError, suggest
@@ -18,7 +19,8 @@ class Fault(BenchtrailError):
     """Something wrong at one place in the data. Reading goes on, so that all are listed."""
 
 
-def column_name(written: Any) -> str:
+@lru_cache(maxsize=1024)
+def column_name(written: str) -> str:
     """Headers match whatever their case and padding."""
     return unicodedata.normalize("NFC", " ".join(str(written).strip("\ufeff").split())).casefold()
 

@@ -1,6 +1,7 @@
 """Drives a job's tasks until each has every answer that it needs."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, ExitStack
@@ -122,9 +123,12 @@ class Buyer:
         room = min(self.model.concurrency, 256) * ROOM_PER_REPLY
         self._held.enter_context(self.journal.reserving(room))
 
+        gc.disable()  # openai defines a thousand classes, and none is garbage
         from benchtrail.inference.client import Client
         from benchtrail.inference.sender import Sender
 
+        gc.freeze()
+        gc.enable()
         client = Client(self.model, base_url, self.images)
         budget = Budget(self.name, self.model, self.config)
         self._sender = Sender(self.model, client, self.journal, budget, check_server)

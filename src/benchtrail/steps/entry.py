@@ -1,6 +1,7 @@
 """What surrounds every step: its arguments, its log, its errors and its receipt."""
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -62,6 +63,7 @@ def execute(project: Project, job: Job, perform: Step) -> None:
 @contextmanager
 def reported(name: str, log: Path) -> Iterator[None]:
     """Copy messages to the log, and end with a message in place of a traceback."""
+    gc.freeze()  # spares the collector every imported module, now and at exit
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a cluster cancels a job
     with log.open("wb", buffering=0) as file, redirect_stderr(_Tee(sys.stderr, file)):
         try:

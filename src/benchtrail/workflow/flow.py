@@ -4,6 +4,7 @@ A job whose receipt holds gets only ancient inputs, so no time stamp can rerun i
 also gets this run's copy of the config, which is newer than any output.
 """
 
+import gc
 import os
 import shlex
 import shutil
@@ -29,6 +30,7 @@ PYTHON = shlex.quote(sys.executable)
 
 class Flow:
     def __init__(self, workflow: Any) -> None:
+        gc.freeze()  # spares the collector all of Snakemake's modules
         self._workflow = workflow
         self._stale: set[str] = set()
         self._planned: list[Job] = []

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 LONGEST_ANSWER = 4000
 MOST_LAYERS = 12
@@ -56,6 +57,7 @@ def plain_signs(text: str) -> str:
     return unicodedata.normalize("NFKC", text.translate(PLAIN_SIGNS))
 
 
+@lru_cache(maxsize=4096)
 def normalised(text: str) -> str:
     text = plain_signs(unwrap(text)).casefold()
     return re.sub(r" ?([,;:/°]) ?", r"\1", " ".join(text.split()))
