@@ -12,15 +12,17 @@ from typing import BinaryIO
 @contextmanager
 def replacing(path: str | Path) -> Iterator[BinaryIO]:
     """A file that appears at `path` whole or not at all."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+    folder = os.path.dirname(path) or "."
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+    partial = f"{folder}/.{os.urandom(8).hex()}.partial"
     try:
-        with partial.open("wb") as file:
+        with open(partial, "wb") as file:
             yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        os.replace(partial, path)
+    except BaseException:
+        Path(partial).unlink(missing_ok=True)
+        raise
 
 
 def write(path: str | Path, content: bytes) -> None:

@@ -14,6 +14,7 @@ from benchtrail import files, layout, records
 # after a change is not remembered. Whole-second stamps mean a coarse clock.
 FINE_TICK_NS = 20_000_000
 COARSE_TICK_NS = 2_000_000_000
+READ_WHOLE = 32 << 20
 
 
 def sha256(content: bytes) -> str:
@@ -52,13 +53,29 @@ class Hashes:
         known = self._folder(folder).get(name)
         if known and known[1:] == _stamp(status):
             return known[0]
-        tick = FINE_TICK_NS if status.st_ctime_ns % 10**9 else COARSE_TICK_NS
-        settled = time.time_ns() - status.st_ctime_ns > tick
-        found = hash_file(path)
-        if found and settled:
-            self._folders[folder][name] = [found, *_stamp(status)]
-            self._changed.add(folder)
+        settled = _is_settled(status)
+        if (found := hash_file(path)) and settled:
+            self._remember(path, found, status)
         return found
+
+    def copy(self, source: Path, target: str) -> str:
+        """Make `target` the same as `source`, and give their hash. A small file is read once."""
+        status = os.stat(source)
+        if os.path.exists(target) or status.st_size > READ_WHOLE:
+            if (found := str(self(source))) != self(target):
+                files.copy(source, target)
+            return found
+        found = sha256(content := source.read_bytes())
+        files.write(target, content)
+        if _is_settled(status):
+            self._remember(source, found, status)
+        self._remember(target, found, os.stat(target))  # nobody else writes there during a run
+        return found
+
+    def _remember(self, path: str | Path, found: str, status: os.stat_result) -> None:
+        folder, name = os.path.split(path)
+        self._folder(folder)[name] = [found, *_stamp(status)]
+        self._changed.add(folder)
 
     def save(self) -> None:
         while self._changed:
@@ -73,6 +90,11 @@ class Hashes:
             except (OSError, ValueError):
                 self._folders[folder] = {}
         return self._folders[folder]
+
+
+def _is_settled(status: os.stat_result) -> bool:
+    tick = FINE_TICK_NS if status.st_ctime_ns % 10**9 else COARSE_TICK_NS
+    return time.time_ns() - status.st_ctime_ns > tick
 
 
 def _stamp(status: os.stat_result) -> list[int]:

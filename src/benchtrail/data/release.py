@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -131,6 +132,7 @@ class Release:
         )
 
 
+@lru_cache(maxsize=1 << 16)
 def inside(name: str, folder: str = "") -> str:
     """`name`, taken from `folder`, as a path in the release. It must not leave `folder`."""
     clean = posixpath.normpath(name.strip().replace("\\", "/"))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchtrail import records
+from benchtrail import files, records
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, counted, listing
 from benchtrail.hashing import hash_file
@@ -46,8 +46,12 @@ def insist(outcome: Outcome, total: int, noun: str, remedy: str) -> None:
 
 def store(path: str, lines: Iterable[Record], journal: Journal) -> None:
     """Write a results file, and note that the journal holds all that is in it."""
-    records.write(path, lines)
-    journal.remember(str(hash_file(path)), (key for key, _ in entries(records.read(path))))
+    keys: list[str] = []
+    with files.replacing(path) as file:
+        for line in lines:
+            file.write(records.line(line))
+            keys += (key for key, _ in entries([line]))
+    journal.remember(str(hash_file(path)), keys)
 
 
 def about_replies(replies: Iterable[tuple[str, Record]]) -> Record:

@@ -116,10 +116,7 @@ def _kept_copy(job: Job, hashes: Hashes, same: Record) -> Taken | None:
 
 
 def _copy(sources: dict[str, Path], benchmark: str, hashes: Hashes) -> hashlist.Listing:
-    listing = {}
-    for name, source in track(sorted(sources.items()), f"copy {benchmark}"):
-        target = f"{layout.data(benchmark)}/{name}"
-        listing[name] = str(hashes(source))
-        if hashes(target) != listing[name]:
-            files.copy(source, target)
-    return listing
+    return {
+        name: hashes.copy(source, f"{layout.data(benchmark)}/{name}")
+        for name, source in track(sorted(sources.items()), f"copy {benchmark}")
+    }
