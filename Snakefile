@@ -1,4 +1,4 @@
-"""download → verify → render → infer → judge → score → report, as config/config.yaml asks."""
+# download, verify, render, infer, judge, score and report, as config/config.yaml asks.
 
 
 include: "rules/common.smk"
