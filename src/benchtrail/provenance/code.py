@@ -15,10 +15,14 @@ IMPORT = re.compile(r"^ *from benchtrail([\w.]*) import (\([^)]*\)|.*)", re.MULT
 ONLY_FOR = {"score.py": ("judge", "score"), "sample.py": ("download",)}
 
 
-@cache
 def digest(step: str, kind: type[Benchmark] | None) -> str:
+    return _digest(step, kind, Path("scripts", f"{step}.py").absolute())
+
+
+@cache
+def _digest(step: str, kind: type[Benchmark] | None, script: Path) -> str:
     roots = [PACKAGE / "steps" / f"{step}.py"]
-    others = [Path("scripts", f"{step}.py")]
+    others = [script]
     if kind and (module := sys.modules[kind.__module__].__file__):
         home = Path(module)
         if home.is_relative_to(PACKAGE):

@@ -1,6 +1,5 @@
 """Decides which jobs must run, from receipts and file contents. Times play no part."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 from benchtrail import layout, records, run
@@ -15,8 +14,7 @@ from benchtrail.provenance.receipts import HashOf
 from benchtrail.records import Record
 
 
-def stale_jobs(jobs: Jobs, forced: Collection[str] = ()) -> set[str]:
-    """`forced` names steps or outputs that will run in any case."""
+def stale_jobs(jobs: Jobs) -> set[str]:
     project, hashes = jobs.project, Hashes()
     kept = {job.name: receipts.read(job.name) for job in jobs.all}
     stale: set[str] = set()
@@ -25,7 +23,6 @@ def stale_jobs(jobs: Jobs, forced: Collection[str] = ()) -> set[str]:
         _check_sources_exist(project, job, receipt)
         if (
             receipt is None
-            or any(name in forced for name in (job.step, *job.outputs))
             or any(need.name in stale for need in job.needs)
             or receipt["settings"] != job.settings
             or receipt["code"]["digest"] != code_digest(project, job)

@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -51,7 +52,7 @@ class Flow:
     def inputs(self, step: str, sharded: bool = True) -> Callable[[Any], list[Any]]:
         def of(wildcards: Any) -> list[Any]:
             job = self._job(step, wildcards)
-            if job.name not in self._stale:
+            if job.name not in self._due:
                 return [ancient(path) for path in job.inputs]
             paths = [*job.inputs, str(run.config_path())]
             if self._gated and step in ("infer", "judge"):
@@ -94,6 +95,16 @@ class Flow:
         guard.put_back(self._planned)
         print(printable(account.of_failed_run(self.jobs, self._planned)), file=sys.stderr)
 
+    @cached_property
+    def _due(self) -> set[str]:
+        """The stale jobs, and those after a forced one. Snakemake names these late."""
+        forced = set(map(str, getattr(self._workflow.dag_settings, "forcerun", ())))
+        due = set(self._stale)
+        for job in self.jobs.all if forced and self._workflow.is_main_process else ():
+            if forced & {job.step, *job.outputs} or any(need.name in due for need in job.needs):
+                due.add(job.name)
+        return due
+
     def _withdraw_page(self) -> None:
         """A page that shows the answers must not outlive the wish to withhold them."""
         built = receipts.read("page")
@@ -112,8 +123,7 @@ class Flow:
     def _begin_run(self) -> None:
         given = self._workflow.config_settings
         self.jobs = Jobs(Project.load(given.configfiles, dict(given.config or {})))
-        forced = set(map(str, getattr(self._workflow.dag_settings, "forcerun", ())))
-        self._stale = staleness.stale_jobs(self.jobs, forced)
+        self._stale = staleness.stale_jobs(self.jobs)
         os.environ[run.VARIABLE] = os.urandom(8).hex()
         try:
             # Unlike Snakemake's own lock, this one ends with the process, even under `kill -9`.
