@@ -25,9 +25,42 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
         raise
 
 
+def read(path: str | Path, length: int) -> bytes:
+    """A file of about this length. `open` would double the system calls, each of which makes a
+    busy thread queue for the interpreter's lock."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        content = os.read(descriptor, length + 1)
+        while len(content) != length and (rest := os.read(descriptor, 1 << 24)):
+            content += rest
+        return content
+    finally:
+        os.close(descriptor)
+
+
 def write(path: str | Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)
+
+
+def write_in_place(path: str, content: bytes) -> None:
+    """Cheaper than `write`, for a file that is checked by its hash before any use."""
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    try:
+        descriptor = os.open(path, flags, 0o666)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        descriptor = os.open(path, flags, 0o666)
+    try:
+        write_all(descriptor, content)
+    finally:
+        os.close(descriptor)
+
+
+def write_all(descriptor: int, content: bytes) -> None:
+    rest = memoryview(content)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
 
 
 def copy(source: str | Path, target: str | Path) -> None:

@@ -65,8 +65,8 @@ class Hashes:
             if (found := str(self(source))) != self(target):
                 files.copy(source, target)
             return found
-        found = sha256(content := source.read_bytes())
-        files.write(target, content)
+        found = sha256(content := files.read(source, status.st_size))
+        files.write_in_place(target, content)  # a copy that was cut short fails the check above
         if _is_settled(status):
             self._remember(source, found, status)
         self._remember(target, found, os.stat(target))  # nobody else writes there during a run

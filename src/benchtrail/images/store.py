@@ -21,12 +21,15 @@ class ImageStore:
         self.release = layout.data(benchmark)
 
     def locate(self, ref: Ref) -> Path:
-        return Path(f"{self.release}/{ref['file']}" if "file" in ref else extracted_path(ref))
+        return Path(self._path(ref))
+
+    def _path(self, ref: Ref) -> str:
+        return f"{self.release}/{ref['file']}" if "file" in ref else extracted_path(ref)
 
     def read(self, ref: Ref) -> tuple[bytes, str]:
         """The bytes to send and their format. A derived image is made once, then kept."""
         if "recipe" not in ref:
-            content = self.locate(ref).read_bytes()
+            content = files.read(self._path(ref), ref["bytes"])
             if len(content) != ref["bytes"]:
                 raise BenchtrailError(f"{self.locate(ref)} changed during the run. Run again.")
             return content, ref["format"]

@@ -1,10 +1,11 @@
-"""Sends one request through the openai package, and reads its reply."""
+"""Sends one request on the openai package's aiohttp client, and reads its reply."""
 
 import asyncio
 import json
 import os
 import time
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from typing import Any
 
 import aiohttp
@@ -17,7 +18,7 @@ from benchtrail.images import refs
 from benchtrail.images.store import ImageStore
 from benchtrail.inference import keys, replies
 from benchtrail.inference.failures import Failure, Kind, from_response
-from benchtrail.inference.requests import CHAT, Request
+from benchtrail.inference.requests import CHAT, EMBEDDINGS, Request
 from benchtrail.records import Record
 
 CONNECT_SECONDS = 20
@@ -25,32 +26,27 @@ SHORTEST_KEY_IN_REPLY = 16
 BROKEN = (httpx2.HTTPError, aiohttp.ClientError, OSError)
 NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, aiohttp.ClientConnectorError)
 
+_lenient_json = json.JSONDecoder(strict=False, parse_constant=lambda _: None).decode
+
 
 class Client:
     def __init__(self, model: Model, base_url: str, images: ImageStore) -> None:
         self._model, self._images, self._key = model, images, keys.api_key(model)
+        escaped = (self._key.replace("/", "\\/"), json.dumps(self._key)[1:-1])
+        self._key_spellings = dict.fromkeys((self._key, *escaped))
         self._slot = os.urandom(16).hex()  # marks an image's place; no prompt can guess it
-        # The package reads OPENAI_* and would send them to any address.
-        hidden = {name: os.environ.pop(name) for name in list(os.environ) if "OPENAI_" in name}
-        own = hidden if model.api_key_env == "OPENAI_API_KEY" else {}
-        try:
-            self._openai = openai.AsyncOpenAI(
-                base_url=base_url,
-                api_key=self._key or "none",
-                organization=own.get("OPENAI_ORG_ID"),
-                project=own.get("OPENAI_PROJECT_ID"),
-                max_retries=0,
-                http_client=openai.DefaultAioHttpClient(
-                    follow_redirects=False,
-                    trust_env=not is_loopback(base_url),  # no proxy can reach this machine
-                    limits=httpx2.Limits(max_connections=model.concurrency, keepalive_expiry=4),
-                ),
-            )
-        finally:
-            os.environ.update(hidden)
+        self._http = openai.DefaultAioHttpClient(
+            follow_redirects=False,
+            trust_env=not is_loopback(base_url),  # no proxy can reach this machine
+            limits=httpx2.Limits(max_connections=model.concurrency, keepalive_expiry=4),
+        )
+        # The package's `post` builds these anew for each request, which doubles its cost.
+        self._headers = httpx2.Headers(self._http.headers)
+        self._headers.update(_headers(model, base_url, self._http))
+        self._urls = {path: httpx2.URL(base_url + path) for path in (CHAT, EMBEDDINGS)}
 
     async def close(self) -> None:
-        await self._openai.close()
+        await self._http.aclose()
 
     def body(self, request: Request) -> bytes:
         """The request's bytes. Images are spliced in, which spares JSON a pass over them."""
@@ -81,37 +77,43 @@ class Client:
                 answer = await self._stream(body)
             else:
                 async with asyncio.timeout(self._model.timeout):
-                    response = await self._post(request.path, body, self._model.timeout, False)
+                    response = await self._post(request.path, body, None, stream=False)
                 answer = self._parse(response.content)
             read = replies.from_completion if request.path == CHAT else replies.from_embeddings
             reply = read(answer)
-        except openai.APIStatusError as error:
-            names = [name for name in request.body if name not in ("model", "messages", "input")]
-            names += ["stream", "stream_options"] * self._model.stream
-            said = self._parse(error.response.content, shortest=4)
-            raise from_response(
-                error.status_code, said, error.response.headers, (*names,)
-            ) from None
+        except httpx2.HTTPStatusError as error:
+            raise self._refusal(request, error.response) from None
         except Failure as failure:
             failure.args = (keys.hide(self._key, str(failure)),)
             failure.usage = replies.usage(answer)
             raise
-        except (openai.APIError, *BROKEN) as error:
+        except BROKEN as error:
             raise _broken(error) from None
         return reply | {"latency": round(time.monotonic() - start, 3)}
 
-    async def _post(self, path: str, body: bytes, quiet: float, stream: bool) -> httpx2.Response:
-        options: Any = {
-            "timeout": httpx2.Timeout(quiet, connect=CONNECT_SECONDS, pool=None),
-            "headers": {"Content-Type": "application/json"},
-        }
-        response: Any = await self._openai.post(
-            path, cast_to=httpx2.Response, content=body, options=options, stream=stream
+    async def _post(
+        self, path: str, body: bytes, quiet: float | None, stream: bool
+    ) -> httpx2.Response:
+        limits = {"timeout": {"connect": CONNECT_SECONDS, "read": quiet}}
+        request = httpx2.Request(
+            "POST", self._urls[path], headers=self._headers, content=body, extensions=limits
         )
+        response = await self._http.send(request, stream=stream)
+        if not response.is_success:
+            async with aclosing(response), asyncio.timeout(self._model.timeout):
+                await response.aread()
+            response.raise_for_status()
         return response
 
+    def _refusal(self, request: Request, response: httpx2.Response) -> Failure:
+        names = [name for name in request.body if name not in ("model", "messages", "input")]
+        if self._model.stream:
+            names += ["stream", "stream_options"]
+        said = self._parse(response.content, shortest=4)
+        return from_response(response.status_code, said, response.headers, tuple(names))
+
     async def _stream(self, body: bytes) -> Any:
-        response = await self._post(CHAT, body, self._model.idle_timeout, True)
+        response = await self._post(CHAT, body, self._model.idle_timeout, stream=True)
         stream = replies.Stream()
         try:
             if "json" in response.headers.get("content-type", ""):  # it did not stream
@@ -131,13 +133,32 @@ class Client:
         return stream.completion()
 
     def _parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
-        text = content.decode("utf-8-sig", "replace")
-        for spelling in (self._key, self._key.replace("/", "\\/"), json.dumps(self._key)[1:-1]):
+        text = content.decode("utf-8", "replace").removeprefix("\ufeff")
+        for spelling in self._key_spellings:
             text = keys.hide(spelling, text, shortest)
         try:
-            return json.loads(text, strict=False, parse_constant=lambda _: None)
+            return _lenient_json(text)
         except (ValueError, RecursionError):
             return text
+
+
+def _headers(model: Model, base_url: str, http: httpx2.AsyncClient) -> dict[str, str]:
+    # The package reads OPENAI_* and would send them to any address.
+    key = keys.api_key(model) or "none"
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if "OPENAI_" in name}
+    own = hidden if model.api_key_env == "OPENAI_API_KEY" else {}
+    try:
+        api = openai.AsyncOpenAI(
+            base_url=base_url,
+            api_key=key,
+            organization=own.get("OPENAI_ORG_ID"),
+            project=own.get("OPENAI_PROJECT_ID"),
+            http_client=http,
+        )
+    finally:
+        os.environ.update(hidden)
+    headers = api.default_headers | api.auth_headers
+    return {name: value for name, value in headers.items() if isinstance(value, str)}
 
 
 async def _events(response: httpx2.Response) -> AsyncIterator[bytes]:

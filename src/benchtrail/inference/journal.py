@@ -12,6 +12,7 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -36,6 +37,13 @@ class Place(NamedTuple):
     rank: int
 
 
+@dataclass
+class _Writer:
+    segment: Path
+    file: BinaryIO
+    size: int = 0
+
+
 def shard_of(key: str) -> str:
     return key.partition("-")[0]
 
@@ -49,7 +57,7 @@ class Journal:
     def __init__(self) -> None:
         self.root = layout.journal()
         self._shards: dict[str, dict[str, Place]] = {}
-        self._writers: dict[str, BinaryIO] = {}
+        self._writers: dict[str, _Writer] = {}
         self._ballast: BinaryIO | None = None
         self._open = lru_cache(maxsize=16)(lambda path: open(path, "rb", 0))  # noqa: SIM115
         self._warned: set[Path] = set()
@@ -120,23 +128,22 @@ class Journal:
                 yield
             finally:
                 for writer in self._writers.values():
-                    os.fsync(writer.fileno())
+                    os.fsync(writer.file.fileno())
 
     def _append(self, key: str, value: Record) -> None:
         shard = shard_of(key)
         index = self._index(shard)
         if shard not in self._writers:
             (self.root / shard).mkdir(parents=True, exist_ok=True)
-            name = f"{time.time_ns():020d}-{os.urandom(4).hex()}.jsonl"
-            self._writers[shard] = open(self.root / shard / name, "xb", 0)  # noqa: SIM115
+            segment = self.root / shard / f"{time.time_ns():020d}-{os.urandom(4).hex()}.jsonl"
+            self._writers[shard] = _Writer(segment, segment.open("xb", 0))
         writer, body = self._writers[shard], records.encode(value)
         rank = index[key].rank + 1 if key in index else 0
         fields = (records.FORMAT, key.encode(), rank, zlib.crc32(key.encode() + body))
         head = b'{"format":%d,"key":"%s","rank":%d,"crc":%d,"value":' % fields
-        offset, rest = writer.tell() + len(head), memoryview(head + body + b"}\n")
-        while rest:
-            rest = rest[writer.write(rest) :]
-        index[key] = Place(Path(writer.name), offset, len(body), rank)
+        files.write_all(writer.file.fileno(), line := head + body + b"}\n")
+        index[key] = Place(writer.segment, writer.size + len(head), len(body), rank)
+        writer.size += len(line)
 
     def _index(self, shard: str) -> dict[str, Place]:
         if shard not in self._shards:

@@ -39,7 +39,7 @@ class Sender:
         self._check_server = check_server
         last_start = float(run.noted("pace", str(model.base_url)) or 0)
         self._throttle = Throttle(model.concurrency, model.requests_per_minute, last_start)
-        self._readers = ThreadPoolExecutor(2)
+        self._readers = ThreadPoolExecutor(1)
         self.blame = Blame(journal)
         self._seen: set[Kind] = set()
         self.stop = asyncio.Event()
