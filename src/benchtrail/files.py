@@ -20,8 +20,10 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
         with open(partial, "wb") as file:
             yield file
         os.replace(partial, path)
-    except BaseException:
+    except BaseException as error:
         Path(partial).unlink(missing_ok=True)
+        if isinstance(error, OSError) and (error.filename2 or error.filename) in (None, partial):
+            error.filename = str(path)
         raise
 
 
@@ -53,6 +55,9 @@ def write_in_place(path: str, content: bytes) -> None:
         descriptor = os.open(path, flags, 0o666)
     try:
         write_all(descriptor, content)
+    except OSError as error:
+        error.filename = path
+        raise
     finally:
         os.close(descriptor)
 
