@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measure import HERE, SNAKEMAKE, Cost, measure, mock, served, workload, workspace
+from measure import HERE, SNAKEMAKE, Cost, install, measure, mock, served, workload, workspace
 
 PEERS = {
     "evalscope": ["evalscope==1.14.1"],
@@ -77,6 +77,7 @@ parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
 parser.add_argument("--only", nargs="+", help="these clients only")
 parser.add_argument("--passes", type=int, default=3, help="the one with the least CPU is shown")
 given = parser.parse_args()
+install(given.folder / "benchtrail")
 
 print("| Case | Client | Wall s | CPU s | Peak MB | Slots busy |\n|---|---|--:|--:|--:|--:|")
 with mock() as address:

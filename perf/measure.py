@@ -35,6 +35,14 @@ def measure(command: list, folder: Path, **env: str) -> Cost:
     return Cost(time.monotonic() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 
 
+def install(folder: Path) -> None:
+    """Puts this checkout on the PATH as a user has it: compiled, and without the extras."""
+    command = ["uv", "sync", "-q", "--frozen", "--no-dev", "--no-editable"]
+    env = os.environ | {"UV_PROJECT_ENVIRONMENT": str(folder), "VIRTUAL_ENV": str(folder)}
+    subprocess.run([*command, "--reinstall-package", "benchtrail"], cwd=HERE, env=env, check=True)
+    os.environ["PATH"] = f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+
 def workspace(folder: Path, config: dict) -> Path:
     subprocess.run(["benchtrail", "init", folder], check=True, capture_output=True)
     (folder / "config/config.yaml").write_text(json.dumps(config))

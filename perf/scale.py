@@ -4,10 +4,9 @@ import argparse
 import json
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
-from measure import SNAKEMAKE, measure, mock, workload, workspace
+from measure import SNAKEMAKE, install, measure, mock, workload, workspace
 
 FOUR = ("nmr", "zerobench", "mmtr", "armbench")
 GIT = ["git", "-c", "user.name=perf", "-c", "user.email=perf@example.invalid"]
@@ -52,6 +51,7 @@ def megabytes_loaded(view: str) -> float:
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=lambda name: Path(name).resolve(), help="for about 6 GB of data")
 folder = parser.parse_args().folder
+install(folder / "benchtrail")
 data = workload("cards", folder / "cards")
 shutil.rmtree(ws := folder / "scale", ignore_errors=True)
 
@@ -66,7 +66,7 @@ with mock() as address:
     show("First run, 109,680 requests", SNAKEMAKE)
     show("Page, with every thumbnail to make", SNAKEMAKE[:-1])
     commit()
-    show("Nothing to do, page included", [sys.executable, "-c", WATCHED, *SNAKEMAKE[1:-1]])
+    show("Nothing to do, page included", ["python", "-c", WATCHED, *SNAKEMAKE[1:-1]])
     images_read = ws.with_suffix(".log").read_text().count("image read")
     show("`audit`", ["benchtrail", "audit"])
     config["models"]["m0"]["params"] = {"temperature": 0.7}
