@@ -18,6 +18,15 @@ def listing(heading: str, items: Sequence[str], most: int = MOST_LISTED) -> str:
     return "\n".join(lines)
 
 
+def some(items: Sequence[str], most: int) -> str:
+    shown = ", ".join(items[:most])
+    return f"{shown} and {len(items) - most} more" if len(items) > most else shown
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for a word that is not one of `known`."""
     choices = sorted(known)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchtrail import layout, records
 from benchtrail.data import hashlist
-from benchtrail.errors import BenchtrailError
+from benchtrail.errors import BenchtrailError, some
 from benchtrail.inference.requests import Answers, SampleFailed, Unanswered, entries
 from benchtrail.progress import track
 from benchtrail.project import Project
@@ -57,8 +57,7 @@ def _check(at: int) -> list[Problem]:
         stored = list(records.read(path))
         lines, facts = _repeat(project, job, stored)
         if wrong := _differing(lines, stored):
-            where = ", ".join(wrong[:5]) + f" and {len(wrong) - 5} more" * (len(wrong) > 5)
-            return [(path, f"does not follow from {SOURCES[job.step]}, at {where}", [])]
+            return [(path, f"does not follow from {SOURCES[job.step]}, at {some(wrong, 5)}", [])]
         # A later benchtrail may note more facts than the one that wrote the receipt.
         if any(facts.get(key) != value for key, value in receipt["facts"].items()):
             return [(layout.receipt(job.name), f"states facts that do not follow from {path}", [])]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchtrail import files, layout
 from benchtrail.audit import recompute
+from benchtrail.errors import some
 from benchtrail.explain.causes import changed_settings
 from benchtrail.hashing import hash_file
 from benchtrail.progress import track
@@ -106,37 +107,40 @@ class Audit:
             elif job.name not in self._receipts:
                 self._miss(job.name, layout.receipt(job.name))
             return False
-        stale = []
-        if receipt["settings"] != job.settings:
-            changes = "; ".join(changed_settings(receipt["settings"], job.settings)[:5])
-            if job.step == "report":
-                cells = receipt["settings"]["cells"].keys() ^ job.settings["cells"].keys()
-                changes = f"added or removed: {', '.join(sorted(cells))}" if cells else changes
-            stale.append(f"the config has changed since ({changes})")
         earlier = [self._receipts.get(need.name) for need in (job.cites or job.needs)]
-        latest = {path: sha for r in earlier if r for path, sha in r["wrote"].items()}
-        if outdated := [
-            path for path, sha in receipt["read"].items() if latest.get(path, sha) != sha
-        ]:
-            stale.append(f"it was made from another version of {', '.join(outdated[:5])}")
-        elif not stale and set(receipt["read"]) != {*job.inputs, *job.also_reads}:
-            stale.append("it was made from other files than the config asks for")
-        elif (
-            not stale
-            and all(earlier)
-            and receipt.get("basis") != staleness.basis(job, self._receipts)
-        ):
-            stale.append("receipts that it rests on have changed since")
-        if not stale and self._hash(job.outputs[0]) == receipt["wrote"].get(job.outputs[0]):
-            sources = staleness.changed_sources(self._project, job, receipt, self._hash)
-            stale += [f"{source} has changed since" for source in sources[:20]]
+        stale = self._why_stale(job, receipt, earlier)
         for reason in stale:
             self._find(job.name, job.outputs[0], f"is out of date: {reason}")
-        has_inputs = all(earlier) and all(
-            self._hash(p) == sha for p, sha in receipt["read"].items()
-        )
+        if stale or job.step == "download":
+            return False
         if job.step == "verify":
             has_inputs = job.needs[0].name in self._whole
+        else:
+            unaltered = (self._hash(path) == sha for path, sha in receipt["read"].items())
+            has_inputs = all(earlier) and all(unaltered)
         # An altered summary is still repeated, to name the very figures.
-        has_outputs = job.name in self._whole or job.step == "report"
-        return not stale and has_inputs and has_outputs and job.step != "download"
+        return has_inputs and (job.name in self._whole or job.step == "report")
+
+    def _why_stale(self, job: Job, receipt: Record, earlier: list[Record | None]) -> list[str]:
+        reasons = []
+        if receipt["settings"] != job.settings:
+            reasons.append(f"the config has changed since ({_edits(job, receipt['settings'])})")
+        latest = {path: sha for r in earlier if r for path, sha in r["wrote"].items()}
+        if outdated := [p for p, sha in receipt["read"].items() if latest.get(p, sha) != sha]:
+            reasons.append(f"it was made from another version of {some(outdated, 5)}")
+        if reasons:
+            return reasons
+        if set(receipt["read"]) != {*job.inputs, *job.also_reads}:
+            return ["it was made from other files than the config asks for"]
+        if all(earlier) and receipt.get("basis") != staleness.basis(job, self._receipts):
+            return ["receipts that it rests on have changed since"]
+        if self._hash(job.outputs[0]) != receipt["wrote"].get(job.outputs[0]):
+            return []
+        sources = staleness.changed_sources(self._project, job, receipt, self._hash)
+        return [f"{source} has changed since" for source in sources[:20]]
+
+
+def _edits(job: Job, before: Record) -> str:
+    if job.step == "report" and (cells := before["cells"].keys() ^ job.settings["cells"].keys()):
+        return f"added or removed: {', '.join(sorted(cells))}"
+    return "; ".join(changed_settings(before, job.settings)[:5])

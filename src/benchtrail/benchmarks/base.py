@@ -143,7 +143,7 @@ class Benchmark(ABC):
     @classmethod
     def columns(cls, task: str, slices: Sequence[str]) -> list[Column]:
         """The leaderboard's columns for a task. Those without values are left out."""
-        name = f"{task} " * (len(cls.tasks) > 1)
+        name = f"{task} " if len(cls.tasks) > 1 else ""
         return [
             *(Column(name + part, task, cls.headline, part) for part in slices),
             Column(name + cls.headline, task, cls.headline, ranks=True),

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from benchtrail.audit.walk import Audit, Finding
 from benchtrail.cli import output
-from benchtrail.errors import counted, listing
+from benchtrail.errors import counted, listing, some
 from benchtrail.project import Project
 
 MISSING_SHOWN, TAINTS_SHOWN = 20, 12
@@ -35,7 +35,4 @@ def main(given: Namespace) -> int:
 
 
 def _taints(finding: Finding) -> str:
-    more = len(finding.taints) - TAINTS_SHOWN
-    return (
-        ", ".join(finding.taints[:TAINTS_SHOWN]) + f" and {more} more" * (more > 0) or "no number"
-    )
+    return some(finding.taints, TAINTS_SHOWN) or "no number"

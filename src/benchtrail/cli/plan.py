@@ -7,7 +7,6 @@ from benchtrail import files, run
 from benchtrail.cli import output
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.explain.phrasing import number
-from benchtrail.inference.keys import key_problem
 from benchtrail.project import Project
 from benchtrail.provenance import staleness
 from benchtrail.provenance.jobs import Jobs
@@ -33,9 +32,7 @@ def main(given: Namespace) -> int:
             if job.step in PREPARING:
                 entry.execute(project, job, PREPARING[job.step])
         needs = plan.needs(jobs, project.cells)
-    for problem in {
-        f"{n.name}: {key_problem(n.model)}" for n in needs if n.count and key_problem(n.model)
-    }:
+    for problem in plan.key_problems(needs):
         warn(problem)
     rows = [need.row() for need in needs]
     priced = [row["cost"] for row in rows if row["cost"] is not None]

@@ -75,20 +75,18 @@ def _sample(sample: Record) -> Iterator[str]:
         "reasoning": reply.get("reasoning"),
         "reply": reply["response"],
         "error": reply.get("error"),
+        "judge": trace.judges_reply(judgement),
     }
-    said["judge"] = next(
-        (t["response"] for t in judgement.get("turns", ())[::-1] if "response" in t), None
-    )
     for title, text in said.items():
         if text or title == "reply":
             yield from _block(title, text)
-    facts = {"request key": reply.get("key"), "status": sample["status"]}
-    facts |= {key: judgement.get(key) for key in ("verdict", "similarity")}
-    facts |= {
+    facts = {
+        "request key": reply.get("key"),
+        "status": sample["status"],
+        "verdict": judgement.get("verdict"),
+        "similarity": judgement.get("similarity"),
         "extracted": "(nothing)" if sample["extracted"] is None else sample["extracted"],
         "reference": sample["reference"],
-    }
-    facts |= {
         "score": sample["score"],
         "metrics": sample["metrics"] | sample.get("parts", {}) or None,
     }

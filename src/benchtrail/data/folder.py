@@ -44,13 +44,18 @@ class Folder(Source):
         return self._folders[folder]
 
 
+def uncopied(benchmark: str) -> list[str]:
+    """What the loader's searches found in the release, but nothing needed."""
+    return [line["file"] for line in records.read(layout.uncopied(benchmark))]
+
+
 class Copy(Folder):
     """Our copy of a release. It holds only what was needed, yet a search finds what it found in
     the whole release, so a loader behaves the same on both."""
 
     def __init__(self, benchmark: str) -> None:
         super().__init__(Path(layout.data(benchmark)))
-        self._uncopied = [line["file"] for line in records.read(layout.uncopied(benchmark))]
+        self._uncopied = uncopied(benchmark)
 
     def matching(self, pattern: str) -> list[str]:
         return matches([*super().matching(pattern), *self._uncopied], pattern)

@@ -14,7 +14,7 @@ from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-def
 from benchtrail import files, layout, records
 from benchtrail.data import hashlist, pins
 from benchtrail.data.release import Source, matches
-from benchtrail.errors import BenchtrailError, listing, warn
+from benchtrail.errors import BenchtrailError, first_line, listing, warn
 from benchtrail.progress import track
 
 T = TypeVar("T")
@@ -100,7 +100,8 @@ class Hub(Source):
                 time.sleep(pause)
 
     def _explain(self, error: Exception, status: int, what: str) -> str:
-        page = f"{constants.ENDPOINT}/{'datasets/' * (self.repo_type == 'dataset')}{self.repo}"
+        section = "datasets/" if self.repo_type == "dataset" else ""
+        page = f"{constants.ENDPOINT}/{section}{self.repo}"
         if status in (401, 403):
             return (
                 f"{self.repo} is gated or private, or its name is wrong. Accept its terms at "
@@ -108,7 +109,7 @@ class Hub(Source):
             )
         if status == 404 or isinstance(error, errors.HFValidationError):
             return f"{self.repo}: the Hub has no {what}. Check `repo` and `revision`."
-        cause = f"HTTP {status}" if status else str(error).split("\n")[0]
+        cause = f"HTTP {status}" if status else first_line(error)
         return (
             f"{self.repo}: {what} could not be fetched ({cause}). Run again when the Hub can be "
             "reached; finished files are kept."

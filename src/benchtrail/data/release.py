@@ -60,6 +60,10 @@ def matches(names: Sequence[str], pattern: str) -> list[str]:
     return sorted(name for name in names if wanted(name))
 
 
+def search_digest(found: list[str]) -> str:
+    return records.digest(found)[:16]
+
+
 class Release:
     """Reads a source for a loader, noting every file that was needed and every fault."""
 
@@ -76,7 +80,7 @@ class Release:
     def find(self, pattern: str) -> list[str]:
         found = self.source.matching(pattern)
         self.seen.update(found)
-        self.searches[pattern] = records.digest(found)[:16]
+        self.searches[pattern] = search_digest(found)
         return found
 
     def first(self, *names: str) -> str:

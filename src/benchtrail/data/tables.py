@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from benchtrail.data.rows import Fault, Row, column_name, parse_json
-from benchtrail.errors import BenchtrailError
+from benchtrail.errors import BenchtrailError, first_line
 from benchtrail.text import LFS_CAUSE, LFS_POINTER, read_text, unix_lines
 
 MOST_BYTES = 1 << 30
@@ -177,9 +177,8 @@ def _under_header(grid: Grid, needs: Sequence[str], separated: bool = True) -> R
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise Fault(f"{place}: the column '{twice[0]}' is there twice. Rename one.")
     for place, cells in rows:
-        if not any(str(cell).strip() for cell in cells) or _is_header(
-            cells, [*filter(None, names)]
-        ):
+        is_blank = not any(str(cell).strip() for cell in cells)
+        if is_blank or _is_header(cells, [name for name in names if name]):
             continue
         if separated and any(cell.strip() for cell in cells[len(names) :]):
             yield Fault(
@@ -215,7 +214,7 @@ def _parquet(path: Path, shown: str) -> Rows:
             for number, row in enumerate(rows, 1):
                 yield Row(f"{shown}, row {number}", dict(zip(names, row, strict=True)))
     except (pa.ArrowException, OSError) as error:
-        cause = str(error).split("\n")[0]
+        cause = first_line(error)
         raise Fault(f"{shown} is not a whole Parquet file ({cause}). Fetch it again.") from None
     finally:
         pa.default_memory_pool().release_unused()

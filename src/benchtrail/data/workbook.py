@@ -64,10 +64,11 @@ def _rows(values: Any, formulas: Any, merged: list[tuple[int, int, int, int]], s
         if cells and any(row := [_shown(*pair, f"{where} {number}") for pair in pairs]):
             rows[number] = row
     for column, top, _, bottom in merged:  # a cell that spans rows belongs to each
-        spanning = rows.get(top, [])[column - 1 : column]
+        if len(rows.get(top, ())) < column:
+            continue
         for row in filter(None, map(rows.get, range(top + 1, min(bottom, MOST_ROWS) + 1))):
-            row += [""] * (column - len(row)) * len(spanning)
-            row[column - 1 : column - 1 + len(spanning)] = spanning
+            row += [""] * (column - len(row))
+            row[column - 1] = rows[top][column - 1]
     return [(f"{where} {number}", row) for number, row in rows.items()]
 
 
@@ -109,8 +110,9 @@ def _number(value: float, number_format: str | None) -> str | None:
     digits = format(abs(number).quantize(places, ROUND_HALF_UP), ",f" if "," in grouping else "f")
     left, _, right = digits.partition(".")
     right = right.rstrip("0").ljust(len(decimals), "0")
-    shown = _literal(before) + left.zfill(len(whole)) + f".{right}" * bool(right) + _literal(after)
-    return "-" * (number < 0) + shown.strip()
+    digits = left.zfill(len(whole)) + (f".{right}" if right else "")
+    shown = f"{_literal(before)}{digits}{_literal(after)}".strip()
+    return f"-{shown}" if number < 0 else shown
 
 
 def _literal(text: str) -> str:

@@ -100,7 +100,9 @@ class Versions:
             )
         except Unavailable:
             names = self.old.data(task), self.new.data(task)
-            return ["the data changed" + f" ({names[0]} → {names[1]})" * (names[0] != names[1])]
+            return [
+                "the data changed" + (f" ({' → '.join(names)})" if names[0] != names[1] else "")
+            ]
         edited = Counter(
             part
             for sample_id in before.keys() & after.keys()

@@ -18,14 +18,12 @@ def models(cells: list[Cell], first: str, second: str, metric: str | None = None
             shared = [which for which in one.figures if which in other.figures]
             chosen = [w for w in shared if (w.metric == metric if metric else one.leads(w.metric))]
             rows += filter(None, (row(one, other, which) for which in chosen))
-            for task in dict.fromkeys(
-                w.task for w in chosen if w.slice == ALL and w.task != AVERAGE
-            ):
+            tasks = (w.task for w in chosen if w.slice == ALL and w.task != AVERAGE)
+            for task in dict.fromkeys(tasks):
                 warnings += [f"{one.benchmark}/{warning}" for warning in unlike([one, other], task)]
     if not rows:
-        raise BenchtrailError(
-            f"{first} and {second} share no task{f' with the metric {metric}' * bool(metric)}."
-        )
+        condition = f" with the metric {metric}" if metric else ""
+        raise BenchtrailError(f"{first} and {second} share no task{condition}.")
     return {"first": first, "second": second, "comparisons": rows, "warnings": warnings}
 
 

@@ -1,5 +1,6 @@
 """Which numbers moved between two versions, on which samples, and why."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from benchtrail import layout
@@ -54,9 +55,21 @@ def between(old: Snapshot, new: Snapshot) -> Diff:
     before, after = _published(old, diff), _published(new, diff)
     for listed, here, there in ((diff.added, after, before), (diff.removed, before, after)):
         listed += [{"benchmark": b, "model": m} for b, m in here if (b, m) not in there]
+    absent = []
     for name in [name for name in after if name in before]:
         (old_cell, old_rows), (new_cell, new_rows) = before.pop(name), after.pop(name)
-        _compare(diff, Versions(old_cell, new_cell), old_rows, new_rows)
+        versions = Versions(old_cell, new_cell)
+        changes = list(_changes(versions, old_rows, new_rows, diff.reliable))
+        for change in changes:
+            (diff.unchanged if change.old == change.new else diff.changes).append(change)
+        try:
+            _add_samples(changes, versions)
+        except Unavailable as error:
+            absent.append(str(error))
+    if absent:
+        diff.warnings.append(
+            f"Samples and p-values are left out where scores are absent: {absent[0]}"
+        )
     return diff
 
 
@@ -73,8 +86,10 @@ def _published(snapshot: Snapshot, diff: Diff) -> dict[tuple[str, str], tuple[Ce
     return found
 
 
-def _compare(diff: Diff, versions: Versions, old_rows: Rows, new_rows: Rows) -> None:
-    cell, by_task, has_scores = versions.new, {}, True
+def _changes(
+    versions: Versions, old_rows: Rows, new_rows: Rows, reliable: bool
+) -> Iterator[Change]:
+    cell, by_task = versions.new, {}
     for which in sorted(old_rows.keys() | new_rows.keys()):
         if which.task not in by_task:
             by_task[which.task] = versions.causes(which.task)
@@ -84,26 +99,21 @@ def _compare(diff: Diff, versions: Versions, old_rows: Rows, new_rows: Rows) -> 
             float(rows[which]["value"]) if which in rows else None for rows in (old_rows, new_rows)
         )
         leading = which.slice == ALL and cell.leads(which.metric)
-        if old == new and not (leading and causes and diff.reliable):
+        if old == new and not (leading and causes and reliable):
             continue
         if old != new:
             causes = [cause for cause in causes if cause.mattered]
-        if not causes and diff.reliable:  # the inputs are the same
+        if not causes and reliable:  # the inputs are the same
             causes = [Cause(SCORER, "the scorer changed")]
         kinds = [kind for kind in ORDER if any(cause.kind == kind for cause in causes)]
         names = cell.benchmark, which.task, which.slice, cell.model, which.metric
-        change = Change(*names, old, new, kinds, [cause.words for cause in causes], leading)
-        (diff.unchanged if old == new else diff.changes).append(change)
-        if has_scores and old is not None and new is not None:
-            try:
-                paired = cell.sheet.against(versions.old.sheet, which)
-            except Unavailable as error:
-                has_scores = False
-                if not any(warning.startswith("Samples") for warning in diff.warnings):
-                    diff.warnings.append(
-                        f"Samples and p-values are left out where scores are absent: {error}"
-                    )
-            else:
-                if paired:
-                    change.gained, change.lost = paired.gained, paired.lost
-                    change.p_value = paired.p_value
+        yield Change(*names, old, new, kinds, [cause.words for cause in causes], leading)
+
+
+def _add_samples(changes: list[Change], versions: Versions) -> None:
+    for change in changes:
+        if change.old is None or change.new is None:
+            continue
+        which = Which(change.task, change.slice, change.metric)
+        if paired := versions.new.sheet.against(versions.old.sheet, which):
+            change.gained, change.lost, change.p_value = paired.gained, paired.lost, paired.p_value

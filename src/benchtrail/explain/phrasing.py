@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from benchtrail.errors import counted
+from benchtrail.errors import counted, some
 from benchtrail.explain.diff import Change, Diff
 from benchtrail.report.sheet import ALL, AVERAGE
 
@@ -37,8 +37,7 @@ def groups(
         }
         reasons = [f"{task}: {'; '.join(words)}" for task, words in said.items() if words]
         samples = [
-            f"{change.task}, {change.metric}, {verb}: {', '.join(ids[:most_ids])}"
-            + (f" and {len(ids) - most_ids} more" if most_ids and len(ids) > most_ids else "")
+            f"{change.task}, {change.metric}, {verb}: {some(ids, most_ids or len(ids))}"
             for change in [change for change in own if change.leading] or whole
             for verb, ids in (("gained", change.gained), ("lost", change.lost))
             if ids
@@ -54,7 +53,7 @@ def lists(diff: Diff) -> dict[str, list[str]]:
         "Removed": [f"{cell['benchmark']}/{cell['model']}" for cell in diff.removed],
         "Unchanged, although their inputs changed": [
             f"{c.benchmark}/{c.model}, {c.task}, {c.metric} {number(c.new)}: {'; '.join(c.reasons)}"
-            + f" ({len(c.gained)} gained, {len(c.lost)} lost)" * bool(c.gained or c.lost)
+            + (f" ({len(c.gained)} gained, {len(c.lost)} lost)" if c.gained or c.lost else "")
             for c in diff.unchanged
         ],
         "Warnings": diff.warnings,

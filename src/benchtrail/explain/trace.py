@@ -88,6 +88,12 @@ def sample(cell: Cell, task: str | None, sample_id: str) -> list[Record]:
     return found
 
 
+def judges_reply(judgement: Record) -> str | None:
+    """The one that the verdict was read from."""
+    said = [turn["response"] for turn in judgement.get("turns", ()) if "response" in turn]
+    return said[-1] if said else None
+
+
 def _messages(cell: Cell, prompt: Record, reply: Record) -> list[Record]:
     """What the last request held, found by replaying the stored turns."""
     settings = cell.receipt("infer")["settings"]
@@ -133,23 +139,21 @@ def _judge(settings: Record, facts: Record, receipt: Record) -> Record:
     found: Record = {}
     for role in ("judge", "embedder"):
         found |= _endpoint(settings.get(role, {}), facts.get(role, {}), f"{role} ")
-    return found | {
-        "judge prompt": ("template" in settings and wording.mark(settings["template"])) or None
-    }
+    if "template" in settings:
+        found["judge prompt"] = wording.mark(settings["template"])
+    return found
 
 
 def _infer(settings: Record, facts: Record, receipt: Record) -> Record:
     own = {f"own {k}": wording.mark(settings[k]) for k in ("system", "prompt") if k in settings}
     imported = [f"{path} ({sha[:12]})" for path, sha in list(receipt["wrote"].items())[1:]]
-    return (
-        _endpoint(settings, facts)
-        | own
-        | {
-            "imported from": imported,
-            "repeats": settings["repeats"],
-            "image limits": settings.get("image_limits"),
-        }
-    )
+    return {
+        **_endpoint(settings, facts),
+        **own,
+        "imported from": imported,
+        "repeats": settings["repeats"],
+        "image limits": settings.get("image_limits"),
+    }
 
 
 def _render(settings: Record, facts: Record, receipt: Record) -> Record:

@@ -47,7 +47,7 @@ def _in_bytes(image: Ref, most: int, limits: ImageLimits, rules: set[str]) -> Re
     limit = f"{most} bytes" if each else f"{limits.max_total_bytes} bytes a request"
     may_shrink = limits.on_excess == "shrink" and "jpeg" in limits.formats and most >= SMALLEST_JPEG
     if may_shrink:
-        rules.add(f"images shrunk to {limit}" + " where larger" * ("recipe" in image))
+        rules.add(f"images shrunk to {limit}" + (" where larger" if "recipe" in image else ""))
     if "recipe" in image:  # its length is known only once it is made
         cap = {"max_bytes" if may_shrink else "refused_over": most}
         return image | {"recipe": image["recipe"] | cap}

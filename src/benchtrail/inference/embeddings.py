@@ -6,7 +6,7 @@ from typing import Any
 
 from benchtrail import files, layout, records
 from benchtrail.data import pins
-from benchtrail.errors import BenchtrailError, missing_extra
+from benchtrail.errors import BenchtrailError, first_line, missing_extra
 from benchtrail.hashing import Hashes
 from benchtrail.inference import requests
 from benchtrail.inference.replies import cosine
@@ -40,9 +40,8 @@ class Embedder:
         except BenchtrailError:
             raise
         except Exception as error:  # the Hub, torch and transformers each raise their own
-            cause = str(error).strip().split("\n")[0]
             raise BenchtrailError(
-                f"The embedder {name} could not be loaded ({cause}). Check `embedder`."
+                f"The embedder {name} could not be loaded ({first_line(error)}). Check `embedder`."
             ) from None
 
     def embed(self, texts: list[str]) -> list[list[float]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from benchtrail import files, layout, records
-from benchtrail.errors import BenchtrailError, missing_extra
+from benchtrail.errors import BenchtrailError, first_line, missing_extra
 
 WEIGHTS_AND_SETTINGS = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 IMAGE_SETTINGS = "preprocessor_config.json"
@@ -37,9 +37,9 @@ def _download(model: str, revision: str) -> Path:
             model, revision=revision, allow_patterns=WEIGHTS_AND_SETTINGS, ignore_patterns="*/*"
         )
     except (httpx2.HTTPError, OSError, ValueError) as error:
-        cause = str(error).split("\n")[0]
         raise BenchtrailError(
-            f"{model}@{revision} could not be downloaded ({cause}). Check `model` and `revision`."
+            f"{model}@{revision} could not be downloaded ({first_line(error)}). "
+            "Check `model` and `revision`."
         ) from None
     return Path(str(found))
 

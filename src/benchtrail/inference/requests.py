@@ -17,6 +17,7 @@ from benchtrail.records import Record
 
 CHAT, EMBEDDINGS = "/chat/completions", "/embeddings"
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
+WHO = ("endpoint", "model", "revision")  # the keys of `identity`
 
 
 @dataclass
@@ -88,6 +89,10 @@ def sampling(model: Model, *layers: Record) -> Record:
     return {key: _plain(params[key]) for key in sorted(params) if params[key] is not None}
 
 
+def token_limit(params: Record) -> int | None:
+    return next((params[name] for name in TOKEN_LIMITS if isinstance(params.get(name), int)), None)
+
+
 def _plain(value: Any) -> Any:
     """`0` and `0.0` are one setting."""
     if isinstance(value, dict):
@@ -109,7 +114,7 @@ class Asker:
     """Makes requests from a job's settings: those of `identity`, `params` and `image_limits`."""
 
     def __init__(self, settings: Record) -> None:
-        self.who = {name: settings[name] for name in ("endpoint", "model", "revision")}
+        self.who = {name: settings[name] for name in WHO}
         self.shard = shard(self.who)
         self.params: Record = settings["params"]
         self._limits = ImageLimits(**settings.get("image_limits", {}))

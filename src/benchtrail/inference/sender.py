@@ -39,7 +39,7 @@ class Sender:
         self._check_server = check_server
         last_start = float(run.noted("pace", str(model.base_url)) or 0)
         self._throttle = Throttle(model.concurrency, model.requests_per_minute, last_start)
-        self._readers = ThreadPoolExecutor(1)
+        self._reader = ThreadPoolExecutor(1)  # a decoded image can be very large
         self.blame = Blame(journal)
         self._seen: set[Kind] = set()
         self.stop = asyncio.Event()
@@ -47,7 +47,7 @@ class Sender:
     async def close(self) -> None:
         if self._model.requests_per_minute:
             run.note("pace", str(self._model.base_url), str(self._throttle.last_start))
-        self._readers.shutdown(cancel_futures=True)
+        self._reader.shutdown(cancel_futures=True)
         await self._client.close()
 
     async def answer(self, request: Request) -> None:
@@ -74,7 +74,7 @@ class Sender:
                 raise Stopped
             try:
                 loop = asyncio.get_running_loop()
-                body = await loop.run_in_executor(self._readers, self._client.body, request)
+                body = await loop.run_in_executor(self._reader, self._client.body, request)
             except BadImage as error:
                 raise Failure(Kind.SAMPLE, f"an image {error}") from None
             started = await self._throttle.pace(self.stop)
@@ -103,5 +103,6 @@ class Sender:
         else:
             return
         # Other jobs that would meet the same refusal need not try.
-        run.note("stopped", request.scopes(self._model)[failure.about_params], reason)
+        any_params, these_params = request.scopes(self._model)
+        run.note("stopped", these_params if failure.about_params else any_params, reason)
         raise BenchtrailError(reason)

@@ -92,8 +92,8 @@ class Details:
         if response.get("turns"):
             more["turns"] = list(self._episode(at, response["turns"]))
         more |= {key: judgement[key] for key in ("verdict", "similarity") if key in judgement}
-        if said := [turn["response"] for turn in judgement.get("turns", ()) if "response" in turn]:
-            more["judge"] = said[-1]
+        if (said := trace.judges_reply(judgement)) is not None:
+            more["judge"] = said
         return more
 
     def _episode(self, at: int, turns: list[Record]) -> Iterator[Record]:
@@ -134,8 +134,7 @@ class Details:
     def _pairs(self) -> Record:
         found = {}
         for task, which in self._ranking.primary.items():
-            cells = [cell for cell in self._ranking.cells if which in cell.figures]
-            for one, other in itertools.combinations(cells, 2):
+            for one, other in itertools.combinations(self._ranking.having(which), 2):
                 found[f"{task}/{one.model}/{other.model}"] = compare.row(one, other, which)
         return found
 

@@ -38,12 +38,10 @@ def build(snapshot: Snapshot, publish: bool) -> str:
     for asset in sorted(html.SITE.iterdir()):
         if asset.suffix in (".js", ".css", ".txt"):
             write(f"assets/{asset.name}", asset.read_bytes())
-    written += gallery.write(
-        FOLDER, {n for n, sha in earlier.items() if hashes(f"{FOLDER}/{n}") == sha}
-    )
-    for stray in {path for path in Path(FOLDER).rglob("*") if path.is_file()} - {
-        Path(FOLDER, n) for n in written
-    }:
+    intact = {name for name, sha in earlier.items() if hashes(f"{FOLDER}/{name}") == sha}
+    written += gallery.write(FOLDER, intact)
+    present = {path for path in Path(FOLDER).rglob("*") if path.is_file()}
+    for stray in present - {Path(FOLDER, name) for name in written}:
         stray.unlink()
     files.write(LIST, hashlist.encode({name: str(hashes(f"{FOLDER}/{name}")) for name in written}))
     files.write(layout.PAGE, html.index(title, {b["id"]: b["title"] for b in benchmarks}))

@@ -10,14 +10,13 @@ from benchtrail.report.sheet import ALL, AVERAGE, Which
 def of_benchmark(name: str, ranking: Ranking) -> Record:
     first = ranking.cells[0]
     kind, sizes = first.kind, first.receipt("verify")["facts"]["tasks"]
-    is_sample = first.receipt("download")["settings"]["source"] == "sample"
-    full_size = not is_sample and all(s["samples"] == s["card"] for s in sizes.values())
+    full_size = not first.is_sample and all(s["samples"] == s["card"] for s in sizes.values())
     tasks = sorted(ranking.primary, key=lambda task: task != AVERAGE)
     known = sorted({which for cell in ranking.cells for which in cell.figures})
     return {
         "id": name,
         "title": title(name, first),
-        "sample": is_sample,
+        "sample": first.is_sample,
         "partial": any(s["samples"] != (s["card"] or s["in_release"]) for s in sizes.values()),
         "headline": kind.headline,
         "amounts": kind.amounts,
@@ -29,9 +28,7 @@ def of_benchmark(name: str, ranking: Ranking) -> Record:
             {
                 "id": task,
                 "metric": ranking.primary[task].metric,
-                "data": next(c for c in ranking.cells if ranking.primary[task] in c.figures).data(
-                    task
-                ),
+                "data": ranking.having(ranking.primary[task])[0].data(task),
                 "metrics": [w.metric for w in known if (w.task, w.slice) == (task, ALL)],
                 "slices": _slices(ranking, known, task),
             }

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from benchtrail import layout, records, run
+from benchtrail import layout, run
 from benchtrail.data import hashlist, pins
-from benchtrail.data.folder import Folder
+from benchtrail.data.folder import Folder, uncopied
+from benchtrail.data.release import search_digest
 from benchtrail.errors import warn
 from benchtrail.hashing import Hashes
 from benchtrail.project import Project
@@ -47,7 +48,8 @@ def basis(job: Job, kept: dict[str, Record | None]) -> str | None:
 
 
 def changed_sources(project: Project, job: Job, receipt: Record, hash_of: HashOf) -> list[str]:
-    """The files outside results/ that differ from what the job took in. Absent ones do not."""
+    """The files outside results/ that differ from what the job took in. A predictions file or a
+    whole folder that is absent is no change, since its copy serves."""
     if job.step == "infer":
         return [
             str(source)
@@ -76,7 +78,7 @@ def changed_sources(project: Project, job: Job, receipt: Record, hash_of: HashOf
     changed += [
         pattern
         for pattern, found in receipt["facts"].get("searches", {}).items()
-        if records.digest(folder.matching(pattern))[:16] != found
+        if search_digest(folder.matching(pattern)) != found
     ]
     return [f"{root}/{name}" for name in changed]
 
@@ -89,7 +91,7 @@ def is_only_partly_here(
     if seen_whole(job).exists() or not Path(layout.uncopied(job.benchmark)).exists():
         return False
     here = {name: hash_of(str(path)) for name in listing if (path := folder.fetch(name))}
-    known = {*listing, *(line["file"] for line in records.read(layout.uncopied(job.benchmark)))}
+    known = {*listing, *uncopied(job.benchmark)}
     nothing_new = all(known.issuperset(folder.matching(p)) for p in facts.get("searches", ()))
     return here.items() < listing.items() and nothing_new
 

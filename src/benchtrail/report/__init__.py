@@ -1,1 +1,1 @@
-"""From scores to figures: the summary, the leaderboard and the page. It only reads results."""
+"""From scores to figures: the summary and the leaderboard. It only reads results."""

@@ -17,6 +17,7 @@ from benchtrail.report.sheet import AVERAGE, Figure, Sheet, Which
 
 ROLES = ("model", "judge", "embedder")
 BENCHMARK_STEPS = ("download", "verify", "render")
+AUTHORS_PASSES = 5  # the k of a published pass@k
 
 
 class Cell:
@@ -38,7 +39,11 @@ class Cell:
     @cached_property
     def steps(self) -> list[str]:
         judged = layout.judgements(self.benchmark, self.model) in self.receipt("score")["read"]
-        return [*BENCHMARK_STEPS, "infer", *["judge"] * judged, "score"]
+        return [*BENCHMARK_STEPS, "infer", *(["judge"] if judged else []), "score"]
+
+    @property
+    def is_sample(self) -> bool:
+        return self.receipt("download")["settings"]["source"] == "sample"
 
     def leads(self, metric: str) -> bool:
         """Whether models are ranked by this metric."""
@@ -79,23 +84,21 @@ class Cell:
             sum(sizes[name][key] or 0 for name in self.tasks_behind(task))
             for key in ("samples", "in_release", "card")
         )
-        marks = [f"limited to {used} of {held}"] * (used < held)
-        if card and card != held and source != "sample":
+        marks = [f"limited to {used} of {held}"] if used < held else []
+        if card and card != held and not self.is_sample:
             marks.append(f"{held} samples where the card has {card}")
         name = f"{source}@{version[source]}" if source in version else source
         return f"{name} ({'; '.join(marks)})" if marks else name
 
     def departures(self, task: str) -> list[str]:
-        imported = "predictions" in self.receipt("infer")["settings"]
-        found = []
-        for step in self.steps[3 if imported else 2 :]:
+        asking, found = self.receipt("infer")["settings"], []
+        first = "infer" if "predictions" in asking else "render"  # our prompts may not have served
+        for step in self.steps[self.steps.index(first) :]:
             noted = self.receipt(step)["facts"]["departures"]
-            by_task = isinstance(noted, dict)
-            found += [
-                n for name in self.tasks_behind(task) for n in (noted[name] if by_task else noted)
-            ]
-        if (repeats := self.receipt("infer")["settings"]["repeats"]) > 1:
-            found += [f"repeats={repeats}"] * (not self.kind.passes or repeats != 5)
+            for name in self.tasks_behind(task):
+                found += noted[name] if isinstance(noted, dict) else noted
+        if asking["repeats"] not in ((1, AUTHORS_PASSES) if self.kind.passes else (1,)):
+            found.append(f"repeats={asking['repeats']}")
         return list(dict.fromkeys(found))
 
     def protocol(self, task: str) -> str:

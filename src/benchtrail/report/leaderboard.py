@@ -20,10 +20,9 @@ def document(title: str, cells: list[Cell]) -> bytes:
     blocks = [f"# {markdown(title)}", KEY]
     for name, own in by_benchmark(cells).items():
         ranking = rank(own)
-        blocks.append(
-            f"## {markdown(f'{own[0].kind.title} ({name})' if own[0].kind.title else name)}"
-        )
-        if own[0].receipt("download")["settings"]["source"] == "sample":
+        heading = f"{own[0].kind.title} ({name})" if own[0].kind.title else name
+        blocks.append(f"## {markdown(heading)}")
+        if own[0].is_sample:
             blocks.append(f"> {SAMPLE}")
         blocks += [f"> **Warning.** {markdown(warning)}" for warning in ranking.warnings]
         blocks += ["\n".join(_table(ranking)), "\n".join(_notes(ranking))]
@@ -36,19 +35,17 @@ def row(cells: Iterable[str]) -> str:
 
 def _table(ranking: Ranking) -> Iterator[str]:
     think = ranking.cells[0].kind.published or any(c.think is not None for c in ranking.cells)
-    titles = [*["Think"] * bool(think), *ranking.columns.values(), *map(str.title, FAULTS)]
+    titles = [*(["Think"] if think else []), *ranking.columns.values(), *map(str.title, FAULTS)]
     yield row(["Model", *map(markdown, titles)])
     yield row([":--", *["--:"] * len(titles)])
     for cell in ranking.cells:
         whole = [cell.figures[Which(task, ALL, cell.kind.headline)] for task in cell.sheet.tasks]
-        yield row(
-            [
-                markdown(cell.label),
-                *["✓" if cell.think else ""] * bool(think),
-                *(_number(ranking, cell, which) for which in ranking.columns),
-                *(str(sum(getattr(figure, fault) for figure in whole)) for fault in FAULTS),
-            ]
-        )
+        entries = [markdown(cell.label)]
+        if think:
+            entries.append("✓" if cell.think else "")
+        entries += (_number(ranking, cell, which) for which in ranking.columns)
+        entries += (str(sum(getattr(figure, fault) for figure in whole)) for fault in FAULTS)
+        yield row(entries)
 
 
 def _number(ranking: Ranking, cell: Cell, which: Which) -> str:
@@ -61,7 +58,7 @@ def _number(ranking: Ranking, cell: Cell, which: Which) -> str:
 def _notes(ranking: Ranking) -> Iterator[str]:
     for task, which in ranking.primary.items():
         if task != AVERAGE:
-            cells = [cell for cell in ranking.cells if which in cell.figures]
+            cells = ranking.having(which)
             size = cells[0].figures[which].n
             yield f"- {markdown(task)}: n = {size}, data: {markdown(cells[0].data(task))}"
             for protocol in dict.fromkeys(cell.protocol(task) for cell in cells):

@@ -23,6 +23,9 @@ class Ranking:
     def overall(self) -> Which:
         return self.primary.get(AVERAGE) or next(iter(self.primary.values()))
 
+    def having(self, which: Which) -> list[Cell]:
+        return [cell for cell in self.cells if which in cell.figures]
+
 
 def rank(cells: list[Cell]) -> Ranking:
     known = sorted({which for cell in cells for which in cell.figures})
@@ -35,7 +38,7 @@ def rank(cells: list[Cell]) -> Ranking:
                 if column.ranks:
                     ranking.primary.setdefault(task, which)
     for task, which in ranking.primary.items():
-        rivals = _best_first([cell for cell in cells if which in cell.figures], which)
+        rivals = _best_first(ranking.having(which), which)
         ranking.marks |= _marks(rivals, which)
         ranking.warnings += unlike(rivals, task)
     ranking.cells = _best_first(cells, ranking.overall)

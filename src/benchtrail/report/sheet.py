@@ -73,7 +73,7 @@ class Sheet:
         self.averaged = kind.averaged and len(self.tasks) == len(kind.tasks)
 
     def figures(self) -> dict[Which, Figure]:
-        groups = [*self._groups, *[(AVERAGE, ALL)] * self.averaged]
+        groups = [*self._groups, (AVERAGE, ALL)] if self.averaged else list(self._groups)
         found = {}
         for task, part in groups:
             strata = self._strata(task, part)
@@ -95,7 +95,8 @@ class Sheet:
                 return None
             firsts.append(_units((s.unit, s.values[metric]) for s in shared))
             seconds.append(_units((s.unit, known[s.sample_id]) for s in shared))
-            prefix, count = f"{task}/" * (len(mine) > 1), count + len(shared)
+            count += len(shared)
+            prefix = f"{task}/" if len(mine) > 1 else ""
             for sample in shared:
                 if abs(gap := better * (sample.values[metric] - known[sample.sample_id])) > 1e-12:
                     (gained if gap > 0 else lost).append(prefix + sample.sample_id)

@@ -25,18 +25,8 @@ def table(cells: list[Cell]) -> bytes:
         origin = {task: (cell.data(task), cell.protocol(task), cell.digest) for task in tasks}
         for (task, part, metric), figure in cell.figures.items():
             numbers = [f"{number:.4f}" for number in figure[:3]]
-            rows.append(
-                [
-                    cell.benchmark,
-                    task,
-                    part,
-                    cell.model,
-                    metric,
-                    *numbers,
-                    *figure[3:],
-                    *origin[task],
-                ]
-            )
+            names = (cell.benchmark, task, part, cell.model, metric)
+            rows.append([*names, *numbers, *figure[3:], *origin[task]])
     return _csv(COLUMNS, sorted(rows, key=lambda row: row[:5]))
 
 

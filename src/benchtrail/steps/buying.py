@@ -32,6 +32,11 @@ def buyer(
     return Buyer(name, model, project.config, journal, answers, ImageStore(job.benchmark), log)
 
 
+def task_name(line: Record, repeat: int, repeats: int) -> str:
+    name = f"{line['task']}/{line['sample_id']}"
+    return f"{name} (repeat {repeat})" if repeats > 1 else name
+
+
 def insist(outcome: Outcome, total: int, noun: str, remedy: str) -> None:
     """Raise unless every task was completed."""
     if not outcome.stopped and not outcome.failed:

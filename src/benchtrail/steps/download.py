@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchtrail import files, layout, records
 from benchtrail import run as this_run
 from benchtrail.data import hashlist, verify
-from benchtrail.data.folder import Copy, Folder
+from benchtrail.data.folder import Copy, Folder, uncopied
 from benchtrail.data.release import Release, Source
 from benchtrail.data.rows import Fault
 from benchtrail.errors import BenchtrailError
@@ -22,7 +22,7 @@ from benchtrail.steps.entry import Done
 class Taken(NamedTuple):
     listing: hashlist.Listing
     facts: Record
-    uncopied: list[str]  # what the loader's searches found, but nothing needed
+    uncopied: list[str]
 
 
 def run(project: Project, job: Job) -> Done:
@@ -65,7 +65,8 @@ def _hub(project: Project, job: Job, hashes: Hashes) -> Taken:
 def _folder(project: Project, job: Job, hashes: Hashes) -> Taken:
     written = project.benchmarks[job.benchmark].settings.source
     root = layout.user_path(written)
-    kept = _kept_copy(job, hashes, {"path": job.settings["path"]})
+    may_be_a_clone = not root.is_dir() or not staleness.seen_whole(job).exists()
+    kept = _kept_copy(job, hashes, {"path": job.settings["path"]}) if may_be_a_clone else None
     if kept and not root.is_dir():
         return kept
     if kept and staleness.is_only_partly_here(job, Folder(root), kept.listing, kept.facts, hashes):
@@ -109,10 +110,10 @@ def _kept_copy(job: Job, hashes: Hashes, same: Record) -> Taken | None:
     # Snakemake has removed the hash list by now, so it is made again.
     names = set(files.names_under(home)) - {layout.HASH_LIST}
     listing = {name: str(hashes(f"{home}/{name}")) for name in names}
-    uncopied = layout.uncopied(job.benchmark)
-    if receipt["wrote"] != {job.outputs[0]: hashlist.digest(listing), uncopied: hashes(uncopied)}:
+    beside = layout.uncopied(job.benchmark)
+    if receipt["wrote"] != {job.outputs[0]: hashlist.digest(listing), beside: hashes(beside)}:
         return None
-    return Taken(listing, receipt["facts"], [line["file"] for line in records.read(uncopied)])
+    return Taken(listing, receipt["facts"], uncopied(job.benchmark))
 
 
 def _copy(sources: dict[str, Path], benchmark: str, hashes: Hashes) -> hashlist.Listing:

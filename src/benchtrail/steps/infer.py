@@ -1,7 +1,7 @@
 """Gets a reply to every prompt: from the journal if it is there, from the endpoint if not."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -12,15 +12,23 @@ from benchtrail.errors import counted, warn
 from benchtrail.inference import replies
 from benchtrail.inference.conversation import Conversation
 from benchtrail.inference.journal import Journal, failure_key
-from benchtrail.inference.requests import TOKEN_LIMITS, Answers, Asker, entries, sampling
+from benchtrail.inference.requests import (
+    TOKEN_LIMITS,
+    Answers,
+    Asker,
+    entries,
+    sampling,
+    token_limit,
+)
 from benchtrail.project import Project
 from benchtrail.provenance.jobs import Job
 from benchtrail.records import Record
 from benchtrail.steps import buying, predictions
 from benchtrail.steps.entry import Done
 
-FEW = 8
+FEW = 8  # a job of so few may fail on all of them, each for a reason of its own
 REMEDY = "Run again to retry them, or set `on_failure: count_wrong` to score them as wrong."
+OUTAGE_REMEDY = "The endpoint itself seems at fault. Check it, and run again."
 
 
 def run(project: Project, job: Job) -> Done:
@@ -30,9 +38,8 @@ def run(project: Project, job: Job) -> Done:
     if project.config.models[job.model].shards == 1:
         buy(project, job, journal)
     answers = Answers(journal, accept_failures="on_failure" in job.settings)
-    buying.store(
-        job.outputs[0], (task() for task in tasks(project, job, answers).values()), journal
-    )
+    lines = (task() for task in tasks(project, job, answers).values())
+    buying.store(job.outputs[0], lines, journal)
     found = facts(project, job, lambda: records.read(job.outputs[0]))
     for departure in sorted({note for notes in found["departures"].values() for note in notes}):
         if departure.startswith(("mixed", "token limit")):
@@ -51,17 +58,12 @@ def buy(project: Project, job: Job, journal: Journal, shard: int = 0) -> None:
     model, tolerant = project.config.models[job.model], "on_failure" in job.settings
     answers = Answers(journal, accept_failures=tolerant and not this_run.retrying_failed())
     mine = dict(list(tasks(project, job, answers).items())[shard :: model.shards])
-    part = f".{shard + 1}-of-{model.shards}" * (model.shards > 1)
+    part = f".{shard + 1}-of-{model.shards}" if model.shards > 1 else ""
     buyer = buying.buyer(project, job, job.model, model, journal, answers, part)
     outcome = buyer.complete(mine, f"infer {job.benchmark}/{job.model}{part}")
     all_failed = len(outcome.failed_keys) >= len(mine) and (outcome.doubtful or len(mine) > FEW)
     if outcome.outage or all_failed:  # the endpoint's fault, which no score may hide
-        buying.insist(
-            outcome,
-            len(mine),
-            "reply",
-            "The endpoint itself seems at fault. Check it, and run again.",
-        )
+        buying.insist(outcome, len(mine), "reply", OUTAGE_REMEDY)
     if outcome.stopped or not tolerant:
         buying.insist(outcome, len(mine), "reply", REMEDY)
     for key, why in outcome.failed_keys.items():
@@ -76,43 +78,41 @@ def tasks(project: Project, job: Job, answers: Answers) -> dict[str, Callable[[]
         return Conversation(prompt, repeat, job.settings, asker, answers, run_tool).run()
 
     return {
-        f"{prompt['task']}/{prompt['sample_id']}" + f" (repeat {repeat})" * (repeats > 1): partial(
-            converse, prompt, repeat
-        )
+        buying.task_name(prompt, repeat, repeats): partial(converse, prompt, repeat)
         for prompt in records.read(job.inputs[0])
         for repeat in range(repeats)
     }
 
 
 def facts(project: Project, job: Job, lines: Callable[[], Iterable[Record]]) -> Record:
+    """`lines` is gone through more than once, since long replies need not fit in memory."""
     about = buying.about_replies(entries(lines()))
-    params = job.settings["params"]
-    limit = next((params[name] for name in TOKEN_LIMITS if isinstance(params.get(name), int)), None)
     common = [*_changed_settings(project, job), *buying.mixed(about)]
-    departures: dict[str, set[str]] = {}
+    limit = token_limit(job.settings["params"])
+    noticed: dict[str, set[str]] = defaultdict(set)
     failed: Counter[str] = Counter()
-    for line in lines():
-        found = departures.setdefault(line["task"], set())
-        found.update(line.get("image_rules", ()))
+
+    def essence(line: Record) -> list[object]:
+        noticed[line["task"]].update(_departures(line, limit))
         failed[line["task"]] += "error" in line
-        usage = line.get("usage", {})
-        if (
-            limit
-            and usage.get("completion_tokens", 0) - usage.get("reasoning_tokens", 0) > limit + 1
-        ):
-            found.add("token limit ignored by the endpoint (see `token_limit_name`)")
-        if line.get("finish_reason") == "content_filter":
-            found.add("replies cut by a content filter")
-        if any(turn.get("splitter") == "fallback" for turn in line.get("turns", ())):
-            found.add("sentences split without Punkt")
-    return about | {
-        "failed": failed.total(),
-        "content": records.by_task(lines(), replies.essence),
-        "departures": {
-            task: [*common, *sorted(found), *["failures counted wrong"] * bool(failed[task])]
-            for task, found in departures.items()
-        },
-    }
+        return replies.essence(line)
+
+    content = records.by_task(lines(), essence)
+    departures = {task: [*common, *sorted(found)] for task, found in noticed.items()}
+    for task in +failed:
+        departures[task].append("failures counted wrong")
+    return about | {"failed": failed.total(), "content": content, "departures": departures}
+
+
+def _departures(line: Record, limit: int | None) -> Iterator[str]:
+    yield from line.get("image_rules", ())
+    usage = line.get("usage", {})
+    if limit and usage.get("completion_tokens", 0) - usage.get("reasoning_tokens", 0) > limit + 1:
+        yield "token limit ignored by the endpoint (see `token_limit_name`)"
+    if line.get("finish_reason") == "content_filter":
+        yield "replies cut by a content filter"
+    if any(turn.get("splitter") == "fallback" for turn in line.get("turns", ())):
+        yield "sentences split without Punkt"
 
 
 def _changed_settings(project: Project, job: Job) -> Iterator[str]:

@@ -29,9 +29,13 @@ Part = Callable[[Sample, Reply], Record]
 def run(project: Project, job: Job) -> Done:
     journal = Journal()
     answers, pairs = Answers(journal), list(answered(*job.inputs))
+    repeats = project.benchmarks[job.benchmark].settings.repeats
     for role, part in parts(project, job, answers).items():
         name, model = payee(project, job, role)
-        work = {_name(line): partial(part, sample, reply) for line, sample, reply in pairs}
+        work = {
+            buying.task_name(line, line["repeat"], repeats): partial(part, sample, reply)
+            for line, sample, reply in pairs
+        }
         buyer = buying.buyer(project, job, name, model, journal, answers)
         outcome = buyer.complete(work, f"{role} {job.benchmark}/{job.model}")
         buying.insist(outcome, len(work), "verdict" if role == "judge" else "similarity", REMEDY)
@@ -107,9 +111,3 @@ def facts(job: Job, lines: list[Record]) -> Record:
         if len(revisions) > 1:
             found["departures"].append("mixed embedder revisions")
     return found
-
-
-def _name(line: Record) -> str:
-    return f"{line['task']}/{line['sample_id']}" + f" (repeat {line['repeat']})" * bool(
-        line["repeat"]
-    )

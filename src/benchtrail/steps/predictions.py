@@ -6,7 +6,7 @@ from pathlib import Path
 from benchtrail import files, layout, records
 from benchtrail.data.rows import Fault, Row
 from benchtrail.data.tables import read_table
-from benchtrail.errors import BenchtrailError, counted, listing
+from benchtrail.errors import BenchtrailError, counted, listing, some
 from benchtrail.hashing import hash_file
 from benchtrail.inference import replies
 from benchtrail.project import Project
@@ -38,26 +38,24 @@ def compute(
 ) -> tuple[list[Record], Record]:
     prompts = list(records.read(job.inputs[0]))
     left_out = [line for path in job.also_reads for line in records.read(path)]
-    lines, faults = [], []
+    lines, faults, repeats = [], [], job.settings["repeats"]
     for task, copy in _copies(job).items():
         path = (sources or {}).get(task, Path(copy))
         wanted = [prompt["sample_id"] for prompt in prompts if prompt["task"] == task]
         known = {*wanted, *(line["sample_id"] for line in left_out if line["task"] == task)}
-        found, problems = _read(path, known, job.settings["repeats"])
+        found, problems = _read(path, known, repeats)
         missing = []
         for sample_id in wanted:
-            for repeat in range(job.settings["repeats"]):
+            for repeat in range(repeats):
                 if (reply := found.get((sample_id, repeat))) is None:
-                    missing.append(
-                        sample_id + f" (repeat {repeat})" * (job.settings["repeats"] > 1)
-                    )
+                    missing.append(f"{sample_id} (repeat {repeat})" if repeats > 1 else sample_id)
                 else:
                     lines.append({"task": task, "sample_id": sample_id, "repeat": repeat, **reply})
         faults += problems
         if missing and (found or not problems):
             faults.append(
-                f"{path}: {counted(len(missing), 'sample')} missing: {', '.join(missing[:10])}"
-                f"{', ...' * (len(missing) > 10)}. Add a line for each."
+                f"{path}: {counted(len(missing), 'sample')} missing: {some(missing, 10)}. "
+                "Add a line for each."
             )
     if faults:
         raise BenchtrailError(

@@ -1,6 +1,7 @@
 """Turns samples into messages. No reference goes into them."""
 
 from benchtrail import records, templates
+from benchtrail.benchmarks.base import Prompt
 from benchtrail.data.release import Sample
 from benchtrail.images import refs
 from benchtrail.project import Project
@@ -22,23 +23,23 @@ def compute(project: Project, job: Job) -> tuple[list[Record], Record]:
         sample = Sample.of(record | {"answer": ""})
         prompt = benchmark.prompt(sample, texts)
         name = f"the template '{prompt.template}' of {job.benchmark}, for sample {sample.sample_id}"
-        text = [
-            {"type": "text", "text": templates.fill(texts[prompt.template], prompt.fields, name)}
-        ]
-        images = [refs.part(image) for image in prompt.images]
-        messages: list[Record] = [
-            *[{"role": "system", "content": prompt.system}] * bool(prompt.system),
-            {"role": "user", "content": images + text if prompt.images_first else text + images},
-        ]
-        line = {"task": sample.task, "sample_id": sample.sample_id, "messages": messages}
         lines.append(
-            line | {"fields": prompt.fields} | ({"tools": prompt.tools} if prompt.tools else {})
+            _line(sample, prompt, templates.fill(texts[prompt.template], prompt.fields, name))
         )
         if sample.task not in departures:
             departures[sample.task] = dict.fromkeys(benchmark.departures(sample.task, texts))
         departures[sample.task] |= dict.fromkeys(prompt.departures)
     noted = {task: list(found) for task, found in departures.items()}
     return lines, {"departures": noted, "content": records.by_task(lines, _as_sent)}
+
+
+def _line(sample: Sample, prompt: Prompt, words: str) -> Record:
+    text, images = [{"type": "text", "text": words}], [refs.part(image) for image in prompt.images]
+    messages: list[Record] = [{"role": "system", "content": prompt.system}] if prompt.system else []
+    content = images + text if prompt.images_first else text + images
+    messages.append({"role": "user", "content": content})
+    line = {"task": sample.task, "sample_id": sample.sample_id, "messages": messages}
+    return line | {"fields": prompt.fields} | ({"tools": prompt.tools} if prompt.tools else {})
 
 
 def _as_sent(line: Record) -> list[object]:

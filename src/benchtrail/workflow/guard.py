@@ -8,12 +8,10 @@ from benchtrail import layout, records, run
 from benchtrail.errors import BenchtrailError, listing
 from benchtrail.hashing import Hashes
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.requests import entries, identity
+from benchtrail.inference.requests import WHO, entries, identity
 from benchtrail.provenance import receipts
 from benchtrail.provenance.jobs import Job, Jobs
 from benchtrail.records import Record
-
-WHO = ("endpoint", "model", "revision")
 
 
 def secure_replies(jobs: Jobs, planned: list[Job]) -> None:
@@ -21,23 +19,11 @@ def secure_replies(jobs: Jobs, planned: list[Job]) -> None:
     if run.switched_on("BENCHTRAIL_REPAY"):
         return
     if unvouched := [layout.receipt(job.name) for job in planned if _lacks_receipt(job)]:
-        raise BenchtrailError(
-            listing(
-                "These receipts are damaged or missing, so paid replies cannot be used:",
-                unvouched,
-                10,
-            )
-            + "\nRestore them with Git. To buy the replies again instead, set BENCHTRAIL_REPAY=1."
-        )
+        problem = "These receipts are damaged or missing, so paid replies cannot be used:"
+        raise _refusal(problem, unvouched, "Restore them with Git.")
     if missing:
-        raise BenchtrailError(
-            listing(
-                "Receipts record paid replies that are neither here nor in the journal:",
-                missing,
-                10,
-            )
-            + "\nRun `dvc pull` to get them. To buy them again instead, set BENCHTRAIL_REPAY=1."
-        )
+        problem = "Receipts record paid replies that are neither here nor in the journal:"
+        raise _refusal(problem, missing, "Run `dvc pull` to get them.")
 
 
 def adopt_replies(jobs: Jobs, planned: list[Job]) -> list[str]:
@@ -78,6 +64,11 @@ def put_back(planned: list[Job]) -> None:
         if _aside(job).exists() and not Path(job.outputs[0]).exists():
             Path(job.outputs[0]).parent.mkdir(parents=True, exist_ok=True)
             _aside(job).replace(job.outputs[0])
+
+
+def _refusal(problem: str, paths: list[str], remedy: str) -> BenchtrailError:
+    override = "To buy the replies again instead, set BENCHTRAIL_REPAY=1."
+    return BenchtrailError(f"{listing(problem, paths, 10)}\n{remedy} {override}")
 
 
 def _aside(job: Job) -> Path:

@@ -12,9 +12,9 @@ from benchtrail.images import refs
 from benchtrail.inference import keys
 from benchtrail.inference.budget import cost
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.requests import TOKEN_LIMITS, Answers, Request, SampleFailed, Unanswered
+from benchtrail.inference.requests import Answers, Request, SampleFailed, Unanswered, token_limit
 from benchtrail.project import Project
-from benchtrail.provenance.jobs import Job, Jobs
+from benchtrail.provenance.jobs import Job, Jobs, job_name
 from benchtrail.provenance.staleness import predictions_files
 from benchtrail.records import Record
 from benchtrail.steps import infer, judge, predictions, score
@@ -55,12 +55,14 @@ class Need:
         try:
             return task()
         except SampleFailed:
-            self.waiting += self.role == "judge" and run.retrying_failed()
+            if self.role == "judge" and run.retrying_failed():
+                self.waiting += 1
         except Unanswered as unanswered:
             work = unanswered.work
             if isinstance(work, Request) and work.key not in seen:
                 self.pending.append(work)
-            self.waiting += self.role == "model" and not isinstance(work, Request)
+            if self.role == "model" and not isinstance(work, Request):  # a tool must run first
+                self.waiting += 1
             seen.add(work.key)
         return None
 
@@ -88,8 +90,8 @@ class Need:
             total = sum(map(Counter, known), Counter[str]())
             return {name: tokens * count / len(known) for name, tokens in total.items()}
         asking = self.job.settings if self.role == "model" else self.job.settings[self.role]
-        limits = [asking["params"][name] for name in TOKEN_LIMITS if name in asking["params"]]
-        reply = 0 if self.role == "embedder" else min([USUAL_REPLY_TOKENS, *map(int, limits)])
+        limit = token_limit(asking["params"]) or USUAL_REPLY_TOKENS
+        reply = 0 if self.role == "embedder" else min(limit, USUAL_REPLY_TOKENS)
         prompts = sum(map(_prompt_tokens, self.pending)) + self.waiting * USUAL_JUDGE_PROMPT_TOKENS
         return {"prompt_tokens": prompts, "completion_tokens": reply * count}
 
@@ -137,19 +139,15 @@ def lacking_keys(project: Project) -> bool:
 def check_keys(project: Project) -> None:
     """Raise if an endpoint that this run has work for has no key."""
     planned = set((run.noted("run", "jobs") or "").split("\n"))
-    cells = [
-        c for c in project.cells if {f"{s}/{c[0]}/{c[1]}" for s in ("infer", "judge")} & planned
-    ]
-    problems = {
-        f"{need.name}: {problem}"
-        for need in needs(Jobs(project), cells)
-        if need.count and need.job.name in planned
-        if (problem := keys.key_problem(need.model))
-    }
-    if problems:
-        raise BenchtrailError(
-            listing("Nothing was sent, because a key is missing:", sorted(problems))
-        )
+    cells = [c for c in project.cells if {job_name("infer", *c), job_name("judge", *c)} & planned]
+    due = [need for need in needs(Jobs(project), cells) if need.job.name in planned]
+    if problems := key_problems(due):
+        raise BenchtrailError(listing("Nothing was sent, because a key is missing:", problems))
+
+
+def key_problems(found: Iterable[Need]) -> list[str]:
+    problems = {(need.name, keys.key_problem(need.model)) for need in found if need.count}
+    return sorted(f"{name}: {problem}" for name, problem in problems if problem)
 
 
 def _prompt_tokens(request: Request) -> float:

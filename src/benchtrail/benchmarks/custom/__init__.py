@@ -27,10 +27,10 @@ class CustomBenchmark(Benchmark):
         fields = {k: v for k, v in sample.fields.items() if k in used | {"question", "options"}}
         if fields["options"] and "options" not in used and not any("option " in u for u in used):
             fields["question"] += f"\n{fields['options']}"
-        missing = not sample.images and not self.settings.text_only
-        return Prompt(
-            "main", fields, sample.images, departures=["some samples have no image"] * missing
-        )
+        prompt = Prompt("main", fields, sample.images)
+        if not sample.images and not self.settings.text_only:
+            prompt.departures.append("some samples have no image")
+        return prompt
 
     def judge_template(self) -> str:
         return named("judge")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from benchtrail import templates
 from benchtrail.benchmarks import wording
@@ -24,7 +24,7 @@ class MMTRSettings(JudgedSettings):
 
 class MMTRBench(Benchmark):
     title = "MMTR-Bench"
-    tasks = {"test": 2771}  # noqa: RUF012
+    tasks: ClassVar = {"test": 2771}
     Settings = MMTRSettings
     settings: MMTRSettings
     repo = "MMTR-Bench/MMTR-Bench-Dataset"
@@ -62,7 +62,7 @@ class MMTRBench(Benchmark):
         return wording.departures(templates)
 
     def scoring_departures(self) -> list[str]:
-        return ["no judge"] * (not self.judge) + ["no embedder"] * (not self.embedder)
+        return [f"no {role}" for role in ("judge", "embedder") if not getattr(self, role)]
 
     @property
     def embedder(self) -> str | None:

@@ -109,8 +109,10 @@ def _after_label(label: re.Pattern[str], text: str, start: int, cut_off: bool) -
 def _without_closer(opening: str, rest: str) -> str:
     """Emphasis that opens before a label closes right after it, or at the end of its line."""
     opened = [mark for mark in ("**", "__", "`", '"') if opening.count(mark) % 2]
-    opened += ["*"] * (opening.replace("**", "").lstrip().removeprefix("* ").count("*") % 2)
-    opened += ["}"] * (opening.count("{") > opening.count("}"))
+    if opening.replace("**", "").lstrip().removeprefix("* ").count("*") % 2:
+        opened.append("*")
+    if opening.count("{") > opening.count("}"):
+        opened.append("}")
     for mark in opened:
         rest = rest.replace(mark, "", 1)
     return rest.rstrip("$ ") if opening.count("$") % 2 else rest

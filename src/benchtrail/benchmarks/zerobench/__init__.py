@@ -40,14 +40,13 @@ class ZeroBench(Benchmark):
         return Prompt("main", sample.fields, sample.images, self.settings.template == "authors")
 
     def params(self) -> Record:
-        return (
-            {"temperature": 0.7, "top_p": 0.95} if self.settings.repeats > 1 else {"temperature": 0}
-        )
+        if self.settings.repeats > 1:
+            return {"temperature": 0.7, "top_p": 0.95}
+        return {"temperature": 0}
 
     def departures(self, task: str, templates: dict[str, str]) -> list[str]:
-        return wording.departures(templates) + ["card's template"] * (
-            self.settings.template == "card"
-        )
+        found = wording.departures(templates)
+        return [*found, "card's template"] if self.settings.template == "card" else found
 
     def scoring_departures(self) -> list[str]:
         return [] if self.judge else ["no judge"]
@@ -76,5 +75,5 @@ class ZeroBench(Benchmark):
             Column(f"{name} (judge)", task, "judge_accuracy", ranks=True),
             Column(f"{name} (exact)", task, "accuracy", ranks=True),
             Column(f"{name} (tolerant)", task, "tolerant_accuracy"),
-            *[Column("", task, "pass")] * (task == load.MAIN),
+            *([Column("", task, "pass")] if task == load.MAIN else []),
         ]
