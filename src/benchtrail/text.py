@@ -33,8 +33,11 @@ def read_text(path: Path, shown: str, most_bytes: int, encoding: str | None = No
     if raw.startswith(LFS_POINTER):
         raise BenchtrailError(f"{shown} {LFS_CAUSE}")
     text = _decode(raw, shown, encoding).lstrip("\ufeff")
-    if "\0" in text[:4096]:
-        raise BenchtrailError(f"{shown} is not a text file. Save it as UTF-8 text.")
+    if (at := text.find("\0", 0, 4096)) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise BenchtrailError(
+            f"{shown} is not a text file: line {line} has a NUL byte. Save it as UTF-8 text."
+        )
     return text
 
 

@@ -143,8 +143,9 @@ FAULTY = {
         "chinese.csv:2: .*Save it as UTF-8",
     ),
     "russian.csv": ("id,question,answer\n1,Что это,кот\n".encode("cp1251"), "Save it as UTF-8"),
-    "empty.csv": ("", "no header row"),
-    "only-header.csv": ("id,question,answer\n", "no samples"),
+    "empty.csv": ("", "empty.csv is empty, with no header row"),
+    "only-header.csv": ("id,question,answer\n", "only-header.csv has no samples"),
+    "nul.csv": ("id,question,answer\n1,Q\0,1\n", "line 2 has a NUL"),
     "deep.jsonl": ('{"id":' + "[" * 100_000, "deep.jsonl:1: nested deeper"),
     "old.xls": (b"\xd0\xcf\x11\xe0....", "Save it as xlsx or CSV"),
     "formula.xlsx": (
@@ -231,6 +232,15 @@ def test_a_label_cannot_run_as_a_formula(ws, endpoint):
     ws.configure(benchmarks=quiz, models={"m": endpoint.model()}).evaluate()
     assert ws.value(slice="'@team=x") == 100
     assert ws.benchtrail("audit")
+
+
+def test_slice_labels_that_look_alike_get_a_warning(ws, endpoint, capsys):
+    rows = [[n, "Q", "1", topic] for n, topic in enumerate(["Acme", "ACME.", "Bolt", "Bolt"])]
+    ws.write("my/q.csv", separated([["id", "question", "answer", "topic"], *rows]))
+    quiz = {"type": "custom", "source": "my", "slices": ["topic"], "text_only": True}
+    ws.configure(benchmarks={"quiz": quiz}, models={"m": endpoint.model()}).evaluate()
+    warnings = [line for line in capsys.readouterr().err.split("\n") if "different slices" in line]
+    assert len(warnings) == 1 and "topic=ACME. and topic=Acme" in warnings[0]
 
 
 def with_predictions(ws, name, content, **settings):

@@ -96,6 +96,7 @@ def test_values_stay_as_typed_outside_params(load):
         ("base_url: http://127.0.0.1:9/v1", "serve: vllm serve", "must pass {port}"),
         ("    base_url: http://127.0.0.1:9/v1", "", "add `base_url`"),
         ("    model", "\tmodel", ":5: .*not tabs"),
+        ("    model: ", "    model:\xa0", "no-break spaces"),
         ("café", "&a [*a]", "alias that repeats itself"),
         ("café", "[" * 5000, "not valid YAML"),
         (GOOD, "", "write one document"),

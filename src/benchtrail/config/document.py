@@ -69,13 +69,7 @@ def read_document(path: str | Path) -> Document:
         ]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = (
-            "Indent with spaces, not tabs"
-            if "\\t" in str(error.problem)
-            else "Check the indentation, and put quotes around text that holds `: `, `#` or braces"
-        )
-        if "escape" in str(error.problem):
-            hint = "Write a path with / or in single quotes"
+        hint = _hint(str(error.problem), text.split("\n")[max(0, line - 2) : line])
         raise BenchtrailError(f"{name}:{line}: not valid YAML ({error.problem}). {hint}.") from None
     except (yaml.YAMLError, RecursionError):
         raise BenchtrailError(
@@ -86,6 +80,16 @@ def read_document(path: str | Path) -> Document:
     document = Document(name, {})
     document.values = _Reader(document).value(roots[0], ())
     return document
+
+
+def _hint(problem: str, lines: list[str]) -> str:
+    if "escape" in problem:
+        return "Write a path with / or in single quotes"
+    if "\\t" in problem:
+        return "Indent with spaces, not tabs"
+    if any("\xa0" in line for line in lines):
+        return "Type plain spaces for the no-break spaces on this line or the one before"
+    return "Check the indentation, and put quotes around text that holds `: `, `#` or braces"
 
 
 class _Reader:

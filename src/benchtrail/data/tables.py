@@ -162,6 +162,8 @@ def _is_header(cells: Sequence[Any], needs: Sequence[str]) -> bool:
 
 
 def _no_header(shown: str, needs: Sequence[str], first: str) -> Fault:
+    if not first:
+        return Fault(f"{shown} is empty, with no header row. Add the columns {', '.join(needs)}.")
     return Fault(
         f"{shown}: no header row has the columns {', '.join(needs)}; the first row is "
         f"{first[:120]!r}. Rename the columns or, in a custom benchmark, map them under `columns`."

@@ -1,7 +1,8 @@
 """Chooses a benchmark's samples and checks everything that they rest on."""
 
 import dataclasses
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -118,6 +119,15 @@ def resolve(
         )
         for sample in track(samples, label)
     ]
+
+
+def lookalike_slices(samples: Iterable[Record]) -> list[list[str]]:
+    """Groups of slices whose labels differ only in case, Unicode form or a closing full stop."""
+    spellings = defaultdict(set)
+    for name, label in {item for sample in samples for item in sample.get("slices", {}).items()}:
+        plain = unicodedata.normalize("NFKC", str(label)).casefold().removesuffix(".")
+        spellings[name, plain].add(f"{name}={label}")
+    return sorted(sorted(group) for group in spellings.values() if len(group) > 1)
 
 
 def substance(sample: Record) -> list[object]:

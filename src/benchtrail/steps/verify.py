@@ -33,6 +33,8 @@ def run(project: Project, job: Job) -> Done:
         held, card = size["in_release"], size["card"]
         if card not in (None, held) and job.needs[0].settings["source"] != "sample":
             warn(f"{job.benchmark}/{task} has {held} samples, where its card says {card}.")
+    for group in verify.lookalike_slices(lines)[:10]:
+        warn(f"{job.benchmark}: {' and '.join(group)} count as different slices. Spell them alike.")
     records.write(job.outputs[0], lines)
     done = Done(facts)
     if job.settings.keys() & {"limit", "samples"}:

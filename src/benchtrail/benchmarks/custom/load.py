@@ -30,12 +30,14 @@ def samples(release: Release, settings: CustomSettings) -> Iterator[Sample]:
         headers.update(row.values)  # a JSON line may leave out what is empty
         return _sample(row, settings, posixpath.dirname(name))
 
-    has_image, answers = False, []
+    has_image, answers, known_faults = False, [], len(release.faults)
     for sample in release.samples(name, make, needs, settings.encoding or ""):
         has_image = has_image or bool(sample.images)
         answers.append(sample.answer)
         yield sample
     if not answers:
+        if len(release.faults) == known_faults:
+            raise Fault(f"{shown} has no samples. Add a row for each question.")
         return
     for named in filter(None, (columns.image, columns.images, columns.options, settings.slices)):
         for column in (column for column in named if column_name(column) not in headers):
