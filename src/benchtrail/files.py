@@ -46,13 +46,11 @@ def write(path: str | Path, content: bytes) -> None:
 
 
 def write_in_place(path: str, content: bytes) -> None:
-    """Cheaper than `write`, for a file that is checked by its hash before any use."""
-    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    """Cheaper than `write`, for a new file that is checked by its hash before any use."""
     try:
-        descriptor = os.open(path, flags, 0o666)
-    except FileNotFoundError:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        descriptor = os.open(path, flags, 0o666)
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+    except (FileNotFoundError, FileExistsError):  # no folder yet, or a link that leads nowhere
+        return write(path, content)
     try:
         write_all(descriptor, content)
     except OSError as error:

@@ -293,3 +293,13 @@ def test_shipped_templates_are_known_by_their_digests():
     assert {
         name: wording.mark(templates.named(name)) for name in names
     } == wording.AUTHORS | wording.OURS
+
+
+def test_a_torn_copy_or_a_dead_link_is_replaced(ws, endpoint):
+    ws.configure(benchmarks=ws.quiz(), models={"m": endpoint.model()}).evaluate()
+    ws.write("results/data/quiz/0.png", b"")
+    (link := ws / "results/data/quiz/1.png").unlink()
+    link.symlink_to(ws / "elsewhere")
+    ws.evaluate()
+    assert "follows from its inputs" in ws.benchtrail("audit")
+    assert not (ws / "elsewhere").exists() and len(endpoint.seen) == 3

@@ -88,7 +88,8 @@ class Server(ThreadingHTTPServer):
 
 
 class Endpoint(Server):
-    """`answer` is a reply's text, or a function from a request to text, a dict, Raw or RESET."""
+    """`answer` is a reply's text, or a function from a request to text, a dict, Raw, RESET,
+    or the very bytes to send before closing."""
 
     def __init__(self, answer="Answer: 1", port=0):
         super().__init__(("127.0.0.1", port), Handler)
@@ -127,7 +128,9 @@ class Handler(BaseHTTPRequestHandler):
             finally:
                 with server.lock:
                     server.active -= 1
-            if reply is not RESET:
+            if isinstance(reply, bytes):
+                self.wfile.write(reply)
+            elif reply is not RESET:
                 return self.reply(completion(reply) if isinstance(reply, str) else reply)
         self.close_connection = True
 

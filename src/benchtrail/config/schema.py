@@ -151,6 +151,8 @@ class Model(Section):
         parts = urlsplit(url.strip())
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("write a full address, such as http://localhost:8000/v1.")
+        if not url.strip().isprintable():
+            raise ValueError("the address holds a tab or an invisible character. Type it again.")
         if parts.username or parts.password or parts.query or parts.fragment:
             raise ValueError("an address cannot hold a login or a query. Use `api_key_env`.")
         return url.strip().rstrip("/").removesuffix("/chat/completions")

@@ -53,10 +53,13 @@ class Buyer:
         self._outcome = Outcome()
         self._progress = Progress(label, len(tasks))
         self._sender: Sender | None = None
+        self._crash: Exception | None = None
         self._under_way: dict[str, asyncio.Task[None]] = {}
         # Not asyncio.run, which defers Ctrl-C until a server has started or a lock is free.
         with ExitStack() as self._held, asyncio.Runner() as runner:
             runner.get_loop().run_until_complete(self._run(iter(tasks.items())))
+        if self._crash:
+            raise self._crash
         if self._outcome.stopped:
             self._outcome.missing = sum(not _is_complete(task) for task in tasks.values())
         else:
@@ -76,6 +79,9 @@ class Buyer:
                     await self._shared(work)
             except (Failure, SampleFailed) as failure:
                 self._outcome.failed[name] = str(failure)
+            except Exception as error:
+                self._crash = self._crash or error
+                self._stop(repr(error))
             if self._outcome.stopped:
                 return
             self._progress.advance()
@@ -105,10 +111,13 @@ class Buyer:
             self._outcome.doubtful |= failure.kind is not Kind.SAMPLE
             raise
         except BenchtrailError as error:
-            # Requests on their way are paid for, so they are left to finish.
-            self._outcome.stopped = self._outcome.stopped or str(error)
-            if self._sender:
-                self._sender.stop.set()
+            self._stop(str(error))
+
+    def _stop(self, why: str) -> None:
+        """Requests on their way are paid for, so they are left to finish."""
+        self._outcome.stopped = self._outcome.stopped or why
+        if self._sender:
+            self._sender.stop.set()
 
     def _connect(self, first: Request) -> "Sender":
         scopes = first.scopes(self.model)

@@ -5,7 +5,7 @@ import json
 import os
 import time
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -21,10 +21,15 @@ from benchtrail.inference.failures import Failure, Kind, from_response
 from benchtrail.inference.requests import CHAT, EMBEDDINGS, Request
 from benchtrail.records import Record
 
-CONNECT_SECONDS = 20
+CONNECT_SECONDS = ERROR_SECONDS = 20
 SHORTEST_KEY_IN_REPLY = 16
-BROKEN = (httpx2.HTTPError, aiohttp.ClientError, OSError)
-NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, aiohttp.ClientConnectorError)
+BROKEN = (httpx2.HTTPError, aiohttp.ClientError, OSError, UnicodeError)  # the last: a status line
+# By aiohttp's own errors, since the transport calls any dropped connection a ConnectTimeout.
+NOT_CONNECTED = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.ClientHttpProxyError,
+)
 
 _lenient_json = json.JSONDecoder(strict=False, parse_constant=lambda _: None).decode
 
@@ -38,12 +43,15 @@ class Client:
         self._http = openai.DefaultAioHttpClient(
             follow_redirects=False,
             trust_env=not is_loopback(base_url),  # no proxy can reach this machine
+            verify=httpx2.create_ssl_context(),  # SSL_CERT_FILE holds either way
             limits=httpx2.Limits(max_connections=model.concurrency, keepalive_expiry=4),
         )
         # The package's `post` builds these anew for each request, which doubles its cost.
         self._headers = httpx2.Headers(self._http.headers)
         self._headers.update(_headers(model, base_url, self._http))
-        self._urls = {path: httpx2.URL(base_url + path) for path in (CHAT, EMBEDDINGS)}
+        self._urls = {
+            path: httpx2.URL(base_url.rstrip("/?#") + path) for path in (CHAT, EMBEDDINGS)
+        }
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -73,16 +81,9 @@ class Client:
     async def send(self, request: Request, body: bytes) -> Record:
         start, answer = time.monotonic(), None
         try:
-            if request.path == CHAT and self._model.stream:
-                answer = await self._stream(body)
-            else:
-                async with asyncio.timeout(self._model.timeout):
-                    response = await self._post(request.path, body, None, stream=False)
-                answer = self._parse(response.content)
+            answer = await self._exchange(request, body)
             read = replies.from_completion if request.path == CHAT else replies.from_embeddings
             reply = read(answer)
-        except httpx2.HTTPStatusError as error:
-            raise self._refusal(request, error.response) from None
         except Failure as failure:
             failure.args = (keys.hide(self._key, str(failure)),)
             failure.usage = replies.usage(answer)
@@ -91,33 +92,47 @@ class Client:
             raise _broken(error) from None
         return reply | {"latency": round(time.monotonic() - start, 3)}
 
-    async def _post(
-        self, path: str, body: bytes, quiet: float | None, stream: bool
-    ) -> httpx2.Response:
-        limits = {"timeout": {"connect": CONNECT_SECONDS, "read": quiet}}
-        request = httpx2.Request(
-            "POST", self._urls[path], headers=self._headers, content=body, extensions=limits
+    async def _exchange(self, request: Request, body: bytes) -> Any:
+        streamed = request.path == CHAT and self._model.stream
+        quiet = self._model.idle_timeout if streamed else None
+        sent = httpx2.Request(
+            "POST",
+            self._urls[request.path],
+            headers=self._headers,
+            content=body,
+            extensions={"timeout": {"connect": CONNECT_SECONDS, "read": quiet}},
         )
-        response = await self._http.send(request, stream=stream)
-        if not response.is_success:
-            async with aclosing(response), asyncio.timeout(self._model.timeout):
-                await response.aread()
-            response.raise_for_status()
-        return response
+        response = None
+        try:
+            async with asyncio.timeout(self._model.timeout):
+                response = await self._http.send(sent, stream=True)
+                is_whole = not streamed or "json" in response.headers.get("content-type", "")
+                if response.is_success and is_whole:
+                    return self._parse(await response.aread())
+            if not response.is_success:
+                raise await self._refusal(request, response)
+            return await self._stream(response)
+        finally:
+            if response is not None and not response.is_closed:
+                await response.aclose()
 
-    def _refusal(self, request: Request, response: httpx2.Response) -> Failure:
+    async def _refusal(self, request: Request, response: httpx2.Response) -> Failure:
         names = [name for name in request.body if name not in ("model", "messages", "input")]
         if self._model.stream:
             names += ["stream", "stream_options"]
-        said = self._parse(response.content, shortest=4)
+        try:
+            async with asyncio.timeout(min(self._model.timeout, ERROR_SECONDS)):
+                said = self._parse(await response.aread(), shortest=4)
+        except BROKEN:  # the status still tells
+            failure = from_response(response.status_code, "the rest was lost", response.headers)
+            if failure.kind is Kind.REFUSED:
+                failure.kind = Kind.TRANSIENT
+            return failure
         return from_response(response.status_code, said, response.headers, tuple(names))
 
-    async def _stream(self, body: bytes) -> Any:
-        response = await self._post(CHAT, body, self._model.idle_timeout, stream=True)
+    async def _stream(self, response: httpx2.Response) -> Record:
         stream = replies.Stream()
         try:
-            if "json" in response.headers.get("content-type", ""):  # it did not stream
-                return self._parse(await response.aread())
             # Pings keep a connection from being idle, but are no progress.
             async with asyncio.timeout(self._model.timeout) as deadline:
                 async for data in _events(response):
@@ -128,8 +143,6 @@ class Client:
         except BROKEN:
             if not stream.finished:  # else only the closing words are lost, and it is paid for
                 raise
-        finally:
-            await response.aclose()
         return stream.completion()
 
     def _parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
@@ -171,6 +184,10 @@ async def _events(response: httpx2.Response) -> AsyncIterator[bytes]:
                 return
             if data:
                 yield data
+    if rest.startswith(b"data:"):  # no line end follows, so it counts only if it is whole
+        with suppress(ValueError):
+            _lenient_json(rest[5:].decode())
+            yield rest[5:]
 
 
 def _broken(error: BaseException) -> Failure:
@@ -179,6 +196,6 @@ def _broken(error: BaseException) -> Failure:
         chain.append(chain[-1].__cause__)
     if any(isinstance(link, NOT_CONNECTED) for link in chain):
         return Failure(Kind.UNREACHABLE, f"no connection ({chain[-1]})")
-    if any(isinstance(link, TimeoutError | httpx2.TimeoutException) for link in chain):
+    if any(isinstance(link, TimeoutError) for link in chain):
         return Failure(Kind.BUSY, "the request timed out (see `timeout` and `idle_timeout`)")
     return Failure(Kind.TRANSIENT, f"the connection broke ({type(chain[-1]).__name__})")

@@ -1,0 +1,111 @@
+"""Replies that are cut, stalled or oddly framed, and what else can go wrong below the API."""
+
+import socket
+import ssl
+import subprocess
+import time
+
+import pytest
+
+from benchtrail.errors import BenchtrailError
+from benchtrail.inference.client import Client
+
+from support.endpoint import RESET, Endpoint, Raw, event
+from support.workspace import picture
+
+
+def cut_short(status, headers=""):
+    return f"HTTP/1.1 {status} No\r\nContent-Length: 99\r\n{headers}\r\n{{".encode()
+
+
+def evaluate(ws, model, count=1):
+    ws.configure(benchmarks=ws.quiz(count), models={"m": model}).evaluate()
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("status", "advice"), [(402, "Add credit"), (401, "Check the key")])
+def test_an_error_that_is_cut_short_still_has_its_status(ws, serve, stream, status, advice):
+    endpoint = serve(lambda seen: cut_short(status) if seen.number else "1")
+    model = endpoint.model(concurrency=1, stream=stream, on_failure="count_wrong")
+    with pytest.raises(BenchtrailError, match=advice):
+        evaluate(ws, model, 3)
+    assert len(endpoint.seen) == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "wait"),
+    [
+        (cut_short(429, "Retry-After: 0.4\r\n"), 0.4),
+        (cut_short(400), 0),
+        (b"HTTP/1.1 429 Trop de requ\xeates\r\nContent-Length: 0\r\n\r\n", 0),
+    ],
+    ids=["429", "400", "Latin-1"],
+)
+def test_an_unreadable_error_is_retried(ws, serve, first, wait):
+    endpoint = serve(lambda seen: "1" if seen.number else first)
+    evaluate(ws, endpoint.model())
+    refused, answered = endpoint.seen
+    assert ws.value() == 100 and answered.time - refused.time >= wait
+
+
+def test_a_sample_that_always_drops_the_connection_is_its_own_failure(ws, serve):
+    endpoint = serve(lambda seen: RESET if "Q2" in seen.text else "1")
+    evaluate(ws, endpoint.model(retries=1, on_failure="count_wrong"), 10)
+    assert (ws.row()["failed"], ws.value()) == ("1", 90)
+
+
+def test_an_unforeseen_error_lets_the_replies_in_flight_land(ws, serve, monkeypatch):
+    endpoint, send = serve(lambda seen: time.sleep(0.3) or "1"), Client.send
+
+    async def faulty(client, request, body):
+        if b"Q5" in body:
+            raise ZeroDivisionError
+        return await send(client, request, body)
+
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Client, "send", faulty)
+        evaluate(ws, endpoint.model(), 6)
+    ws.evaluate()
+    assert len(endpoint.seen) == 6
+
+
+def test_an_upload_that_nobody_reads_times_out(ws):
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
+        model = {"model": "m", "base_url": address, "stream": True, "timeout": 0.5, "retries": 0}
+        ws.configure(benchmarks=ws.quiz(1), models={"m": model})
+        ws.write("quiz/0.png", picture(0) + bytes(20 << 20))
+        with pytest.raises(BenchtrailError, match="timed out"):
+            ws.evaluate()
+
+
+@pytest.mark.parametrize("end", [event("stop")[:-2], event("stop") + b'data: {"usage": {}'])
+def test_a_stream_may_end_without_a_line_end(ws, serve, end):
+    endpoint = serve(Raw(200, [event(content="1"), end]))
+    evaluate(ws, endpoint.model(stream=True))
+    assert (len(endpoint.seen), ws.value()) == (1, 100)
+
+
+@pytest.mark.parametrize("tail", ["/", "#", "?", "//chat/completions"])
+def test_an_address_as_it_was_pasted(ws, endpoint, tail):
+    evaluate(ws, endpoint.model(base_url=endpoint.url + tail))
+    assert endpoint.seen[0].path == "/v1/chat/completions"
+
+
+def test_https_with_a_certificate_authority_of_ones_own(ws, monkeypatch):
+    key, certificate = ws / "key.pem", ws / "certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -days 2 -addext"
+    names = ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*command.split(), *names], check=True, capture_output=True)
+    context, endpoint = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Endpoint()
+    context.load_cert_chain(certificate, key)
+    endpoint.socket = context.wrap_socket(endpoint.socket, server_side=True)
+    model = endpoint.start().model(base_url=endpoint.url.replace("http", "https"), retries=0)
+    try:
+        with pytest.raises(BenchtrailError, match="no connection"):
+            evaluate(ws, model)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        evaluate(ws, model)
+    finally:
+        endpoint.stop()
+    assert ws.value() == 100
