@@ -18,5 +18,9 @@ onstart:
     flow.start()
 
 
+onsuccess:
+    flow.finish()
+
+
 onerror:
     flow.fail()

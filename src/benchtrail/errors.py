@@ -45,6 +45,13 @@ def missing_extra(extra: str, purpose: str) -> BenchtrailError:
     )
 
 
+def no_workspace(config: str) -> BenchtrailError:
+    return BenchtrailError(
+        f"There is no {config} here. Run this in a workspace, or make one with "
+        "`benchtrail init DIR`."
+    )
+
+
 def file_problem(error: OSError) -> str:
     return f"{error.filename or 'A file'}: {error.strerror or error}."
 

@@ -7,6 +7,7 @@ CONFIG = "config/config.yaml"
 PROMPT_TEMPLATES = "config/prompts"
 SOURCES_LOCK = "config/sources.lock"
 
+DVC_LOCK = "dvc.lock"
 IMAGES = "results/images"
 RECEIPTS = "results/receipts"
 SUMMARY = "results/summary.csv"

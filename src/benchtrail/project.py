@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +10,9 @@ from benchtrail import layout, run, templates
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
 from benchtrail.config.document import Document, Keys, read_document
+from benchtrail.config.providers import preset_name
 from benchtrail.config.schema import Config, Model
+from benchtrail.config.slips import doubtful_params
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.records import Record
 
@@ -94,6 +96,22 @@ class Project:
     def error(self, keys: Keys, problem: str) -> BenchtrailError:
         return self._document.error(keys, problem)
 
+    def doubts(self) -> Iterator[str]:
+        """What the config may hold, but probably does not mean."""
+        places: list[tuple[Keys, Record, bool]] = [
+            (("benchmarks", name), benchmark.settings.params, False)
+            for name, benchmark in self.benchmarks.items()
+        ]
+        for section in ("models", "judges"):
+            for name, model in getattr(self.config, section).items():
+                is_gemini = preset_name(model.provider or "") == "gemini"
+                places.append(((section, name), model.params, is_gemini))
+                for benchmark, own in model.overrides.items():
+                    places.append(((section, name, "overrides", benchmark), own.params, is_gemini))
+        for keys, params, takes_extra_body in places:
+            for name, doubt in doubtful_params(params, takes_extra_body):
+                yield str(self.error((*keys, "params", name), doubt))
+
     def _benchmark(self, name: str) -> Benchmark:
         keys, given = ("benchmarks", name), self.config.benchmarks[name] or {}
         if not isinstance(given, dict):
@@ -113,8 +131,12 @@ class Project:
         if settings.prompt and "main" not in benchmark.templates():
             remedy = f"Edit its files in {layout.PROMPT_TEMPLATES}/."
             raise self.error((*keys, "prompt"), f"this type has several prompts. {remedy}")
-        if benchmark.judge:
-            self._check_names((*keys, "judge"), "judge", [benchmark.judge], self.config.judges)
+        if benchmark.judge and benchmark.judge not in (judges := self.config.judges):
+            remedy = suggest(benchmark.judge, judges) if judges else "Add it under `judges`."
+            raise self.error((*keys, "judge"), f"there is no judge '{benchmark.judge}'. {remedy}")
+        if self.config.report.publish and benchmark.slices_show_answers:
+            problem = "a published page shows slice labels. Take the answers' column out."
+            raise self.error((*keys, "slices"), problem)
         return benchmark
 
     def _check_model(self, name: str, model: Model) -> None:

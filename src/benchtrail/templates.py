@@ -41,7 +41,10 @@ def fields_in(template: str) -> set[str]:
 def named(name: str) -> str:
     """A benchmark's template: the workspace's file, or else the one that benchtrail ships."""
     path = Path(layout.PROMPT_TEMPLATES, f"{name}.txt")
-    return _read(path if path.exists() else layout.starter() / path)
+    for candidate in (path, layout.starter() / path):  # one and the same in a source checkout
+        if candidate.exists():
+            return _read(candidate)
+    raise BenchtrailError(f"{path} is missing. Restore it with `git checkout {path}`.")
 
 
 def chosen(value: str) -> str:

@@ -97,6 +97,13 @@ def test_values_stay_as_typed_outside_params(load):
         ("    base_url: http://127.0.0.1:9/v1", "", "add `base_url`"),
         ("    model", "\tmodel", ":5: .*not tabs"),
         ("    model: ", "    model:\xa0", "no-break spaces"),
+        ("source: sample", "source:sample", "space after the colon"),
+        ("/v1", "/v1\n    temperature: 1", "under `params`"),
+        ("/v1", "/v1\n    system: Be brief.", "under `overrides`"),
+        ("/v1", "/v1\npublish: true", "under `report`"),
+        ("/v1", "/v1\n    api_key_env: $KEY", "bare name"),
+        ("/v1", "/v\u200b1", "invisible character"),
+        ("nmr: {", "mmtr: {judge: m, ", "Add it under `judges`"),
         ("café", "&a [*a]", "alias that repeats itself"),
         ("café", "[" * 5000, "not valid YAML"),
         (GOOD, "", "write one document"),
@@ -109,6 +116,21 @@ def test_a_bad_config_is_refused_in_one_line(load, old, new, message):
     assert re.fullmatch("config/config.yaml.*", str(caught.value)) and "secret" not in str(
         caught.value
     )
+
+
+@pytest.mark.parametrize(
+    ("entry", "doubts"),
+    [
+        ("params: {temprature: 1, max_token: 5}", ["'temperature'", "'max_tokens'"]),
+        ("overrides: {nmr: {params: {extra_body: {top_k: 1}}}}", ["directly under `params`"]),
+        ("params: {top_k: 1, min_p: 0, min_tokens: 1, reasoning: {}, max_tokens: 5}", []),
+        ("provider: gemini\n    params: {extra_body: {google: {}}}", []),
+    ],
+)
+def test_parameters_that_a_server_would_ignore_are_doubted(load, entry, doubts):
+    load(f"{GOOD}    {entry}\n")
+    for found, doubt in zip(Project.load().doubts(), doubts, strict=True):
+        assert found.startswith("config/config.yaml:7: models.m.") and doubt in found
 
 
 def test_every_key_is_documented():

@@ -219,3 +219,17 @@ def test_a_failed_job_leaves_the_published_replies_and_no_page_that_should_be_wi
 
 def test_what_follows_a_forced_job_reruns(ws):
     assert "report" in jobs_run(ws.snakemake("--forcerun", "infer"))
+
+
+def test_results_that_dvc_has_not_recorded_are_pointed_out(ws, endpoint, tmp_path):
+    behind, audit = "dvc.lock does not record", ("benchtrail", "audit")
+    ws.config["models"]["a"]["params"] = {"temperature": 0.3}
+    assert behind in ws.configure().snakemake()
+    assert behind in ws.call(*audit)
+    ws.commit()
+    colleague = ws.clone(tmp_path / "colleague")
+    colleague.call("dvc", "pull", "--force")
+    assert behind in colleague.call(*audit, status=1)
+    assert behind in colleague.snakemake(status=1)
+    ws.config["models"]["a"]["label"] = "A"
+    assert behind not in ws.configure().call("dvc", "repro") + ws.call(*audit)

@@ -82,7 +82,8 @@ class Audit:
             if self._hash(file) is None:
                 self._miss(name, file)
             else:
-                self._find(name, file, f"differs from the hash that {path} vouches for")
+                dropped = "" if name in self._tainted else ". No cell uses it: you may delete both"
+                self._find(name, file, f"differs from the hash that {path} vouches for{dropped}")
         if not differing:
             self._whole.add(name)
 

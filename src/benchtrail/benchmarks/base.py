@@ -120,6 +120,10 @@ class Benchmark(ABC):
         """What compares `texts_to_compare`."""
         return None
 
+    @property
+    def slices_show_answers(self) -> bool:
+        return False
+
     def judge_template(self) -> str:
         return ""
 

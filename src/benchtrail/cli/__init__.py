@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchtrail import layout
 from benchtrail.cli.arguments import ERROR, parser
-from benchtrail.errors import BenchtrailError, file_problem
+from benchtrail.errors import BenchtrailError, file_problem, no_workspace
 from benchtrail.text import printable
 
 WORK_ANYWHERE = ("init", "serve-local")
@@ -22,7 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Imported late, so that each command loads only what it uses.
         return import_module(f"benchtrail.cli.{given.command.replace('-', '_')}").main(given)
     except BenchtrailError as error:
-        print(printable(str(error)), file=sys.stderr)
+        is_lost = given.command not in WORK_ANYWHERE and not Path(layout.CONFIG).exists()
+        print(printable(str(no_workspace(layout.CONFIG) if is_lost else error)), file=sys.stderr)
     except BrokenPipeError:  # as in `benchtrail trace ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

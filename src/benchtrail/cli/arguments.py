@@ -1,6 +1,7 @@
 """Every command's arguments and help."""
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,12 +16,19 @@ class _Parser(argparse.ArgumentParser):
         self.exit(ERROR, f"{self.format_usage()}{self.prog}: {message}\n")
 
 
+def _probability(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError("give a number from 0 to 1, such as 0.05")
+
+
 def parser() -> argparse.ArgumentParser:
     top = _Parser(
         prog="benchtrail",
         description="Evaluate vision-language models so that every number traces back to its "
-        "inputs. `snakemake --cores 8` or `dvc repro` runs the evaluation; these commands work "
-        "around it.",
+        "inputs. `snakemake --cores 8` runs the evaluation, and `dvc repro` also records it for "
+        "publishing; these commands work around them.",
     )
     top.add_argument("--version", action="version", version=f"benchtrail {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -42,7 +50,7 @@ def parser() -> argparse.ArgumentParser:
     plan = command(
         "plan",
         "count the requests that a run would send, and their likely cost",
-        "It prepares the data and the prompts, and sends no request.",
+        "It brings the data and the prompts under results/ up to date, and sends no request.",
     )
 
     trace = command("trace", "show the chain from a number down to its inputs", cell=True)
@@ -62,7 +70,10 @@ def parser() -> argparse.ArgumentParser:
         help="exit 1 if a task's headline or judged score fell",
     )
     diff.add_argument(
-        "--alpha", type=float, metavar="P", help="count a fall only if its p-value is below P"
+        "--alpha",
+        type=_probability,
+        metavar="P",
+        help="with that: count a fall only if its p-value is below P",
     )
     forms = diff.add_mutually_exclusive_group()
     forms.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
@@ -75,7 +86,11 @@ def parser() -> argparse.ArgumentParser:
         help="write one self-contained page (default: print it)",
     )
 
-    compare = command("compare", "test the paired difference of two models")
+    compare = command(
+        "compare",
+        "test the paired difference of two models",
+        "It covers every benchmark that both ran.",
+    )
     compare.add_argument("first", metavar="MODEL", help="its id in the config")
     compare.add_argument("second", metavar="MODEL", help="the model to subtract")
     compare.add_argument("--benchmark", help="this benchmark only")

@@ -5,19 +5,25 @@ from argparse import Namespace
 
 from benchtrail.audit.walk import Audit, Finding
 from benchtrail.cli import output
-from benchtrail.errors import counted, listing, some
+from benchtrail.errors import counted, listing, some, warn
 from benchtrail.project import Project
+from benchtrail.provenance import dvclock
 
 MISSING_SHOWN, TAINTS_SHOWN = 20, 12
+REMEDY = "After a Git checkout, `dvc pull` gets that version's files. After an edit, `dvc repro`."
 
 
 def main(given: Namespace) -> int:
     result = Audit(Project.load()).run()
+    if dvclock.is_behind():
+        warn(dvclock.BEHIND)
     if given.json:
         output.say_json({"status": result.status, **dataclasses.asdict(result)})
         return result.status
     for finding in result.findings:
         output.say(f"FINDING {finding.file} {finding.problem}", f"  taints: {_taints(finding)}")
+    if result.findings:
+        output.say(REMEDY)
     if result.unchecked:
         files = [f"{missing.file} (behind {_taints(missing)})" for missing in result.unchecked]
         heading = (

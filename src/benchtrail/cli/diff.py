@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchtrail import files
 from benchtrail.cli import output, results
@@ -13,6 +14,10 @@ from benchtrail.text import markdown
 
 
 def main(given: Namespace) -> int:
+    if isinstance(given.html, Path) and snapshot.is_revision(given.html.name):
+        raise BenchtrailError(
+            f"--html would write to '{given.html.name}'. Put it after the revisions."
+        )
     found = diff.between(snapshot.at(given.old), snapshot.at(given.new))
     if not given.new and (warning := results.edits_not_run()):
         found.warnings.append(warning)
@@ -42,7 +47,10 @@ def main(given: Namespace) -> int:
 
 def _terminal(found: diff.Diff, slices: bool) -> Iterator[str]:
     yield f"{found.old} → {found.new}: {phrasing.headline(found)}"
-    for group in phrasing.groups(found.changes, slices):
+    groups = list(phrasing.groups(found.changes, slices))
+    if unlisted := len(found.changes) - sum(len(group.rows) for group in groups):
+        yield f"Slices, which --all lists, are {unlisted:,} of them."
+    for group in groups:
         yield from ("", group.title, *(f"  why, in {reason}" for reason in group.reasons))
         yield from output.table(phrasing.HEADER, group.rows, "  ")
         yield from (f"  {line}" for line in group.samples)

@@ -13,5 +13,5 @@ def main(given: Namespace) -> int:
     print(
         f"The workspace is ready. Next: cd {shlex.quote(str(given.folder))}, edit {layout.CONFIG},"
     )
-    print("then run `benchtrail plan` and `dvc repro`.")
+    print("then, with benchtrail's environment active, run `benchtrail plan` and `dvc repro`.")
     return 0

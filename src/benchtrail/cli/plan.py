@@ -19,6 +19,8 @@ PREPARING = {"download": download.run, "verify": verify.run, "render": render.ru
 def main(given: Namespace) -> int:
     os.environ.pop(run.VARIABLE, None)
     jobs = Jobs(project := Project.load())
+    for doubt in project.doubts():
+        warn(doubt)
     try:
         lock = files.lock(run.LOCK, wait=False)
     except BlockingIOError:

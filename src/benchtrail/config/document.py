@@ -10,7 +10,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from benchtrail.config.schema import UnknownKey
-from benchtrail.errors import BenchtrailError
+from benchtrail.errors import BenchtrailError, no_workspace
 from benchtrail.records import Record
 from benchtrail.text import read_text, unix_lines
 
@@ -58,10 +58,7 @@ class Document:
 def read_document(path: str | Path) -> Document:
     name = str(path)
     if not Path(path).exists():
-        raise BenchtrailError(
-            f"There is no {name} here. Run this in a workspace, or make one with "
-            "`benchtrail init DIR`."
-        )
+        raise no_workspace(name)
     text = unix_lines(read_text(Path(path), name, MOST_BYTES))
     try:
         roots = [

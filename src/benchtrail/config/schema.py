@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from benchtrail.config.providers import PRESETS, preset_name
+from benchtrail.config.slips import unknown_key_remedy
 from benchtrail.errors import suggest
 from benchtrail.records import Record
 
@@ -43,7 +44,7 @@ class Section(BaseModel):
             return given
         for key in given:
             if key not in cls.model_fields:
-                raise UnknownKey(str(key), suggest(str(key), cls.model_fields))
+                raise UnknownKey(str(key), unknown_key_remedy(str(key), cls.model_fields))
         return {key: value for key, value in given.items() if value is not None}
 
     @field_validator("params", check_fields=False)
@@ -160,6 +161,8 @@ class Model(Section):
     @field_validator("api_key_env")
     @classmethod
     def _variable_name(cls, name: str) -> str:
+        if name.startswith("$"):
+            raise ValueError("give the variable's bare name, without $ or braces.")
         looks_like_key = len(name) > 28 and not name.isupper() and re.search(r"\d", name)
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or looks_like_key:
             raise ValueError("give the name of an environment variable, never the key itself.")

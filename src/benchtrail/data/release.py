@@ -73,6 +73,7 @@ class Release:
         self.seen: set[str] = set()
         self.searches: dict[str, str] = {}  # a new match for one of these changes the data
         self.faults: list[str] = []
+        self.warnings: list[str] = []
 
     def shown(self, name: str) -> str:
         return f"{self._shown}/{name}"
@@ -132,7 +133,7 @@ class Release:
     def _missing(self, name: str) -> Fault:
         return Fault(
             f"{self.shown(name)} is missing, or is a link that leaves the release. "
-            "Put the file there, or correct the name."
+            "Put the file there, or correct its path, which is not taken from the workspace's root."
         )
 
 

@@ -164,9 +164,12 @@ def _is_header(cells: Sequence[Any], needs: Sequence[str]) -> bool:
 def _no_header(shown: str, needs: Sequence[str], first: str) -> Fault:
     if not first:
         return Fault(f"{shown} is empty, with no header row. Add the columns {', '.join(needs)}.")
+    present = {column_name(cell).strip('"') for cell in re.split(f"[{SEPARATORS}]", first)}
+    lacking = [name for name in needs if column_name(name) not in present] or needs
     return Fault(
         f"{shown}: no header row has the columns {', '.join(needs)}; the first row is "
-        f"{first[:120]!r}. Rename the columns or, in a custom benchmark, map them under `columns`."
+        f"{first[:120]!r}. Add {', '.join(lacking)}, or rename a column; a custom benchmark can "
+        "map its own names under `columns`."
     )
 
 

@@ -10,6 +10,17 @@ from benchtrail.report.sheet import ALL, AVERAGE, Which
 def models(cells: list[Cell], first: str, second: str, metric: str | None = None) -> Record:
     for model in (first, second):
         check_name("model", model, {cell.model for cell in cells})
+    if metric:
+        check_name(
+            "metric",
+            metric,
+            {
+                which.metric
+                for cell in cells
+                if cell.model in (first, second)
+                for which in cell.figures
+            },
+        )
     rows, warnings = list[Record](), list[str]()
     for own in by_benchmark(cells).values():
         named = {cell.model: cell for cell in own}

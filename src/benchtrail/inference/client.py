@@ -128,7 +128,12 @@ class Client:
             if failure.kind is Kind.REFUSED:
                 failure.kind = Kind.TRANSIENT
             return failure
-        return from_response(response.status_code, said, response.headers, tuple(names))
+        failure = from_response(response.status_code, said, response.headers, tuple(names))
+        if response.status_code == 401 and not self._key:
+            failure.remedy += " This entry names none, so no key was sent."
+        if response.status_code in (404, 405):
+            failure.remedy += f" The request went to {response.url}."
+        return failure
 
     async def _stream(self, response: httpx2.Response) -> Record:
         stream = replies.Stream()

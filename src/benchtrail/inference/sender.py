@@ -63,7 +63,8 @@ class Sender:
                     raise
                 if failure.kind not in self._seen:
                     self._seen.add(failure.kind)
-                    warn(f"{self._model.model}: {printable(str(failure))}; retrying.")
+                    said, retries = printable(str(failure)), self._model.retries
+                    warn(f"{self._model.model}: {said}; retrying up to {retries} times.")
                 backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(attempt, 10))
                 wait = max(failure.wait + random.uniform(0, 0.25), backoff * random.uniform(0.5, 1))
             await pause(wait, self.stop)
@@ -99,7 +100,7 @@ class Sender:
             reason = f"{failure}\n{failure.remedy}"
         elif self.blame.failed(request.key, failure.kind, started):
             where = self._model.base_url or "the server"
-            reason = f"{where} keeps failing: {failure}\nCheck that it is up, then run again."
+            reason = f"{where} keeps failing: {failure}\nCheck its address and that it is up."
         else:
             return
         # Other jobs that would meet the same refusal need not try.

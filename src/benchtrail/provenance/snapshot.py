@@ -114,6 +114,13 @@ def at(revision: str | None) -> Snapshot:
     return Snapshot() if revision in (None, "workspace") else Revision(str(revision))
 
 
+def is_revision(name: str) -> bool:
+    try:
+        return bool(_commit_of(name))
+    except BenchtrailError:
+        return False
+
+
 def _commit_of(revision: str) -> str:
     try:
         found = _git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -125,7 +132,7 @@ def _commit_of(revision: str) -> str:
             return line.split()[0]
     raise BenchtrailError(
         f"There is no revision '{revision}'. Give a Git commit, tag or branch, or the name of a "
-        "DVC experiment."
+        "DVC experiment. For two models, use `benchtrail compare`."
     )
 
 

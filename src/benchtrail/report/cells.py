@@ -124,8 +124,8 @@ def cells_of(snapshot: Snapshot, report_settings: Record | None = None) -> list[
     if report_settings is None:
         if (receipt := snapshot.receipt("report")) is None:
             raise BenchtrailError(
-                f"There are no results in {snapshot.name}. Run `snakemake --cores 8` or "
-                "`dvc repro` in a workspace, and commit what it writes."
+                f"There are no results in {snapshot.name}. Run `dvc repro`, and commit what it "
+                "writes."
             )
         report_settings = receipt["settings"]
     cells = report_settings["cells"].items()
@@ -155,6 +155,8 @@ def by_benchmark(cells: list[Cell]) -> dict[str, list[Cell]]:
 
 def find(cells: list[Cell], benchmark: str, model: str) -> Cell:
     known = by_benchmark(cells)
+    if model in known and benchmark not in known:
+        raise BenchtrailError(f"The benchmark comes first: {model} {benchmark}.")
     check_name("benchmark", benchmark, known)
     models = {cell.model: cell for cell in known[benchmark]}
     check_name("model", model, models)

@@ -37,13 +37,14 @@ def compute(
     project: Project, job: Job, sources: dict[str, Path] | None = None
 ) -> tuple[list[Record], Record]:
     prompts = list(records.read(job.inputs[0]))
+    tasks = {prompt["sample_id"]: prompt["task"] for prompt in prompts}
     left_out = [line for path in job.also_reads for line in records.read(path)]
     lines, faults, repeats = [], [], job.settings["repeats"]
     for task, copy in _copies(job).items():
         path = (sources or {}).get(task, Path(copy))
         wanted = [prompt["sample_id"] for prompt in prompts if prompt["task"] == task]
         known = {*wanted, *(line["sample_id"] for line in left_out if line["task"] == task)}
-        found, problems = _read(path, known, repeats)
+        found, problems = _read(path, known, tasks, repeats)
         missing = []
         for sample_id in wanted:
             for repeat in range(repeats):
@@ -70,7 +71,7 @@ def _copies(job: Job) -> dict[str, str]:
 
 
 def _read(
-    path: Path, known: set[str], repeats: int
+    path: Path, known: set[str], tasks: dict[str, str], repeats: int
 ) -> tuple[dict[tuple[str, int], Record], list[str]]:
     places: dict[tuple[str, int], str] = {}
     found, faults = {}, []
@@ -78,7 +79,7 @@ def _read(
         try:
             if isinstance(row, Fault):
                 raise row
-            which = _sample_id(row, known), _repeat(row, repeats)
+            which = _sample_id(row, known, tasks), _repeat(row, repeats)
             if which in places:
                 raise row.fault(
                     f"'{which[0]}' is doubled; it is also at {places[which]}. Keep one."
@@ -89,7 +90,7 @@ def _read(
     return found, faults
 
 
-def _sample_id(row: Row, known: set[str]) -> str:
+def _sample_id(row: Row, known: set[str], tasks: dict[str, str]) -> str:
     written = row.text("sample_id")
     # pandas writes the id 7 as 7.0 once its column has held a blank.
     for sample_id in (written, written.strip(), re.sub(r"^(\d+)\.0$", r"\1", written.strip())):
@@ -97,6 +98,10 @@ def _sample_id(row: Row, known: set[str]) -> str:
             return sample_id
     if padded := next((name for name in known if name.lstrip("0") == written.strip()), None):
         raise row.fault(f"'{written}' should be '{padded}'. Save the ids as text, to keep zeros.")
+    if written in tasks:
+        raise row.fault(
+            f"'{written}' is extra: it belongs to {tasks[written]}. Is this that task's file?"
+        )
     raise row.fault(f"'{written}' is extra: this task has no such sample. Remove it.")
 
 

@@ -61,6 +61,8 @@ def compute(
     if faults := list(dict.fromkeys(release.faults)):
         raise BenchtrailError(listing(f"{name} has {counted(len(faults), 'fault')}:", faults))
     lines = [sample.record() for sample in chosen]
+    for warning in release.warnings:
+        warn(warning)
     totals = Counter(sample.task for sample in everything)
     digests = {
         "ids": records.by_task(lines, lambda line: None),

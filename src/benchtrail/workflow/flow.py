@@ -19,9 +19,9 @@ from typing import Any, BinaryIO
 from snakemake.io import ancient
 
 from benchtrail import files, layout, records, run
-from benchtrail.errors import BenchtrailError, file_problem
+from benchtrail.errors import BenchtrailError, file_problem, warn
 from benchtrail.project import Project
-from benchtrail.provenance import receipts, staleness
+from benchtrail.provenance import dvclock, receipts, staleness
 from benchtrail.provenance.jobs import Job, Jobs
 from benchtrail.text import printable
 from benchtrail.workflow import account, guard, plan, resources
@@ -91,6 +91,10 @@ class Flow:
             guard.set_aside(self._planned)
             self._withdraw_page()
 
+    def finish(self) -> None:
+        if "DVC_ROOT" not in os.environ and dvclock.is_behind():
+            warn(dvclock.BEHIND)
+
     def fail(self) -> None:
         guard.put_back(self._planned)
         print(printable(account.of_failed_run(self.jobs, self._planned)), file=sys.stderr)
@@ -123,6 +127,8 @@ class Flow:
     def _begin_run(self) -> None:
         given = self._workflow.config_settings
         self.jobs = Jobs(Project.load(given.configfiles, dict(given.config or {})))
+        for doubt in self.jobs.project.doubts():
+            warn(doubt)
         self._stale = staleness.stale_jobs(self.jobs)
         os.environ[run.VARIABLE] = os.urandom(8).hex()
         try:

@@ -9,7 +9,7 @@ from benchtrail.errors import BenchtrailError, listing
 from benchtrail.hashing import Hashes
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.requests import WHO, entries, identity
-from benchtrail.provenance import receipts
+from benchtrail.provenance import dvclock, receipts
 from benchtrail.provenance.jobs import Job, Jobs
 from benchtrail.records import Record
 
@@ -23,7 +23,8 @@ def secure_replies(jobs: Jobs, planned: list[Job]) -> None:
         raise _refusal(problem, unvouched, "Restore them with Git.")
     if missing:
         problem = "Receipts record paid replies that are neither here nor in the journal:"
-        raise _refusal(problem, missing, "Run `dvc pull` to get them.")
+        behind = f" {dvclock.BEHIND}" if dvclock.is_behind() else ""
+        raise _refusal(problem, missing, f"Run `dvc pull` to get them.{behind}")
 
 
 def adopt_replies(jobs: Jobs, planned: list[Job]) -> list[str]:

@@ -1,6 +1,7 @@
 """A multiple-choice row's options, and which of them is right."""
 
 import re
+from collections.abc import Collection
 from string import ascii_uppercase as LETTERS
 
 from benchtrail.benchmarks.custom.settings import CustomSettings
@@ -8,6 +9,7 @@ from benchtrail.benchmarks.reading import normalised
 from benchtrail.data.rows import Row, as_text
 from benchtrail.text import unix_lines
 
+LISTS = ("options", "choices")
 LABELLED = re.compile(r"\(?([A-Za-z])[.):]\s+(.+)", re.DOTALL)
 
 
@@ -53,14 +55,19 @@ def right_letter(row: Row, answer: str, options: list[str], answer_is: str | Non
     return found.pop()
 
 
-def _usual_columns(row: Row) -> list[str]:
-    for name in ("options", "choices"):
-        if row.has(name):
+def usual_among(headers: Collection[str]) -> list[str]:
+    """The columns that hold options, by their usual names."""
+    for name in LISTS:
+        if name in headers:
             return [name]
     for prefix in ("", "option_", "option ", "choice_"):
-        if f"{prefix}a" in row.values and f"{prefix}b" in row.values:
+        if f"{prefix}a" in headers and f"{prefix}b" in headers:
             return [prefix + letter for letter in LETTERS[:10]]
     return []
+
+
+def _usual_columns(row: Row) -> list[str]:
+    return usual_among([name for name in row.values if name not in LISTS or row.has(name)])
 
 
 def _in_one_cell(row: Row, column: str) -> list[str]:

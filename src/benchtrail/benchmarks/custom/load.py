@@ -47,6 +47,7 @@ def samples(release: Release, settings: CustomSettings) -> Iterator[Sample]:
             f"{shown}: no row has an 'image' or 'images'. Name the column with "
             "`columns: {image: NAME}`, or set `text_only: true`."
         )
+    release.warnings += (f"{shown}: {doubt}" for doubt in _unsent(headers, settings))
     unclear = [answer for answer in answers if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", answer)]
     if settings.scorer == "number" and unclear and any(map(DECIMAL_COMMA.fullmatch, answers)):
         raise Fault(
@@ -58,6 +59,17 @@ def samples(release: Release, settings: CustomSettings) -> Iterator[Sample]:
 def options_of(sample: Sample) -> list[str]:
     letters = (letter for letter in string.ascii_lowercase if f"option {letter}" in sample.fields)
     return [sample.fields[f"option {letter}"] for letter in letters]
+
+
+def _unsent(headers: set[str], settings: CustomSettings) -> Iterator[str]:
+    """Columns that seem meant for the model, but that it will not see."""
+    columns = settings.columns
+    is_placed = settings.scorer == "choice" or columns.options or settings.prompt
+    if not is_placed and "options" not in headers and choices.usual_among(headers):
+        yield "the options are not sent. Set `scorer: choice`, or `columns: {options: [...]}`."
+    further = sorted(name for name in headers if re.fullmatch(r"image[ _]?\d+", name))
+    if further and not (columns.image or columns.images):
+        yield f"the images in {', '.join(further)} are not sent. Set `columns: {{images: [...]}}`."
 
 
 def _only_table(release: Release) -> str:

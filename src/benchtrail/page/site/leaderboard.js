@@ -64,7 +64,8 @@ function departures(notes) {
   return distinct.length > 0 && h("p.chips", h("span.muted", "Departs from the protocol:"), distinct.map((note) => chip(note, "caution")));
 }
 
-const credit = (benchmark) => benchmark.citation && h("p.muted.small", benchmark.citation, " Licence: ", benchmark.licence);
+const credit = (benchmark) => h("p.muted.small",
+  benchmark.citation ? [benchmark.citation, " Licence: ", benchmark.licence] : `Data: ${benchmark.tasks[0].data}`);
 
 async function leaderboardView(query) {
   const benchmark = benchmarkOf(query);
