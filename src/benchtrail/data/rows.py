@@ -40,15 +40,16 @@ class Row:
         return value
 
     def has(self, column: str) -> bool:
-        value = self.get(column)
-        return bool(value.strip()) if isinstance(value, str) else value not in (None, [])
+        return _is_filled(self.get(column))
 
     def text(self, column: str, default: str | None = None) -> str:
         """The cell as text. Without a default, it must not be empty."""
         value = self.get(column)
-        if not self.has(column):
+        if isinstance(value, str) and (default is not None or value.strip()):
+            return value
+        if not _is_filled(value):
             if default is not None:
-                return value if isinstance(value, str) else default
+                return default
             if column_name(column) in self.values:
                 raise self.fault(f"'{column}' is empty. Fill it in.")
             raise self.fault(f"there is no '{column}'. {suggest(column, self.values)}")
@@ -59,7 +60,7 @@ class Row:
     def items(self, column: str) -> list[Any]:
         """The cell as a list: a real one, one written out as text, or a single value."""
         value = self.get(column)
-        if not self.has(column):
+        if not _is_filled(value):
             return []
         if isinstance(value, str) and value.strip().startswith("[") and value.strip().endswith("]"):
             text = value.strip()
@@ -77,6 +78,10 @@ class Row:
         if any(item is None or isinstance(item, list | dict | bytes) for item in items):
             raise self.fault(f"'{column}' must be a list of texts.")
         return [as_text(item) for item in items]
+
+
+def _is_filled(value: Any) -> bool:
+    return bool(value.strip()) if isinstance(value, str) else value not in (None, [])
 
 
 def as_text(value: Any) -> str:

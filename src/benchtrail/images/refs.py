@@ -96,5 +96,7 @@ def replace_in(messages: Iterable[Record], parts: Iterable[Record]) -> list[Reco
     ]
 
 
-def by_identity(messages: list[Record]) -> list[Record]:
-    return replace_in(messages, ({"image": identity(image)} for image in in_messages(messages)))
+def by_identity(messages: list[Record], images: list[Ref] | None = None) -> list[Record]:
+    """The messages with the identities of their images, or of `images` in their places."""
+    found = in_messages(messages) if images is None else images
+    return replace_in(messages, [{"image": identity(image)} for image in found])

@@ -121,10 +121,13 @@ class Asker:
 
     def chat(self, messages: list[Record], turn: int, params: Record | None = None) -> Request:
         """`turn` is the repeat, or a judge's attempt: each is a request of its own."""
-        images, rules = limits.fit(refs.in_messages(messages), self._limits)
+        given = refs.in_messages(messages)
+        images, rules = limits.fit(given, self._limits)
         params = _plain(self.params | params) if params else self.params
-        messages = refs.replace_in(messages, map(refs.part, images))
-        digest = records.digest([self.who, [refs.by_identity(messages), params, turn]])
+        digest = records.digest([self.who, [refs.by_identity(messages, images), params, turn]])
+        messages = (
+            [*messages] if images == given else refs.replace_in(messages, map(refs.part, images))
+        )
         body = {**params, "model": self.who["model"], "messages": messages}
         return Request(f"{self.shard}-{digest}", CHAT, body, rules)
 

@@ -20,6 +20,7 @@ from benchtrail.inference.throttle import Throttle, pause
 from benchtrail.text import printable
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60
+LARGE_BLOCK = 30 << 20
 
 
 class Stopped(BenchtrailError):
@@ -40,6 +41,9 @@ class Sender:
         last_start = float(run.noted("pace", str(model.base_url)) or 0)
         self._throttle = Throttle(model.concurrency, model.requests_per_minute, last_start)
         self._reader = ThreadPoolExecutor(1)  # a decoded image can be very large
+        # Once glibc has freed one large block, it reuses the bodies' memory instead of giving it
+        # back and faulting it in again. That is a tenth of a job's CPU time.
+        bytes(LARGE_BLOCK)
         self.blame = Blame(journal)
         self._seen: set[Kind] = set()
         self.stop = asyncio.Event()
