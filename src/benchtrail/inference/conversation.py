@@ -11,7 +11,7 @@ from benchtrail.images import refs
 from benchtrail.images.limits import OverLimit
 from benchtrail.images.refs import Ref
 from benchtrail.inference import requests
-from benchtrail.inference.requests import Answers, Asker, Computation, SampleFailed
+from benchtrail.inference.requests import Answers, Asker, Computation, Request, SampleFailed
 from benchtrail.records import Record
 
 # (the prompt's tool context, tool name, arguments, images by name, the name of a new image)
@@ -38,7 +38,8 @@ def opening(prompt: Record, settings: Record) -> list[Record]:
 
 
 class Conversation:
-    """`run` gives the sample's line of responses, or raises Unanswered."""
+    """`run` gives the sample's line of responses, or raises Unanswered. Without tools it can be
+    called again, and spares making the request anew."""
 
     def __init__(
         self,
@@ -53,6 +54,7 @@ class Conversation:
         self._asker, self._answers, self._run_tool = asker, answers, run_tool
         self._tools: Record = prompt.get("tools", {})
         self._messages = opening(prompt, settings)
+        self._request: Request | None = None
         self._turns: list[Record] = []
         self._rules: set[str] = set()
         self.sent: list[Record] = []  # the messages of the last request
@@ -70,11 +72,13 @@ class Conversation:
     def _ask(self) -> Record:
         native = {"tools": self._tools["schemas"]} if "schemas" in self._tools else None
         try:
-            request = self._asker.chat(self._messages, self._repeat, native)
+            if self._tools or not self._request:
+                self._request = self._asker.chat(self._messages, self._repeat, native)
         except OverLimit as error:
             if self._settings.get("on_failure") != "count_wrong":
                 raise SampleFailed(f"not sent: {error}") from None
             return {"response": "", "error": f"not sent: {error}"}
+        request = self._request
         self._rules |= request.image_rules
         self.sent = request.body["messages"]
         return {"key": request.key, "response": "", **self._answers.need(request)}

@@ -4,12 +4,13 @@ import asyncio
 import random
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from benchtrail import run
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, warn
 from benchtrail.images.probe import BadImage
+from benchtrail.inference.batches import Batches
 from benchtrail.inference.blame import Blame
 from benchtrail.inference.budget import Budget
 from benchtrail.inference.client import Client
@@ -40,7 +41,7 @@ class Sender:
         self._check_server = check_server
         last_start = float(run.noted("pace", str(model.base_url)) or 0)
         self._throttle = Throttle(model.concurrency, model.requests_per_minute, last_start)
-        self._reader = ThreadPoolExecutor(1)  # a decoded image can be very large
+        self._reader = Batches()
         # Once glibc has freed one large block, it reuses the bodies' memory instead of giving it
         # back and faulting it in again. That is a tenth of a job's CPU time.
         bytes(LARGE_BLOCK)
@@ -51,7 +52,7 @@ class Sender:
     async def close(self) -> None:
         if self._model.requests_per_minute:
             run.note("pace", str(self._model.base_url), str(self._throttle.last_start))
-        self._reader.shutdown(cancel_futures=True)
+        self._reader.close()
         await self._client.close()
 
     async def answer(self, request: Request) -> None:
@@ -78,8 +79,7 @@ class Sender:
             if self.stop.is_set():
                 raise Stopped
             try:
-                loop = asyncio.get_running_loop()
-                body = await loop.run_in_executor(self._reader, self._client.body, request)
+                body = await self._reader.run(partial(self._client.body, request))
             except BadImage as error:
                 raise Failure(Kind.SAMPLE, f"an image {error}") from None
             started = await self._throttle.pace(self.stop)

@@ -26,6 +26,7 @@ from benchtrail.records import Record
 from benchtrail.steps import buying, predictions
 from benchtrail.steps.entry import Done
 
+Tasks = dict[str, Callable[[], Record]]
 FEW = 8  # a job of so few may fail on all of them, each for a reason of its own
 REMEDY = "Run again to retry them, or set `on_failure: count_wrong` to score them as wrong."
 OUTAGE_REMEDY = "The endpoint itself seems at fault. Check it, and run again."
@@ -34,12 +35,12 @@ OUTAGE_REMEDY = "The endpoint itself seems at fault. Check it, and run again."
 def run(project: Project, job: Job) -> Done:
     if "predictions" in job.settings:
         return predictions.run(project, job)
-    journal = Journal()
+    journal, tolerant = Journal(), "on_failure" in job.settings
+    work = tasks(project, job, answers := _answers(job, journal))
     if project.config.models[job.model].shards == 1:
-        buy(project, job, journal)
-    answers = Answers(journal, accept_failures="on_failure" in job.settings)
-    lines = (task() for task in tasks(project, job, answers).values())
-    buying.store(job.outputs[0], lines, journal)
+        _complete(project, job, journal, answers, work)
+    answers.accept_failures = tolerant  # those that were retried in vain too
+    buying.store(job.outputs[0], (task() for task in work.values()), journal)
     found = facts(project, job, lambda: records.read(job.outputs[0]))
     for departure in sorted({note for notes in found["departures"].values() for note in notes}):
         if departure.startswith(("mixed", "token limit")):
@@ -55,10 +56,21 @@ def run(project: Project, job: Job) -> Done:
 def buy(project: Project, job: Job, journal: Journal, shard: int = 0) -> None:
     """Fill the journal with one shard's replies. Shards write no results, so any number of them
     gives the same files."""
+    shards, answers = project.config.models[job.model].shards, _answers(job, journal)
+    mine = dict(list(tasks(project, job, answers).items())[shard::shards])
+    _complete(
+        project, job, journal, answers, mine, f".{shard + 1}-of-{shards}" if shards > 1 else ""
+    )
+
+
+def _answers(job: Job, journal: Journal) -> Answers:
+    return Answers(journal, "on_failure" in job.settings and not this_run.retrying_failed())
+
+
+def _complete(
+    project: Project, job: Job, journal: Journal, answers: Answers, mine: Tasks, part: str = ""
+) -> None:
     model, tolerant = project.config.models[job.model], "on_failure" in job.settings
-    answers = Answers(journal, accept_failures=tolerant and not this_run.retrying_failed())
-    mine = dict(list(tasks(project, job, answers).items())[shard :: model.shards])
-    part = f".{shard + 1}-of-{model.shards}" if model.shards > 1 else ""
     buyer = buying.buyer(project, job, job.model, model, journal, answers, part)
     outcome = buyer.complete(mine, f"infer {job.benchmark}/{job.model}{part}")
     all_failed = len(outcome.failed_keys) >= len(mine) and (outcome.doubtful or len(mine) > FEW)
@@ -70,15 +82,16 @@ def buy(project: Project, job: Job, journal: Journal, shard: int = 0) -> None:
         journal.add(failure_key(key), {"error": why})
 
 
-def tasks(project: Project, job: Job, answers: Answers) -> dict[str, Callable[[], Record]]:
+def tasks(project: Project, job: Job, answers: Answers) -> Tasks:
     asker, run_tool = Asker(job.settings), project.benchmarks[job.benchmark].run_tool
     repeats = job.settings["repeats"]
 
-    def converse(prompt: Record, repeat: int) -> Record:
-        return Conversation(prompt, repeat, job.settings, asker, answers, run_tool).run()
+    def task(prompt: Record, repeat: int) -> Callable[[], Record]:
+        begin = partial(Conversation, prompt, repeat, job.settings, asker, answers, run_tool)
+        return (lambda: begin().run()) if prompt.get("tools") else begin().run
 
     return {
-        buying.task_name(prompt, repeat, repeats): partial(converse, prompt, repeat)
+        buying.task_name(prompt, repeat, repeats): task(prompt, repeat)
         for prompt in records.read(job.inputs[0])
         for repeat in range(repeats)
     }
