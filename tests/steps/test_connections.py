@@ -1,5 +1,6 @@
 """Replies that are cut, stalled or oddly framed, and what else can go wrong below the API."""
 
+import platform
 import socket
 import ssl
 import subprocess
@@ -92,7 +93,15 @@ def test_an_address_as_it_was_pasted(ws, endpoint, tail):
     assert endpoint.seen[0].path == "/v1/chat/completions"
 
 
-def test_https_with_a_certificate_authority_of_ones_own(ws, monkeypatch):
+def test_a_request_has_a_host_and_a_length_and_says_nothing_of_this_machine(ws, endpoint):
+    evaluate(ws, endpoint.model())
+    headers = endpoint.seen[0].headers
+    assert headers["host"] in endpoint.url and headers["content-type"] == "application/json"
+    assert "content-length" in headers and "transfer-encoding" not in headers
+    assert platform.system() not in headers.values()
+
+
+def test_https_with_a_certificate_authority_of_ones_own(ws, serve, monkeypatch):
     key, certificate = ws / "key.pem", ws / "certificate.pem"
     command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -days 2 -addext"
     names = ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
@@ -104,6 +113,10 @@ def test_https_with_a_certificate_authority_of_ones_own(ws, monkeypatch):
     try:
         with pytest.raises(BenchtrailError, match="no connection"):
             evaluate(ws, model)
+        monkeypatch.setenv("SSL_CERT_FILE", "gone.pem")
+        with pytest.raises(BenchtrailError, match="unset SSL_CERT_FILE"):
+            evaluate(ws, model)
+        evaluate(ws, serve().model())  # plain HTTP needs none
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         evaluate(ws, model)
     finally:

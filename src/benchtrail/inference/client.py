@@ -3,6 +3,8 @@
 import asyncio
 import json
 import os
+import re
+import ssl
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -14,6 +16,7 @@ import openai
 import pybase64
 
 from benchtrail.config.schema import Model, is_loopback
+from benchtrail.errors import BenchtrailError
 from benchtrail.images import refs
 from benchtrail.images.store import ImageStore
 from benchtrail.inference import keys, replies
@@ -30,6 +33,7 @@ NOT_CONNECTED = (
     aiohttp.ConnectionTimeoutError,
     aiohttp.ClientHttpProxyError,
 )
+ABOUT_US = re.compile("X-Stainless-(OS|Arch|Runtime|Async)")  # no endpoint needs to know
 
 _lenient_json = json.JSONDecoder(strict=False, parse_constant=lambda _: None).decode
 
@@ -43,7 +47,7 @@ class Client:
         self._http = openai.DefaultAioHttpClient(
             follow_redirects=False,
             trust_env=not is_loopback(base_url),  # no proxy can reach this machine
-            verify=httpx2.create_ssl_context(),  # SSL_CERT_FILE holds either way
+            verify=_trusted() if base_url.lower().startswith("https") else True,
             limits=httpx2.Limits(max_connections=model.concurrency, keepalive_expiry=4),
         )
         # The package's `post` builds these anew for each request, which doubles its cost.
@@ -99,9 +103,10 @@ class Client:
             "POST",
             self._urls[request.path],
             headers=self._headers,
-            content=body,
+            stream=httpx2.ByteStream(body),  # aiohttp adds the host and the length
             extensions={"timeout": {"connect": CONNECT_SECONDS, "read": quiet}},
         )
+        sent.read()  # or else it would go in chunks
         response = None
         try:
             async with asyncio.timeout(self._model.timeout):
@@ -160,6 +165,16 @@ class Client:
             return text
 
 
+def _trusted() -> ssl.SSLContext:
+    """Made here, since a client that ignores the proxy variables ignores SSL_CERT_FILE too."""
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise BenchtrailError(
+            f"the certificates cannot be loaded ({error.strerror}). Correct or unset SSL_CERT_FILE."
+        ) from None
+
+
 def _headers(model: Model, base_url: str, http: httpx2.AsyncClient) -> dict[str, str]:
     # The package reads OPENAI_* and would send them to any address.
     key = keys.api_key(model) or "none"
@@ -176,7 +191,7 @@ def _headers(model: Model, base_url: str, http: httpx2.AsyncClient) -> dict[str,
     finally:
         os.environ.update(hidden)
     headers = api.default_headers | api.auth_headers
-    return {name: value for name, value in headers.items() if isinstance(value, str)}
+    return {n: v for n, v in headers.items() if isinstance(v, str) and not ABOUT_US.match(n)}
 
 
 async def _events(response: httpx2.Response) -> AsyncIterator[bytes]:

@@ -125,10 +125,9 @@ class Asker:
         images, rules = limits.fit(given, self._limits)
         params = _plain(self.params | params) if params else self.params
         digest = records.digest([self.who, [refs.by_identity(messages, images), params, turn]])
-        messages = (
-            [*messages] if images == given else refs.replace_in(messages, map(refs.part, images))
-        )
-        body = {**params, "model": self.who["model"], "messages": messages}
+        if images != given:
+            messages = refs.replace_in(messages, map(refs.part, images))
+        body = {**params, "model": self.who["model"], "messages": list(messages)}
         return Request(f"{self.shard}-{digest}", CHAT, body, rules)
 
     def similarity(self, texts: list[str]) -> Request:

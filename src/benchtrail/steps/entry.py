@@ -64,6 +64,7 @@ def execute(project: Project, job: Job, perform: Step) -> None:
 def reported(name: str, log: Path) -> Iterator[None]:
     """Copy messages to the log, and end with a message in place of a traceback."""
     gc.freeze()  # spares the collector every imported module, now and at exit
+    gc.set_threshold(20_000)  # a step makes many records, and little garbage in cycles
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a cluster cancels a job
     with log.open("wb", buffering=0) as file, redirect_stderr(_Tee(sys.stderr, file)):
         try:
