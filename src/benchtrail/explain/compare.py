@@ -11,16 +11,8 @@ def models(cells: list[Cell], first: str, second: str, metric: str | None = None
     for model in (first, second):
         check_name("model", model, {cell.model for cell in cells})
     if metric:
-        check_name(
-            "metric",
-            metric,
-            {
-                which.metric
-                for cell in cells
-                if cell.model in (first, second)
-                for which in cell.figures
-            },
-        )
+        theirs = (cell for cell in cells if cell.model in (first, second))
+        check_name("metric", metric, {which.metric for cell in theirs for which in cell.figures})
     rows, warnings = list[Record](), list[str]()
     for own in by_benchmark(cells).values():
         named = {cell.model: cell for cell in own}

@@ -50,7 +50,7 @@ class Client:
             verify=_trusted() if base_url.lower().startswith("https") else True,
             limits=httpx2.Limits(max_connections=model.concurrency, keepalive_expiry=4),
         )
-        # The package's `post` builds these anew for each request, which doubles its cost.
+        # The package's `post` would build these anew for each request, which is slow.
         self._headers = httpx2.Headers(self._http.headers)
         self._headers.update(_headers(model, base_url, self._http))
         self._urls = {

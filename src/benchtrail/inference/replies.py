@@ -121,8 +121,8 @@ def _text(content: Any) -> str:
 
 def usage(body: Any) -> dict[str, int]:
     given = _mapping(_mapping(body).get("usage"))
-    details = (_mapping(given.get(f"{side}_tokens_details")) for side in ("prompt", "completion"))
-    given = next(details) | next(details) | given
+    for side in ("completion", "prompt"):
+        given = _mapping(given.get(f"{side}_tokens_details")) | given
     names = ("prompt_tokens", "completion_tokens", "reasoning_tokens", "cached_tokens")
     found = {name: given[name] for name in names if isinstance(given.get(name), int)}
     # Some providers count thinking in the total alone, and bill it as output.

@@ -65,13 +65,13 @@ def _hub(project: Project, job: Job, hashes: Hashes) -> Taken:
 def _folder(project: Project, job: Job, hashes: Hashes) -> Taken:
     written = project.benchmarks[job.benchmark].settings.source
     root = layout.user_path(written)
-    may_be_a_clone = not root.is_dir() or not staleness.seen_whole(job).exists()
-    kept = _kept_copy(job, hashes, {"path": job.settings["path"]}) if may_be_a_clone else None
-    if kept and not root.is_dir():
-        return kept
-    if kept and staleness.is_only_partly_here(job, Folder(root), kept.listing, kept.facts, hashes):
-        return kept
-    if not root.is_dir():
+    is_here = root.is_dir()
+    may_be_a_clone = not is_here or not staleness.seen_whole(job).exists()
+    if may_be_a_clone and (kept := _kept_copy(job, hashes, {"path": job.settings["path"]})):
+        listing, facts, _ = kept
+        if not is_here or staleness.is_only_partly_here(job, Folder(root), listing, facts, hashes):
+            return kept
+    if not is_here:
         raise BenchtrailError(
             f"The folder {written} is absent, and {layout.data(job.benchmark)} does not match its "
             "receipt. Run `dvc pull`, or restore the folder."

@@ -36,7 +36,7 @@ def run(project: Project, job: Job) -> Done:
     if "predictions" in job.settings:
         return predictions.run(project, job)
     journal, tolerant = Journal(), "on_failure" in job.settings
-    work = tasks(project, job, answers := _answers(job, journal))
+    work = tasks(project, job, answers := Answers(journal, accepts_failures(job)))
     if project.config.models[job.model].shards == 1:
         _complete(project, job, journal, answers, work)
     answers.accept_failures = tolerant  # those that were retried in vain too
@@ -56,15 +56,17 @@ def run(project: Project, job: Job) -> Done:
 def buy(project: Project, job: Job, journal: Journal, shard: int = 0) -> None:
     """Fill the journal with one shard's replies. Shards write no results, so any number of them
     gives the same files."""
-    shards, answers = project.config.models[job.model].shards, _answers(job, journal)
+    shards = project.config.models[job.model].shards
+    answers = Answers(journal, accepts_failures(job))
     mine = dict(list(tasks(project, job, answers).items())[shard::shards])
     _complete(
         project, job, journal, answers, mine, f".{shard + 1}-of-{shards}" if shards > 1 else ""
     )
 
 
-def _answers(job: Job, journal: Journal) -> Answers:
-    return Answers(journal, "on_failure" in job.settings and not this_run.retrying_failed())
+def accepts_failures(job: Job) -> bool:
+    """Whether a stored failure stands, or its request is sent again."""
+    return "on_failure" in job.settings and not this_run.retrying_failed()
 
 
 def _complete(

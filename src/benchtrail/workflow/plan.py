@@ -105,8 +105,7 @@ def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> list[Need]:
             lines: list[Record | None] = [*predictions.compute(project, job, present)[0]]
         else:
             need = Need(job, "model", job.model, model, _Watched(journal))
-            accept = "on_failure" in job.settings and not run.retrying_failed()
-            tasks = infer.tasks(project, job, Answers(need.found, accept))
+            tasks = infer.tasks(project, job, Answers(need.found, infer.accepts_failures(job)))
             lines = [need.attempt(task, seen) for task in tasks.values()]
             need.more = bool(getattr(project.benchmarks[job.benchmark].settings, "tools", False))
             found.append(need)

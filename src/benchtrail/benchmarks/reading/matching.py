@@ -51,15 +51,10 @@ def choice(answer: Answer | None, options: Sequence[str]) -> str | None:
     """The one option's letter that an answer gives, by letter or by the option's text."""
     if answer is None:
         return None
-    if sum(bool(LIST_ITEM.match(line)) for line in answer.lines) > 1 and LIST_ITEM.match(
-        answer.lines[-1]
-    ):
+    is_item = [bool(LIST_ITEM.match(line)) for line in answer.lines]
+    if sum(is_item) > 1 and is_item[-1]:
         return None  # it goes through the options
-    if (
-        answer.lines
-        and LIST_ITEM.match(answer.lines[0])
-        and not any(map(LIST_ITEM.match, answer.lines[1:]))
-    ):
+    if sum(is_item) == 1 and is_item[0]:
         return _in_line(answer.lines[0], options, marked=True)
     return _in_line(answer.text, options, answer.marked)
 
