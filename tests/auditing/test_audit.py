@@ -2,16 +2,12 @@ import json
 import os
 import random
 import shutil
-import tarfile
-from pathlib import Path
 
 import pytest
 
 from benchtrail import files
 from benchtrail.hashing import hash_file
 from benchtrail.provenance import receipts
-
-from support.workspace import Workspace
 
 
 def findings(ws, status=1):
@@ -107,25 +103,6 @@ def test_a_newer_format_is_refused(ws):
     ws.write("results/receipts/report.json", '{"format": 2, "seal": "other"}')
     for command in (["audit"], ["trace", "quiz", "m"]):
         assert "Upgrade benchtrail" in ws.benchtrail(*command, status=3)
-
-
-@pytest.mark.parametrize(
-    "archive", sorted((Path(__file__).parent / "stored").glob("*.tar.gz")), ids=lambda p: p.name
-)
-def test_a_workspace_stored_by_each_release_opens_and_buys_nothing(archive, tmp_path):
-    """Never make these again: they stand for what users have on their disks."""
-    with tarfile.open(archive) as tar:
-        tar.extractall(tmp_path, filter="data")
-    ws = Workspace(tmp_path)
-    assert "Every number follows" in ws.benchtrail("audit")
-    assert "observation_2" in ws.benchtrail(
-        "trace", "armbench", "m", "--task", "fine_grained_perception", "--sample", "0"
-    )
-    summary = (ws / "results/summary.csv").read_bytes()
-    for folder in ("responses", "judgements", "scores"):
-        shutil.rmtree(ws / "results" / folder)
-    ws.evaluate()  # from the stored journal: nothing listens at the stored address
-    assert (ws / "results/summary.csv").read_bytes() == summary
 
 
 def test_a_deleted_receipt_is_a_finding_and_a_stray_file_is_none(ws):

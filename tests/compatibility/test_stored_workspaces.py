@@ -1,0 +1,60 @@
+"""What 0.1.0 stored opens, runs with its own workflow files, and buys nothing."""
+
+import json
+import shutil
+
+from support.workspace import serve_command
+
+
+def changed(ws):
+    """Every result that differs from what was stored, but for the code that a receipt names."""
+
+    def content(text, name):
+        is_receipt = "/receipts/" in name
+        return json.dumps(json.loads(text) | {"code": 0, "seal": 0}) if is_receipt else text
+
+    return [
+        name
+        for name in ws.call("git", "diff", "--name-only", "stored", "--", "results").split()
+        if content(ws.call("git", "show", f"stored:{name}"), name)
+        != content((ws / name).read_text(), name)
+    ]
+
+
+def test_results_and_a_journal_alone(unpack):
+    ws = unpack("0.1.0.tar.gz")
+    assert "Every number follows" in ws.benchtrail("audit")
+    assert "observation_2" in ws.benchtrail(
+        "trace", "armbench", "m", "--task", "fine_grained_perception", "--sample", "0"
+    )
+    summary = (ws / "results/summary.csv").read_bytes()
+    for folder in ("responses", "judgements", "scores"):
+        shutil.rmtree(ws / "results" / folder)
+    ws.evaluate()  # from the stored journal: nothing listens at the stored address
+    assert (ws / "results/summary.csv").read_bytes() == summary
+
+
+def test_its_own_rules_write_the_same_bytes_from_its_journal(ws):
+    assert "Every number follows" in ws.benchtrail("audit")
+    for folder in ("responses", "judgements", "scores"):
+        shutil.rmtree(ws / "results" / folder)
+    ws.call("dvc", "repro")
+    assert changed(ws) == []  # the receipts hold the hash of every file
+    assert "Every number follows" in ws.benchtrail("audit")
+
+
+def test_its_own_rules_can_still_send(ws, endpoint):
+    endpoint.answer = "VERDICT: yes"
+    ws.configure(
+        benchmarks={"judged": ws.config["benchmarks"]["judged"]},
+        models={
+            "new": endpoint.model(),
+            "split": {"model": "s", "serve": serve_command(ws / "notes"), "shards": 2},
+        },
+        judges={
+            "judge": endpoint.model("judge"),
+            "unused": endpoint.model(api_key_env="UNSET_KEY"),
+        },
+    ).snakemake()
+    assert (ws.value(model="new"), ws.value(model="split")) == (100, 100)
+    assert (len(endpoint.seen), (ws / "notes").read_text().count("request")) == (3 + 6, 3)
