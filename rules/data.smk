@@ -1,9 +1,9 @@
 rule download:
     """Copy the files that are needed from the Hub, a folder or the sample generator."""
     input:
-        flow.inputs("download"),
+        **flow.files("download"),
     output:
-        "results/data/{benchmark}/benchtrail.sha256",
+        listing="results/data/{benchmark}/benchtrail.sha256",
     log:
         "logs/download/{benchmark}.log",
     localrule: True  # a cluster's nodes may have no network
@@ -14,9 +14,9 @@ rule download:
 rule verify:
     """Check checksums, schema, ids, paths and images."""
     input:
-        flow.inputs("verify"),
+        **flow.files("verify", listing="results/data/{benchmark}/benchtrail.sha256"),
     output:
-        "results/samples/{benchmark}.jsonl",
+        samples="results/samples/{benchmark}.jsonl",
     log:
         "logs/verify/{benchmark}.log",
     shell:
@@ -26,9 +26,9 @@ rule verify:
 rule render:
     """Write the messages, without references."""
     input:
-        flow.inputs("render"),
+        **flow.files("render", samples="results/samples/{benchmark}.jsonl"),
     output:
-        "results/prompts/{benchmark}.jsonl",
+        prompts="results/prompts/{benchmark}.jsonl",
     log:
         "logs/render/{benchmark}.log",
     shell:

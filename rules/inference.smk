@@ -1,53 +1,82 @@
+# Sending is apart from computing. One job for each endpoint fills the journal for all its cells,
+# and leaves a mark. Each cell's own job then writes its results from the journal.
+#
+# `params.after` is a weak input: the job waits for those of the files that this run makes, and
+# goes on without any that fail. So a target buys only its own cells, and one failure stops no other.
+SENT = flow.run_folder + "/sent/{endpoint}.{shard}"
+SENT_TO_JUDGE = flow.run_folder + "/sent-to-judge/{endpoint}.{shard}"
+
+
 rule check_keys:
-    """Runs only if a key is missing: stop before any request if that key has work to do."""
-    input:
-        flow.all_prompts(),
+    """Stop before any request if a key is missing that has work to do."""
     output:
         touch(flow.keys_checked),
     log:
         "logs/check_keys.log",
     localrule: True
+    params:
+        after=flow.every_cell("results/prompts/{benchmark}.jsonl"),
     shell:
         "{PYTHON} scripts/check_keys.py --log {log}"
 
 
-rule infer_shard:
-    """Buy one share of a cell's replies into the journal."""
+rule send:
+    """Ask the models at one address, or behind one `serve` command, what the journal lacks."""
     input:
-        flow.inputs("infer", sharded=False),
+        flow.if_a_key_is_missing(flow.keys_checked),
     output:
-        touch(flow.shard_done),
+        touch(SENT),
     log:
-        "logs/infer/{benchmark}/{model}.{shard}.log",
+        "logs/send/infer/{endpoint}.{shard}.log",
     resources:
-        **flow.resources("infer_shard"),
+        **flow.resources("send"),
+    params:
+        after=flow.asked_here("infer", "results/prompts/{benchmark}.jsonl"),
     shell:
-        "{PYTHON} scripts/infer_shard.py {wildcards.benchmark} {wildcards.model} --shard {wildcards.shard} --log {log}"
+        "{PYTHON} scripts/send.py infer {wildcards.endpoint} {wildcards.shard} --log {log}"
 
 
 rule infer:
-    """Write a cell's replies, buying those that the journal lacks."""
+    """Write a cell's replies, from the journal or from predictions files."""
     input:
-        flow.inputs("infer"),
+        **flow.files("infer", prompts="results/prompts/{benchmark}.jsonl"),
+        sent=flow.sent("infer", SENT),
     output:
-        "results/responses/{benchmark}/{model}.jsonl",
+        responses="results/responses/{benchmark}/{model}.jsonl",
     log:
         "logs/infer/{benchmark}/{model}.log",
-    resources:
-        **flow.resources("infer"),
     shell:
         "{PYTHON} scripts/infer.py {wildcards.benchmark} {wildcards.model} --log {log}"
+
+
+rule send_to_judge:
+    """Ask the judges and embedders at one endpoint what the journal lacks."""
+    input:
+        flow.if_a_key_is_missing(flow.keys_checked),
+    output:
+        touch(SENT_TO_JUDGE),
+    log:
+        "logs/send/judge/{endpoint}.{shard}.log",
+    resources:
+        **flow.resources("send_to_judge"),
+    params:
+        after=flow.asked_here("judge", "results/responses/{benchmark}/{model}.jsonl"),
+    shell:
+        "{PYTHON} scripts/send.py judge {wildcards.endpoint} {wildcards.shard} --log {log}"
 
 
 rule judge:
     """Write verdicts and similarities, where the benchmark names a judge or an embedder."""
     input:
-        flow.inputs("judge"),
+        **flow.files(
+            "judge",
+            samples="results/samples/{benchmark}.jsonl",
+            responses="results/responses/{benchmark}/{model}.jsonl",
+        ),
+        sent=flow.sent("judge", SENT_TO_JUDGE),
     output:
-        "results/judgements/{benchmark}/{model}.jsonl",
+        judgements="results/judgements/{benchmark}/{model}.jsonl",
     log:
         "logs/judge/{benchmark}/{model}.log",
-    resources:
-        **flow.resources("judge"),
     shell:
         "{PYTHON} scripts/judge.py {wildcards.benchmark} {wildcards.model} --log {log}"

@@ -1,9 +1,14 @@
 rule score:
     """Score each reply, offline."""
     input:
-        flow.inputs("score"),
+        **flow.files(
+            "score",
+            samples="results/samples/{benchmark}.jsonl",
+            responses="results/responses/{benchmark}/{model}.jsonl",
+            judgements="results/judgements/{benchmark}/{model}.jsonl",
+        ),
     output:
-        "results/scores/{benchmark}/{model}.jsonl",
+        scores="results/scores/{benchmark}/{model}.jsonl",
     log:
         "logs/score/{benchmark}/{model}.log",
     shell:
@@ -13,7 +18,7 @@ rule score:
 rule report:
     """Write the numbers."""
     input:
-        flow.inputs("report"),
+        **flow.files("report", scores="results/scores/{benchmark}/{model}.jsonl"),
     output:
         summary="results/summary.csv",
         metrics="results/metrics.json",
@@ -28,9 +33,9 @@ rule report:
 rule page:
     """Build the offline page."""
     input:
-        flow.inputs("page"),
+        **flow.files("page", numbers=rules.report.output),
     output:
-        "results/report/index.html",
+        page="results/report/index.html",
     log:
         "logs/page.log",
     shell:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from benchtrail.inference import sender
+from benchtrail.sending import channel, health
 from benchtrail.workflow import workspace
 
 from support.endpoint import Endpoint
@@ -59,4 +59,5 @@ def endpoint(serve):
 
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
-    monkeypatch.setattr(sender, "FIRST_WAIT", 0.005)
+    monkeypatch.setattr(channel, "FIRST_WAIT", 0.005)
+    monkeypatch.setattr(health, "FIRST_PROBE", 0.005)

@@ -13,6 +13,7 @@ default-resources: # also for a model without `resources` of its own
 set-resources:
   verify: {mem_mb: 4000, runtime: 60}
   render: {mem_mb: 2000, runtime: 15}
+  infer: {mem_mb: 4000, runtime: 30} # it writes from the journal; `send` does the asking
   score: {mem_mb: 2000, runtime: 15}
   report: {mem_mb: 4000, runtime: 15}
   page: {mem_mb: 8000, runtime: 60}

@@ -1,3 +1,3 @@
 """Evaluate vision-language models so that every number traces back to its inputs."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

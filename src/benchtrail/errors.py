@@ -2,6 +2,7 @@
 
 import difflib
 import sys
+import traceback
 from collections.abc import Iterable, Sequence
 
 MOST_LISTED = 200
@@ -54,6 +55,14 @@ def no_workspace(config: str) -> BenchtrailError:
 
 def file_problem(error: OSError) -> str:
     return f"{error.filename or 'A file'}: {error.strerror or error}."
+
+
+def explained(error: Exception) -> str:
+    """A traceback only for what nobody foresaw."""
+    if isinstance(error, OSError):
+        return f"{file_problem(error)} Mend that, and run again."
+    is_foreseen = isinstance(error, BenchtrailError)
+    return str(error) if is_foreseen else "".join(traceback.format_exception(error))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -86,6 +86,15 @@ def lock(path: Path, wait: bool = True) -> BinaryIO:
     return file
 
 
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except (BlockingIOError, FileNotFoundError) as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def names_under(folder: str | Path) -> list[str]:
     """Every finished file below `folder`, sorted, as relative paths."""
     cut = len(str(folder)) + 1

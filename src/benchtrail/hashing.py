@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchtrail import files, layout, records
+from benchtrail import files, records
+from benchtrail.workspace import Workspace
 
 # A file can change twice within one tick of its file system's clock, so a hash taken that soon
 # after a change is not remembered. Whole-second stamps mean a coarse clock.
@@ -40,11 +41,14 @@ class Hashes:
     folder, so that parallel jobs seldom write the same one; a lost update only costs a read.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._folders: dict[str, dict[str, list[Any]]] = {}
         self._changed: set[str] = set()
 
     def __call__(self, path: str | Path) -> str | None:
+        """A relative path starts at the workspace's root."""
+        path = self._joined(path)
         try:
             status = os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
@@ -60,7 +64,7 @@ class Hashes:
 
     def copy(self, source: Path, target: str) -> str:
         """Make `target` the same as `source`, and give their hash. A small file is read once."""
-        status = os.stat(source)
+        status, target = os.stat(source), self._joined(target)
         if os.path.exists(target) or status.st_size > READ_WHOLE:
             if (found := str(self(source))) != self(target):
                 files.copy(source, target)
@@ -72,6 +76,9 @@ class Hashes:
         self._remember(target, found, os.stat(target))  # nobody else writes there during a run
         return found
 
+    def _joined(self, path: str | Path) -> str:
+        return os.path.join(self._workspace.root, path).removeprefix("./")
+
     def _remember(self, path: str | Path, found: str, status: os.stat_result) -> None:
         folder, name = os.path.split(path)
         self._folder(folder)[name] = [found, *_stamp(status)]
@@ -81,15 +88,19 @@ class Hashes:
         while self._changed:
             folder = self._changed.pop()
             with suppress(OSError):  # the memo only saves time
-                files.write(_memo_path(folder), records.encode(self._folders[folder]))
+                files.write(self._memo_path(folder), records.encode(self._folders[folder]))
 
     def _folder(self, folder: str) -> dict[str, list[Any]]:
         if folder not in self._folders:
             try:
-                self._folders[folder] = json.loads(_memo_path(folder).read_bytes())
+                self._folders[folder] = json.loads(self._memo_path(folder).read_bytes())
             except (OSError, ValueError):
                 self._folders[folder] = {}
         return self._folders[folder]
+
+    def _memo_path(self, folder: str) -> Path:
+        name = folder.removeprefix(f"{self._workspace.root}/")
+        return self._workspace.state("hashes", f"{records.digest(name)[:24]}.json")
 
 
 def _is_settled(status: os.stat_result) -> bool:
@@ -99,7 +110,3 @@ def _is_settled(status: os.stat_result) -> bool:
 
 def _stamp(status: os.stat_result) -> list[int]:
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-
-
-def _memo_path(folder: str) -> Path:
-    return Path(layout.STATE, "hashes", f"{records.digest(folder)[:24]}.json")

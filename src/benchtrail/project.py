@@ -1,27 +1,30 @@
-"""A workspace's config, checked as a whole, with its benchmarks ready to use."""
+"""A workspace with its config, checked as a whole, and its benchmarks ready to use."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from benchtrail import layout, run, templates
+from benchtrail import layout, templates
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
-from benchtrail.config.document import Document, Keys, read_document
+from benchtrail.config.advice import doubtful_params
+from benchtrail.config.document import Document, Keys
 from benchtrail.config.providers import preset_name
 from benchtrail.config.schema import Config, Model
-from benchtrail.config.slips import doubtful_params
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.records import Record
+from benchtrail.run import VARIABLE, Run
+from benchtrail.workspace import Workspace
 
 ID = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,99}"
 
 
 class Project:
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, document: Document, workspace: Workspace, run: Run) -> None:
+        self._document, self.workspace, self.run = document, workspace, run
         self.values = document.values
         self.config = document.validate(Config, document.values)
         for section in ("benchmarks", "models", "judges"):
@@ -38,21 +41,32 @@ class Project:
         ]
 
     @classmethod
-    def load(cls, configfiles: Sequence[Path] = (), overrides: Record | None = None) -> Self:
+    def load(
+        cls,
+        configfiles: Sequence[Path] = (),
+        overrides: Record | None = None,
+        workspace: Workspace | None = None,
+    ) -> Self:
         """A further config file replaces whole top-level sections; overrides replace values."""
-        paths = [layout.CONFIG] if Path(layout.CONFIG).exists() or not configfiles else []
+        from benchtrail.config import yaml_file  # jobs read their run's copy, which is JSON
+
+        workspace = workspace or Workspace()
+        own = [layout.CONFIG] if (workspace / layout.CONFIG).exists() or not configfiles else []
         document = Document(layout.CONFIG, {})
-        for later in map(read_document, [*paths, *map(str, configfiles)]):
+        for name in (*own, *map(str, configfiles)):
+            later = yaml_file.read(workspace / name, name)
             document = Document(later.name, document.values | later.values, later.lines)
         document.values = _merged(document.values, overrides or {})
-        return cls(document)
+        return cls(document, workspace, Run(workspace))
 
     @classmethod
     def of_this_run(cls) -> Self:
-        """The config as the run began with it, whatever has been edited since."""
-        if not run.config_path().exists():
+        """The config as the run began with it. A script that is started alone is a run itself."""
+        workspace = Workspace()
+        if not (run := Run(workspace, os.environ.get(VARIABLE))).is_joined:
             return cls.load()
-        return cls(Document(layout.CONFIG, json.loads(run.config_path().read_bytes())))
+        values = json.loads(run.config_path.read_bytes())
+        return cls(Document(layout.CONFIG, values), workspace, run)
 
     def tasks(self, benchmark: str, model: str | None = None) -> list[str]:
         chosen = self.benchmarks[benchmark].settings.tasks
@@ -65,6 +79,13 @@ class Project:
         if entry.predictions is not None:
             return [task for task in tasks if f"{benchmark}/{task}" in entry.predictions]
         return tasks
+
+    def asked(self, benchmark: str, model: str) -> dict[str, tuple[str, Model]]:
+        """The entries of the config that a cell asks, with their ids, by role."""
+        kind, judges = self.benchmarks[benchmark], self.config.judges
+        named = {"judge": kind.judge or "", "embedder": kind.embedder or ""}
+        found = {role: (name, judges[name]) for role, name in named.items() if name in judges}
+        return {"model": (model, self.config.models[model])} | found
 
     def templates(self, name: str) -> dict[str, str]:
         benchmark = self.benchmarks[name]
@@ -84,7 +105,7 @@ class Project:
     def text(self, keys: Keys, value: str) -> str:
         """The prompt that the config names at `keys`."""
         try:
-            text = templates.chosen(value)
+            text = templates.chosen(value, self.workspace)
         except BenchtrailError as error:
             raise self.error(keys, str(error)) from None
         if keys[-1] == "prompt" and not templates.fields_in(text):
@@ -123,6 +144,7 @@ class Project:
             raise self.error((*keys, "type"), str(error)) from None
         settings = self._document.validate(kind.Settings, given, keys)
         benchmark = kind(name, settings)
+        benchmark.workspace = self.workspace
         self._check_names((*keys, "tasks"), "task", settings.tasks or (), kind.tasks)
         if settings.source == "sample" and not kind.sample_version:
             raise self.error((*keys, "source"), "this type has no sample release. Give a folder.")

@@ -3,14 +3,17 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Protocol, Self, TypeVar
+
+import msgspec
 
 from benchtrail import files
 from benchtrail.errors import BenchtrailError
 
-Record = dict[str, Any]
+Record = dict[str, Any]  # JSON whose shape is another's to choose, such as an API's parameters
+SampleId = Any  # text, though a plug-in may have stored numbers
 FORMAT = 1
 
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
@@ -21,9 +24,47 @@ class NewerFormat(BenchtrailError):
     """A file that only a later benchtrail can read."""
 
 
+class Storable(Protocol):
+    @classmethod
+    def of(cls, record: Record) -> Self: ...
+
+    def record(self) -> Record: ...
+
+
+S = TypeVar("S", bound=Storable)
+
+
+class Stored(msgspec.Struct, omit_defaults=True):
+    """A typed record. It is stored with its fields in order, less those at their defaults, so
+    moving a field or changing a default changes the stored bytes."""
+
+    inline: ClassVar[str] = ""  # a field whose own keys are stored in its place
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        if cls.inline:
+            own = set(cls.__struct_fields__) - {cls.inline} | {"format"}
+            if rest := {key: value for key, value in record.items() if key not in own}:
+                record = record | {cls.inline: rest}
+        return msgspec.convert(record, cls, dec_hook=lambda kind, value: kind.of(value))
+
+    def record(self) -> Record:
+        fields = msgspec.to_builtins(self, enc_hook=lambda value: value.record())
+        if self.inline not in fields:
+            return fields
+        flat: Record = {}
+        for key, value in fields.items():
+            flat |= value if key == self.inline else {key: value}
+        return flat
+
+
 def utf8(text: str) -> bytes:
     """UTF-8, with a lone surrogate written as the escape that JSON reads back."""
     return text.encode("utf-8", "backslashreplace")
+
+
+def encodable(text: str) -> str:
+    return utf8(text).decode()
 
 
 def encode(value: Any) -> bytes:
@@ -39,13 +80,20 @@ def digest(value: Any) -> str:
     return hashlib.sha256(_canonical(value).encode()).hexdigest()
 
 
-def by_task(lines: Iterable[Record], essence: Callable[[Record], Any]) -> dict[str, str]:
-    """A digest for each task, whatever the order of its lines. With these in the receipts, Git
+class TaskDigests:
+    """A digest for each task, whatever the order of its samples. With these in the receipts, Git
     alone can tell which step changed a task."""
-    sums: Counter[str] = Counter()
-    for record in lines:
-        sums[record["task"]] += int(digest([record["sample_id"], essence(record)])[:16], 16)
-    return {task: f"{total % 2**64:016x}" for task, total in sums.items()}
+
+    def __init__(self, entries: Iterable[tuple[str, SampleId, Any]] = ()) -> None:
+        self._sums: Counter[str] = Counter()
+        for entry in entries:
+            self.add(*entry)
+
+    def add(self, task: str, sample_id: SampleId, content: Any) -> None:
+        self._sums[task] += int(digest([sample_id, content])[:16], 16)
+
+    def by_task(self) -> dict[str, str]:
+        return {task: f"{total % 2**64:016x}" for task, total in self._sums.items()}
 
 
 def check_format(record: Record, place: str) -> Record:
@@ -58,29 +106,34 @@ def check_format(record: Record, place: str) -> Record:
     return record
 
 
-def line(record: Record) -> bytes:
-    return encode({"format": FORMAT, **record}) + b"\n"
+def versioned(value: Storable) -> Record:
+    return {"format": FORMAT, **value.record()}
 
 
-def parse_lines(lines: Iterable[bytes], name: str) -> Iterator[Record]:
+def line(value: Storable) -> bytes:
+    return encode(versioned(value)) + b"\n"
+
+
+def parse_lines(lines: Iterable[bytes], name: str, kind: type[S]) -> Iterator[S]:
     for number, text in enumerate(lines, 1):
         try:
             record = json.loads(text.decode())
             if record["format"] != FORMAT:
                 check_format(record, f"{name}:{number}")
+            parsed = kind.of(record)
         except (ValueError, KeyError, TypeError):
             raise BenchtrailError(
                 f"{name}:{number} is damaged. Restore the file with `dvc checkout --force`, "
                 "or run the workflow again."
             ) from None
-        yield record
+        yield parsed
 
 
-def read(path: str | Path) -> Iterator[Record]:
-    with open(path, "rb") as file:
-        yield from parse_lines(file, str(path))
+def read(path: Path, kind: type[S]) -> Iterator[S]:
+    with path.open("rb") as file:
+        yield from parse_lines(file, str(path), kind)
 
 
-def write(path: str | Path, records: Iterable[Record]) -> None:
+def write(path: Path, lines: Iterable[Storable]) -> None:
     with files.replacing(path) as file:
-        file.writelines(map(line, records))
+        file.writelines(map(line, lines))

@@ -1,43 +1,72 @@
-"""What the jobs of one run share: a folder with its config, its spending and its failures."""
+"""One run of the workflow: what its jobs share, and whether it still goes on."""
 
-import atexit
 import os
 import shutil
-from functools import cache
+from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
-from benchtrail import files, layout, records
+from benchtrail import files, records
+from benchtrail.workspace import Workspace
 
-VARIABLE = "BENCHTRAIL_RUN"
-RUNS = Path(layout.STATE, "runs")
-LOCK = Path(layout.STATE, "locks", "run")
-
-
-def folder() -> Path:
-    """A script that is started alone is a run of its own."""
-    return RUNS / os.environ.setdefault(VARIABLE, os.urandom(8).hex())
+VARIABLE = "BENCHTRAIL_RUN"  # tells a job which run it belongs to
 
 
-def config_path() -> Path:
-    return folder() / "config.json"
+class Run:
+    def __init__(self, workspace: Workspace, name: str | None = None) -> None:
+        """With a name, it is a run that another process began."""
+        self._workspace, self.is_joined = workspace, bool(name)
+        self.name = name or os.urandom(8).hex()
+        self.folder = workspace.state("runs", self.name)
+        self.config_path = self.folder / "config.json"
+        self._alive_path = self.folder / "alive"
+        self._alive: BinaryIO | None = None
 
+    def lock_workspace(self) -> BinaryIO | None:
+        """None if another run has it. Unlike Snakemake's lock, it ends even with `kill -9`."""
+        try:
+            return files.lock(self._workspace.state("locks", "run"), wait=False)
+        except BlockingIOError:
+            return None
 
-@cache
-def scratch() -> Path:
-    """A folder of this process's own, removed when it ends."""
-    path = (folder() / f"scratch-{os.urandom(4).hex()}").resolve()
-    path.mkdir(parents=True)
-    atexit.register(shutil.rmtree, path, ignore_errors=True)
-    return path
+    def begin(self) -> None:
+        shutil.rmtree(self.folder.parent, ignore_errors=True)
+        self._alive = files.lock(self._alive_path)
 
+    def end(self) -> None:
+        """The death of the process that began the run has the same effect."""
+        if self._alive:
+            self._alive.close()
 
-def note(topic: str, name: str, text: str) -> None:
-    files.write(_path(topic, name), records.utf8(text))
+    def is_over(self) -> bool:
+        return self.is_joined and not files.is_locked(self._alive_path)
 
+    def plan(self, jobs: Iterable[str]) -> None:
+        self.note("run", "jobs", "\n".join(jobs))
 
-def noted(topic: str, name: str) -> str | None:
-    path = _path(topic, name)
-    return path.read_text("utf-8") if path.exists() else None
+    def planned(self) -> set[str]:
+        """The names of the jobs that it is to do. A target may ask for fewer than are stale."""
+        return set((self.noted("run", "jobs") or "").split())
+
+    def is_done(self, job: str) -> bool:
+        return self.noted("done", job) is not None
+
+    def note_failure(self, job: str, why: str) -> None:
+        self.note("failures", job, f"{job}\n{why}")
+
+    def failures(self) -> dict[str, str]:
+        notes = (path.read_text("utf-8") for path in self.folder.glob("failures/[!.]*"))
+        return {job: why for job, _, why in (note.partition("\n") for note in notes)}
+
+    def note(self, topic: str, name: str, text: str = "") -> None:
+        files.write(self._note_path(topic, name), records.utf8(text))
+
+    def noted(self, topic: str, name: str) -> str | None:
+        path = self._note_path(topic, name)
+        return path.read_text("utf-8") if path.exists() else None
+
+    def _note_path(self, topic: str, name: str) -> Path:
+        return self.folder / topic / records.digest(name)[:16]
 
 
 def switched_on(variable: str) -> bool:
@@ -46,7 +75,3 @@ def switched_on(variable: str) -> bool:
 
 def retrying_failed() -> bool:
     return switched_on("BENCHTRAIL_RETRY_FAILED")
-
-
-def _path(topic: str, name: str) -> Path:
-    return folder() / topic / records.digest(name)[:16]

@@ -7,6 +7,7 @@ from pathlib import Path
 from benchtrail import layout
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.text import read_text, unix_lines
+from benchtrail.workspace import Workspace
 
 PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}|(\\[A-Za-z]+)?\{([^{}\n]+)\}")
 MOST_BYTES = 1 << 20
@@ -38,22 +39,22 @@ def fields_in(template: str) -> set[str]:
     return {found[3].strip().casefold() for found in PLACEHOLDER.finditer(template) if found[3]}
 
 
-def named(name: str) -> str:
+def named(name: str, workspace: Workspace | None = None) -> str:
     """A benchmark's template: the workspace's file, or else the one that benchtrail ships."""
     path = Path(layout.PROMPT_TEMPLATES, f"{name}.txt")
-    for candidate in (path, layout.starter() / path):  # one and the same in a source checkout
-        if candidate.exists():
-            return _read(candidate)
+    for root in ((workspace or Workspace()).root, layout.starter()):
+        if (root / path).exists():
+            return _read(root / path)
     raise BenchtrailError(f"{path} is missing. Restore it with `git checkout {path}`.")
 
 
-def chosen(value: str) -> str:
+def chosen(value: str, workspace: Workspace) -> str:
     """A prompt named in the config: a file, or the text itself."""
     is_text = re.search(r"[\s{]", value) and not re.search(r"\.(txt|md)$", value, re.IGNORECASE)
     if is_text:
         return unix_lines(value).removesuffix("\n")
     for candidate in (f"config/{value}", value, f"{layout.PROMPT_TEMPLATES}/{value}"):
-        if (path := layout.user_path(candidate)).is_file():
+        if (path := workspace.user_path(candidate)).is_file():
             return _read(path)
     raise BenchtrailError(f"there is no file config/{value}. Create it, or correct the name.")
 

@@ -1,19 +1,13 @@
 """Reading text files however they were saved, and showing untrusted text safely."""
 
-import codecs
 import re
 from pathlib import Path
 
 from benchtrail.errors import BenchtrailError, warn
 
-MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-WESTERN_LETTERS = "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜßàáâãäåæçèéêëìíîïñòóôõöøùúûüÿœ"
-WESTERN_SIGNS = "€‘’“”–—…•£¥§©®°±²³µ·«»¼½¾¿¡×÷ºª™\xa0"
+ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# What Cyrillic, Japanese and partly UTF-8 text look like as Windows-1252.
+NOT_WESTERN = re.compile("[À-ÿ]{3}|[‚ƒ][^\0-\x7f]|Ã[\xa0-¿]")
 LFS_POINTER = b"version https://git-lfs"
 LFS_CAUSE = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`."
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -42,34 +36,26 @@ def read_text(path: Path, shown: str, most_bytes: int, encoding: str | None = No
 
 
 def _decode(raw: bytes, shown: str, encoding: str | None) -> str:
-    encoding = next((name for mark, name in MARKS if raw.startswith(mark)), encoding)
-    if not encoding and raw[:200].count(0) > len(raw[:200]) // 4:
-        encoding = "utf-16-le" if raw[1:200:2].count(0) > raw[:200:2].count(0) else "utf-16-be"
+    """Valid UTF-8 is never guessed at: a guess can be wrong, and would change its prompts."""
     try:
-        return raw.decode(encoding or "utf-8")
+        text, bad_byte = raw.decode(encoding or "utf-8"), 0
+        if "\0" not in text[:4]:  # as it is in UTF-16
+            return text
     except UnicodeDecodeError as error:
-        if not encoding and (western := _as_western(raw)):
-            warn(f"{shown} is not UTF-8, so it was read as Windows-1252. Save it as UTF-8.")
-            return western
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise BenchtrailError(
-            f"{shown}:{line}: the text is not {encoding or 'UTF-8'}, and its encoding cannot be "
-            "told for sure. Save it as UTF-8 (a custom benchmark can set `encoding` instead)."
-        ) from None
+        bad_byte = error.start
+    from charset_normalizer import from_bytes
 
-
-def _as_western(raw: bytes) -> str | None:
-    """Windows-1252 decodes almost anything, so accept it only where the result looks Western."""
-    if not raw.decode("utf-8", "ignore").isascii():
-        return None  # partly UTF-8, or a multi-byte encoding
-    text = raw.decode("cp1252", "replace")
-    for run in re.finditer(r"[^\x00-\x7f]+", text):
-        found, around = run[0], text[max(run.start() - 1, 0) : run.end() + 1]
-        letters = sum(character in WESTERN_LETTERS for character in found)
-        in_a_word = re.search("[A-Za-z]", around)
-        if found.strip(WESTERN_LETTERS + WESTERN_SIGNS) or letters > (2 if in_a_word else 1):
-            return None
-    return text
+    guess = from_bytes(raw, cp_isolation=ENCODINGS).best()
+    if guess and guess.encoding != "cp1252" and (guess.bom or b"\0" in raw):
+        return str(guess)
+    if guess and guess.encoding == "cp1252" and not (encoding or NOT_WESTERN.search(str(guess))):
+        warn(f"{shown} is not UTF-8, so it was read as Windows-1252. Save it as UTF-8.")
+        return str(guess)
+    line = raw.count(b"\n", 0, bad_byte) + 1
+    raise BenchtrailError(
+        f"{shown}:{line}: the text is not {encoding or 'UTF-8'}, and its encoding cannot be "
+        "told for sure. Save it as UTF-8 (a custom benchmark can set `encoding` instead)."
+    )
 
 
 def unix_lines(text: str) -> str:
@@ -79,6 +65,10 @@ def unix_lines(text: str) -> str:
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
     return CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def number(value: float | None, form: str = ".2f") -> str:
+    return "–" if value is None else format(value, form)
 
 
 def markdown(text: str) -> str:

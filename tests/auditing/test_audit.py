@@ -115,7 +115,8 @@ def test_a_deleted_receipt_is_a_finding_and_a_stray_file_is_none(ws):
 def test_another_versions_leaderboard_may_differ_in_words_but_not_in_names(ws):
     receipt = json.loads((ws / "results/receipts/report.json").read_text())
     ws.write(
-        "results/receipts/report.json", receipts.encode(receipt | {"code": {"digest": "older"}})
+        "results/receipts/report.json",
+        receipts.encode(receipt | {"code": {"benchtrail": "0", "digest": "older"}}),
     )
     forge(ws, "results/leaderboard.md", "Shares are", "All shares are")
     assert ws.benchtrail("audit")

@@ -6,6 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from benchtrail.config.schema import Model
+from benchtrail.inference import embeddings
+from benchtrail.inference.messages import Message
+from benchtrail.inference.requests import RequestFactory, Target
+
 from support import pinned
 
 GOLDEN = json.loads(Path(__file__).with_name("keys.json").read_text())
@@ -42,17 +47,12 @@ def test_every_kind_of_request_keeps_its_key_and_its_body(ws, serve):
     ],
 )
 def test_an_address_and_a_command_keep_their_keys(entry, key):
-    from benchtrail.config.schema import Model
-    from benchtrail.inference.requests import Asker, identity
-
-    asker = Asker(identity(Model(model="m", **entry)) | {"params": {}})
-    assert asker.chat([{"role": "user", "content": "é?"}], 0).key == key
+    requests = RequestFactory(Target.from_config(Model(model="m", **entry)))
+    assert requests.chat([Message("user", "é?")], 0).key == key
 
 
 def test_a_local_similarity_keeps_its_key():
-    from benchtrail.inference import embeddings
-
-    work = embeddings.similarity("x", {"local": "x", "revision": None}, ["a", "b"])
+    work = embeddings.similarity(None, "x", {"local": "x", "revision": None}, ["a", "b"])
     assert work.key == (
         "11291826e731-f1289eb3b664817840185fd0a0b338b78e088dd085c55e0372b4604a8a1c4dfc"
     )

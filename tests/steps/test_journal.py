@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from benchtrail import records
 from benchtrail.errors import BenchtrailError
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.requests import Asker
+from benchtrail.inference.messages import Message, Text
+from benchtrail.inference.requests import RequestFactory, Target
 
 ANY_TEXT = st.text(st.characters(exclude_categories=())).map(
     lambda text: json.loads(json.dumps(text))
@@ -109,7 +110,7 @@ def test_any_text_comes_back_from_the_journal(tmp_path, monkeypatch):
         key = f"{'0' * 12}-{records.digest(text)}"
         writer.add(key, {"response": text})
         assert Journal().get(key) == {"response": text}
-        assert next(records.parse_lines([records.line({"text": text})], "file"))["text"] == text
+        assert next(records.parse_lines([records.line(Text(text))], "file", Text)).text == text
 
     check()
 
@@ -117,9 +118,7 @@ def test_any_text_comes_back_from_the_journal(tmp_path, monkeypatch):
 @given(st.lists(st.tuples(ANY_TEXT, ANY_TEXT, st.integers(0, 2)), unique=True, max_size=8))
 def test_different_requests_have_different_keys(requests):
     keys = {
-        Asker({"endpoint": "e", "model": model, "revision": None, "params": {}})
-        .chat([{"role": "user", "content": text}], repeat)
-        .key
+        RequestFactory(Target("e", model, None, {})).chat([Message("user", text)], repeat).key
         for model, text, repeat in requests
     }
     assert len(keys) == len(requests)

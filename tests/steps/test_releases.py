@@ -13,7 +13,7 @@ from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import load as arm
 from benchtrail.benchmarks.registry import benchmark_type
 from benchtrail.errors import BenchtrailError
-from benchtrail.report.sheet import Sheet, Which
+from benchtrail.report.scores import CellScores, FigureId, Scored
 
 from support import REAL, needs_real_data, read_lines
 from support.workspace import picture
@@ -170,13 +170,7 @@ def test_zerobench_with_a_part_missing_or_cut(ws, endpoint):
 
 
 def scored(task, sample_id, score, **more):
-    return {
-        "task": task,
-        "sample_id": sample_id,
-        "status": "ok",
-        "score": score,
-        "metrics": {},
-    } | more
+    return Scored(task, sample_id, 0, "ok", None, score, {}, **more)
 
 
 def test_sub_questions_are_averaged_within_their_parents():
@@ -185,7 +179,9 @@ def test_sub_questions_are_averaged_within_their_parents():
         scored(task, i, s, cluster=i[0])
         for i, s in (("1_a", 1), ("2_a", 0), ("2_b", 0), ("2_c", 1))
     ]
-    figure = Sheet(benchmark_type("zerobench"), lines).figures()[Which(task, "all", "accuracy")]
+    figure = CellScores(benchmark_type("zerobench"), lines).figures()[
+        FigureId(task, "all", "accuracy")
+    ]
     assert (figure.value, figure.n) == (pytest.approx(100 * (1 + 1 / 3) / 2), 4)
 
 
@@ -196,7 +192,9 @@ def test_armbench_averages_its_tasks_without_weights():
         for task, (right, size) in counts.items()
         for at in range(size)
     ]
-    figure = Sheet(benchmark_type("armbench"), lines).figures()[Which("average", "all", "accuracy")]
+    figure = CellScores(benchmark_type("armbench"), lines).figures()[
+        FigureId("average", "all", "accuracy")
+    ]
     assert (round(figure.value, 1), figure.n) == (64.6, 1499)
 
 
@@ -214,9 +212,11 @@ def test_zerobench_gives_its_authors_published_table():
             for q, n in counts[model].items()
             for r in range(5)
         ]
-        figures = Sheet(benchmark_type("zerobench"), lines).figures()
+        figures = CellScores(benchmark_type("zerobench"), lines).figures()
         for metric, value in published.items():
-            assert figures[Which("zerobench", "all", metric)].value == pytest.approx(float(value))
+            assert figures[FigureId("zerobench", "all", metric)].value == pytest.approx(
+                float(value)
+            )
 
 
 def test_mmtr_older_layout(ws, endpoint):

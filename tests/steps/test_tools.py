@@ -11,6 +11,7 @@ from benchtrail import files
 from benchtrail.benchmarks.armbench import load, sample, tools
 from benchtrail.errors import BenchtrailError
 from benchtrail.hashing import hash_file
+from benchtrail.workspace import Workspace
 
 from support import read_lines
 from support.agent import VERDICT, agent
@@ -177,7 +178,7 @@ def test_a_query_finds_the_right_page(ws, serve, monkeypatch, ready_made):
         )
         client.create_collection("multi_pdf_clip_collection", embedding_function=None).add(
             ids=[json.dumps(page) for page in pages],
-            embeddings=embedder(EMBEDDER).embed([page["text"] for page in pages]),
+            embeddings=embedder(Workspace(), EMBEDDER).embed([page["text"] for page in pages]),
             metadatas=[{"source": page["source"], "page": str(page["page"])} for page in pages],
         )
         client.close()

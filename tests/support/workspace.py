@@ -11,17 +11,18 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 
 import yaml
 from PIL import Image
 
-from benchtrail import cli, layout, run
+from benchtrail import cli, layout, workspace
 from benchtrail.project import Project
+from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.provenance.staleness import stale_jobs
-from benchtrail.steps import entry
+from benchtrail.sending import grouping
+from benchtrail.steps import entry, send
 from benchtrail.workflow import guard
 
 from support import read_lines
@@ -108,18 +109,22 @@ class Workspace:
         with ThreadPoolExecutor(1) as own_thread:  # Playwright keeps an event loop in this one
             return own_thread.submit(self._evaluate, page).result()
 
+    def project(self):
+        """It works from any folder: nothing here changes the working directory."""
+        return Project.load(workspace=workspace.Workspace(self.root))
+
     def _evaluate(self, page):
-        os.environ.pop(run.VARIABLE, None)
-        run.scratch.cache_clear()
-        with contextlib.chdir(self.root):
-            jobs = Jobs(Project.load())
-            stale = stale_jobs(jobs)
-            planned = [
-                job for job in jobs.all if job.name in stale and (page or job.step != "page")
-            ]
-            guard.secure_replies(jobs, planned)
-            for job in planned:
-                entry.execute(jobs.project, job, import_module(f"benchtrail.steps.{job.step}").run)
+        jobs = Jobs(project := self.project())
+        planned = [job for job in stale_jobs(jobs) if page or job.step is not dag.PAGE]
+        project.run.plan(job.name for job in planned)
+        guard.secure_replies(jobs, planned)
+        for step in dag.STEPS.values():
+            entries = project.config.models if step is dag.INFER else project.config.judges
+            for endpoint in send.endpoints(project, step) if step.answers else ():
+                for shard in range(grouping.shards(entries[endpoint])):
+                    send.run(jobs, step, endpoint, shard)
+            for job in (job for job in planned if job.step is step):
+                entry.execute(job)
         return [job.name for job in planned]
 
     def benchtrail(self, *arguments, status=0):

@@ -2,12 +2,14 @@
 
 import re
 
-from benchtrail.provenance.code import IMPORT, PACKAGE
+from benchtrail.provenance.code import PACKAGE
 
+IMPORT = re.compile(r"^ *from benchtrail([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 LAYERS = [
-    *("errors", "layout", "files", "records", "hashing", "progress", "text", "templates", "stats"),
-    *("run", "config", "images", "data", "inference", "benchmarks", "project", "provenance"),
-    *("report", "explain", "page", "steps", "audit", "workflow", "cli"),
+    *("errors", "layout", "files", "dvc_internals", "workspace", "records", "hashing", "progress"),
+    *("text", "templates", "stats", "run", "interrupts", "config", "images", "data", "inference"),
+    *("sending", "benchmarks", "project", "provenance", "report", "explain", "page", "steps"),
+    *("audit", "workflow", "cli"),
 ]
 
 

@@ -18,6 +18,7 @@ models:
     model: café
     base_url: http://127.0.0.1:9/v1
 """
+ALIAS_BOMB = "[&a0 [x], " + ", ".join(f"&a{n + 1} [*a{n}, *a{n}]" for n in range(30)) + "]"
 
 
 @pytest.fixture
@@ -45,6 +46,7 @@ def load(tmp_path, monkeypatch):
         f"# Mine\n---\n{GOOD}judges:\n...\n",
         GOOD.replace("/v1", "/v1/chat/completions"),
         GOOD.replace("    model: café", "    <<: {model: café}"),
+        GOOD.replace("    model: café", "    <<: {model: café}\n    <<: [{model: other}]"),
     ],
 )
 def test_saved_forms(load, saved):
@@ -54,10 +56,13 @@ def test_saved_forms(load, saved):
 def test_values_stay_as_typed_outside_params(load):
     model = load(
         GOOD + "    revision: 007\n    label: 2.50\n    deployment: no\n"
-        "    params: {a: 1e-3, b: '1', c: false, d: 007}"
+        "    params: {a: 1e-3, b: '1', c: false, d: 007, e: Off, f: 1_000, g: '', h: [0, ~, 2026-01-31]}"
     ).models["m"]
     assert (model.revision, model.label, model.deployment) == ("007", "2.50", "no")
-    assert model.params == {"a": 0.001, "b": "1", "c": False, "d": "007"}
+    assert list(model.params.values()) == [
+        *(0.001, "1", False, "007", False, 1000, ""),
+        [0, None, "2026-01-31"],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +82,7 @@ def test_values_stay_as_typed_outside_params(load):
         ("http://", "http://me:secret@", "cannot hold a login"),
         ("/v1", "/v1\n    api_key_env: sk-secret", "never the key itself"),
         ("/v1", "/v1\n    provider: openia", "Did you mean 'openai'"),
-        ("/v1", "/v1\n    model: again", ":7: models.m.model: this key is there twice"),
+        ("/v1", "/v1\n    model: again", ':7: the key "model" is there twice'),
         ("/v1", "/v1\n    benchmarks: [mmtr]", "no benchmark 'mmtr'"),
         ("/v1", "/v1\n    params: {n: 5}", "`repeats`"),
         ("/v1", "/v1\n    params: {max_tokens: 4k}", "must be a number"),
@@ -104,7 +109,9 @@ def test_values_stay_as_typed_outside_params(load):
         ("/v1", "/v1\n    api_key_env: $KEY", "bare name"),
         ("/v1", "/v\u200b1", "invisible character"),
         ("nmr: {", "mmtr: {judge: m, ", "Add it under `judges`"),
-        ("café", "&a [*a]", "alias that repeats itself"),
+        ("café", "&a [*a]", "valid string"),
+        ("café", ALIAS_BOMB, "alias that repeats itself"),
+        ("café", "{{model}}", "quotes around text that starts with a brace"),
         ("café", "[" * 5000, "not valid YAML"),
         (GOOD, "", "write one document"),
     ],

@@ -60,16 +60,16 @@ def test_a_cancelled_cluster_job_resumes(ws):
     running = ws.launch(*EXECUTOR)
     wait_until(lambda: requests(ws) >= 6)
     first, rule = (ws / "submitted").read_text().split()[:2]
-    assert rule == "infer_shard"
+    assert rule == "send"
     ws.write("cancelled", first + "\n")
     os.killpg(int(first), signal.SIGTERM)
     assert running.wait() != 0
     assert requests(ws) < 40
     ws.snakemake(*EXECUTOR)
     memory = dict(line.split()[1:] for line in (ws / "submitted").read_text().splitlines())
-    assert (memory["infer_shard"], memory["infer"], memory["score"]) == ("900", "700", "700")
+    assert (memory["send"], memory["infer"], memory["score"]) == ("900", "700", "700")
     assert ws.row()["n"] == "40"
-    assert 40 <= requests(ws) <= 41
+    assert requests(ws) == 40  # the reply in flight landed
     assert not any(
         is_running(line.split()[1]) for line in (ws / "notes").read_text().splitlines()[:3]
     )

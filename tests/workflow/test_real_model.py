@@ -8,6 +8,7 @@ import yaml
 from benchtrail.data import pins
 from benchtrail.data.hub import Hub
 from benchtrail.hashing import hash_file
+from benchtrail.workspace import Workspace
 
 pytestmark = pytest.mark.skipif(
     not importlib.util.find_spec("num2words"), reason="needs the local extra, and the Hub"
@@ -35,9 +36,10 @@ def test_the_default_model_reads_a_picture(ws):
     assert ws.benchtrail("audit")
 
 
-def test_a_public_repo_is_fetched_and_pinned(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    hub = Hub("sentence-transformers/all-MiniLM-L6-v2", "main", repo_type="model")
+def test_a_public_repo_is_fetched_and_pinned(tmp_path):
+    hub = Hub(
+        Workspace(tmp_path), "sentence-transformers/all-MiniLM-L6-v2", "main", repo_type="model"
+    )
     assert "config.json" in hub.matching("*.json") and hub.fetch("absent.json") is None
     hub.pin({"config.json": hash_file(hub.fetch("config.json"))})
-    assert len(pins.read()[hub.name]["commit"]) == 40
+    assert len(pins.read(Workspace(tmp_path))[hub.name]["commit"]) == 40

@@ -86,7 +86,7 @@ def test_an_edited_config_reruns_only_its_cells_without_any_local_state(clone, e
     assert [seen.body["model"] for seen in endpoint.take()] == ["b"] * 3
 
 
-def test_an_edited_scorer_reruns_score_and_report(ws, endpoint, tmp_path):
+def test_edited_code_reruns_the_steps_and_buys_nothing(ws, endpoint, tmp_path):
     package = tmp_path / "edited" / "benchtrail"
     shutil.copytree(Path(benchtrail.__file__).parent, package)
     scorer = package / "benchmarks" / "custom" / "score.py"
@@ -94,7 +94,7 @@ def test_an_edited_scorer_reruns_score_and_report(ws, endpoint, tmp_path):
         scorer.read_text().replace("Score(reading.matches", "Score(not reading.matches")
     )
     ran = jobs_run(ws.snakemake(PYTHONPATH=str(package.parent)))
-    assert ran == {"score/quiz/a", "score/quiz/b", "report"}
+    assert ran >= {"score/quiz/a", "score/quiz/b", "report"}
     assert ws.value(model="a") == 0
     assert endpoint.take() == []
 

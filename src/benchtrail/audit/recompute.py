@@ -1,144 +1,108 @@
 """Repeats jobs from their stored inputs, and compares the outcome with what is stored."""
 
-import itertools
+import json
 import multiprocessing
 import os
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
 
-from benchtrail import layout, records
-from benchtrail.data import hashlist
+import polars as pl
+
+from benchtrail import layout, records, steps
 from benchtrail.errors import BenchtrailError, some
-from benchtrail.inference.requests import Answers, SampleFailed, Unanswered, entries
+from benchtrail.inference.answers import SampleFailed, Unanswered
 from benchtrail.progress import track
-from benchtrail.project import Project
-from benchtrail.provenance import staleness
-from benchtrail.provenance.jobs import Job
-from benchtrail.records import Record
-from benchtrail.report import summary
-from benchtrail.steps import infer, judge, predictions, render, report, score, verify
+from benchtrail.provenance import code, dag
+from benchtrail.provenance.jobs import AnyJob
+from benchtrail.provenance.receipts import Receipt
+from benchtrail.report import frames
+from benchtrail.steps import report
 
-Problem = tuple[str, str, list[str]]  # file, what is wrong, and the figures if they are known
 MOST_WORKERS, WORTH_WORKERS = 8, 20 << 20
-SOURCES = {
-    "verify": "the release",
-    "render": "the samples and the templates",
-    "infer": "the prompts and the settings",
-    "judge": "the judge's stored replies",
-    "score": "the stored replies",
-}
 
-_shared: tuple[Project, list[Job], dict[str, Record | None]]  # workers inherit it as they fork
+_shared: list[tuple[AnyJob, Receipt]] = []  # workers inherit it as they fork
 
 
-def each(
-    project: Project, jobs: list[Job], kept: dict[str, Record | None]
-) -> Iterator[tuple[Job, list[Problem]]]:
-    global _shared
-    _shared = project, jobs, kept
-    size = sum(os.path.getsize(path) for job in jobs for path in job.inputs)
-    workers = min(os.cpu_count() or 1, MOST_WORKERS)
-    if workers == 1 or size < WORTH_WORKERS:
-        yield from zip(jobs, map(_check, range(len(jobs))), strict=True)
-        return
-    with multiprocessing.get_context("fork").Pool(workers) as pool:
-        found = track(pool.imap(_check, range(len(jobs))), "recompute", len(jobs))
-        yield from zip(jobs, found, strict=True)
+class Problem(NamedTuple):
+    file: str
+    words: str
+    figures: list[str] | None = None  # those that it taints, where they are known
+
+
+def each(jobs: dict[AnyJob, Receipt]) -> Iterator[tuple[AnyJob, list[Problem]]]:
+    _shared[:] = jobs.items()
+    size = sum((job.workspace / path).stat().st_size for job in jobs for path in job.reads)
+    workers = min(os.cpu_count() or 1, MOST_WORKERS) if size >= WORTH_WORKERS else 1
+    # The report stays in this process, since Polars does not survive a fork.
+    forked = [at for at, job in enumerate(jobs) if workers > 1 and job.step is not dag.REPORT]
+    found = {}
+    if forked:
+        with multiprocessing.get_context("fork").Pool(workers) as pool:
+            checked = track(pool.imap(_check, forked), "recompute", len(forked))
+            found = dict(zip(forked, checked, strict=True))
+    for at, job in enumerate(jobs):
+        yield job, found[at] if at in found else _check(at)
 
 
 def _check(at: int) -> list[Problem]:
-    project, jobs, kept = _shared
-    job, receipt = jobs[at], kept[jobs[at].name] or {}
+    job, receipt = _shared[at]
     path = job.outputs[0]
     try:
-        if job.step == "report":
-            return list(_report(project, job, receipt))
-        stored = list(records.read(path))
-        lines, facts = _repeat(project, job, stored)
-        if wrong := _differing(lines, stored):
-            return [(path, f"does not follow from {SOURCES[job.step]}, at {some(wrong, 5)}", [])]
-        # A later benchtrail may note more facts than the one that wrote the receipt.
-        if any(facts.get(key) != value for key, value in receipt["facts"].items()):
-            return [(layout.receipt(job.name), f"states facts that do not follow from {path}", [])]
+        return list((_report if job.step is dag.REPORT else _lines)(job, receipt))
     except records.NewerFormat:
         raise
     except (Unanswered, SampleFailed):
-        return [
-            (path, "holds no verdict under the key of a question that the judge must answer", [])
-        ]
+        return [Problem(path, "holds no answer under the key of a request that it rests on")]
     except (BenchtrailError, KeyError, TypeError, ValueError, AttributeError) as error:
-        return [(path, f"cannot be made again from its inputs ({error})", [])]
-    return []
+        return [Problem(path, f"cannot be made again from its inputs ({error})")]
 
 
-def _repeat(project: Project, job: Job, stored: list[Record]) -> tuple[list[Record], Record]:
-    if job.step == "verify":
-        listed = Path(layout.extracted_list(job.benchmark))
-        known = set(hashlist.decode(listed.read_bytes()).values()) if listed.exists() else set()
-        found: set[str] = set()
-        lines, facts, _ = verify.compute(project, job, lambda ref, _: found.add(ref["sha256"]))
-        if not found <= known:
-            raise BenchtrailError(f"{listed} lacks images of the release")
-        return lines, facts
-    if job.step in ("render", "score"):
-        return (render if job.step == "render" else score).compute(project, job)
-    if "predictions" in job.settings:
-        return predictions.compute(project, job)
-    answers = Answers(dict(entries(stored)), accept_failures="on_failure" in job.settings)
-    if job.step == "judge":
-        lines = list(judge.compute(project, job, answers, score.answered(*job.inputs)))
-        return lines, judge.facts(job, lines)
-    return list(_replayed(project, job, answers)), infer.facts(project, job, lambda: stored)
+def _lines(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
+    made, path = steps.module_of(job.step).compute(job), job.outputs[0]
+    with job.output.open("rb") as file:
+        pairs = zip_longest(map(records.versioned, made.lines), map(json.loads, file))
+        wrong = [
+            f"line {number} ({(kept or fresh).get('sample_id')})"
+            for number, (fresh, kept) in enumerate(pairs, 1)
+            if fresh != kept and json.loads(records.encode(fresh)) != kept  # a tuple is a list
+        ]
+    unfounded, facts = f"does not follow from {job.step.follows_from}", made.facts().record()
+    if wrong:
+        yield Problem(path, f"{unfounded}, at {some(wrong, 5)}")
+    # A later benchtrail may note more facts than the one that wrote the receipt.
+    elif any(facts.get(key) != value for key, value in receipt.facts.items()):
+        yield Problem(layout.receipt(job.name), f"states facts that do not follow from {path}")
+    for name, content in made.side_files.items():
+        if not (side := job.workspace / name).exists() or side.read_bytes() != content:
+            yield Problem(name, unfounded)
 
 
-def _replayed(project: Project, job: Job, answers: Answers) -> Iterator[Record]:
-    for task in infer.tasks(project, job, answers).values():
-        try:
-            yield task()
-        except (Unanswered, SampleFailed):  # no stored reply has this request's key
-            yield {}
-
-
-def _differing(made: Iterable[Record], stored: list[Record]) -> list[str]:
-    pairs = enumerate(itertools.zip_longest(made, stored, fillvalue=Record()), 1)
-    return [
-        f"line {number} ({(kept or fresh).get('sample_id')})"
-        for number, (fresh, kept) in pairs
-        if fresh | {"format": kept.get("format")} != kept
-    ]
-
-
-def _report(project: Project, job: Job, receipt: Record) -> Iterator[Problem]:
-    same_code = receipt["code"]["digest"] == staleness.code_digest(project, job)
+def _report(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
+    same_code = receipt.code.digest == code.digest(job)
     for path, made in report.compute(job).items():
-        stored = Path(path).read_bytes() if Path(path).exists() else made
+        stored = file.read_bytes() if (file := job.workspace / path).exists() else made
         # Another version may word the leaderboard otherwise, but its numbers must be these.
         reworded = (
             path == layout.LEADERBOARD and not same_code and _numbers(stored) == _numbers(made)
         )
         if stored != made and not reworded:
-            figures = _wrong_figures(made, stored) if path == layout.SUMMARY else []
-            yield path, "does not follow from the scores", figures
+            figures = _wrong_figures(made, stored) if path == layout.SUMMARY else None
+            yield Problem(path, f"does not follow from {job.step.follows_from}", figures)
 
 
 def _numbers(leaderboard: bytes) -> list[object]:
     """Each model's label with its numbers, and how often the data is called a sample."""
     rows = [line.split(b" | ") for line in leaderboard.split(b"\n") if line[:1] == b"|"]
-    numbered = [(row[0], re.findall(rb"[\d.]+", b" ".join(row[1:]))) for row in rows]
+    numbered = [(row[0], re.findall(rb"-?[\d.]+", b" ".join(row[1:]))) for row in rows]
     return [leaderboard.count(b"Sample data"), *(row for row in numbered if row[0] != b"| Model")]
 
 
-def _wrong_figures(made: bytes, stored: bytes) -> list[str]:
-    keys = ("benchmark", "model", "task", "slice", "metric")
+def _wrong_figures(made: bytes, stored: bytes) -> list[str] | None:
     try:
-        fresh, kept = (
-            {
-                "/".join(str(row.get(key)) for key in keys): row
-                for row in summary.read_table(content)
-            }
-            for content in (made, stored)
-        )
+        both = pl.concat(frames.read_summary(content) for content in (made, stored))
     except BenchtrailError:
-        return []
-    return sorted(name for name in fresh.keys() | kept.keys() if fresh.get(name) != kept.get(name))
+        return None
+    name = pl.concat_str("benchmark", "model", "task", "slice", "metric", separator="/")
+    return both.unique(keep="none").select(name).to_series().unique().sort().to_list()

@@ -12,8 +12,10 @@ from benchtrail.explain.causes import changed_settings
 from benchtrail.hashing import hash_file
 from benchtrail.progress import track
 from benchtrail.project import Project
-from benchtrail.provenance import receipts, staleness
-from benchtrail.provenance.jobs import Job, Jobs, upstream
+from benchtrail.provenance import dag, receipts, sources, staleness
+from benchtrail.provenance.jobs import AnyJob, Jobs
+from benchtrail.provenance.receipts import Receipt
+from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.records import Record
 
 
@@ -38,25 +40,26 @@ class Result:
 
 class Audit:
     def __init__(self, project: Project) -> None:
-        self._project, self._result = project, Result()
-        self._jobs = [job for job in Jobs(project).all if job.step != "page"]
-        self._hash = cache(hash_file)
-        self._receipts: dict[str, Record | None] = {}
+        jobs, self._workspace, self._result = Jobs(project), project.workspace, Result()
+        self._snapshot = Snapshot(project.workspace)
+        self._jobs = [job for job in jobs.all if job.step is not dag.PAGE]
+        self._hash = cache(lambda path: hash_file(project.workspace / path))
+        self._receipts: dict[str, Receipt | None] = {}
         self._whole: set[str] = set()  # jobs whose files are all here and unaltered
         self._tainted: dict[str, list[str]] = {}
-        for score in (job for job in self._jobs if job.step == "score"):
-            for name in ("report", *(job.name for job in upstream([score]))):
-                self._tainted.setdefault(name, []).append(f"{score.benchmark}/{score.model}")
+        for score in jobs.of(dag.SCORE):
+            for job in (jobs.get(dag.REPORT), *score.upstream, score):
+                self._tainted.setdefault(job.name, []).append(f"{score.benchmark}/{score.model}")
 
     def run(self) -> Result:
-        for name in track(receipts.stored(), "hash"):
+        for name in track(receipts.stored(self._workspace), "hash"):
             self._check_files(name)
         self._check_images()
-        repeatable = [job for job in self._jobs if self._follows_from_its_inputs(job)]
-        for job, problems in recompute.each(self._project, repeatable, self._receipts):
+        repeatable = {job: receipt for job in self._jobs if (receipt := self._if_repeatable(job))}
+        for job, problems in recompute.each(repeatable):
             self._result.jobs_recomputed += 1
-            for path, problem, figures in problems:
-                self._find(job.name, path, problem, figures)
+            for problem in problems:
+                self._find(job.name, *problem)
         self._result.files_hashed = self._hash.cache_info().currsize - len(self._result.unchecked)
         return self._result
 
@@ -71,13 +74,15 @@ class Audit:
         path = layout.receipt(name)
         self._receipts[name] = None
         try:
-            receipt = receipts.decode(Path(path).read_bytes(), path)
+            receipt = self._snapshot.receipt(name)
         except receipts.DamagedReceipt:
+            receipt = None
+        if receipt is None:
             return self._find(name, path, "was altered: it does not match its seal")
-        if receipt["job"] != name:
-            return self._find(name, path, f"is the receipt of another job, {receipt['job']}")
-        self._receipts[name] = receipt
-        differing = [p for p, sha in receipts.written(receipt, self._hash) if self._hash(p) != sha]
+        if receipt.job != name:
+            return self._find(name, path, f"is the receipt of another job, {receipt.job}")
+        self._receipts[name], written = receipt, receipt.files(self._workspace, self._hash)
+        differing = [file for file, sha in written if self._hash(file) != sha]
         for file in differing:
             if self._hash(file) is None:
                 self._miss(name, file)
@@ -90,7 +95,7 @@ class Audit:
     def _check_images(self) -> None:
         """These are named by their own hash, converted ones included."""
         found = {finding.file for finding in self._result.findings}
-        for name in files.names_under(layout.IMAGES):
+        for name in files.names_under(self._workspace / layout.IMAGES):
             path = f"{layout.IMAGES}/{name}"
             if (
                 re.fullmatch(r"[0-9a-f]{64}", Path(name).stem)
@@ -99,49 +104,55 @@ class Audit:
             ):
                 self._find("", path, "differs from the hash in its name")
 
-    def _follows_from_its_inputs(self, job: Job) -> bool:
-        """Notes what is stale about the job, and says whether it can be repeated."""
-        if (receipt := self._receipts.get(job.name)) is None:
-            if job.name not in self._receipts and Path(layout.SUMMARY).exists():
+    def _if_repeatable(self, job: AnyJob) -> Receipt | None:
+        """Notes what is stale about the job, and gives its receipt if it can be repeated."""
+        if (receipt := self._receipt(job)) is None:
+            if job.name not in self._receipts and (self._workspace / layout.SUMMARY).exists():
                 problem = "is missing: it was deleted, or the workflow has not run this job"
                 self._find(job.name, layout.receipt(job.name), problem)
             elif job.name not in self._receipts:
                 self._miss(job.name, layout.receipt(job.name))
-            return False
-        earlier = [self._receipts.get(need.name) for need in (job.cites or job.needs)]
+            return None
+        earlier = [*map(self._receipt, job.upstream if job.step.cites else job.needs)]
         stale = self._why_stale(job, receipt, earlier)
         for reason in stale:
             self._find(job.name, job.outputs[0], f"is out of date: {reason}")
-        if stale or job.step == "download":
-            return False
-        if job.step == "verify":
+        if stale or not job.step.follows_from:
+            return None
+        if job.step is dag.VERIFY:
             has_inputs = job.needs[0].name in self._whole
         else:
-            unaltered = (self._hash(path) == sha for path, sha in receipt["read"].items())
+            unaltered = (self._hash(path) == sha for path, sha in receipt.read.items())
             has_inputs = all(earlier) and all(unaltered)
         # An altered summary is still repeated, to name the very figures.
-        return has_inputs and (job.name in self._whole or job.step == "report")
+        return (
+            receipt if has_inputs and (job.name in self._whole or job.step is dag.REPORT) else None
+        )
 
-    def _why_stale(self, job: Job, receipt: Record, earlier: list[Record | None]) -> list[str]:
+    def _why_stale(self, job: AnyJob, receipt: Receipt, earlier: list[Receipt | None]) -> list[str]:
         reasons = []
-        if receipt["settings"] != job.settings:
-            reasons.append(f"the config has changed since ({_edits(job, receipt['settings'])})")
-        latest = {path: sha for r in earlier if r for path, sha in r["wrote"].items()}
-        if outdated := [p for p, sha in receipt["read"].items() if latest.get(p, sha) != sha]:
+        if receipt.settings != job.settings.record():
+            reasons.append(f"the config has changed since ({_edits(job, receipt.settings)})")
+        latest = {path: sha for r in earlier if r for path, sha in r.wrote.items()}
+        if outdated := [p for p, sha in receipt.read.items() if latest.get(p, sha) != sha]:
             reasons.append(f"it was made from another version of {some(outdated, 5)}")
         if reasons:
             return reasons
-        if set(receipt["read"]) != {*job.inputs, *job.also_reads}:
+        if set(receipt.read) != set(job.reads):
             return ["it was made from other files than the config asks for"]
-        if all(earlier) and receipt.get("basis") != staleness.basis(job, self._receipts):
+        if all(earlier) and receipt.basis != staleness.basis(job, self._receipt):
             return ["receipts that it rests on have changed since"]
-        if self._hash(job.outputs[0]) != receipt["wrote"].get(job.outputs[0]):
+        if self._hash(job.outputs[0]) != receipt.wrote.get(job.outputs[0]):
             return []
-        sources = staleness.changed_sources(self._project, job, receipt, self._hash)
-        return [f"{source} has changed since" for source in sources[:20]]
+        return [
+            f"{path} has changed since" for path in sources.changed(job, receipt, self._hash)[:20]
+        ]
+
+    def _receipt(self, job: AnyJob) -> Receipt | None:
+        return self._receipts.get(job.name)
 
 
-def _edits(job: Job, before: Record) -> str:
-    if job.step == "report" and (cells := before["cells"].keys() ^ job.settings["cells"].keys()):
+def _edits(job: AnyJob, before: Record) -> str:
+    if job.step is dag.REPORT and (cells := before["cells"].keys() ^ job.settings.cells.keys()):
         return f"added or removed: {', '.join(sorted(cells))}"
-    return "; ".join(changed_settings(before, job.settings)[:5])
+    return "; ".join(changed_settings(before, job.settings.record())[:5])

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from benchtrail.benchmarks.metrics import Metric, amount
 from benchtrail.config.schema import BenchmarkSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.errors import BenchtrailError
 from benchtrail.images.refs import Ref
 from benchtrail.inference.judging import Question
 from benchtrail.records import Record
+from benchtrail.workspace import Workspace
 
 
 @dataclass
@@ -73,10 +75,13 @@ class Benchmark(ABC):
     scorer_version: ClassVar[int] = 1  # raise it with any change that can move a score
     sample_version: ClassVar[int] = 0  # of `draw_sample`; 0 where there is none
     headline: ClassVar[str] = "accuracy"
-    amounts: ClassVar[tuple[str, ...]] = ()  # metrics that are not shares
+    declared_metrics: ClassVar[dict[str, Metric]] = {}  # any other is a share
+    amounts: ClassVar[tuple[str, ...]] = ()  # a short way to declare errors and costs
     judged: ClassVar[tuple[str, ...]] = ("accuracy",)  # metrics that a judge or embedder can move
     averaged: ClassVar[bool] = False  # adds the task `average`
     passes: ClassVar[bool] = False  # adds pass@k and pass^k where there are repeats
+
+    workspace = Workspace()  # the project sets its own
 
     def __init__(self, name: str, settings: Any) -> None:
         self.name, self.settings = name, settings
@@ -152,3 +157,8 @@ class Benchmark(ABC):
             *(Column(name + part, task, cls.headline, part) for part in slices),
             Column(name + cls.headline, task, cls.headline, ranks=True),
         ]
+
+
+def metric_of(kind: type[Benchmark], name: str) -> Metric:
+    usual = amount if name in kind.amounts else Metric
+    return kind.declared_metrics.get(name) or usual(name.replace("_", " "))

@@ -4,25 +4,26 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
 from benchtrail import layout
 from benchtrail.cli.arguments import ERROR, parser
 from benchtrail.errors import BenchtrailError, file_problem, no_workspace
 from benchtrail.text import printable
+from benchtrail.workspace import Workspace
 
 WORK_ANYWHERE = ("init", "serve-local")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     given = parser().parse_args(argv)
+    given.workspace = Workspace.nearest()
     try:
-        if given.command not in WORK_ANYWHERE:
-            _enter_workspace()
         # Imported late, so that each command loads only what it uses.
         return import_module(f"benchtrail.cli.{given.command.replace('-', '_')}").main(given)
     except BenchtrailError as error:
-        is_lost = given.command not in WORK_ANYWHERE and not Path(layout.CONFIG).exists()
+        is_lost = (
+            given.command not in WORK_ANYWHERE and not (given.workspace / layout.CONFIG).exists()
+        )
         print(printable(str(no_workspace(layout.CONFIG) if is_lost else error)), file=sys.stderr)
     except BrokenPipeError:  # as in `benchtrail trace ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -32,11 +33,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return ERROR
-
-
-def _enter_workspace() -> None:
-    """Like Git, work from any folder inside the workspace."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / layout.CONFIG).exists() and (folder / "Snakefile").exists():
-            os.chdir(folder)
-            return

@@ -47,6 +47,13 @@ def parser() -> argparse.ArgumentParser:
     init = command("init", "make a workspace, with Git and DVC set up", "It overwrites nothing.")
     init.add_argument("folder", metavar="DIR", type=Path, help="new or existing")
 
+    command(
+        "upgrade",
+        "refresh the workflow files that `init` copied",
+        "It keeps a file that you have edited, and shows how it differs from the new one. The "
+        "config, the prompts and the results stay as they are.",
+    )
+
     plan = command(
         "plan",
         "count the requests that a run would send, and their likely cost",

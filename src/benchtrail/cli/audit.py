@@ -14,8 +14,8 @@ REMEDY = "After a Git checkout, `dvc pull` gets that version's files. After an e
 
 
 def main(given: Namespace) -> int:
-    result = Audit(Project.load()).run()
-    if dvclock.is_behind():
+    result = Audit(Project.load(workspace=given.workspace)).run()
+    if dvclock.is_behind(given.workspace):
         warn(dvclock.BEHIND)
     if given.json:
         output.say_json({"status": result.status, **dataclasses.asdict(result)})

@@ -4,12 +4,12 @@ from argparse import Namespace
 
 from benchtrail.cli import output, results
 from benchtrail.explain import compare
-from benchtrail.explain.phrasing import number
 from benchtrail.report.cells import by_benchmark, check_name
+from benchtrail.text import number
 
 
 def main(given: Namespace) -> int:
-    cells = results.cells_at(given.rev)
+    cells = results.cells_at(given.workspace, given.rev)
     if given.benchmark:
         check_name("benchmark", given.benchmark, by_benchmark(cells))
         cells = by_benchmark(cells)[given.benchmark]

@@ -14,12 +14,12 @@ from benchtrail.text import markdown
 
 
 def main(given: Namespace) -> int:
-    if isinstance(given.html, Path) and snapshot.is_revision(given.html.name):
+    if isinstance(given.html, Path) and snapshot.is_revision(given.workspace, given.html.name):
         raise BenchtrailError(
             f"--html would write to '{given.html.name}'. Put it after the revisions."
         )
-    found = diff.between(snapshot.at(given.old), snapshot.at(given.new))
-    if not given.new and (warning := results.edits_not_run()):
+    found = diff.between(*(snapshot.at(given.workspace, rev) for rev in (given.old, given.new)))
+    if not given.new and (warning := results.edits_not_run(given.workspace)):
         found.warnings.append(warning)
         found.reliable = False
     if given.json:

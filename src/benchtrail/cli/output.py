@@ -9,6 +9,8 @@ from typing import Any
 from benchtrail import records
 from benchtrail.text import printable
 
+UNWRAPPED = 100_000  # a row stays on one line, for grep
+
 
 def say(*lines: str) -> None:
     for line in lines:
@@ -26,16 +28,17 @@ def say_json(value: Any) -> None:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    columns = list(zip(header, *rows, strict=True))
-    widths = [max(map(len, column)) for column in columns]
-    numeric = [
-        all(re.match(r"[-+–≥~(]* ?\d|–$", cell) for cell in column[1:]) for column in columns
-    ]
-    return [
-        indent
-        + "  ".join(
-            cell.rjust(width) if right else cell.ljust(width)
-            for cell, width, right in zip(row, widths, numeric, strict=True)
-        ).rstrip()
-        for row in (header, *rows)
-    ]
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, pad_edge=False)
+    for title, *cells in zip(header, *rows, strict=True):
+        is_numeric = all(re.match(r"[-+–≥~(]* ?\d|–$", cell) for cell in cells)
+        grid.add_column(Text(title), justify="right" if is_numeric else "left")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(width=UNWRAPPED, color_system=None)
+    with console.capture() as printed:
+        console.print(grid)
+    return [indent + line.rstrip() for line in printed.get().rstrip("\n").split("\n")]

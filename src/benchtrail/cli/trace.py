@@ -4,20 +4,24 @@ import textwrap
 from argparse import Namespace
 from collections.abc import Iterator
 
+import polars as pl
+
 from benchtrail.cli import output, results
-from benchtrail.explain import trace
+from benchtrail.explain import compare, trace
 from benchtrail.images import refs
-from benchtrail.records import Record
+from benchtrail.inference.messages import Image
+from benchtrail.provenance import receipts
+from benchtrail.report import frames
 from benchtrail.report.cells import check_name, find
-from benchtrail.report.sheet import ALL
+from benchtrail.report.scores import ALL
 
 
 def main(given: Namespace) -> int:
-    cell = find(results.cells_at(given.rev), given.benchmark, given.model)
-    rows = trace.figures(cell)
+    cell = find(results.cells_at(given.workspace, given.rev), given.benchmark, given.model)
+    figures = frames.published(cell.snapshot).filter(benchmark=cell.benchmark, model=cell.model)
     if given.task:
-        check_name("task", given.task, {row["task"] for row in rows})
-        rows = [row for row in rows if row["task"] == given.task]
+        check_name("task", given.task, set(figures["task"]))
+        figures = figures.filter(task=given.task)
     samples = trace.sample(cell, given.task, given.sample) if given.sample else []
     links = trace.chain(cell)
     if given.json:
@@ -25,33 +29,28 @@ def main(given: Namespace) -> int:
             {
                 "benchmark": cell.benchmark,
                 "model": cell.model,
-                "figures": [_with_numbers(row) for row in rows],
+                "figures": [
+                    row | {name: compare.finite(row[name]) for name in frames.ESTIMATE}
+                    for row in figures.to_dicts()
+                ],
                 "chain": [link._asdict() for link in links],
-                "receipts": {step: cell.receipt(step) for step in cell.steps},
-                "samples": samples,
+                "receipts": {s.name: receipts.sealed(cell.receipt(s).record()) for s in cell.steps},
+                "samples": [sample.record() for sample in samples],
             }
         )
         return 0
     output.say(f"{cell.benchmark}/{cell.model} in {cell.snapshot.name}, receipt {cell.digest}")
-    output.say(*_figures(rows), *_tree(links))
+    output.say(*_figures(figures), *_tree(links))
     for sample in samples:
         output.say("", *_sample(sample))
     return 0
 
 
-def _with_numbers(row: Record) -> Record:
-    numbers = {
-        k: None if row[k] == "inf" else float(row[k]) for k in ("value", "ci_low", "ci_high")
-    }
-    return row | numbers | {key: int(row[key]) for key in ("n", "unparsed", "truncated", "failed")}
-
-
-def _figures(rows: list[Record]) -> Iterator[str]:
-    for task in dict.fromkeys(row["task"] for row in rows):
-        whole = [row for row in rows if (row["task"], row["slice"]) == (task, ALL)]
-        yield f"│ {task}: data {whole[0]['data']}; protocol: {whole[0]['protocol']}"
-        for row in whole:
-            yield "│   {metric} {value} ({ci_low} to {ci_high}), n = {n}".format(**row)
+def _figures(figures: pl.DataFrame) -> Iterator[str]:
+    for whole in figures.filter(slice=ALL).partition_by("task"):
+        yield "│ {task}: data {data}; protocol: {protocol}".format(**whole.row(0, named=True))
+        for row in whole.to_dicts():
+            yield "│   {metric} {value:.4f} ({ci_low:.4f} to {ci_high:.4f}), n = {n}".format(**row)
 
 
 def _tree(links: list[trace.Link]) -> Iterator[str]:
@@ -62,33 +61,31 @@ def _tree(links: list[trace.Link]) -> Iterator[str]:
             yield f"{indent}   {stem} {name}: {value}"
 
 
-def _sample(sample: Record) -> Iterator[str]:
-    reply, judgement = sample["reply"], sample["judgement"] or {}
-    yield f"Sample {sample['sample_id']} of {sample['task']}, repeat {sample['repeat']}"
-    for message in sample["messages"]:
-        content = message["content"] or ""
-        parts: list[Record] = [{"text": content}] if isinstance(content, str) else content
-        texts = [_image(part["image"]) if "image" in part else part["text"] for part in parts]
-        calls = [trace.shown(call.get("function")) for call in message.get("tool_calls", ())]
-        yield from _block(message["role"], "\n".join([*texts, *calls]))
+def _sample(sample: trace.SampleTrace) -> Iterator[str]:
+    scored, messages, response, reference, judged = sample
+    yield f"Sample {scored.sample_id} of {scored.task}, repeat {scored.repeat}"
+    for message in messages:
+        texts = [_image(p.image) if isinstance(p, Image) else p.text for p in message.parts]
+        calls = [trace.shown(call.get("function")) for call in message.tool_calls or ()]
+        yield from _block(message.role, "\n".join([*texts, *calls]))
     said = {
-        "reasoning": reply.get("reasoning"),
-        "reply": reply["response"],
-        "error": reply.get("error"),
-        "judge": trace.judges_reply(judgement),
+        "reasoning": response.reply.reasoning,
+        "reply": response.reply.response,
+        "error": response.error,
+        "judge": judged.judges_reply if judged else None,
     }
     for title, text in said.items():
         if text or title == "reply":
-            yield from _block(title, text)
+            yield from _block(title, text or "")
     facts = {
-        "request key": reply.get("key"),
-        "status": sample["status"],
-        "verdict": judgement.get("verdict"),
-        "similarity": judgement.get("similarity"),
-        "extracted": "(nothing)" if sample["extracted"] is None else sample["extracted"],
-        "reference": sample["reference"],
-        "score": sample["score"],
-        "metrics": sample["metrics"] | sample.get("parts", {}) or None,
+        "request key": response.key,
+        "status": scored.status,
+        "verdict": judged and judged.verdict,
+        "similarity": judged and judged.similarity,
+        "extracted": "(nothing)" if scored.extracted is None else scored.extracted,
+        "reference": reference,
+        "score": scored.score,
+        "metrics": scored.metrics | scored.parts or None,
     }
     yield from (
         f"  {name}: {trace.shown(value)}" for name, value in facts.items() if value is not None

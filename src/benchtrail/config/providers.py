@@ -33,7 +33,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "vllm": {"base_url": "http://localhost:8000/v1", "image_limits": {"max_count": 999}},
     "sglang": {"base_url": "http://localhost:30000/v1"},
     "llamacpp": {"base_url": "http://localhost:8080/v1", "image_limits": {"formats": PNG_JPEG}},
-    "ollama": {"base_url": "http://localhost:11434/v1"},
+    "ollama": {"base_url": "http://localhost:11434/v1", "swaps_weights": True},
 }
 
 

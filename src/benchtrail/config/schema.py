@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from benchtrail.config.advice import unknown_key_remedy
 from benchtrail.config.providers import PRESETS, preset_name
-from benchtrail.config.slips import unknown_key_remedy
 from benchtrail.errors import suggest
 from benchtrail.records import Record
 
@@ -121,6 +121,8 @@ class Model(Section):
     stream: bool = False
     idle_timeout: Amount = 120
     start_timeout: Amount = 1800
+    outage_timeout: Annotated[float, Field(ge=0)] | None = None
+    swaps_weights: bool | None = None
     shards: Annotated[int, Field(ge=1, le=1000)] = 1
     resources: dict[str, str] = Field(default={})
     prices: Prices | None = None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchtrail import layout, records
 from benchtrail.data.release import Source, matches
+from benchtrail.workspace import Workspace
 
 
 class Folder(Source):
@@ -44,18 +45,22 @@ class Folder(Source):
         return self._folders[folder]
 
 
-def uncopied(benchmark: str) -> list[str]:
+class Uncopied(records.Stored):
+    file: str
+
+
+def uncopied(workspace: Workspace, benchmark: str) -> list[str]:
     """What the loader's searches found in the release, but nothing needed."""
-    return [line["file"] for line in records.read(layout.uncopied(benchmark))]
+    return [line.file for line in records.read(workspace / layout.uncopied(benchmark), Uncopied)]
 
 
 class Copy(Folder):
     """Our copy of a release. It holds only what was needed, yet a search finds what it found in
     the whole release, so a loader behaves the same on both."""
 
-    def __init__(self, benchmark: str) -> None:
-        super().__init__(Path(layout.data(benchmark)))
-        self._uncopied = uncopied(benchmark)
+    def __init__(self, workspace: Workspace, benchmark: str) -> None:
+        super().__init__(workspace / layout.data(benchmark))
+        self._uncopied = uncopied(workspace, benchmark)
 
     def matching(self, pattern: str) -> list[str]:
         return matches([*super().matching(pattern), *self._uncopied], pattern)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchtrail import layout
 from benchtrail.hashing import sha256
 
 Listing = dict[str, str]
@@ -21,5 +20,5 @@ def decode(content: bytes) -> Listing:
     return {line[66:]: line[:64] for line in content.decode(errors="replace").split("\n") if line}
 
 
-def read(benchmark: str) -> Listing:
-    return decode(Path(layout.hash_list(benchmark)).read_bytes())
+def read(path: Path) -> Listing:
+    return decode(path.read_bytes())

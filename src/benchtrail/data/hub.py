@@ -1,13 +1,13 @@
 """A release on the Hugging Face Hub, at a pinned commit."""
 
 import json
-import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx2
+import tenacity
 from huggingface_hub import HfApi, constants, errors, hf_hub_download
 from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
@@ -16,17 +16,22 @@ from benchtrail.data import hashlist, pins
 from benchtrail.data.release import Source, matches
 from benchtrail.errors import BenchtrailError, first_line, listing, warn
 from benchtrail.progress import track
+from benchtrail.workspace import Workspace
 
 T = TypeVar("T")
 WORKERS = 8
 RATE_LIMIT_WAITS = 20
 OUTAGE_RETRIES = 2  # huggingface_hub has retried already
+ERRORS = (httpx2.HTTPError, OSError, ValueError)
 
 
 class Hub(Source):
-    def __init__(self, repo: str, revision: str, repo_type: str = "dataset") -> None:
+    def __init__(
+        self, workspace: Workspace, repo: str, revision: str, repo_type: str = "dataset"
+    ) -> None:
+        self._workspace = workspace
         self.repo, self.repo_type, self.name = repo, repo_type, f"{repo}@{revision}"
-        self.commit: str = pins.read().get(self.name, {}).get("commit") or self._ask(
+        self.commit: str = pins.read(workspace).get(self.name, {}).get("commit") or self._ask(
             lambda: HfApi().repo_info(repo, revision=revision, repo_type=repo_type).sha or "",
             f"revision '{revision}'",
         )
@@ -55,7 +60,7 @@ class Hub(Source):
 
     def pin(self, hashes: Mapping[str, str]) -> None:
         """Pin files on first use, and refuse any that differ from their pin."""
-        with pins.editing(self.name) as pin:
+        with pins.editing(self._workspace, self.name) as pin:
             pinned = pin.get("files", {})
             changed = [name for name, sha in hashes.items() if pinned.get(name, sha) != sha]
             if pin and pin.get("digest") != hashlist.digest(pinned):
@@ -71,7 +76,7 @@ class Hub(Source):
 
     def _list(self) -> list[str]:
         """A commit's files never change, so they are listed once and later runs work offline."""
-        kept = Path(layout.STATE, "hub", f"{records.digest([self.repo, self.commit])[:32]}.json")
+        kept = self._workspace.state("hub", f"{records.digest([self.repo, self.commit])[:32]}.json")
         if not kept.exists():
             where: Any = {"repo_type": self.repo_type, "revision": self.commit}
             names = self._ask(
@@ -81,25 +86,13 @@ class Hub(Source):
         return json.loads(kept.read_bytes())
 
     def _ask(self, call: Callable[[], T], what: str) -> T:
-        waits = outages = 0
-        while True:
-            try:
-                return call()
-            except (httpx2.HTTPError, OSError, ValueError) as error:
-                response = _response_behind(error)
-                status = response.status_code if response is not None else 0
-                if status == 429 and response is not None and waits < RATE_LIMIT_WAITS:
-                    waits += 1
-                    asked = response.headers.get("retry-after", "")
-                    pause = int(asked) if asked.isdigit() else min(5 * waits, 60)
-                    warn(f"the Hub limits the rate of requests; waiting {pause} s.")
-                elif status >= 500 and outages < OUTAGE_RETRIES and not _was_retried(error):
-                    pause = outages = outages + 1
-                else:
-                    raise BenchtrailError(self._explain(error, status, what)) from None
-                time.sleep(pause)
+        try:
+            return tenacity.Retrying(retry=_is_worth_retrying, wait=_wait)(call)
+        except ERRORS as error:
+            raise BenchtrailError(self._explain(error, what)) from None
 
-    def _explain(self, error: Exception, status: int, what: str) -> str:
+    def _explain(self, error: Exception, what: str) -> str:
+        status = _status(error)
         section = "datasets/" if self.repo_type == "dataset" else ""
         page = f"{constants.ENDPOINT}/{section}{self.repo}"
         if status in (401, 403):
@@ -116,8 +109,27 @@ class Hub(Source):
         )
 
 
-def _was_retried(error: Exception) -> bool:
-    return isinstance(error, errors.LocalEntryNotFoundError)
+def _is_worth_retrying(state: tenacity.RetryCallState) -> bool:
+    error = state.outcome.exception() if state.outcome else None
+    if _status(error) == 429:
+        return state.attempt_number <= RATE_LIMIT_WAITS
+    was_retried = isinstance(error, errors.LocalEntryNotFoundError)
+    return _status(error) >= 500 and state.attempt_number <= OUTAGE_RETRIES and not was_retried
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    response = _response_behind(state.outcome.exception() if state.outcome else None)
+    if response is None or response.status_code != 429:
+        return state.attempt_number
+    asked = response.headers.get("retry-after", "")
+    seconds = int(asked) if asked.isdigit() else min(5 * state.attempt_number, 60)
+    warn(f"the Hub limits the rate of requests; waiting {seconds} s.")
+    return seconds
+
+
+def _status(error: BaseException | None) -> int:
+    response = _response_behind(error)
+    return 0 if response is None else response.status_code
 
 
 def _response_behind(error: BaseException | None) -> httpx2.Response | None:

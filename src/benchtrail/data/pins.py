@@ -3,15 +3,15 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from benchtrail import files, layout, records
 from benchtrail.errors import BenchtrailError
 from benchtrail.records import Record
+from benchtrail.workspace import Workspace
 
 
-def read() -> Record:
-    path = Path(layout.SOURCES_LOCK)
+def read(workspace: Workspace) -> Record:
+    path = workspace / layout.SOURCES_LOCK
     if not path.exists():
         return {}
     try:
@@ -24,10 +24,10 @@ def read() -> Record:
 
 
 @contextmanager
-def editing(name: str) -> Iterator[Record]:
+def editing(workspace: Workspace, name: str) -> Iterator[Record]:
     """The entry `name`, empty if new. Changes are saved without losing another job's."""
-    with files.lock(Path(layout.STATE, "locks", "sources")):
-        sources = read()
+    with files.lock(workspace.state("locks", "sources")):
+        sources = read(workspace)
         yield sources.setdefault(name, {})
         content = {"format": records.FORMAT, "sources": dict(sorted(sources.items()))}
-        files.write(layout.SOURCES_LOCK, records.pretty(content))
+        files.write(workspace / layout.SOURCES_LOCK, records.pretty(content))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from benchtrail import layout, records
 from benchtrail.data.rows import Fault, Row
@@ -39,7 +39,7 @@ class Sample:
         return {key: value for key, value in kept.items() if key not in ("checksums", "place")}
 
     @classmethod
-    def of(cls, record: Record) -> "Sample":
+    def of(cls, record: Record) -> Self:
         return cls(**{key: value for key, value in record.items() if key != "format"})
 
 

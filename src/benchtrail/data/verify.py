@@ -14,10 +14,16 @@ from benchtrail.errors import suggest
 from benchtrail.hashing import sha256
 from benchtrail.images.refs import Ref
 from benchtrail.progress import track
-from benchtrail.records import Record
 
 Loader = Callable[[Release, str], Iterable[Sample]]
 KeepImage = Callable[[Ref, bytes], None]
+
+
+class LeftOut(records.Stored):
+    """A sample that `limit` or `samples` did not choose."""
+
+    task: str
+    sample_id: records.SampleId
 
 
 def gather(
@@ -88,23 +94,23 @@ def resolve(
     """The samples with a reference for each image, which must open and match its checksum."""
     from benchtrail.images.probe import BadImage, probe
 
-    known: dict[str, Ref] = {}
+    known: dict[str, Ref | None] = {}
 
-    def reference(sample: Sample, written: Any) -> Ref:
+    def reference(sample: Sample, written: Any) -> Ref | None:
         if not isinstance(written, str):
             return written
         try:
             name = inside(written)
             if name not in known:
-                known[name] = {}  # a fault is listed once
+                known[name] = None  # a fault is listed once
                 facts = probe(release.path(name))
                 known[name] = {"file": name, "sha256": hashes[name], **facts}
         except BadImage as error:
             release.faults.append(f"{sample.place}: {release.shown(name)} {error}")
-            return {}
+            return None
         except Fault as fault:
             release.faults.append(f"{sample.place}: {fault}")
-            return {}
+            return None
         stated = sample.checksums.get(written)
         if known[name] and stated and stated.strip().lower() != hashes[name]:
             release.faults.append(checksum_fault(release.shown(name), sample.place))
@@ -121,30 +127,33 @@ def resolve(
     ]
 
 
-def lookalike_slices(samples: Iterable[Record]) -> list[list[str]]:
+def lookalike_slices(samples: Iterable[Sample]) -> list[list[str]]:
     """Groups of slices whose labels differ only in case, Unicode form or a closing full stop."""
     spellings = defaultdict(set)
-    for name, label in {item for sample in samples for item in sample.get("slices", {}).items()}:
+    for name, label in {item for sample in samples for item in sample.slices.items()}:
         plain = unicodedata.normalize("NFKC", str(label)).casefold().removesuffix(".")
         spellings[name, plain].add(f"{name}={label}")
     return sorted(sorted(group) for group in spellings.values() if len(group) > 1)
 
 
-def substance(sample: Record) -> list[object]:
+def content(sample: Sample) -> list[object]:
     """What makes a sample the same one, whatever its files are called."""
-    images = [image["sha256"] for image in sample.get("images", ())]
-    return [images, *(sample.get(key) for key in ("answer", "fields", "slices", "cluster"))]
+    images = [image["sha256"] for image in sample.images]
+    others = (sample.fields, sample.slices, sample.cluster)
+    return [images, sample.answer, *(value or None for value in others)]
 
 
-def _extract(release: Release, sample: Sample, content: bytes, keep: KeepImage | None) -> Ref:
+def _extract(
+    release: Release, sample: Sample, content: bytes, keep: KeepImage | None
+) -> Ref | None:
     if keep is None:
-        return {}
+        return None
     from benchtrail.images.probe import BadImage, probe
 
     try:
-        ref = {"sha256": sha256(content), **probe(content)}
+        ref: Ref = {"sha256": sha256(content), **probe(content)}
     except BadImage as error:
         release.faults.append(f"{sample.place}: an embedded image {error}")
-        return {}
+        return None
     keep(ref, content)
     return ref

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from benchtrail import layout
 from benchtrail.config.schema import DATA, JUDGE, PROMPT, SCORER
-from benchtrail.data.verify import substance
+from benchtrail.data import verify
+from benchtrail.data.release import Sample
 from benchtrail.errors import counted
 from benchtrail.explain.trace import shown
+from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.records import Record
 from benchtrail.report.cells import Cell
@@ -30,73 +32,74 @@ class Cause(NamedTuple):
 
 class Versions:
     def __init__(self, old: Cell, new: Cell) -> None:
-        self.old, self.new = old, new
+        self._cells = self.old, self.new = old, new
 
     def causes(self, task: str) -> list[Cause]:
         found = [cause for name in self.new.tasks_behind(task) for cause in self._of_task(name)]
         return list(dict.fromkeys(found))
 
     def _of_task(self, task: str) -> Iterator[Cause]:
-        old, new = (facts["tasks"].get(task) for facts in self._both("verify", "facts"))
+        old, new = (cell.facts(dag.VERIFY).tasks.get(task) for cell in self._cells)
         if not old or not new:
             yield Cause(DATA, f"the task {task} was {'added' if new else 'removed'}")
             return
-        content, resources = (old[key] != new[key] for key in ("content", "resources"))
+        content, resources = old.content != new.content, old.resources != new.resources
         if content:
             yield from (Cause(DATA, words) for words in self._data(task))
-        elif resources and not changed_settings(*self._both("render", "settings")):
+        elif resources and not changed_settings(*self._settings(dag.RENDER)):
             yield Cause(DATA, "the files that tools read changed")
         yield from self._of_replies(task, data_moved=content or resources)
 
-        verdicts = self._moved("judge", task)
-        if judging := changed_settings(*self._both("judge", "settings")):
+        verdicts = self._moved(dag.JUDGE, task)
+        if judging := changed_settings(*self._settings(dag.JUDGE)):
             yield from (Cause(JUDGE, words, verdicts) for words in judging)
-        elif verdicts and not content and not self._moved("infer", task):
+        elif verdicts and not content and not self._moved(dag.INFER, task):
             yield Cause(JUDGE, "the same questions got other verdicts or similarities")
 
-        yield from (Cause(SCORER, w) for w in changed_settings(*self._both("score", "settings")))
-        versions = [code["scorer"] for code in self._both("score", "code")]
+        yield from (Cause(SCORER, w) for w in changed_settings(*self._settings(dag.SCORE)))
+        versions = [cell.receipt(dag.SCORE).code.scorer for cell in self._cells]
         if versions[0] != versions[1]:
             yield Cause(SCORER, f"the scorer changed (version {versions[0]} → {versions[1]})")
 
     def _of_replies(self, task: str, data_moved: bool) -> Iterator[Cause]:
-        prompts, replies = self._moved("render", task), self._moved("infer", task)
-        before, after = self._both("infer", "settings")
-        if ("predictions" in before) != ("predictions" in after):
+        prompts, replies = self._moved(dag.RENDER, task), self._moved(dag.INFER, task)
+        before, after = (cell.settings(dag.INFER) for cell in self._cells)
+        if bool(before.predictions) != bool(after.predictions):
             yield Cause(MODEL, "predictions and an endpoint changed places")
-        elif "predictions" in after:
+        elif after.predictions:
             copy = layout.predictions(self.new.benchmark, self.new.model, task)
-            if len({wrote.get(copy) for wrote in self._both("infer", "wrote")}) > 1:
+            if len({cell.receipt(dag.INFER).wrote.get(copy) for cell in self._cells}) > 1:
                 yield Cause(MODEL, "the predictions changed", replies)
         else:
-            rendering = list(_changes(*self._both("render", "settings")))
-            own_template = "prompt" in before and "prompt" in after
+            rendering = list(_changes(*self._settings(dag.RENDER)))
+            own_template = before.prompt and after.prompt
             for key, words in rendering if prompts else ():
                 if not (own_template and key == "templates"):
                     yield Cause(PROMPT, words, replies)
             if prompts and not rendering and not data_moved:
                 yield Cause(PROMPT, "the code that writes the prompts changed", replies)
-            asking = list(_changes(before, after))
+            asking = list(_changes(*self._settings(dag.INFER)))
             for key, words in asking:
                 yield Cause(PROMPT if key in SENT_WITH_PROMPT else MODEL, words, replies)
             if replies and not prompts and not asking:
                 yield Cause(MODEL, "the same requests got other replies")
 
-    def _both(self, step: str, part: str) -> tuple[Record, Record]:
-        found: list[Record] = [
-            c.receipt(step)[part] if step in c.steps else {} for c in (self.old, self.new)
-        ]
-        return found[0], found[1]
+    def _settings(self, step: dag.AnyStep) -> tuple[Record, Record]:
+        """As stored, so that any that differ can be named."""
+        old, new = (c.receipt(step).settings if step in c.steps else {} for c in self._cells)
+        return old, new
 
-    def _moved(self, step: str, task: str) -> bool:
-        before, after = (facts.get("content", {}).get(task) for facts in self._both(step, "facts"))
-        return before != after
+    def _moved(self, step: dag.AnyStep, task: str) -> bool:
+        old, new = (
+            c.facts(step).content.get(task) if step in c.steps else None for c in self._cells
+        )
+        return old != new
 
     def _data(self, task: str) -> list[str]:
         try:
             before, after = (
-                _samples(cell.snapshot, *cell.output("verify")).get(task, {})
-                for cell in (self.old, self.new)
+                _samples(cell.snapshot, *cell.receipt(dag.VERIFY).output).get(task, {})
+                for cell in self._cells
             )
         except Unavailable:
             names = self.old.data(task), self.new.data(task)
@@ -128,8 +131,8 @@ class Versions:
 @lru_cache(maxsize=2)
 def _samples(snapshot: Snapshot, path: str, sha: str) -> dict[str, dict[str, list[object]]]:
     found: dict[str, dict[str, list[object]]] = {}
-    for line in snapshot.lines(path, sha):
-        found.setdefault(line["task"], {})[line["sample_id"]] = substance(line)
+    for sample in snapshot.lines(path, sha, Sample):
+        found.setdefault(sample.task, {})[sample.sample_id] = verify.content(sample)
     return found
 
 

@@ -4,7 +4,7 @@ from benchtrail.errors import BenchtrailError
 from benchtrail.records import Record
 from benchtrail.report.cells import Cell, by_benchmark, check_name
 from benchtrail.report.ranking import unlike
-from benchtrail.report.sheet import ALL, AVERAGE, Which
+from benchtrail.report.scores import ALL, AVERAGE, FigureId
 
 
 def models(cells: list[Cell], first: str, second: str, metric: str | None = None) -> Record:
@@ -12,15 +12,17 @@ def models(cells: list[Cell], first: str, second: str, metric: str | None = None
         check_name("model", model, {cell.model for cell in cells})
     if metric:
         theirs = (cell for cell in cells if cell.model in (first, second))
-        check_name("metric", metric, {which.metric for cell in theirs for which in cell.figures})
+        check_name(
+            "metric", metric, {figure_id.metric for cell in theirs for figure_id in cell.figures}
+        )
     rows, warnings = list[Record](), list[str]()
     for own in by_benchmark(cells).values():
         named = {cell.model: cell for cell in own}
         if first in named and second in named:
             one, other = named[first], named[second]
-            shared = [which for which in one.figures if which in other.figures]
+            shared = [figure_id for figure_id in one.figures if figure_id in other.figures]
             chosen = [w for w in shared if (w.metric == metric if metric else one.leads(w.metric))]
-            rows += filter(None, (row(one, other, which) for which in chosen))
+            rows += filter(None, (row(one, other, figure_id) for figure_id in chosen))
             tasks = (w.task for w in chosen if w.slice == ALL and w.task != AVERAGE)
             for task in dict.fromkeys(tasks):
                 warnings += [f"{one.benchmark}/{warning}" for warning in unlike([one, other], task)]
@@ -30,14 +32,14 @@ def models(cells: list[Cell], first: str, second: str, metric: str | None = None
     return {"first": first, "second": second, "comparisons": rows, "warnings": warnings}
 
 
-def row(one: Cell, other: Cell, which: Which) -> Record | None:
-    if (paired := one.sheet.against(other.sheet, which)) is None:
+def row(one: Cell, other: Cell, figure_id: FigureId) -> Record | None:
+    if (paired := one.scores.against(other.scores, figure_id)) is None:
         return None
     names = ("first", "second", "difference", "ci_low", "ci_high")
     numbers = (paired.first, paired.second, *paired.difference)
     return {
         "benchmark": one.benchmark,
-        **which._asdict(),
+        **figure_id._asdict(),
         **{name: finite(number) for name, number in zip(names, numbers, strict=True)},
         "p_value": paired.p_value,
         "n": paired.n,

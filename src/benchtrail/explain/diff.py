@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from benchtrail import layout
+import polars as pl
+
+from benchtrail.benchmarks.base import metric_of
 from benchtrail.config.schema import JUDGE, SCORER
 from benchtrail.explain.causes import ORDER, Cause, Versions
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.records import Record
-from benchtrail.report import summary
+from benchtrail.report import frames
 from benchtrail.report.cells import Cell, cells_of, outdated
-from benchtrail.report.sheet import ALL, Which
-
-Rows = dict[Which, Record]
+from benchtrail.report.scores import ALL, FigureId
 
 
 @dataclass
@@ -27,14 +27,15 @@ class Change:
     causes: list[str]
     reasons: list[str]
     leading: bool  # a number that models are ranked by
+    higher_is_better: bool
     gained: list[str] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)
     p_value: float | None = None
 
     def is_regression(self, alpha: float | None) -> bool:
-        fell = (
-            self.leading and self.old is not None and self.new is not None and self.new < self.old
-        )
+        if not self.leading or self.old is None or self.new is None:
+            return False
+        fell = self.new < self.old if self.higher_is_better else self.new > self.old
         return fell and (alpha is None or self.p_value is None or self.p_value < alpha)
 
 
@@ -52,14 +53,15 @@ class Diff:
 
 def between(old: Snapshot, new: Snapshot) -> Diff:
     diff = Diff(old.name, new.name)
-    before, after = _published(old, diff), _published(new, diff)
+    before, after = _cells(old, diff), _cells(new, diff)
     for listed, here, there in ((diff.added, after, before), (diff.removed, before, after)):
         listed += [{"benchmark": b, "model": m} for b, m in here if (b, m) not in there]
-    absent = []
+    olds, news = (frames.published(side)[*frames.KEY, "value"] for side in (old, new))
+    values = olds.join(news, on=frames.KEY, how="full", coalesce=True).sort(frames.KEY)
+    by_cell, absent = values.partition_by("benchmark", "model", as_dict=True), []
     for name in [name for name in after if name in before]:
-        (old_cell, old_rows), (new_cell, new_rows) = before.pop(name), after.pop(name)
-        versions = Versions(old_cell, new_cell)
-        changes = list(_changes(versions, old_rows, new_rows, diff.reliable))
+        versions = Versions(before.pop(name), after.pop(name))  # so that their scores are freed
+        changes = list(_changes(versions, by_cell.get(name, values.clear()), diff.reliable))
         for change in changes:
             (diff.unchanged if change.old == change.new else diff.changes).append(change)
         try:
@@ -73,32 +75,19 @@ def between(old: Snapshot, new: Snapshot) -> Diff:
     return diff
 
 
-def _published(snapshot: Snapshot, diff: Diff) -> dict[tuple[str, str], tuple[Cell, Rows]]:
-    found: dict[tuple[str, str], tuple[Cell, Rows]] = {}
-    for cell in cells_of(snapshot):
-        found[cell.benchmark, cell.model] = cell, {}
-    for row in summary.read_table(snapshot.tracked(layout.SUMMARY) or b""):
-        if entry := found.get((row["benchmark"], row["model"])):
-            entry[1][Which(row["task"], row["slice"], row["metric"])] = row
-    if warning := outdated([cell for cell, _ in found.values()]):
+def _cells(snapshot: Snapshot, diff: Diff) -> dict[tuple[str, str], Cell]:
+    if warning := outdated(cells := cells_of(snapshot)):
         diff.warnings.append(warning)
         diff.reliable = False
-    return found
+    return {(cell.benchmark, cell.model): cell for cell in cells}
 
 
-def _changes(
-    versions: Versions, old_rows: Rows, new_rows: Rows, reliable: bool
-) -> Iterator[Change]:
-    cell, by_task = versions.new, {}
-    for which in sorted(old_rows.keys() | new_rows.keys()):
-        if which.task not in by_task:
-            by_task[which.task] = versions.causes(which.task)
-        judged = which.metric in cell.kind.judged
-        causes = [cause for cause in by_task[which.task] if cause.kind != JUDGE or judged]
-        old, new = (
-            float(rows[which]["value"]) if which in rows else None for rows in (old_rows, new_rows)
-        )
-        leading = which.slice == ALL and cell.leads(which.metric)
+def _changes(versions: Versions, values: pl.DataFrame, reliable: bool) -> Iterator[Change]:
+    cell, by_task = versions.new, {task: versions.causes(task) for task in values["task"].unique()}
+    for benchmark, task, part, model, metric, old, new in values.iter_rows():
+        judged = metric in cell.kind.judged
+        causes = [cause for cause in by_task[task] if cause.kind != JUDGE or judged]
+        leading = part == ALL and cell.leads(metric)
         if old == new and not (leading and causes and reliable):
             continue
         if old != new:
@@ -106,14 +95,16 @@ def _changes(
         if not causes and reliable:  # the inputs are the same
             causes = [Cause(SCORER, "the scorer changed")]
         kinds = [kind for kind in ORDER if any(cause.kind == kind for cause in causes)]
-        names = cell.benchmark, which.task, which.slice, cell.model, which.metric
-        yield Change(*names, old, new, kinds, [cause.words for cause in causes], leading)
+        reasons, upward = [c.words for c in causes], metric_of(cell.kind, metric).higher_is_better
+        yield Change(
+            benchmark, task, part, model, metric, old, new, kinds, reasons, leading, upward
+        )
 
 
 def _add_samples(changes: list[Change], versions: Versions) -> None:
     for change in changes:
         if change.old is None or change.new is None:
             continue
-        which = Which(change.task, change.slice, change.metric)
-        if paired := versions.new.sheet.against(versions.old.sheet, which):
+        figure_id = FigureId(change.task, change.slice, change.metric)
+        if paired := versions.new.scores.against(versions.old.scores, figure_id):
             change.gained, change.lost, change.p_value = paired.gained, paired.lost, paired.p_value

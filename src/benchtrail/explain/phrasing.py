@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from benchtrail.errors import counted, some
 from benchtrail.explain.diff import Change, Diff
-from benchtrail.report.sheet import ALL, AVERAGE
+from benchtrail.report.scores import ALL, AVERAGE
+from benchtrail.text import number
 
 IDS_SHOWN = 10
 HEADER = ("task", "slice", "metric", "old", "new", "change", "gained", "lost", "p")
@@ -59,10 +60,6 @@ def lists(diff: Diff) -> dict[str, list[str]]:
         "Warnings": diff.warnings,
     }
     return {title: items for title, items in found.items() if items}
-
-
-def number(value: float | None, form: str = ".2f") -> str:
-    return "–" if value is None else format(value, form)
 
 
 def _row(change: Change) -> list[str]:

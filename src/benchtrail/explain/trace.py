@@ -1,25 +1,21 @@
 """The chain from a cell's numbers down to its inputs."""
 
 import json
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from benchtrail import layout
+from benchtrail import records
 from benchtrail.benchmarks import wording
+from benchtrail.data.release import Sample
 from benchtrail.errors import BenchtrailError, counted, suggest
-from benchtrail.inference.conversation import Conversation
-from benchtrail.inference.requests import Answers, Asker, Unanswered, entries
+from benchtrail.inference.answers import Answers, Unanswered
+from benchtrail.inference.messages import Message, RenderedPrompt
+from benchtrail.inference.replies import Judged, Response
+from benchtrail.provenance import dag
+from benchtrail.provenance.facts import ReplyFacts
 from benchtrail.records import Record
-from benchtrail.report import summary
 from benchtrail.report.cells import Cell
-
-TITLES = {
-    "score": "scores",
-    "judge": "judgements",
-    "infer": "replies",
-    "render": "prompts",
-    "verify": "samples",
-    "download": "data set",
-}
+from benchtrail.report.scores import Scored
 
 
 class Link(NamedTuple):
@@ -29,20 +25,31 @@ class Link(NamedTuple):
     facts: dict[str, str]
 
 
-def figures(cell: Cell) -> list[Record]:
-    """The cell's rows of summary.csv, as published."""
-    rows = summary.read_table(cell.snapshot.tracked(layout.SUMMARY) or b"")
-    return [row for row in rows if (row["benchmark"], row["model"]) == (cell.benchmark, cell.model)]
+class SampleTrace(NamedTuple):
+    """Everything about one repeat of one sample."""
+
+    scored: Scored
+    messages: list[Message]  # of the last request
+    response: Response
+    reference: str
+    judged: Judged | None
+
+    def record(self) -> Record:
+        return self.scored.record() | {
+            "messages": [message.record() for message in self.messages],
+            "reply": records.versioned(self.response),
+            "reference": self.reference,
+            "judgement": self.judged and records.versioned(self.judged),
+        }
 
 
 def chain(cell: Cell) -> list[Link]:
     """It needs the receipts only, so it works without DVC's files."""
     links = []
     for step in reversed(cell.steps):
-        receipt = cell.receipt(step)
-        found = DESCRIBE[step](receipt["settings"], receipt["facts"], receipt)
+        found = DESCRIBE[step](cell)
         facts = {name: shown(value) for name, value in found.items() if value not in (None, [], {})}
-        links.append(Link(TITLES[step], *cell.output(step), facts))
+        links.append(Link(step.title, *cell.receipt(step).output, facts))
     return links
 
 
@@ -56,140 +63,114 @@ def shown(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def sample(cell: Cell, task: str | None, sample_id: str) -> list[Record]:
-    """Everything about one sample: an entry for each repeat, in each task that has the id."""
-    scores = [
-        line for line in cell.lines("score") if not task or line["task"] in cell.tasks_behind(task)
-    ]
-    if not (mine := [line for line in scores if line["sample_id"] == sample_id]):
-        known = {line["sample_id"] for line in scores}
+def sample(cell: Cell, task: str | None, sample_id: str) -> list[SampleTrace]:
+    """An entry for each repeat, in each task that has the id."""
+    scores = cell.lines(dag.SCORE, Scored)
+    known = {s.sample_id for s in scores if not task or s.task in cell.tasks_behind(task)}
+    if sample_id not in known:
         raise BenchtrailError(f"There is no sample '{sample_id}' here. {suggest(sample_id, known)}")
-    lines = {
-        step: {
-            (line["task"], line.get("repeat")): line
-            for line in cell.lines(step)
-            if line["sample_id"] == sample_id
-        }
-        for step in cell.steps[1:-1]
-    }
+    answers = {(s.task, s.sample_id): s.answer for s in cell.lines(dag.VERIFY, Sample)}
+    prompts = {(p.task, p.sample_id): p for p in cell.lines(dag.RENDER, RenderedPrompt)}
+    responses = cell.lines(dag.INFER, Response)
+    judged = cell.lines(dag.JUDGE, Judged) if dag.JUDGE in cell.steps else None
     found = []
-    for score in mine:
-        once, each = (score["task"], None), (score["task"], score["repeat"])
-        source, reply = lines["verify"][once], lines["infer"][each]
-        found.append(
-            {key: value for key, value in score.items() if key != "format"}
-            | {
-                "messages": _messages(cell, lines["render"][once], reply),
-                "reply": reply,
-                "reference": source["answer"],
-                "judgement": lines.get("judge", {}).get(each),
-            }
-        )
+    for at, (scored, response) in enumerate(zip(scores, responses, strict=False)):
+        if scored.sample_id == sample_id and (not task or scored.task in cell.tasks_behind(task)):
+            key = scored.task, sample_id
+            messages, judgement = _messages(cell, prompts[key], response), judged and judged[at]
+            found.append(SampleTrace(scored, messages, response, answers[key], judgement or None))
     return found
 
 
-def judges_reply(judgement: Record) -> str | None:
-    """The one that the verdict was read from."""
-    said = [turn["response"] for turn in judgement.get("turns", ()) if "response" in turn]
-    return said[-1] if said else None
-
-
-def _messages(cell: Cell, prompt: Record, reply: Record) -> list[Record]:
-    """What the last request held, found by replaying the stored turns."""
-    settings = cell.receipt("infer")["settings"]
-    if "predictions" in settings:
+def _messages(cell: Cell, prompt: RenderedPrompt, response: Response) -> list[Message]:
+    """Found by replaying the stored turns."""
+    if not (settings := cell.settings(dag.INFER)).target:
         return []
-    answers = Answers(dict(entries([reply])), accept_failures=True)
-    replay = Conversation(
-        prompt, reply["repeat"], settings, Asker(settings), answers, lambda *_: {}
-    )
+    answers = Answers(dict(response.entries()), accept_failures=True)
     try:
-        replay.run()
+        return settings.conversations(answers, lambda *_: {}).last_messages(prompt, response.repeat)
     except Unanswered:
         raise BenchtrailError(
             "The stored reply does not answer the stored prompt. Run `benchtrail audit`."
         ) from None
-    return replay.sent
 
 
-def _endpoint(settings: Record, facts: Record, prefix: str = "") -> Record:
+def _endpoint(target: Record, facts: ReplyFacts, prefix: str = "") -> Record:
     found = {
-        "model": settings.get("model") or settings.get("local"),
-        "revision": facts.get("revision") or settings.get("revision"),
-        "endpoint": settings.get("endpoint"),
-        "settings": settings.get("params"),
-        "served as": facts.get("served_model"),
-        "provider": facts.get("provider"),
-        "fingerprint": facts.get("fingerprint"),
-        "usage": {name: count for name, count in facts.get("usage", {}).items() if count},
+        "model": target.get("model") or target.get("local"),
+        "revision": getattr(facts, "revision", None) or target.get("revision"),
+        "endpoint": target.get("endpoint"),
+        "settings": target.get("params"),
+        "served as": facts.served_model,
+        "provider": facts.provider,
+        "fingerprint": facts.fingerprint,
+        "usage": {name: count for name, count in (facts.usage or {}).items() if count},
     }
     return {prefix + name: value for name, value in found.items()}
 
 
-def _score(settings: Record, facts: Record, receipt: Record) -> Record:
-    code = receipt["code"]
+def _score(cell: Cell) -> Record:
+    settings, code = cell.settings(dag.SCORE), cell.receipt(dag.SCORE).code
     return {
-        "scorer": f"{settings['type']}, version {code['scorer']}",
-        "settings": {key: value for key, value in settings.items() if key != "type"},
-        "code": f"benchtrail {code['benchtrail']} ({code['digest']})",
+        "scorer": f"{settings.type}, version {code.scorer}",
+        "settings": settings.options,
+        "code": f"benchtrail {code.benchtrail} ({code.digest})",
     }
 
 
-def _judge(settings: Record, facts: Record, receipt: Record) -> Record:
-    found: Record = {}
-    for role in ("judge", "embedder"):
-        found |= _endpoint(settings.get(role, {}), facts.get(role, {}), f"{role} ")
-    if "template" in settings:
-        found["judge prompt"] = wording.mark(settings["template"])
-    return found
+def _judge(cell: Cell) -> Record:
+    settings, facts, found = cell.settings(dag.JUDGE), cell.facts(dag.JUDGE), Record()
+    if settings.judge and facts.judge:
+        found |= _endpoint(settings.judge.record(), facts.judge, "judge ")
+    if settings.embedder and facts.embedder:
+        found |= _endpoint(settings.embedder, facts.embedder, "embedder ")
+    return found | {"judge prompt": settings.template and wording.mark(settings.template)}
 
 
-def _infer(settings: Record, facts: Record, receipt: Record) -> Record:
-    own = {f"own {k}": wording.mark(settings[k]) for k in ("system", "prompt") if k in settings}
-    imported = [f"{path} ({sha[:12]})" for path, sha in list(receipt["wrote"].items())[1:]]
+def _infer(cell: Cell) -> Record:
+    settings, (_, *copies) = cell.settings(dag.INFER), cell.receipt(dag.INFER).wrote.items()
     return {
-        **_endpoint(settings, facts),
-        **own,
-        "imported from": imported,
-        "repeats": settings["repeats"],
-        "image limits": settings.get("image_limits"),
+        **_endpoint(settings.target.record() if settings.target else {}, cell.facts(dag.INFER)),
+        "own system": settings.system and wording.mark(settings.system),
+        "own prompt": settings.prompt and wording.mark(settings.prompt),
+        "imported from": [f"{path} ({sha[:12]})" for path, sha in copies],
+        "repeats": settings.repeats,
+        "image limits": settings.image_limits,
     }
 
 
-def _render(settings: Record, facts: Record, receipt: Record) -> Record:
-    return {
-        "templates": [
-            f"{name} ({wording.mark(text)})" for name, text in settings["templates"].items()
-        ],
-        "settings": {key: value for key, value in settings.items() if key != "templates"},
-    }
+def _render(cell: Cell) -> Record:
+    settings = cell.settings(dag.RENDER)
+    marks = [f"{name} ({wording.mark(text)})" for name, text in settings.templates.items()]
+    return {"templates": marks, "settings": settings.options}
 
 
-def _verify(settings: Record, facts: Record, receipt: Record) -> Record:
+def _verify(cell: Cell) -> Record:
     sizes = {
-        task: f"{size['samples']:,} of {counted(size['in_release'], 'sample')}; questions, images "
-        f"and references {size['content']}"
-        for task, size in facts["tasks"].items()
+        task: f"{size.samples:,} of {counted(size.in_release, 'sample')}; questions, images "
+        f"and references {size.content}"
+        for task, size in cell.facts(dag.VERIFY).tasks.items()
     }
-    listed = [f"{path} ({sha[:12]})" for path, sha in receipt["wrote"].items() if ".sha256" in path]
-    return sizes | {"extracted images": listed}
+    wrote = cell.receipt(dag.VERIFY).wrote.items()
+    return sizes | {"extracted images": [f"{p} ({sha[:12]})" for p, sha in wrote if ".sha256" in p]}
 
 
-def _download(settings: Record, facts: Record, receipt: Record) -> Record:
+def _download(cell: Cell) -> Record:
+    settings = cell.settings(dag.DOWNLOAD)
     return {
-        "source": settings["source"],
-        "repo": settings.get("repo"),
-        "revision": settings.get("revision"),
-        "commit": facts.get("commit"),
-        "generator version": settings.get("version"),
+        "source": settings.source,
+        "repo": settings.repo,
+        "revision": settings.revision,
+        "commit": cell.facts(dag.DOWNLOAD).commit,
+        "generator version": settings.version,
     }
 
 
-DESCRIBE = {
-    "score": _score,
-    "judge": _judge,
-    "infer": _infer,
-    "render": _render,
-    "verify": _verify,
-    "download": _download,
+DESCRIBE: dict[dag.AnyStep, Callable[[Cell], Record]] = {
+    dag.SCORE: _score,
+    dag.JUDGE: _judge,
+    dag.INFER: _infer,
+    dag.RENDER: _render,
+    dag.VERIFY: _verify,
+    dag.DOWNLOAD: _download,
 }

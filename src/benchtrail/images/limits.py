@@ -50,7 +50,7 @@ def _in_bytes(image: Ref, most: int, limits: ImageLimits, rules: set[str]) -> Re
         rules.add(f"images shrunk to {limit}" + (" where larger" if "recipe" in image else ""))
     if "recipe" in image:  # its length is known only once it is made
         cap = {"max_bytes" if may_shrink else "refused_over": most}
-        return image | {"recipe": image["recipe"] | cap}
+        return {**image, "recipe": image["recipe"] | cap}
     if not may_shrink:
         raise OverLimit(f"an image is over the limit of {limit}")
     return refs.derive(image, max_bytes=most)

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from benchtrail.errors import BenchtrailError
-from benchtrail.records import Record
+from benchtrail.images.refs import Ref
 from benchtrail.text import LFS_CAUSE, LFS_POINTER
 
 MOST_BYTES = 512 << 20
@@ -41,7 +41,7 @@ def orientation(image: Image.Image) -> int:
         return 1
 
 
-def probe(source: Path | bytes) -> Record:
+def probe(source: Path | bytes) -> Ref:
     with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
         length = file.seek(0, os.SEEK_END)
         file.seek(0)
@@ -58,7 +58,7 @@ def probe(source: Path | bytes) -> Record:
             raise BadImage(f"is damaged ({error}). Replace it.") from None
 
 
-def _describe(file: BinaryIO, length: int) -> Record:
+def _describe(file: BinaryIO, length: int) -> Ref:
     file.seek(max(0, length - 2))
     ends_properly = file.read() == END_OF_JPEG
     image = open_image(file)

@@ -1,16 +1,28 @@
-"""An image reference: a source file by its hash, or a recipe over other references.
-
-A source has `sha256`, `format`, `width`, `height`, `bytes`, `plain`, and `file` unless it was
-taken out of a table. A derived image has `recipe`, `sources`, `format`, `width` and `height`.
-"""
+"""An image reference: a source file by its hash, or a recipe over other references."""
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NotRequired, TypedDict
 
 from benchtrail.records import Record
 
-Ref = Record
+
+class Ref(TypedDict):
+    """A dict, since benchmarks in other packages index it."""
+
+    format: str
+    width: int
+    height: int
+    # A source. It has no `file` if it was taken out of a table.
+    file: NotRequired[str]
+    sha256: NotRequired[str]
+    bytes: NotRequired[int]
+    plain: NotRequired[bool]  # it can be sent as it stands
+    # A derived image.
+    recipe: NotRequired[Record]
+    sources: NotRequired[list["Ref"]]
+
+
 Size = tuple[int, int]
 ROW_GAP = 8
 
@@ -67,36 +79,3 @@ def originals(ref: Ref) -> Iterator[Ref]:
             yield from originals(source)
     else:
         yield ref
-
-
-def part(ref: Ref) -> Record:
-    """The image as a part of a message's content."""
-    return {"type": "image", "image": ref}
-
-
-def in_messages(messages: Iterable[Record]) -> list[Ref]:
-    return [
-        item["image"]
-        for message in messages
-        if isinstance(message.get("content"), list)
-        for item in message["content"]
-        if item["type"] == "image"
-    ]
-
-
-def replace_in(messages: Iterable[Record], parts: Iterable[Record]) -> list[Record]:
-    """The messages with their image parts replaced, in order, by `parts`."""
-    fresh = iter(parts)
-    return [
-        message
-        | {"content": [next(fresh) if p["type"] == "image" else p for p in message["content"]]}
-        if isinstance(message.get("content"), list)
-        else message
-        for message in messages
-    ]
-
-
-def by_identity(messages: list[Record], images: list[Ref] | None = None) -> list[Record]:
-    """The messages with the identities of their images, or of `images` in their places."""
-    found = in_messages(messages) if images is None else images
-    return replace_in(messages, [{"image": identity(image)} for image in found])

@@ -1,6 +1,5 @@
 """Finds the bytes behind a reference. Files under results/images/ are named by their hash."""
 
-import threading
 from pathlib import Path
 
 from benchtrail import files, layout, records
@@ -8,8 +7,7 @@ from benchtrail.errors import BenchtrailError
 from benchtrail.hashing import sha256
 from benchtrail.images import refs
 from benchtrail.images.refs import Ref
-
-_one_conversion = threading.Lock()  # a decoded image can take hundreds of megabytes
+from benchtrail.workspace import Workspace
 
 
 def extracted_path(ref: Ref) -> str:
@@ -17,14 +15,16 @@ def extracted_path(ref: Ref) -> str:
 
 
 class ImageStore:
-    def __init__(self, benchmark: str) -> None:
-        self.release = layout.data(benchmark)
+    def __init__(self, workspace: Workspace, benchmark: str) -> None:
+        self._workspace, self._release = workspace, workspace / layout.data(benchmark)
 
     def locate(self, ref: Ref) -> Path:
         return Path(self._path(ref))
 
     def _path(self, ref: Ref) -> str:
-        return f"{self.release}/{ref['file']}" if "file" in ref else extracted_path(ref)
+        if "file" in ref:
+            return f"{self._release}/{ref['file']}"
+        return str(self._workspace / extracted_path(ref))
 
     def read(self, ref: Ref) -> tuple[bytes, str]:
         """The bytes to send and their format. A derived image is made once, then kept."""
@@ -33,14 +33,14 @@ class ImageStore:
             if len(content) != ref["bytes"]:
                 raise BenchtrailError(f"{self.locate(ref)} changed during the run. Run again.")
             return content, ref["format"]
-        folder = Path(layout.IMAGES, "converted", records.digest(refs.identity(ref))[:32])
-        with _one_conversion:
-            for kept in sorted(folder.glob("[!.]*")):
-                if sha256(content := kept.read_bytes()) == kept.stem:
-                    return content, kept.suffix[1:]
-                kept.unlink()
-            from benchtrail.images.convert import convert
+        name = records.digest(refs.identity(ref))[:32]
+        folder = self._workspace / layout.IMAGES / "converted" / name
+        for kept in sorted(folder.glob("[!.]*")):
+            if sha256(content := kept.read_bytes()) == kept.stem:
+                return content, kept.suffix[1:]
+            kept.unlink()
+        from benchtrail.images.convert import convert
 
-            content, kind = convert(ref, self.locate)
-            files.write(folder / f"{sha256(content)}.{kind}", content)
-            return content, kind
+        content, kind = convert(ref, self.locate)
+        files.write(folder / f"{sha256(content)}.{kind}", content)
+        return content, kind

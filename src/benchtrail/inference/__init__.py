@@ -1,1 +1,1 @@
-"""Asking endpoints, and never asking twice. Nothing here knows a benchmark."""
+"""Requests, their keys, their replies and the journal. Nothing here sends or knows a benchmark."""

@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from benchtrail import templates
-from benchtrail.images import refs
 from benchtrail.images.limits import OverLimit
 from benchtrail.images.refs import Ref
 from benchtrail.inference import requests
-from benchtrail.inference.requests import Answers, Asker, Computation, Request, SampleFailed
-from benchtrail.records import Record
+from benchtrail.inference.answers import Answers, SampleFailed, Unanswered
+from benchtrail.inference.messages import Image, Message, RenderedPrompt, Text, images_in
+from benchtrail.inference.replies import Completion, Response, ToolResult, Turn
+from benchtrail.inference.requests import ChatRequest, Computation, RequestFactory
+from benchtrail.records import Record, Stored
 
 # (the prompt's tool context, tool name, arguments, images by name, the name of a new image)
 # gives `text`, and may give `image` and facts about the call.
@@ -24,137 +26,177 @@ MOST_CALLS_A_TURN = 16
 MOST_ARGUMENT_DEPTH = 32
 
 
-def opening(prompt: Record, settings: Record) -> list[Record]:
-    """A rendered prompt's messages, with the model's own system prompt and template."""
-    *before, user = prompt["messages"]
-    if "prompt" in settings:
-        text = templates.fill(settings["prompt"], prompt["fields"], "`prompt` under `overrides`")
-        content = [p | {"text": text} if p["type"] == "text" else p for p in user["content"]]
-        user = user | {"content": content}
-    if "system" in settings:
-        system = "\n\n".join([settings["system"], *(message["content"] for message in before)])
-        before = [{"role": "system", "content": system}]
-    return [*before, user]
+class Tools(Stored):
+    rounds: int
+    most_characters: int
+    notice: str  # says that the rounds are used up
+    context: Any
+    schemas: list[Record] | None = None  # for the API's own function calling
 
 
-class Conversation:
-    """`run` gives the sample's line of responses, or raises Unanswered. Without tools it can be
-    called again, and spares making the request anew."""
+class OwnPrompts(NamedTuple):
+    """A model's own system prompt and template."""
 
-    def __init__(
-        self,
-        prompt: Record,
-        repeat: int,
-        settings: Record,
-        asker: Asker,
-        answers: Answers,
-        run_tool: RunTool,
-    ) -> None:
-        self._prompt, self._repeat, self._settings = prompt, repeat, settings
-        self._asker, self._answers, self._run_tool = asker, answers, run_tool
-        self._tools: Record = prompt.get("tools", {})
-        self._messages = opening(prompt, settings)
-        self._request: Request | None = None
-        self._turns: list[Record] = []
-        self._rules: set[str] = set()
-        self.sent: list[Record] = []  # the messages of the last request
+    system: str | None
+    template: str | None
 
-    def run(self) -> Record:
-        last = self._episode() if self._tools else self._ask()
-        names = {"task": self._prompt["task"], "sample_id": self._prompt["sample_id"]}
-        line = {**names, "repeat": self._repeat, **last}
-        if self._tools:
-            line |= {"calls": sum("tool" in turn for turn in self._turns), "turns": self._turns}
-        if self._rules:
-            line["image_rules"] = sorted(self._rules)
+    def opening(self, prompt: RenderedPrompt) -> list[Message]:
+        *before, user = prompt.messages
+        if self.template is not None:
+            text = Text(templates.fill(self.template, prompt.fields, "`prompt` under `overrides`"))
+            user = Message("user", [text if isinstance(p, Text) else p for p in user.parts])
+        if self.system is not None:
+            before = [Message("system", "\n\n".join([self.system, *(m.text for m in before)]))]
+        return [*before, user]
+
+
+@dataclass
+class Conversations:
+    """Those of one model on one benchmark."""
+
+    requests: RequestFactory
+    answers: Answers
+    run_tool: RunTool
+    own_prompts: OwnPrompts
+    counts_wrong: bool
+
+    def task(self, prompt: RenderedPrompt, repeat: int) -> Callable[[], Response]:
+        """It gives the sample's line of responses, or raises Unanswered."""
+        if prompt.tools:
+            return lambda: Episode(self, prompt, repeat).run()
+        return Exchange(self, prompt, repeat).run
+
+    def last_messages(self, prompt: RenderedPrompt, repeat: int) -> list[Message]:
+        """What the request behind a stored reply held."""
+        exchange = (Episode if prompt.tools else Exchange)(self, prompt, repeat)
+        exchange.run()
+        return exchange.request.messages if exchange.request else []
+
+
+class Exchange:
+    """One request and its reply. It is run again once answered, so it keeps the request."""
+
+    def __init__(self, cell: Conversations, prompt: RenderedPrompt, repeat: int) -> None:
+        self._cell, self._prompt, self._repeat = cell, prompt, repeat
+        self._messages = cell.own_prompts.opening(prompt)
+        self.request: ChatRequest | None = None
+
+    def run(self) -> Response:
+        return self._ask(self.request)
+
+    def _ask(self, request: ChatRequest | None = None, params: Record | None = None) -> Response:
+        try:
+            request = request or self._cell.requests.chat(self._messages, self._repeat, params)
+        except OverLimit as error:
+            if not self._cell.counts_wrong:
+                raise SampleFailed(f"not sent: {error}") from None
+            return self._line(None, Completion(""), f"not sent: {error}")
+        self.request, answers = request, self._cell.answers
+        try:
+            return self._line(request, answers.need(request, Completion))
+        except Unanswered:
+            if (failure := answers.failure(request)) is None:
+                raise
+        return self._line(request, Completion(""), failure)
+
+    def _line(
+        self, request: ChatRequest | None, reply: Completion, error: str | None = None
+    ) -> Response:
+        return Response(
+            task=self._prompt.task,
+            sample_id=self._prompt.sample_id,
+            repeat=self._repeat,
+            key=request.key if request else None,
+            reply=reply,
+            error=error,
+            image_rules=(request.image_rules or None) if request else None,
+        )
+
+
+class Episode(Exchange):
+    """A limit of N rounds allows N-1 rounds of tools, and one more reply after a notice."""
+
+    def __init__(self, cell: Conversations, prompt: RenderedPrompt, repeat: int) -> None:
+        super().__init__(cell, prompt, repeat)
+        self._tools = Tools.of(prompt.tools or {})
+        self._images = {"original_image": images_in(self._messages)[0]}
+        self._turns: list[Turn] = []
+
+    def run(self) -> Response:
+        native = None if self._tools.schemas is None else {"tools": self._tools.schemas}
+        take_turn, rules = self._native_turn if native else self._text_turn, set[str]()
+        for rounds_left in reversed(range(self._tools.rounds + 1)):
+            line = self._ask(params=native)
+            rules.update(line.image_rules or ())
+            if not rounds_left:
+                line.ended = "round limit"
+            elif line.error is None:
+                line.ended = take_turn(line, rounds_left > 1)
+            if line.ended or line.error is not None:
+                break
+        line.calls = sum(isinstance(turn.answer, ToolResult) for turn in self._turns)
+        line.turns, line.image_rules = self._turns, sorted(rules) or None
         return line
 
-    def _ask(self) -> Record:
-        native = {"tools": self._tools["schemas"]} if "schemas" in self._tools else None
-        try:
-            if self._tools or not self._request:
-                self._request = self._asker.chat(self._messages, self._repeat, native)
-        except OverLimit as error:
-            if self._settings.get("on_failure") != "count_wrong":
-                raise SampleFailed(f"not sent: {error}") from None
-            return {"response": "", "error": f"not sent: {error}"}
-        request = self._request
-        self._rules |= request.image_rules
-        self.sent = request.body["messages"]
-        return {"key": request.key, "response": "", **self._answers.need(request)}
-
-    def _episode(self) -> Record:
-        """A limit of N rounds allows N-1 rounds of tools, and one more reply after a notice."""
-        self._images = {"original_image": refs.in_messages(self._messages)[0]}
-        take_turn = self._native_turn if "schemas" in self._tools else self._text_turn
-        for rounds_left in reversed(range(self._tools["rounds"])):
-            reply = self._ask()
-            if "error" in reply:
-                return reply
-            if ending := take_turn(reply, rounds_left > 0):
-                return reply | ending
-        return self._ask() | {"ended": "round limit"}
-
-    def _text_turn(self, reply: Record, may_call: bool) -> Record | None:
-        head, end, _ = reply["response"].partition(CALL_END)
-        text = head + end
-        found = CALL.search(text)
+    def _text_turn(self, line: Response, may_call: bool) -> str | None:
+        """Gives why the episode ends, if it does."""
+        head, end, _ = line.reply.response.partition(CALL_END)
+        found = CALL.search(text := head + end)
         call = _parsed(found[1]) if found else None
         if not isinstance(call, dict) or not call.keys() >= {"name", "arguments"}:
-            if end or "<tool_call>" in text:
-                return {"ended": "malformed call", "scored_length": len(text)}
-            return {"ended": "answer"}
-        self._turns.append(reply)
-        self._messages.append({"role": "assistant", "content": text})
+            if not end and "<tool_call>" not in text:
+                return "answer"
+            line.scored_length = len(text)
+            return "malformed call"
+        self._turns += line.answers()
+        self._messages.append(Message("assistant", text))
         if not may_call:
-            self._messages.append({"role": "user", "content": self._tools["notice"]})
+            self._messages.append(Message("user", self._tools.notice))
             return None
-        result = self._call(reply["key"], 0, call["name"], call["arguments"])
-        content: Any = f"<tool_response>\n{self._shortened(result['text'])}\n</tool_response>"
-        if "image" in result:
-            content = [refs.part(result["image"]), {"type": "text", "text": content}]
-        self._messages.append({"role": "user", "content": content})
+        result, image = self._call(line, 0, call["name"], call["arguments"])
+        said = f"<tool_response>\n{result}\n</tool_response>"
+        self._messages.append(Message("user", [image, Text(said)] if image else said))
         return None
 
-    def _native_turn(self, reply: Record, may_call: bool) -> Record | None:
-        if not (calls := reply.get("tool_calls")):
-            return {"ended": "answer"}
-        self._turns.append(reply)
-        said = {"role": "assistant", "content": reply["response"] or None, "tool_calls": calls}
-        self._messages.append(reply["echo"] | said)
-        images = []
-        for number, call in enumerate(calls):
-            function = call.get("function") if isinstance(call.get("function"), dict) else {}
-            if may_call and number < MOST_CALLS_A_TURN:
-                result = self._call(
-                    reply["key"], number, function.get("name"), function.get("arguments")
-                )
+    def _native_turn(self, line: Response, may_call: bool) -> str | None:
+        if not (calls := line.reply.tool_calls):
+            return "answer"
+        self._turns += line.answers()
+        self._messages.append(
+            Message("assistant", line.reply.response or None, calls, echo=line.reply.echo)
+        )
+        images: list[Text | Image] = []
+        for at, call in enumerate(calls):
+            function = call["function"] if isinstance(call.get("function"), dict) else {}
+            if may_call and at < MOST_CALLS_A_TURN:
+                text, image = self._call(line, at, function.get("name"), function.get("arguments"))
+                images += [Text(list(self._images)[-1]), image] if image else []
             else:
-                result = {"text": "Error: too many calls." if may_call else self._tools["notice"]}
-            text = self._shortened(result["text"])
-            self._messages.append({"role": "tool", "tool_call_id": call.get("id"), "content": text})
-            if "image" in result:
-                images += [{"type": "text", "text": result["name"]}, refs.part(result["image"])]
+                text = self._shortened("Error: too many calls." if may_call else self._tools.notice)
+            self._messages.append(Message("tool", text, tool_call_id=call.get("id")))
         if images:  # strict APIs take images in user turns only
-            self._messages.append({"role": "user", "content": images})
+            self._messages.append(Message("user", images))
         return None
 
-    def _call(self, asked_by: str, number: int, name: Any, arguments: Any) -> Record:
-        if isinstance(arguments, str):
-            arguments = _parsed(arguments)
-        context, images = self._tools["context"], dict(self._images)
+    def _call(self, by: Response, at: int, name: Any, arguments: Any) -> tuple[str, Image | None]:
+        arguments = _parsed(arguments) if isinstance(arguments, str) else arguments
+        context, images = self._tools.context, dict(self._images)
         new_name = f"observation_{len(images)}"
-        key = requests.key([self._asker.who, "tools"], [asked_by, number, name, arguments, context])
-        work = partial(self._run_tool, context, str(name), arguments, images, new_name)
-        about = {"tool": str(name), "arguments": arguments}
-        result = self._answers.need(Computation(key, lambda: about | work()))
-        self._turns.append({"key": key, **result})
-        if "image" in result:
-            self._images[new_name] = result["image"]
-        return result | {"name": new_name}
+
+        def run() -> ToolResult:
+            output = self._cell.run_tool(context, str(name), arguments, images, new_name)
+            return ToolResult(str(name), arguments, output)
+
+        who = [self._cell.requests.target.identity, "tools"]
+        work = Computation(requests.key(who, [by.key, at, name, arguments, context]), run)
+        result = self._cell.answers.need(work, ToolResult)
+        self._turns.append(Turn(work.key, result))
+        if image := result.output.get("image"):
+            self._images[new_name] = image
+        return self._shortened(result.output["text"]), Image(image) if image else None
 
     def _shortened(self, text: str) -> str:
-        text, most = text.replace("<image>", ""), self._tools["most_characters"]
+        text, most = text.replace("<image>", ""), self._tools.most_characters
         if len(text) <= most:
             return text
         return f"{text[: most // 2]}...(truncated)...{text[len(text) - most // 2 :]}"

@@ -4,20 +4,21 @@ import importlib.util
 from functools import cache
 from typing import Any
 
-from benchtrail import files, layout, records
+from benchtrail import files, records
 from benchtrail.data import pins
 from benchtrail.errors import BenchtrailError, first_line, missing_extra
 from benchtrail.hashing import Hashes
 from benchtrail.inference import requests
-from benchtrail.inference.replies import cosine
+from benchtrail.inference.replies import Similarity, cosine
 from benchtrail.inference.requests import Computation
+from benchtrail.workspace import Workspace
 
 
-def folder_revision(name: str) -> str | None:
+def folder_revision(workspace: Workspace, name: str) -> str | None:
     """A digest of the model's files, if `name` is a folder."""
-    if not (folder := layout.user_path(name)).is_dir():
+    if not (folder := workspace.user_path(name)).is_dir():
         return None
-    hashes = Hashes()
+    hashes = Hashes(workspace)
     found = {file: hashes(folder / file) for file in files.names_under(folder) if file[0] != "."}
     hashes.save()
     return f"folder@{records.digest(found)[:12]}"
@@ -26,16 +27,16 @@ def folder_revision(name: str) -> str | None:
 class Embedder:
     """`name` is a folder, a Hub id, or `id@revision`."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, workspace: Workspace, name: str) -> None:
         if not importlib.util.find_spec("sentence_transformers"):
             raise missing_extra("embeddings", f"The embedder {name}")
         try:
-            if revision := folder_revision(name):
-                self.revision, self._model = revision, _load(str(layout.user_path(name)), None)
+            if revision := folder_revision(workspace, name):
+                self.revision, self._model = revision, _load(str(workspace.user_path(name)), None)
             else:
                 repo, _, wanted = name.partition("@")
                 repo = repo if "/" in repo else f"sentence-transformers/{repo}"
-                self.revision = _pinned(repo, wanted or "main")
+                self.revision = _pinned(workspace, repo, wanted or "main")
                 self._model = _load(repo, self.revision)
         except BenchtrailError:
             raise
@@ -52,24 +53,26 @@ class Embedder:
 embedder = cache(Embedder)
 
 
-def similarity(name: str, known_as: records.Record, texts: list[str]) -> Computation:
-    def compute() -> records.Record:
-        model = embedder(name)
+def similarity(
+    workspace: Workspace, name: str, known_as: records.Record, texts: list[str]
+) -> Computation:
+    def compute() -> Similarity:
+        model = embedder(workspace, name)
         first, second = (model.embed([text])[0] for text in texts)
-        return {"similarity": cosine(first, second), "revision": model.revision}
+        return Similarity(cosine(first, second), model.revision)
 
     return Computation(requests.key(known_as, texts), compute)
 
 
-def _pinned(repo: str, revision: str) -> str:
+def _pinned(workspace: Workspace, repo: str, revision: str) -> str:
     name = f"embedder:{repo}@{revision}"
-    if name not in pins.read():
+    if name not in pins.read(workspace):
         from huggingface_hub import HfApi
 
         commit = HfApi().model_info(repo, revision=revision).sha
-        with pins.editing(name) as pin:
+        with pins.editing(workspace, name) as pin:
             pin.setdefault("commit", commit)
-    return pins.read()[name]["commit"]
+    return pins.read(workspace)[name]["commit"]
 
 
 def _load(name: str, commit: str | None) -> Any:

@@ -15,13 +15,14 @@ MESSAGE_LENGTH = 300
 class Kind(enum.Enum):
     TRANSIENT = enum.auto()  # try again
     BUSY = enum.auto()  # try again, with fewer at a time
+    RATE_LIMITED = enum.auto()  # the same; never the sample's fault
     UNREACHABLE = enum.auto()  # try again; never the sample's fault
     SAMPLE = enum.auto()  # this request will never succeed, though others may
     REFUSED = enum.auto()  # the same, unless it happens to every request
     FATAL = enum.auto()  # no request will succeed
 
 
-RETRIED = (Kind.TRANSIENT, Kind.BUSY, Kind.UNREACHABLE)
+RETRIED = (Kind.TRANSIENT, Kind.BUSY, Kind.RATE_LIMITED, Kind.UNREACHABLE)
 
 
 class Failure(Exception):
@@ -30,6 +31,11 @@ class Failure(Exception):
         self.kind, self.wait, self.remedy = kind, wait, remedy
         self.about_params = False  # other parameters may be accepted
         self.usage: dict[str, int] = {}  # billed although no reply came of it
+
+    @property
+    def is_outage(self) -> bool:
+        """Whether it cannot be the sample's fault, whatever becomes of other requests."""
+        return self.kind in (Kind.RATE_LIMITED, Kind.UNREACHABLE)
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -43,6 +49,10 @@ NO_CREDIT = _any_of(
     "billing_hard_limit",
     "PerDay|per-day",
     "(api usage|key) limits? ?(exceeded|\\.)",
+)
+ACCOUNT_BLOCKED = _any_of(
+    r"\b(account|organi[sz]ation|workspace|project|key|access)\b[^.]{0,40}"
+    r"\b(flagged|suspended|banned|disabled|deactivated|terminated|blocked|revoked)"
 )
 BAD_KEY = _any_of(r"api[_ -]?key", "authentication", "unauthori[sz]ed")
 NO_MODEL = _any_of(
@@ -99,6 +109,8 @@ def from_response(
 
     if NO_CREDIT.search(words) or (status == 402 and not wait):
         return fatal("Add credit or raise the spending limit, then run again.")
+    if status in (401, 403) and ACCOUNT_BLOCKED.search(said):
+        return fatal("Ask the provider about the account, then run again.")
     if wait > LONGEST_WAIT:
         return fatal(f"The endpoint asks for a wait of {wait / 60:.0f} minutes. Run again then.")
     if CANNOT_SERVE.search(words):
@@ -106,7 +118,7 @@ def from_response(
     if status == 429 and said.startswith("Request too large"):
         return Failure(Kind.SAMPLE, message)
     if status in (402, 429, 503, 529):
-        return Failure(Kind.BUSY, message, wait)
+        return Failure(Kind.BUSY if status >= 500 else Kind.RATE_LIMITED, message, wait)
     if status in (408, 409, 425) or status >= 500:
         too_long = re.search("context[_ ](length|size)", words)
         return Failure(Kind.SAMPLE if too_long else Kind.TRANSIENT, message, wait)

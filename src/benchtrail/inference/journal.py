@@ -1,7 +1,7 @@
 """Every answer that was ever bought, appended as it arrives.
 
-A key starts with its endpoint's shard, a folder of its own, so a lookup never meets another
-model's history. Each writer appends to a file of its own, which is safe on a shared disk.
+A key starts with its model's partition, a folder, so a lookup never meets another model's
+history. Each writer appends to a file of its own, which is safe on a shared disk.
 """
 
 import json
@@ -17,9 +17,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from benchtrail import files, layout, records
+from benchtrail import files, records
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.records import Record
+from benchtrail.workspace import Workspace
 
 KEY = re.compile(r"[0-9a-f]{12}(\.failed)?-[0-9a-f]{64}")
 HEAD = re.compile(rb'\{"format":(\d+),"key":"([^"]+)","rank":(\d+),"crc":(\d+),"value":')
@@ -44,7 +45,7 @@ class _Writer:
     size: int = 0
 
 
-def shard_of(key: str) -> str:
+def partition_of(key: str) -> str:
     return key.partition("-")[0]
 
 
@@ -54,19 +55,19 @@ def failure_key(key: str) -> str:
 
 
 class Journal:
-    def __init__(self) -> None:
-        self.root = layout.journal()
-        self._shards: dict[str, dict[str, Place]] = {}
+    def __init__(self, workspace: Workspace | None = None) -> None:
+        self.root = (workspace or Workspace()).journal
+        self._partitions: dict[str, dict[str, Place]] = {}
         self._writers: dict[str, _Writer] = {}
-        self._ballast: BinaryIO | None = None
+        self._reserve: BinaryIO | None = None
         self._open = lru_cache(maxsize=16)(lambda path: open(path, "rb", 0))  # noqa: SIM115
         self._warned: set[Path] = set()
 
     def __contains__(self, key: str) -> bool:
-        return key in self._index(shard_of(key))
+        return key in self._index(partition_of(key))
 
     def get(self, key: str) -> Record | None:
-        place = self._index(shard_of(key)).get(key)
+        place = self._index(partition_of(key)).get(key)
         if place is None:
             return None
         segment = self._open(place.segment)
@@ -79,10 +80,10 @@ class Journal:
         try:
             self._append(key, value)
         except OSError as error:
-            # The ballast's room is for replies that are paid for and on their way.
-            if self._ballast:
-                self._ballast.close()
-            self._writers.pop(shard_of(key), None)
+            # The reserve is for replies that are paid for and on their way.
+            if self._reserve:
+                self._reserve.close()
+            self._writers.pop(partition_of(key), None)
             try:
                 self._append(key, value)
             finally:
@@ -108,22 +109,33 @@ class Journal:
         listed = self.root / "holds" / sha256
         return listed.exists() and all(key in self for key in listed.read_text().split())
 
+    def suspect(self, key: str) -> None:
+        """Note that a request failed while others succeeded. The next run may send no others."""
+        files.write(self.root / "suspects" / key, b"")
+
+    def is_suspect(self, key: str) -> bool:
+        return failure_key(key) in self or (self.root / "suspects" / key).exists()
+
+    def lock(self, partition: str) -> BinaryIO:
+        """Raises BlockingIOError if another process is sending to that model."""
+        return files.lock(self.root / partition / "buying.lock", wait=False)
+
     def forget_index(self) -> None:
         """Look again at what other processes have written."""
-        self._shards.clear()
+        self._partitions.clear()
 
     @contextmanager
     def reserving(self, room: int) -> Iterator[None]:
         try:
             self.root.mkdir(parents=True, exist_ok=True)
-            ballast = self._ballast = tempfile.TemporaryFile(dir=self.root, buffering=0)  # noqa: SIM115
+            reserve = self._reserve = tempfile.TemporaryFile(dir=self.root, buffering=0)  # noqa: SIM115
             if hasattr(os, "posix_fallocate"):
-                os.posix_fallocate(ballast.fileno(), 0, room)
+                os.posix_fallocate(reserve.fileno(), 0, room)
             else:
-                ballast.write(bytes(room))
+                reserve.write(bytes(room))
         except OSError as error:
             raise self._full(error) from None
-        with ballast:
+        with reserve:
             try:
                 yield
             finally:
@@ -131,13 +143,13 @@ class Journal:
                     os.fsync(writer.file.fileno())
 
     def _append(self, key: str, value: Record) -> None:
-        shard = shard_of(key)
-        index = self._index(shard)
-        if shard not in self._writers:
-            (self.root / shard).mkdir(parents=True, exist_ok=True)
-            segment = self.root / shard / f"{time.time_ns():020d}-{os.urandom(4).hex()}.jsonl"
-            self._writers[shard] = _Writer(segment, segment.open("xb", 0))
-        writer, body = self._writers[shard], records.encode(value)
+        partition = partition_of(key)
+        index = self._index(partition)
+        if partition not in self._writers:
+            (self.root / partition).mkdir(parents=True, exist_ok=True)
+            segment = self.root / partition / f"{time.time_ns():020d}-{os.urandom(4).hex()}.jsonl"
+            self._writers[partition] = _Writer(segment, segment.open("xb", 0))
+        writer, body = self._writers[partition], records.encode(value)
         rank = index[key].rank + 1 if key in index else 0
         fields = (records.FORMAT, key.encode(), rank, zlib.crc32(key.encode() + body))
         head = b'{"format":%d,"key":"%s","rank":%d,"crc":%d,"value":' % fields
@@ -145,15 +157,15 @@ class Journal:
         index[key] = Place(writer.segment, writer.size + len(head), len(body), rank)
         writer.size += len(line)
 
-    def _index(self, shard: str) -> dict[str, Place]:
-        if shard not in self._shards:
+    def _index(self, partition: str) -> dict[str, Place]:
+        if partition not in self._partitions:
             index: dict[str, Place] = {}
-            for segment in sorted((self.root / shard).glob("*.jsonl")):
+            for segment in sorted((self.root / partition).glob("*.jsonl")):
                 for key, place in self._scan(segment):
                     if key not in index or place.rank > index[key].rank:
                         index[key] = place
-            self._shards[shard] = index
-        return self._shards[shard]
+            self._partitions[partition] = index
+        return self._partitions[partition]
 
     def _scan(self, segment: Path) -> Iterator[tuple[str, Place]]:
         offset = torn = 0

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from benchtrail import records, run, templates
-from benchtrail.inference.requests import Answers, Asker, SampleFailed
-from benchtrail.records import Record
+from benchtrail.inference.answers import Answers, SampleFailed
+from benchtrail.inference.messages import Message
+from benchtrail.inference.replies import Completion, Turn
+from benchtrail.inference.requests import RequestFactory
 
 ATTEMPTS = 3
 
@@ -26,27 +28,27 @@ def fenced(template: str, texts: Mapping[str, str], **plain: str) -> str:
     return templates.fill(template, fields | plain, "the judge's prompt")
 
 
-def verdict(question: Question, asker: Asker, answers: Answers) -> tuple[bool, list[Record]]:
+def verdict(question: Question, judge: RequestFactory, answers: Answers) -> tuple[bool, list[Turn]]:
     """The verdict, and every reply that it took."""
-    turns: list[Record] = []
+    turns: list[Turn] = []
+    temperature = judge.target.params.get("temperature")
     for attempt in itertools.count():
         warmer = question.warmer[min(attempt, len(question.warmer) - 1)]
         params = None
-        if warmer and isinstance(asker.params.get("temperature"), int | float):
-            params = {"temperature": round(asker.params["temperature"] + warmer, 6)}
-        request = asker.chat([{"role": "user", "content": question.text}], attempt, params)
+        if warmer and isinstance(temperature, int | float):
+            params = {"temperature": round(temperature + warmer, 6)}
+        request = judge.chat([Message("user", question.text)], attempt, params)
         if attempt >= ATTEMPTS and answers.store.get(request.key) is None:
-            tried_now = sum(turn["key"] in answers.fresh for turn in turns)
+            tried_now = sum(turn.key in answers.fresh for turn in turns)
             if not run.retrying_failed() or tried_now >= ATTEMPTS:
                 break
-        turns.append({"key": request.key, **answers.need(request)})
-        said = turns[-1]["response"]
+        reply = answers.need(request, Completion)
+        turns.append(Turn(request.key, reply))
         # A reply that was cut off counts only if it opens with its verdict.
-        said = said.strip().split("\n")[0] if turns[-1]["finish_reason"] == "length" else said
+        said = reply.response.strip().split("\n")[0] if reply.truncated else reply.response
         if (found := question.read(said)) is not None:
             return found, turns
-    cut = ", cut off by its token limit" if turns[-1]["finish_reason"] == "length" else ""
+    cut = ", cut off by its token limit" if reply.truncated else ""
     raise SampleFailed(
-        f"no readable verdict in {len(turns)} replies; the last was "
-        f"{turns[-1]['response'][:80]!r}{cut}"
+        f"no readable verdict in {len(turns)} replies; the last was {reply.response[:80]!r}{cut}"
     )

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from benchtrail import files, layout, records
+from benchtrail import files, records
 from benchtrail.errors import BenchtrailError, first_line, missing_extra
+from benchtrail.workspace import Workspace
 
 WEIGHTS_AND_SETTINGS = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 IMAGE_SETTINGS = "preprocessor_config.json"
@@ -18,7 +19,7 @@ def serve(model: str, revision: str, port: int) -> NoReturn:
     if not all(map(importlib.util.find_spec, ("transformers", "torch", "uvicorn", "num2words"))):
         raise missing_extra("local", f"Running {model} on this machine")
     snapshot = _download(model, revision)
-    home = Path(layout.STATE, "models", snapshot.name).resolve()
+    home = Workspace().state("models", snapshot.name).resolve()
     with files.lock(home / "lock"):
         _link_without_splitting(snapshot, home / model)
     # The server answers only to the name that it was started with, so the copy lies at that name.

@@ -1,80 +1,102 @@
-"""What can be asked, and the key that makes two askings the same.
+"""What can be asked, and the key that makes two requests the same."""
 
-Work is written as plain functions that call `Answers.need`, which raises `Unanswered` for
-anything not yet known. The same functions therefore buy, replay, plan and audit.
-"""
-
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
 
 from benchtrail import records
 from benchtrail.config.schema import ImageLimits, Model
-from benchtrail.images import limits, refs
-from benchtrail.inference.journal import failure_key, shard_of
-from benchtrail.inference.replies import FIELDS
-from benchtrail.records import Record
+from benchtrail.images import limits
+from benchtrail.inference import messages as messaging
+from benchtrail.inference.messages import Message
+from benchtrail.records import Record, Stored
 
-CHAT, EMBEDDINGS = "/chat/completions", "/embeddings"
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
-WHO = ("endpoint", "model", "revision")  # the keys of `identity`
 
 
-@dataclass
-class Request:
+@dataclass(slots=True)
+class ChatRequest:
     key: str
-    path: str
-    body: Record  # with images by reference
-    image_rules: set[str] = field(default_factory=set)
-
-    def scopes(self, model: Model) -> tuple[str, str]:
-        """Names for all requests under this key to this model, and for those with these params."""
-        caller = f"{shard_of(self.key)} {model.api_key_env}"
-        params = {name: v for name, v in self.body.items() if name not in ("messages", "input")}
-        return caller, f"{caller} {records.digest([params, model.stream])}"
+    model: str
+    params: Record
+    messages: list[Message]
+    image_rules: list[str]  # those that changed an image
 
 
-@dataclass
+@dataclass(slots=True)
+class EmbeddingRequest:
+    key: str
+    model: str
+    params: Record
+    texts: list[str]
+
+
+@dataclass(slots=True)
 class Computation:
     """Local work that is journalled too, so that a replay needs no tool and no embedder."""
 
     key: str
-    run: Callable[[], Record]
+    run: Callable[[], Stored]
 
 
-class Unanswered(Exception):
-    def __init__(self, work: Request | Computation) -> None:
-        self.work = work
+Request = ChatRequest | EmbeddingRequest
 
 
-class SampleFailed(Exception):
-    """One sample has no result. The message says why."""
+class Target(Stored):
+    """Who is asked, and with which parameters. No receipt names a host, so `endpoint` is a digest
+    unless the config gives a `deployment`."""
+
+    endpoint: str
+    model: str
+    revision: str | None
+    params: Record
+
+    @classmethod
+    def from_config(cls, model: Model, *params: Record) -> Self:
+        where = records.digest(model.base_url or model.serve)[:16]
+        endpoint = model.deployment or f"{'address' if model.base_url else 'command'} {where}"
+        return cls(endpoint, str(model.model), model.revision, sampling(model, *params))
+
+    @property
+    def identity(self) -> Record:
+        return {"endpoint": self.endpoint, "model": self.model, "revision": self.revision}
+
+    @property
+    def token_limit(self) -> int | None:
+        limits = map(self.params.get, TOKEN_LIMITS)
+        return next((limit for limit in limits if isinstance(limit, int)), None)
 
 
-class Store(Protocol):
-    def get(self, key: str, /) -> Record | None: ...
+class RequestFactory:
+    def __init__(self, target: Target, image_limits: Record | None = None) -> None:
+        self.target, self._identity = target, target.identity
+        self._partition = partition(self._identity)
+        self._limits = ImageLimits(**image_limits or {})
+
+    def chat(self, messages: list[Message], turn: int, params: Record | None = None) -> ChatRequest:
+        """`turn` is the repeat, or a judge's attempt: each is a request of its own."""
+        images, rules = limits.fit(given := messaging.images_in(messages), self._limits)
+        fitted = list(messages) if images == given else messaging.with_images(messages, images)
+        params = _plain(self.target.params | params) if params else self.target.params
+        key = self._key([messaging.identity(fitted), params, turn])
+        return ChatRequest(key, self.target.model, params, fitted, sorted(rules))
+
+    def similarity(self, texts: list[str]) -> EmbeddingRequest:
+        model, params = self.target.model, self.target.params
+        key = self._key({**params, "model": model, "input": texts})
+        return EmbeddingRequest(key, model, params, texts)
+
+    def _key(self, what: Any) -> str:
+        return f"{self._partition}-{records.digest([self._identity, what])}"
 
 
-@dataclass
-class Answers:
-    store: Store
-    accept_failures: bool = False
-    fresh: set[str] = field(default_factory=set)  # bought by this job
-
-    def need(self, work: Request | Computation) -> Record:
-        value = self.store.get(work.key)
-        if value is None and self.accept_failures:
-            value = self.store.get(failure_key(work.key))
-        if value is None:
-            raise Unanswered(work)
-        return value
+def partition(who: Any) -> str:
+    """The journal's folder for all that `who` answers."""
+    return records.digest(who)[:12]
 
 
-def identity(model: Model) -> Record:
-    """Who answers. An address is kept as a digest, so that no receipt names a host."""
-    where = records.digest(model.base_url or model.serve)[:16]
-    endpoint = model.deployment or f"{'address' if model.base_url else 'command'} {where}"
-    return {"endpoint": endpoint, "model": model.model, "revision": model.revision}
+def key(who: Any, what: Any) -> str:
+    return f"{partition(who)}-{records.digest([who, what])}"
 
 
 def sampling(model: Model, *layers: Record) -> Record:
@@ -89,10 +111,6 @@ def sampling(model: Model, *layers: Record) -> Record:
     return {key: _plain(params[key]) for key in sorted(params) if params[key] is not None}
 
 
-def token_limit(params: Record) -> int | None:
-    return next((params[name] for name in TOKEN_LIMITS if isinstance(params.get(name), int)), None)
-
-
 def _plain(value: Any) -> Any:
     """`0` and `0.0` are one setting."""
     if isinstance(value, dict):
@@ -100,47 +118,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def shard(who: Any) -> str:
-    return records.digest(who)[:12]
-
-
-def key(who: Any, what: Any) -> str:
-    return f"{shard(who)}-{records.digest([who, what])}"
-
-
-class Asker:
-    """Makes requests from a job's settings: those of `identity`, `params` and `image_limits`."""
-
-    def __init__(self, settings: Record) -> None:
-        self.who = {name: settings[name] for name in WHO}
-        self.shard = shard(self.who)
-        self.params: Record = settings["params"]
-        self._limits = ImageLimits(**settings.get("image_limits", {}))
-
-    def chat(self, messages: list[Record], turn: int, params: Record | None = None) -> Request:
-        """`turn` is the repeat, or a judge's attempt: each is a request of its own."""
-        given = refs.in_messages(messages)
-        images, rules = limits.fit(given, self._limits)
-        params = _plain(self.params | params) if params else self.params
-        digest = records.digest([self.who, [refs.by_identity(messages, images), params, turn]])
-        if images != given:
-            messages = refs.replace_in(messages, map(refs.part, images))
-        body = {**params, "model": self.who["model"], "messages": list(messages)}
-        return Request(f"{self.shard}-{digest}", CHAT, body, rules)
-
-    def similarity(self, texts: list[str]) -> Request:
-        body = {**self.params, "model": self.who["model"], "input": texts}
-        return Request(key(self.who, body), EMBEDDINGS, body)
-
-
-def entries(lines: Iterable[Record]) -> Iterator[tuple[str, Record]]:
-    """The journal's entries that stand in lines of responses or judgements."""
-    for line in lines:
-        for turn in line.get("turns", ()):
-            yield turn["key"], {name: value for name, value in turn.items() if name != "key"}
-        if "key" in line and "error" in line:
-            yield failure_key(line["key"]), {"error": line["error"]}
-        elif "key" in line:
-            yield line["key"], {name: line[name] for name in FIELDS if name in line}

@@ -10,9 +10,10 @@ from benchtrail.page import html, overview
 from benchtrail.page.details import Details
 from benchtrail.page.gallery import Gallery
 from benchtrail.progress import track
+from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.records import Record
-from benchtrail.report.cells import by_benchmark, cells_of
+from benchtrail.report.cells import by_benchmark, cells_of, report_receipt
 from benchtrail.report.ranking import rank
 
 FOLDER = str(Path(layout.PAGE).parent)
@@ -21,11 +22,12 @@ LIST = f"{FOLDER}/files.sha256"
 
 def build(snapshot: Snapshot, publish: bool) -> str:
     """Gives the path of the list of its files."""
-    hashes, gallery, written, benchmarks = Hashes(), Gallery(), [], []
-    earlier = hashlist.decode(Path(LIST).read_bytes()) if Path(LIST).exists() else {}
+    workspace, written, benchmarks = snapshot.workspace, [], []
+    hashes, gallery, folder = Hashes(workspace), Gallery(workspace), workspace / FOLDER
+    earlier = hashlist.read(workspace / LIST) if (workspace / LIST).exists() else {}
 
     def write(name: str, content: bytes) -> None:
-        files.write(f"{FOLDER}/{name}", content)
+        files.write(folder / name, content)
         written.append(name)
 
     for name, cells in track(by_benchmark(cells_of(snapshot)).items(), "page"):
@@ -33,18 +35,21 @@ def build(snapshot: Snapshot, publish: bool) -> str:
         benchmarks.append(overview.of_benchmark(name, ranking))
         for part, content in Details(name, ranking, gallery, publish).files():
             write(f"data/{part}.js", _script(part, content))
-    title = (snapshot.receipt("report") or {})["settings"]["title"]
+    title = ReportSettings.of(report_receipt(snapshot).settings).title
     write("data/overview.js", _script("overview", {"benchmarks": benchmarks, "published": publish}))
     for asset in sorted(html.SITE.iterdir()):
         if asset.suffix in (".js", ".css", ".txt"):
             write(f"assets/{asset.name}", asset.read_bytes())
     intact = {name for name, sha in earlier.items() if hashes(f"{FOLDER}/{name}") == sha}
-    written += gallery.write(FOLDER, intact)
-    present = {path for path in Path(FOLDER).rglob("*") if path.is_file()}
-    for stray in present - {Path(FOLDER, name) for name in written}:
+    written += gallery.write(folder, intact)
+    present = {path for path in folder.rglob("*") if path.is_file()}
+    for stray in present - {folder / name for name in written}:
         stray.unlink()
-    files.write(LIST, hashlist.encode({name: str(hashes(f"{FOLDER}/{name}")) for name in written}))
-    files.write(layout.PAGE, html.index(title, {b["id"]: b["title"] for b in benchmarks}))
+    listing = {name: str(hashes(folder / name)) for name in written}
+    files.write(workspace / LIST, hashlist.encode(listing))
+    files.write(
+        workspace / layout.PAGE, html.index(title, {b["id"]: b["title"] for b in benchmarks})
+    )
     hashes.save()
     return LIST
 

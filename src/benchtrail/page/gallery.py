@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from benchtrail import files, records
 from benchtrail.images import refs
@@ -10,6 +11,7 @@ from benchtrail.images.refs import Ref
 from benchtrail.images.store import ImageStore
 from benchtrail.progress import track
 from benchtrail.records import Record
+from benchtrail.workspace import Workspace
 
 THUMBNAIL_SIDE, LARGE_SIDE = 240, 3000
 COPIED_UP_TO = 4 << 20
@@ -17,11 +19,15 @@ MOST_THREADS = 4  # each holds a decoded image
 
 
 class Gallery:
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._wanted: dict[str, tuple[ImageStore, Ref, int | None]] = {}
 
     def add(self, benchmark: str, ref: Ref) -> Record:
-        name, store = records.digest(refs.identity(ref))[:24], ImageStore(benchmark)
+        name, store = (
+            records.digest(refs.identity(ref))[:24],
+            ImageStore(self._workspace, benchmark),
+        )
         as_is = ref.get("plain") and ref["bytes"] <= COPIED_UP_TO
         small, large = (
             f"images/{name}.small.jpeg",
@@ -31,15 +37,15 @@ class Gallery:
         self._wanted[large] = store, ref, None if as_is else LARGE_SIDE
         return {"small": small, "large": large, "width": ref["width"], "height": ref["height"]}
 
-    def write(self, folder: str, kept: set[str]) -> list[str]:
+    def write(self, folder: Path, kept: set[str]) -> list[str]:
         def make(name: str) -> None:
             store, ref, side = self._wanted[name]
             if side is None:
-                files.copy(store.locate(ref), f"{folder}/{name}")
+                files.copy(store.locate(ref), folder / name)
             else:
                 size = refs.within(refs.size(ref), side)
                 image = picture(refs.derive(ref, to=size), store.locate)
-                files.write(f"{folder}/{name}", encode(image, "jpeg", 85))
+                files.write(folder / name, encode(image, "jpeg", 85))
 
         new = [name for name in self._wanted if name not in kept]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:

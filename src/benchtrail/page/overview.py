@@ -1,25 +1,32 @@
 """What the page's first view holds: figures, and nothing about single samples."""
 
+from benchtrail.benchmarks.base import metric_of
 from benchtrail.explain.compare import finite
+from benchtrail.provenance import dag
 from benchtrail.records import Record
+from benchtrail.report import frames
 from benchtrail.report.cells import Cell
 from benchtrail.report.ranking import Ranking
-from benchtrail.report.sheet import ALL, AVERAGE, Which
+from benchtrail.report.scores import ALL, AVERAGE, FAULTS, FigureId
 
 
 def of_benchmark(name: str, ranking: Ranking) -> Record:
     first = ranking.cells[0]
-    kind, sizes = first.kind, first.receipt("verify")["facts"]["tasks"]
-    full_size = not first.is_sample and all(s["samples"] == s["card"] for s in sizes.values())
+    kind, sizes = first.kind, first.facts(dag.VERIFY).tasks
+    full_size = not first.is_sample and all(s.samples == s.card for s in sizes.values())
     tasks = sorted(ranking.primary, key=lambda task: task != AVERAGE)
-    known = sorted({which for cell in ranking.cells for which in cell.figures})
+    known = sorted({figure_id for cell in ranking.cells for figure_id in cell.figures})
+    metrics = {figure_id.metric: metric_of(kind, figure_id.metric) for figure_id in known}
     return {
         "id": name,
         "title": title(name, first),
         "sample": first.is_sample,
-        "partial": any(s["samples"] != (s["card"] or s["in_release"]) for s in sizes.values()),
+        "partial": any(s.samples != (s.card or s.in_release) for s in sizes.values()),
         "headline": kind.headline,
-        "amounts": kind.amounts,
+        "metrics": {
+            name: {"title": metric.title, "share": metric.scale == 100, "sign": metric.sign}
+            for name, metric in metrics.items()
+        },
         "licence": kind.licence,
         "citation": kind.citation,
         "published": kind.published if full_size and kind.published else None,
@@ -39,11 +46,11 @@ def of_benchmark(name: str, ranking: Ranking) -> Record:
 
 
 def title(name: str, cell: Cell) -> str:
-    is_usual = name == cell.receipt("score")["settings"]["type"]
+    is_usual = name == cell.settings(dag.SCORE).type
     return cell.kind.title if is_usual and cell.kind.title else name
 
 
-def _slices(ranking: Ranking, known: list[Which], task: str) -> list[str]:
+def _slices(ranking: Ranking, known: list[FigureId], task: str) -> list[str]:
     """In the order of the authors' table, then by name."""
     parts = (w.slice for w in (*ranking.columns, *known) if w.task == task and w.slice != ALL)
     return list(dict.fromkeys(parts))
@@ -51,9 +58,10 @@ def _slices(ranking: Ranking, known: list[Which], task: str) -> list[str]:
 
 def _cell(cell: Cell, ranking: Ranking) -> Record:
     figures: Record = {}
-    for (task, part, metric), figure in cell.figures.items():
-        numbers = [*map(finite, figure[:3]), *figure[3:]]
-        figures.setdefault(task, {}).setdefault(part, {})[metric] = numbers
+    for row in frames.summary([cell]).iter_rows(named=True):
+        numbers = [*(finite(row[k]) for k in frames.ESTIMATE), *(row[k] for k in ("n", *FAULTS))]
+        figures.setdefault(row["task"], {}).setdefault(row["slice"], {})[row["metric"]] = numbers
+    spent = cell.spending().get("model")
     return {
         "model": cell.model,
         "label": cell.label,
@@ -61,7 +69,8 @@ def _cell(cell: Cell, ranking: Ranking) -> Record:
         "figures": figures,
         "departures": {task: cell.departures(task) for task in figures},
         "marks": {
-            task: ranking.marks.get((which, cell.model)) for task, which in ranking.primary.items()
+            task: ranking.marks.get((figure_id, cell.model))
+            for task, figure_id in ranking.primary.items()
         },
-        "cost": cell.spending().get("model", {}).get("cost"),
+        "cost": spent and spent.cost,
     }

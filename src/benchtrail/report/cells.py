@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from benchtrail import layout, records
 from benchtrail.benchmarks.base import Benchmark
@@ -9,26 +10,31 @@ from benchtrail.benchmarks.registry import benchmark_type
 from benchtrail.config.schema import Prices
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.hashing import sha256
-from benchtrail.inference.budget import cost
-from benchtrail.provenance.jobs import job_name
+from benchtrail.inference.costs import cost
+from benchtrail.inference.replies import Usage
+from benchtrail.provenance import dag
+from benchtrail.provenance.dag import AnyStep, F, S, Step
+from benchtrail.provenance.facts import ReplyFacts
+from benchtrail.provenance.receipts import Receipt
+from benchtrail.provenance.settings import CellSettings, ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.records import Record
-from benchtrail.report.sheet import AVERAGE, Figure, Sheet, Which
+from benchtrail.report.scores import AVERAGE, CellScores, Figure, FigureId, Scored
 
-ROLES = ("model", "judge", "embedder")
-BENCHMARK_STEPS = ("download", "verify", "render")
 AUTHORS_PASSES = 5  # the k of a published pass@k
 
 
-class Cell:
-    def __init__(self, snapshot: Snapshot, benchmark: str, model: str, shown: Record) -> None:
-        self.snapshot, self.benchmark, self.model = snapshot, benchmark, model
-        self.label: str = shown.get("label", model)
-        self.think: bool | None = shown.get("think")
-        self._prices = shown.get("prices", {})
+class Spending(NamedTuple):
+    usage: Usage
+    cost: float | None  # where prices are known
 
-    def receipt(self, step: str) -> Record:
-        name = job_name(step, self.benchmark, "" if step in BENCHMARK_STEPS else self.model)
+
+class Cell:
+    def __init__(self, snapshot: Snapshot, name: str, shown: CellSettings) -> None:
+        self.snapshot, (self.benchmark, self.model) = snapshot, name.split("/")
+        self.label, self.think, self._prices = shown.label or self.model, shown.think, shown.prices
+
+    def receipt(self, step: AnyStep) -> Receipt:
+        name = step.job_name(self.benchmark, self.model)
         if (found := self.snapshot.receipt(name)) is None:
             raise BenchtrailError(
                 f"{layout.receipt(name)} is missing in {self.snapshot.name}. "
@@ -36,69 +42,70 @@ class Cell:
             )
         return found
 
+    def settings(self, step: Step[S, Any]) -> S:
+        return step.settings.of(self.receipt(step).settings)
+
+    def facts(self, step: Step[Any, F]) -> F:
+        return step.facts.of(self.receipt(step).facts)
+
+    def lines(self, step: AnyStep, kind: type[records.S]) -> list[records.S]:
+        return self.snapshot.lines(*self.receipt(step).output, kind)
+
     @cached_property
-    def steps(self) -> list[str]:
-        judged = layout.judgements(self.benchmark, self.model) in self.receipt("score")["read"]
-        return [*BENCHMARK_STEPS, "infer", *(["judge"] if judged else []), "score"]
+    def steps(self) -> list[AnyStep]:
+        """Those that its scores came from, in order."""
+        found: list[AnyStep] = [dag.SCORE]
+        for step in reversed(dag.STEPS.values()):
+            path = step.files(self.benchmark, self.model)[0]
+            if any(path in self.receipt(later).read for later in found):
+                found.insert(0, step)
+        return found
 
     @property
     def is_sample(self) -> bool:
-        return self.receipt("download")["settings"]["source"] == "sample"
+        return self.settings(dag.DOWNLOAD).source == "sample"
 
     def leads(self, metric: str) -> bool:
         """Whether models are ranked by this metric."""
         tasks = self.kind.tasks
         return any(c.ranks and c.metric == metric for t in tasks for c in self.kind.columns(t, ()))
 
-    def output(self, step: str) -> tuple[str, str]:
-        """The path and the hash of the step's main file."""
-        return next(iter(self.receipt(step)["wrote"].items()))
-
-    def lines(self, step: str) -> list[Record]:
-        return self.snapshot.lines(*self.output(step))
-
     @cached_property
     def kind(self) -> type[Benchmark]:
-        return benchmark_type(self.receipt("score")["settings"]["type"])
+        return benchmark_type(self.settings(dag.SCORE).type)
 
     @cached_property
-    def sheet(self) -> Sheet:
-        return Sheet(self.kind, self.lines("score"))
+    def scores(self) -> CellScores:
+        return CellScores(self.kind, self.lines(dag.SCORE, Scored))
 
     @cached_property
-    def figures(self) -> dict[Which, Figure]:
-        return self.sheet.figures()
+    def figures(self) -> dict[FigureId, Figure]:
+        return self.scores.figures()
 
     @cached_property
     def digest(self) -> str:
-        return records.digest([self.receipt("score")["read"], self.receipt("score")["wrote"]])[:16]
+        return records.digest([self.receipt(dag.SCORE).read, self.receipt(dag.SCORE).wrote])[:16]
 
     def data(self, task: str) -> str:
-        download, sizes = self.receipt("download"), self.receipt("verify")["facts"]["tasks"]
-        source = download["settings"]["source"]
-        version = {
-            "hub": download["facts"].get("commit"),
-            "folder": self.output("download")[1][:12],
-        }
-        used, held, card = (
-            sum(sizes[name][key] or 0 for name in self.tasks_behind(task))
-            for key in ("samples", "in_release", "card")
-        )
+        source, listing = self.settings(dag.DOWNLOAD).source, self.receipt(dag.DOWNLOAD).output[1]
+        version = {"hub": self.facts(dag.DOWNLOAD).commit, "folder": listing[:12]}
+        sizes = [self.facts(dag.VERIFY).tasks[name] for name in self.tasks_behind(task)]
+        used, held = sum(size.samples for size in sizes), sum(size.in_release for size in sizes)
         marks = [f"limited to {used} of {held}"] if used < held else []
-        if card and card != held and not self.is_sample:
+        if (card := sum(size.card or 0 for size in sizes)) not in (0, held) and not self.is_sample:
             marks.append(f"{held} samples where the card has {card}")
         name = f"{source}@{version[source]}" if source in version else source
         return f"{name} ({'; '.join(marks)})" if marks else name
 
     def departures(self, task: str) -> list[str]:
-        asking, found = self.receipt("infer")["settings"], []
-        first = "infer" if "predictions" in asking else "render"  # our prompts may not have served
+        asking, found = self.settings(dag.INFER), []
+        first: AnyStep = dag.RENDER if asking.target else dag.INFER  # imports had other prompts
         for step in self.steps[self.steps.index(first) :]:
-            noted = self.receipt(step)["facts"]["departures"]
+            noted = self.facts(step).departures
             for name in self.tasks_behind(task):
                 found += noted[name] if isinstance(noted, dict) else noted
-        if asking["repeats"] not in ((1, AUTHORS_PASSES) if self.kind.passes else (1,)):
-            found.append(f"repeats={asking['repeats']}")
+        if asking.repeats not in ((1, AUTHORS_PASSES) if self.kind.passes else (1,)):
+            found.append(f"repeats={asking.repeats}")
         return list(dict.fromkeys(found))
 
     def protocol(self, task: str) -> str:
@@ -107,39 +114,42 @@ class Cell:
     def tasks_behind(self, task: str) -> list[str]:
         return list(self.kind.tasks) if task == AVERAGE and self.kind.averaged else [task]
 
-    def spending(self) -> dict[str, Record]:
-        """Tokens and, where prices are known, cost: for the model, the judge and the embedder."""
-        judged = self.receipt("judge")["facts"] if "judge" in self.steps else {}
+    def spending(self) -> dict[str, Spending]:
+        """By role: for the model, the judge and the embedder."""
+        replies: dict[str, ReplyFacts | None] = {"model": self.facts(dag.INFER)}
+        if dag.JUDGE in self.steps:
+            judged = self.facts(dag.JUDGE)
+            replies |= {"judge": judged.judge, "embedder": judged.embedder}
         found = {}
-        for role, facts in {"model": self.receipt("infer")["facts"], **judged}.items():
-            if role in ROLES and (usage := facts.get("usage")):
+        for role, facts in replies.items():
+            if facts and (usage := facts.usage):
                 priced = role in self._prices and not usage["unmetered"]
                 paid = round(cost(usage, Prices(**self._prices[role])), 6) if priced else None
-                found[role] = usage | {"cost": paid}
+                found[role] = Spending(usage, paid)
         return found
 
 
-def cells_of(snapshot: Snapshot, report_settings: Record | None = None) -> list[Cell]:
+def report_receipt(snapshot: Snapshot) -> Receipt:
+    if (receipt := snapshot.receipt(dag.REPORT.name)) is None:
+        raise BenchtrailError(
+            f"There are no results in {snapshot.name}. Run `dvc repro`, and commit what it writes."
+        )
+    return receipt
+
+
+def cells_of(snapshot: Snapshot, report: ReportSettings | None = None) -> list[Cell]:
     """The cells that the report covers."""
-    if report_settings is None:
-        if (receipt := snapshot.receipt("report")) is None:
-            raise BenchtrailError(
-                f"There are no results in {snapshot.name}. Run `dvc repro`, and commit what it "
-                "writes."
-            )
-        report_settings = receipt["settings"]
-    cells = report_settings["cells"].items()
-    return [Cell(snapshot, name.split("/")[0], name.split("/")[1], shown) for name, shown in cells]
+    report = report or ReportSettings.of(report_receipt(snapshot).settings)
+    return [Cell(snapshot, name, shown) for name, shown in report.cells.items()]
 
 
 def outdated(cells: list[Cell]) -> str | None:
     """A warning if the summary is not what these cells' receipts lead to."""
-    snapshot = cells[0].snapshot
-    report = snapshot.receipt("report") or {}
-    unaltered = sha256(snapshot.tracked(layout.SUMMARY) or b"") == report["wrote"][layout.SUMMARY]
+    report = report_receipt(snapshot := cells[0].snapshot)
+    unaltered = sha256(snapshot.tracked(layout.SUMMARY) or b"") == report.wrote[layout.SUMMARY]
     chain = [cell.receipt(step) for cell in cells for step in cell.steps]
-    made = {path: sha for receipt in chain for path, sha in receipt["wrote"].items()}
-    read = (item for receipt in (*chain, report) for item in receipt["read"].items())
+    made = {path: sha for receipt in chain for path, sha in receipt.wrote.items()}
+    read = (item for receipt in (*chain, report) for item in receipt.read.items())
     if unaltered and all(made.get(path) == sha for path, sha in read):
         return None
     return (

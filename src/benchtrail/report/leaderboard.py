@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from benchtrail import records
 from benchtrail.report.cells import Cell, by_benchmark
 from benchtrail.report.ranking import LEADER, TIED, Ranking, rank
-from benchtrail.report.sheet import ALL, AVERAGE, FAULTS, Which
+from benchtrail.report.scores import ALL, AVERAGE, FAULTS, FigureId
 from benchtrail.text import markdown
 
 KEY = (
@@ -39,27 +39,32 @@ def _table(ranking: Ranking) -> Iterator[str]:
     yield row(["Model", *map(markdown, titles)])
     yield row([":--", *["--:"] * len(titles)])
     for cell in ranking.cells:
-        whole = [cell.figures[Which(task, ALL, cell.kind.headline)] for task in cell.sheet.tasks]
+        whole = [
+            cell.figures[FigureId(task, ALL, cell.kind.headline)] for task in cell.scores.tasks
+        ]
         entries = [markdown(cell.label)]
         if think:
             entries.append("✓" if cell.think else "")
-        entries += (_number(ranking, cell, which) for which in ranking.columns)
+        entries += (_number(ranking, cell, figure_id) for figure_id in ranking.columns)
         entries += (str(sum(getattr(figure, fault) for figure in whole)) for fault in FAULTS)
         yield row(entries)
 
 
-def _number(ranking: Ranking, cell: Cell, which: Which) -> str:
-    if (figure := cell.figures.get(which)) is None:
+def _number(ranking: Ranking, cell: Cell, figure_id: FigureId) -> str:
+    if (figure := cell.figures.get(figure_id)) is None:
         return "–"
-    shape = {LEADER: "**{}**", TIED: "≈ {}"}.get(ranking.marks.get((which, cell.model), ""), "{}")
-    return f"{shape.format(f'{figure.value:.2f}')} ({figure.low:.1f}–{figure.high:.1f})"
+    shape = {LEADER: "**{}**", TIED: "≈ {}"}.get(
+        ranking.marks.get((figure_id, cell.model), ""), "{}"
+    )
+    to = " to " if figure.low < 0 else "–"
+    return f"{shape.format(f'{figure.value:z.2f}')} ({figure.low:z.1f}{to}{figure.high:z.1f})"
 
 
 def _notes(ranking: Ranking) -> Iterator[str]:
-    for task, which in ranking.primary.items():
+    for task, figure_id in ranking.primary.items():
         if task != AVERAGE:
-            cells = ranking.having(which)
-            size = cells[0].figures[which].n
+            cells = ranking.having(figure_id)
+            size = cells[0].figures[figure_id].n
             yield f"- {markdown(task)}: n = {size}, data: {markdown(cells[0].data(task))}"
             for protocol in dict.fromkeys(cell.protocol(task) for cell in cells):
                 models = ", ".join(cell.label for cell in cells if cell.protocol(task) == protocol)

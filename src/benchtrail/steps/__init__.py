@@ -1,5 +1,15 @@
-"""The workflow's steps. Each has `run`, which writes the job's files.
+"""The function of each step that provenance/dag.py declares, and `send`, which fills the journal.
 
-Most also have `compute`, which gives the same content without writing or asking anything, so
-that an audit can repeat it.
+A step's `run` writes the job's files. Its `compute` gives the same content from stored files
+alone, and writes and sends nothing, so that an audit can repeat it.
 """
+
+from importlib import import_module
+from types import ModuleType
+
+from benchtrail.provenance.dag import AnyStep
+
+
+def module_of(step: AnyStep) -> ModuleType:
+    """Imported late, so that a job loads only its own."""
+    return import_module(f"{__name__}.{step.name}")

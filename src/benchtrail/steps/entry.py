@@ -4,59 +4,60 @@ import argparse
 import gc
 import io
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
-from benchtrail import __version__, run
-from benchtrail.errors import BenchtrailError, file_problem
+from benchtrail import __version__, interrupts, steps
+from benchtrail.errors import explained
 from benchtrail.hashing import hash_file
 from benchtrail.project import Project
-from benchtrail.provenance import receipts, staleness
-from benchtrail.provenance.jobs import Job, Jobs, job_name
-from benchtrail.records import Record
+from benchtrail.provenance import code, dag, receipts, staleness
+from benchtrail.provenance.jobs import AnyJob, Job, Jobs
+from benchtrail.provenance.receipts import Code, Receipt
+from benchtrail.run import VARIABLE, Run
+from benchtrail.steps.output import Done
 from benchtrail.text import printable
+from benchtrail.workspace import Workspace
+
+Perform = Callable[[AnyJob], Done]
 
 
-@dataclass
-class Done:
-    facts: Record = field(default_factory=dict)
-    also_wrote: list[str] = field(default_factory=list)
+def main(step: str, perform: Perform) -> None:
+    given = parser(step).parse_args()
+    with reported(dag.STEPS[step].job_name(given.benchmark, given.model), given.log):
+        execute(Jobs(Project.of_this_run()).get(step, given.benchmark, given.model), perform)
 
 
-Step = Callable[[Project, Job], Done]
-
-
-def main(step: str, perform: Step) -> None:
-    arguments = parser(step).parse_args()
-    with reported(job_name(step, arguments.benchmark, arguments.model), arguments.log):
-        project = Project.of_this_run()
-        execute(project, Jobs(project).get(step, arguments.benchmark, arguments.model), perform)
-
-
-def parser(step: str) -> argparse.ArgumentParser:
+def parser(step: str, *names: str) -> argparse.ArgumentParser:
     made = argparse.ArgumentParser(description=f"The workflow's {step} step. Snakemake calls it.")
-    made.add_argument("benchmark", nargs="?", default="")
-    made.add_argument("model", nargs="?", default="")
+    for name in names or ("benchmark", "model"):
+        made.add_argument(name, nargs="?", default="")
     made.add_argument("--log", type=Path, default=Path(os.devnull))
     return made
 
 
-def execute(project: Project, job: Job, perform: Step) -> None:
-    code: Record = {"benchtrail": __version__, "digest": staleness.code_digest(project, job)}
-    if job.step == "score":
-        code["scorer"] = project.benchmarks[job.benchmark].scorer_version
-    read = {path: hash_file(path) for path in (*job.inputs, *job.also_reads)}
-    done = perform(project, job)
-    wrote = {path: hash_file(path) for path in (*job.outputs, *done.also_wrote)}
-    receipt: Record = {"job": job.name, "settings": job.settings, "code": code, "read": read}
-    if job.cites:
-        receipt["basis"] = staleness.basis(job, {c.name: receipts.read(c.name) for c in job.cites})
-    receipts.write(receipt | {"wrote": wrote, "facts": done.facts})
+def execute(job: AnyJob, perform: Perform | None = None) -> None:
+    workspace, run = job.workspace, job.project.run
+    scorer = job.kind.scorer_version if job.step is dag.SCORE else None
+    made_by = Code(__version__, code.digest(job), scorer)
+    read = {path: hash_file(workspace / path) for path in job.reads}
+    interrupts.check(run)
+    done = (perform or steps.module_of(job.step).run)(job)
+    receipt = Receipt(
+        job=job.name,
+        settings=job.settings.record(),
+        code=made_by,
+        read=read,
+        basis=staleness.basis(job, Job.receipt),
+        wrote={path: str(hash_file(workspace / path)) for path in (*job.outputs, *done.side_files)},
+        facts=done.facts.record(),
+    )
+    interrupts.check(run)
+    receipts.write(workspace, receipt)
+    run.note("done", job.name)
     print(f"{job.name}: wrote {', '.join(job.outputs)}", file=sys.stderr)
 
 
@@ -65,24 +66,22 @@ def reported(name: str, log: Path) -> Iterator[None]:
     """Copy messages to the log, and end with a message in place of a traceback."""
     gc.freeze()  # spares the collector every imported module, now and at exit
     gc.set_threshold(20_000)  # a step makes many records, and little garbage in cycles
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a cluster cancels a job
+    run = Run(Workspace(), os.environ.get(VARIABLE))
     with log.open("wb", buffering=0) as file, redirect_stderr(_Tee(sys.stderr, file)):
         try:
+            interrupts.watch(run)
+            interrupts.check(run)
             yield
             return
-        except BenchtrailError as error:
-            message = printable(str(error))
-        except OSError as error:
-            message = f"{file_problem(error)} Mend that, and run again."
         except KeyboardInterrupt:
-            message = "interrupted."
-        except Exception:
-            import traceback
-
-            message = traceback.format_exc()
+            message = "stopped, because its run has ended." if run.is_over() else "interrupted."
+        except Exception as error:
+            message = printable(explained(error))
+        finally:
+            interrupts.ignore()
         print(f"{name}: {message}", file=sys.stderr)
         with suppress(OSError):
-            run.note("failures", name, message)
+            run.note_failure(name, message)
         sys.exit(1)
 
 

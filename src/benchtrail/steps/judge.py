@@ -1,113 +1,104 @@
-"""Gets a judge's verdicts and an embedder's similarities, so that scoring can stay offline."""
+"""Writes a judge's verdicts and an embedder's similarities, so that scoring can stay offline."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
+
+from msgspec.structs import asdict
 
 from benchtrail import records
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Reply
-from benchtrail.config.schema import Model
 from benchtrail.data.release import Sample
 from benchtrail.inference import embeddings, judging
+from benchtrail.inference.answers import Answers, Store, Task
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.requests import Answers, Asker, entries
-from benchtrail.project import Project
+from benchtrail.inference.replies import Judged, Response, Similarity, Turn
+from benchtrail.inference.requests import RequestFactory
+from benchtrail.provenance.facts import EmbedderFacts, JudgeFacts
 from benchtrail.provenance.jobs import Job
-from benchtrail.records import Record
-from benchtrail.steps import buying
-from benchtrail.steps.entry import Done
-from benchtrail.steps.score import answered
+from benchtrail.provenance.settings import JudgeSettings
+from benchtrail.steps import asking
+from benchtrail.steps.answered import ReplyTally, mixed, save_answers, stored_answers
+from benchtrail.steps.output import Done, Output
+from benchtrail.steps.score import with_samples
 
-REMEDY = (
-    "A failed judge is never a score. Run again. If its replies were unreadable, raise its "
-    "`max_tokens`, change its prompt, or set BENCHTRAIL_RETRY_FAILED=1 for more attempts. If it "
-    "refuses these samples, choose another judge."
-)
-Part = Callable[[Sample, Reply], Record]
+Judge = Job[JudgeSettings]
 
 
-def run(project: Project, job: Job) -> Done:
-    journal = Journal()
-    answers, pairs = Answers(journal), list(answered(*job.inputs))
-    repeats = project.benchmarks[job.benchmark].settings.repeats
-    for role, part in parts(project, job, answers).items():
-        name, model = payee(project, job, role)
-        work = {
-            buying.task_name(line, line["repeat"], repeats): partial(part, sample, reply)
-            for line, sample, reply in pairs
-        }
-        buyer = buying.buyer(project, job, name, model, journal, answers)
-        outcome = buyer.complete(work, f"{role} {job.benchmark}/{job.model}")
-        buying.insist(outcome, len(work), "verdict" if role == "judge" else "similarity", REMEDY)
-    lines = list(compute(project, job, answers, pairs))
-    buying.store(job.outputs[0], lines, journal)
-    return Done(facts(job, lines))
+def run(job: Judge) -> Done:
+    asking.ensure_answered(job, journal := Journal(job.workspace))
+    return save_answers(job, compute(job, journal), journal)
 
 
-def payee(project: Project, job: Job, role: str) -> tuple[str, Model]:
-    name = getattr(project.benchmarks[job.benchmark], role)
-    return name, project.config.judges.get(name) or Model.model_construct(concurrency=1)
+def compute(job: Judge, store: Store | None = None) -> Output[Judged, JudgeFacts]:
+    panel = _Panel(job, Answers(store or stored_answers(job, Judged)))
+    lines = [panel.judge(job.settings.roles, *found) for found in with_samples(job)]
+    return Output(lines, lambda: _facts(job.settings, lines))
 
 
-def parts(project: Project, job: Job, answers: Answers) -> dict[str, Part]:
-    benchmark, settings = project.benchmarks[job.benchmark], job.settings
-    askers = {
-        role: Asker(settings[role])
-        for role in ("judge", "embedder")
-        if "model" in settings.get(role, ())
-    }
-
-    def judge(sample: Sample, reply: Reply) -> Record:
-        if not (question := benchmark.question_for_judge(sample, reply, settings["template"])):
-            return {}
-        verdict, turns = judging.verdict(question, askers["judge"], answers)
-        return {"verdict": verdict, "turns": turns}
-
-    def embedder(sample: Sample, reply: Reply) -> Record:
-        if not (texts := benchmark.texts_to_compare(sample, reply)):
-            return {}
-        work = (
-            askers["embedder"].similarity(texts)
-            if "embedder" in askers
-            else embeddings.similarity(str(benchmark.embedder), settings["embedder"], texts)
-        )
-        found = answers.need(work)
-        return {"similarity": found["similarity"], "turns": [{"key": work.key, **found}]}
-
+def tasks(
+    job: Judge, role: str, answers: Answers, responses: Iterable[Response] | None = None
+) -> dict[str, Task]:
+    judge: Callable[..., Judged] = partial(_Panel(job, answers).judge, [role])
+    repeats = job.kind.settings.repeats
     return {
-        role: part for role, part in (("judge", judge), ("embedder", embedder)) if role in settings
+        asking.task_name(line.task, line.sample_id, line.repeat, repeats): partial(
+            judge, line, *rest
+        )
+        for line, *rest in with_samples(job, responses)
     }
 
 
-def compute(
-    project: Project, job: Job, answers: Answers, pairs: Iterable[tuple[Record, Sample, Reply]]
-) -> Iterator[Record]:
-    each = parts(project, job, answers).values()
-    for line, sample, reply in pairs:
-        result, turns = {key: line[key] for key in ("task", "sample_id", "repeat")}, []
-        for part in each:
-            found = part(sample, reply)
-            turns += found.pop("turns", [])
-            result |= found
-        yield result | {"turns": turns}
+class _Panel:
+    def __init__(self, job: Judge, answers: Answers) -> None:
+        self._job, self._answers = job, answers
+        self._requests = {role: RequestFactory(to) for role, to in job.settings.targets.items()}
+
+    def judge(self, roles: list[str], response: Response, sample: Sample, reply: Reply) -> Judged:
+        kind, template = self._job.kind, self._job.settings.template or ""
+        line = Judged(
+            task=sample.task, sample_id=sample.sample_id, repeat=response.repeat, turns=[]
+        )
+        if "judge" in roles and (question := kind.question_for_judge(sample, reply, template)):
+            line.verdict, line.turns = judging.verdict(
+                question, self._requests["judge"], self._answers
+            )
+        if "embedder" in roles and (texts := kind.texts_to_compare(sample, reply)):
+            known_as, name = self._job.settings.embedder or {}, str(kind.embedder)
+            work = (
+                self._requests["embedder"].similarity(texts)
+                if "embedder" in self._requests
+                else embeddings.similarity(self._job.workspace, name, known_as, texts)
+            )
+            found = self._answers.need(work, Similarity)
+            line.similarity = found.similarity
+            line.turns.append(Turn(work.key, found))
+        return line
 
 
-def facts(job: Job, lines: list[Record]) -> Record:
-    content = records.by_task(lines, lambda line: [line.get("verdict"), line.get("similarity")])
-    found: Record = {"content": content, "departures": []}
-    if judge := job.settings.get("judge"):
-        found["judge"] = buying.about_replies(e for e in entries(lines) if "response" in e[1])
-        found["departures"] += [
-            f"judged by {judge['model']}",
-            *wording.departures({"judge": job.settings["template"]}, "judge prompt"),
-            *(f"judge has {note}" for note in buying.mixed(found["judge"])),
+def _facts(settings: JudgeSettings, lines: list[Judged]) -> JudgeFacts:
+    content, verdicts, similarities = records.TaskDigests(), ReplyTally(), ReplyTally()
+    embedder, revisions = settings.embedder or {}, set()
+    for line in lines:
+        content.add(line.task, line.sample_id, [line.verdict, line.similarity])
+        for turn in line.turns:
+            if isinstance(turn.answer, Similarity):
+                similarities.add(turn)
+                revisions.add(turn.answer.revision or embedder["revision"])
+            else:
+                verdicts.add(turn)
+    facts = JudgeFacts(content.by_task(), [])
+    if settings.judge:
+        facts.judge = verdicts.facts()
+        facts.departures += [
+            f"judged by {settings.judge.model}",
+            *wording.departures({"judge": settings.template or ""}, "judge prompt"),
+            *(f"judge has {note}" for note in mixed(facts.judge)),
         ]
-    if embedder := job.settings.get("embedder"):
-        similarities = [entry for entry in entries(lines) if "similarity" in entry[1]]
-        revisions = {value.get("revision", embedder["revision"]) for _, value in similarities}
-        found["embedder"] = buying.about_replies(similarities)
-        found["embedder"]["revision"] = sorted(filter(None, revisions))
-        found["departures"].append(f"embedder {embedder.get('local') or embedder['model']}")
+    if embedder:
+        known = sorted(filter(None, revisions))
+        facts.embedder = EmbedderFacts(**asdict(similarities.facts()), revision=known)
+        facts.departures.append(f"embedder {embedder.get('local') or embedder['model']}")
         if len(revisions) > 1:
-            found["departures"].append("mixed embedder revisions")
-    return found
+            facts.departures.append("mixed embedder revisions")
+    return facts

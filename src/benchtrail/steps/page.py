@@ -1,11 +1,11 @@
 """Builds the offline page."""
 
 from benchtrail.page import folder
-from benchtrail.project import Project
 from benchtrail.provenance.jobs import Job
+from benchtrail.provenance.settings import PageSettings
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.steps.entry import Done
+from benchtrail.steps.output import Done
 
 
-def run(project: Project, job: Job) -> Done:
-    return Done(also_wrote=[folder.build(Snapshot(), job.settings["publish"])])
+def run(job: Job[PageSettings]) -> Done:
+    return Done(side_files=[folder.build(Snapshot(job.workspace), job.settings.publish)])

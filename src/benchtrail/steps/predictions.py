@@ -6,52 +6,53 @@ from pathlib import Path
 from benchtrail import files, layout, records
 from benchtrail.data.rows import Fault, Row
 from benchtrail.data.tables import read_table
+from benchtrail.data.verify import LeftOut
 from benchtrail.errors import BenchtrailError, counted, listing, some
 from benchtrail.hashing import hash_file
-from benchtrail.inference import replies
-from benchtrail.project import Project
-from benchtrail.provenance import receipts, staleness
+from benchtrail.inference.messages import RenderedPrompt
+from benchtrail.inference.replies import Completion, Response
+from benchtrail.provenance.facts import InferFacts
 from benchtrail.provenance.jobs import Job
-from benchtrail.records import Record
-from benchtrail.steps.entry import Done
+from benchtrail.provenance.settings import InferSettings
+from benchtrail.provenance.sources import predictions_files
+from benchtrail.steps.output import Done, Output, save
 
 
-def run(project: Project, job: Job) -> Done:
-    earlier = (receipts.read(job.name) or {}).get("wrote", {})
-    sources, copies = staleness.predictions_files(project, job), _copies(job)
-    for task, source in sources.items():
-        if not source.exists() and hash_file(copies[task]) != earlier.get(copies[task], ""):
+def run(job: Job[InferSettings]) -> Done:
+    receipt, copies = job.receipt(), _copies(job)
+    for task, source in predictions_files(job).items():
+        vouched = receipt.wrote.get(copies[task], "") if receipt else ""
+        if not source.exists() and hash_file(job.workspace / copies[task]) != vouched:
             raise BenchtrailError(
                 f"{source} is absent, and {copies[task]} does not match its receipt. "
                 "Run `dvc pull`, or restore the file."
             )
-    present = {task: source for task, source in sources.items() if source.exists()}
-    lines, facts = compute(project, job, present)  # a faulty file leaves the last good copy
-    for task, source in present.items():
-        files.copy(source, copies[task])
-    records.write(job.outputs[0], lines)
-    return Done(facts, list(copies.values()))
+    output = compute(job, originals := present(job))  # a faulty file leaves the last good copy
+    for task, source in originals.items():
+        files.copy(source, job.workspace / copies[task])
+    return Done(save(job, output).facts, list(copies.values()))
 
 
-def compute(
-    project: Project, job: Job, sources: dict[str, Path] | None = None
-) -> tuple[list[Record], Record]:
-    prompts = list(records.read(job.inputs[0]))
-    tasks = {prompt["sample_id"]: prompt["task"] for prompt in prompts}
-    left_out = [line for path in job.also_reads for line in records.read(path)]
-    lines, faults, repeats = [], [], job.settings["repeats"]
+def present(job: Job[InferSettings]) -> dict[str, Path]:
+    return {task: path for task, path in predictions_files(job).items() if path.exists()}
+
+
+def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Response, InferFacts]:
+    """For a task without an original, the copy under results/data/ serves."""
+    prompts, repeats = list(job.read("prompts", RenderedPrompt)), job.settings.repeats
+    tasks = {prompt.sample_id: prompt.task for prompt in prompts}
+    left_out = [s for path in job.side_inputs for s in records.read(job.workspace / path, LeftOut)]
+    lines, faults = list[Response](), list[str]()
     for task, copy in _copies(job).items():
-        path = (sources or {}).get(task, Path(copy))
-        wanted = [prompt["sample_id"] for prompt in prompts if prompt["task"] == task]
-        known = {*wanted, *(line["sample_id"] for line in left_out if line["task"] == task)}
-        found, problems = _read(path, known, tasks, repeats)
-        missing = []
-        for sample_id in wanted:
-            for repeat in range(repeats):
-                if (reply := found.get((sample_id, repeat))) is None:
-                    missing.append(f"{sample_id} (repeat {repeat})" if repeats > 1 else sample_id)
-                else:
-                    lines.append({"task": task, "sample_id": sample_id, "repeat": repeat, **reply})
+        path = originals.get(task, job.workspace / copy)
+        ids = [prompt.sample_id for prompt in prompts if prompt.task == task]
+        known = {*ids, *(sample.sample_id for sample in left_out if sample.task == task)}
+        found, problems = _read(path, task, known, tasks, repeats)
+        wanted = [(sample_id, repeat) for sample_id in ids for repeat in range(repeats)]
+        lines += (found[which] for which in wanted if which in found)
+        missing = [
+            f"{s} (repeat {r})" if repeats > 1 else s for s, r in wanted if (s, r) not in found
+        ]
         faults += problems
         if missing and (found or not problems):
             faults.append(
@@ -62,17 +63,19 @@ def compute(
         raise BenchtrailError(
             listing(f"The predictions have {counted(len(faults), 'fault')}:", faults)
         )
+    content = records.TaskDigests((line.task, line.sample_id, line.content()) for line in lines)
     departures = {task: ["imported predictions"] for task in _copies(job)}
-    return lines, {"content": records.by_task(lines, replies.essence), "departures": departures}
+    return Output(lines, lambda: InferFacts(content=content.by_task(), departures=departures))
 
 
-def _copies(job: Job) -> dict[str, str]:
-    return {t: layout.predictions(job.benchmark, job.model, t) for t in job.settings["predictions"]}
+def _copies(job: Job[InferSettings]) -> dict[str, str]:
+    tasks = job.settings.predictions or ()
+    return {task: layout.predictions(job.benchmark, job.model, task) for task in tasks}
 
 
 def _read(
-    path: Path, known: set[str], tasks: dict[str, str], repeats: int
-) -> tuple[dict[tuple[str, int], Record], list[str]]:
+    path: Path, task: str, known: set[str], tasks: dict[str, str], repeats: int
+) -> tuple[dict[tuple[str, int], Response], list[str]]:
     places: dict[tuple[str, int], str] = {}
     found, faults = {}, []
     for row in read_table(path, str(path), ("sample_id", "response")):
@@ -84,7 +87,7 @@ def _read(
                 raise row.fault(
                     f"'{which[0]}' is doubled; it is also at {places[which]}. Keep one."
                 )
-            places[which], found[which] = row.place, _reply(row)
+            places[which], found[which] = row.place, _response(row, task, *which)
         except Fault as fault:
             faults.append(str(fault))
     return found, faults
@@ -115,16 +118,17 @@ def _repeat(row: Row, repeats: int) -> int:
     return int(written)
 
 
-def _reply(row: Row) -> Record:
+def _response(row: Row, task: str, sample_id: str, repeat: int) -> Response:
     if "response" not in row.values:
         row.text("response")  # raises, naming the nearest key
-    reply: Record = {"response": row.text("response", ""), "reasoning": row.text("reasoning", "")}
+    reply = Completion(row.text("response", ""), row.text("reasoning", ""))
+    line = Response(task=task, sample_id=sample_id, repeat=repeat, reply=reply)
     # What `benchtrail export` adds, so that importing its files gives the same scores.
     if str(row.get("finish_reason")).lower() in ("length", "max_tokens"):
-        reply["finish_reason"] = "length"
-    failure = row.get("request_failed") or (not reply["response"] and row.get("error"))
+        reply.finish_reason = "length"
+    failure = row.get("request_failed") or (not reply.response and row.get("error"))
     if failure and str(failure).strip().lower() not in ("", "false", "0"):
-        reply["error"] = str(failure)
+        line.error = str(failure)
     if re.fullmatch(r"[0-9]{1,9}", str(row.get("calls"))):
-        reply["calls"] = int(row.get("calls"))
-    return reply
+        line.calls = int(row.get("calls"))
+    return line

@@ -1,34 +1,36 @@
 """Writes the numbers, and removes the scores of cells that the config no longer has."""
 
-from pathlib import Path
-
-from benchtrail import files, layout
-from benchtrail.project import Project
-from benchtrail.provenance import receipts
+from benchtrail import files, interrupts, layout
+from benchtrail.provenance import dag, receipts
 from benchtrail.provenance.jobs import Job
+from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.report import leaderboard, summary
+from benchtrail.report import frames, leaderboard, summary
 from benchtrail.report.cells import cells_of
-from benchtrail.steps.entry import Done
+from benchtrail.steps.output import Done
 
 
-def run(project: Project, job: Job) -> Done:
-    for path, content in compute(job).items():
-        files.write(path, content)
+def run(job: Job[ReportSettings]) -> Done:
+    made, workspace = compute(job), job.workspace
+    interrupts.check(job.project.run)
+    for path, content in made.items():
+        files.write(workspace / path, content)
     # Their replies stay: they were paid for, and a colleague may have no other copy.
     current = {need.name for need in job.needs}
-    for name in receipts.stored():
-        if name.startswith("score/") and name not in current:
-            Path(layout.scores(*name.split("/")[1:])).unlink(missing_ok=True)
-            Path(layout.receipt(name)).unlink()
+    for name in receipts.stored(workspace):
+        step, *cell = name.split("/")
+        if step == dag.SCORE.name and name not in current:
+            for path in (*dag.SCORE.files(*cell), layout.receipt(name)):
+                (workspace / path).unlink(missing_ok=True)
     return Done()
 
 
-def compute(job: Job) -> dict[str, bytes]:
-    cells = cells_of(Snapshot(), job.settings)
+def compute(job: Job[ReportSettings]) -> dict[str, bytes]:
+    cells = cells_of(Snapshot(job.workspace), job.settings)
+    figures = frames.summary(cells)
     return {
-        layout.SUMMARY: summary.table(cells),
-        layout.METRICS: summary.metrics(cells),
-        layout.LEADERBOARD: leaderboard.document(job.settings["title"], cells),
-        layout.COSTS: summary.costs(cells),
+        layout.SUMMARY: summary.table(figures),
+        layout.METRICS: summary.metrics(figures),
+        layout.LEADERBOARD: leaderboard.document(job.settings.title, cells),
+        layout.COSTS: summary.costs(frames.costs(cells)),
     }

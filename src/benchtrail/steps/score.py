@@ -1,71 +1,78 @@
 """Scores replies: a pure function of samples, responses and judgements."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from benchtrail import records
-from benchtrail.benchmarks.base import Judgement, Reply
+from benchtrail.benchmarks.base import Judgement, Reply, Score, metric_of
 from benchtrail.data.release import Sample
 from benchtrail.errors import BenchtrailError
-from benchtrail.project import Project
-from benchtrail.provenance.jobs import Job
-from benchtrail.records import Record
-from benchtrail.steps.entry import Done
+from benchtrail.inference.replies import Judged, Response
+from benchtrail.provenance.facts import ScoreFacts
+from benchtrail.provenance.jobs import AnyJob, Job
+from benchtrail.provenance.settings import ScoreSettings
+from benchtrail.report.scores import Scored, Status
+from benchtrail.steps.output import Done, Output, save
 
 
-def run(project: Project, job: Job) -> Done:
-    lines, facts = compute(project, job)
-    records.write(job.outputs[0], lines)
-    return Done(facts)
+def run(job: Job[ScoreSettings]) -> Done:
+    return save(job, compute(job))
 
 
-def compute(project: Project, job: Job) -> tuple[list[Record], Record]:
-    benchmark, lines = project.benchmarks[job.benchmark], []
-    samples, responses, *judgements = job.inputs
-    judged = records.read(judgements[0]) if judgements else itertools.repeat({})
-    for (response, sample, reply), found in zip(
-        answered(samples, responses), judged, strict=bool(judgements)
-    ):
-        result = benchmark.score(
-            sample, reply, Judgement(found.get("verdict"), found.get("similarity"))
+def compute(job: Job[ScoreSettings]) -> Output[Scored, ScoreFacts]:
+    judged = (Judgement(j.verdict, j.similarity) for j in job.read("judgements", Judged))
+    is_judged = bool(job.inputs["judgements"])
+    judgements = judged if is_judged else itertools.repeat(Judgement())
+    lines = (
+        _line(job, response, sample, job.kind.score(sample, reply, judgement))
+        for (response, sample, reply), judgement in zip(
+            with_samples(job), judgements, strict=is_judged
         )
-        if not 0 <= result.score <= 1:
+    )
+    return Output(lines, lambda: ScoreFacts(list(job.kind.scoring_departures())))
+
+
+def with_samples(
+    job: AnyJob, responses: Iterable[Response] | None = None
+) -> Iterator[tuple[Response, Sample, Reply]]:
+    """Each of the job's responses, or of these, with its sample."""
+    samples = {(sample.task, sample.sample_id): sample for sample in job.read("samples", Sample)}
+    for line in job.read("responses", Response) if responses is None else responses:
+        yield line, samples[line.task, line.sample_id], reply_of(line)
+
+
+def reply_of(line: Response) -> Reply:
+    """What a scorer is shown of a response."""
+    said = line.reply
+    text = said.response[: line.scored_length]
+    return Reply(text, said.reasoning or "", said.truncated, line.calls or 0)
+
+
+def _line(job: AnyJob, response: Response, sample: Sample, result: Score) -> Scored:
+    if not 0 <= result.score <= 1:
+        raise BenchtrailError(f"{sample.sample_id}: the scorer gave {result.score}, not 0 to 1.")
+    for name, value in result.metrics.items():
+        if not metric_of(type(job.kind), name).allows(value):
             raise BenchtrailError(
-                f"{sample.sample_id}: the scorer gave {result.score}, not 0 to 1."
+                f"{sample.sample_id}: the scorer gave {value} for {name}, which is out of that "
+                "metric's range. Correct the scorer, or leave the metric out for such a sample."
             )
-        failed = "error" in response
-        line = {
-            "task": sample.task,
-            "sample_id": sample.sample_id,
-            "repeat": response["repeat"],
-            "status": _status(failed, reply.truncated, result.extracted is not None),
-            "extracted": result.extracted,
-            "score": 0.0 if failed else float(result.score),
-            "metrics": {name: float(value) for name, value in sorted(result.metrics.items())},
-        }
-        further = {"parts": result.parts, "slices": sample.slices, "cluster": sample.cluster}
-        lines.append(line | {key: value for key, value in further.items() if value})
-    return lines, {"departures": benchmark.scoring_departures()}
-
-
-def answered(samples_path: str, responses_path: str) -> Iterator[tuple[Record, Sample, Reply]]:
-    samples = samples_by_id(samples_path)
-    for line in records.read(responses_path):
-        yield line, samples[line["task"], line["sample_id"]], reply_of(line)
-
-
-def samples_by_id(path: str) -> dict[tuple[str, str], Sample]:
-    return {(line["task"], line["sample_id"]): Sample.of(line) for line in records.read(path)}
-
-
-def reply_of(line: Record) -> Reply:
-    return Reply(
-        line["response"][: line.get("scored_length")],
-        line.get("reasoning", ""),
-        line.get("finish_reason") == "length",
-        line.get("calls", 0),
+    return Scored(
+        sample.task,
+        sample.sample_id,
+        response.repeat,
+        _status(response, result),
+        result.extracted,
+        0.0 if response.error is not None else float(result.score),
+        {name: float(value) for name, value in sorted(result.metrics.items())},
+        result.parts or {},
+        sample.slices,
+        sample.cluster,
     )
 
 
-def _status(failed: bool, truncated: bool, parsed: bool) -> str:
-    return "failed" if failed else "truncated" if truncated else "ok" if parsed else "unparsed"
+def _status(response: Response, result: Score) -> Status:
+    if response.error is not None:
+        return "failed"
+    if response.reply.truncated:
+        return "truncated"
+    return "unparsed" if result.extracted is None else "ok"

@@ -6,88 +6,88 @@ from pathlib import Path
 from benchtrail import files, layout, records
 from benchtrail.data import hashlist, verify
 from benchtrail.data.folder import Copy
-from benchtrail.data.release import Release
+from benchtrail.data.release import Release, Sample
 from benchtrail.errors import BenchtrailError, counted, listing, warn
 from benchtrail.hashing import Hashes
 from benchtrail.images.refs import Ref
 from benchtrail.images.store import extracted_path
-from benchtrail.project import Project
+from benchtrail.provenance.facts import TaskFacts, VerifyFacts
 from benchtrail.provenance.jobs import Job
-from benchtrail.records import Record
-from benchtrail.steps.entry import Done
+from benchtrail.provenance.settings import VerifySettings
+from benchtrail.steps.output import Done, Output, save
 
 
-def run(project: Project, job: Job) -> Done:
-    hashes, home, extracted = Hashes(), layout.data(job.benchmark), {}
+def run(job: Job[VerifySettings]) -> Done:
+    hashes, home, extracted = Hashes(job.workspace), layout.data(job.benchmark), []
 
     def keep(ref: Ref, content: bytes) -> None:
         if hashes(path := extracted_path(ref)) != ref["sha256"]:
-            files.write(path, content)
-        extracted[Path(path).name] = ref["sha256"]
+            files.write(job.workspace / path, content)
+        extracted.append(path)
 
-    changed = [n for n, sha in hashlist.read(job.benchmark).items() if hashes(f"{home}/{n}") != sha]
-    if changed:
+    if changed := [n for n, sha in _listing(job).items() if hashes(f"{home}/{n}") != sha]:
         raise BenchtrailError(listing(f"These files in {home} changed. Run again.", changed))
-    lines, facts, left_out = compute(project, job, keep)
-    for task, size in facts["tasks"].items():
-        held, card = size["in_release"], size["card"]
-        if card not in (None, held) and job.needs[0].settings["source"] != "sample":
-            warn(f"{job.benchmark}/{task} has {held} samples, where its card says {card}.")
-    for group in verify.lookalike_slices(lines)[:10]:
+    output = compute(job, keep)
+    for group in verify.lookalike_slices(output.lines)[:10]:
         warn(f"{job.benchmark}: {' and '.join(group)} count as different slices. Spell them alike.")
-    records.write(job.outputs[0], lines)
-    done = Done(facts)
-    if job.settings.keys() & {"limit", "samples"}:
-        done.also_wrote.append(layout.left_out(job.benchmark))
-        records.write(done.also_wrote[-1], left_out)
-    if extracted:
-        done.also_wrote.append(layout.extracted_list(job.benchmark))
-        files.write(done.also_wrote[-1], hashlist.encode(extracted))
-        for name in extracted:  # so that the next run need not read them
-            hashes(f"{layout.IMAGES}/{name}")
+    for task, size in output.facts().tasks.items():
+        held, card = size.in_release, size.card
+        if card not in (None, held) and job.kind.settings.source != "sample":
+            warn(f"{job.benchmark}/{task} has {held} samples, where its card says {card}.")
+    for path in extracted:  # so that the next run need not read them
+        hashes(path)
     hashes.save()
-    return done
+    return save(job, output)
 
 
 def compute(
-    project: Project, job: Job, keep: verify.KeepImage
-) -> tuple[list[Record], Record, list[Record]]:
-    """The samples, facts about them, and the ids that the config leaves out."""
-    benchmark, name = project.benchmarks[job.benchmark], job.benchmark
-    release = Release(Copy(name), _origin(project, job))
-    everything = verify.gather(release, benchmark.load, job.settings["tasks"], keep)
-    chosen = verify.choose(release, everything, benchmark.settings)
-    chosen = verify.resolve(release, chosen, hashlist.read(name), f"verify {name}")
+    job: Job[VerifySettings], keep: verify.KeepImage | None = None
+) -> Output[Sample, VerifyFacts]:
+    """`keep` is given each image that lies inside a table."""
+    name, extracted, side_files = job.benchmark, {}, {}
+
+    def extract(ref: Ref, content: bytes) -> None:
+        extracted[Path(extracted_path(ref)).name] = ref["sha256"]
+        if keep:
+            keep(ref, content)
+
+    release = Release(Copy(job.workspace, name), _origin(job))
+    everything = verify.gather(release, job.kind.load, job.settings.tasks, extract)
+    chosen = verify.choose(release, everything, job.kind.settings)
+    chosen = verify.resolve(release, chosen, _listing(job), f"verify {name}")
     if faults := list(dict.fromkeys(release.faults)):
         raise BenchtrailError(listing(f"{name} has {counted(len(faults), 'fault')}:", faults))
-    lines = [sample.record() for sample in chosen]
     for warning in release.warnings:
         warn(warning)
-    totals = Counter(sample.task for sample in everything)
-    digests = {
-        "ids": records.by_task(lines, lambda line: None),
-        "content": records.by_task(lines, verify.substance),
-        "resources": records.by_task(lines, lambda line: [line.get("pages"), line.get("files")]),
-    }
-    tasks = {
-        task: {"samples": count, "in_release": totals[task], "card": benchmark.tasks[task]}
-        | {name: found[task] for name, found in digests.items()}
-        for task, count in Counter(sample.task for sample in chosen).items()
-    }
-    ids = {(sample.task, sample.sample_id) for sample in chosen}
-    left_out = [
-        {"task": sample.task, "sample_id": sample.sample_id}
-        for sample in everything
-        if (sample.task, sample.sample_id) not in ids
-    ]
-    return lines, {"tasks": tasks}, left_out
+    if job.settings.limit or job.settings.samples:
+        ids = {(sample.task, sample.sample_id) for sample in chosen}
+        every_id = ((sample.task, sample.sample_id) for sample in everything)
+        left_out = (verify.LeftOut(*which) for which in every_id if which not in ids)
+        side_files[layout.left_out(name)] = b"".join(map(records.line, left_out))
+    if extracted:
+        side_files[layout.extracted_list(name)] = hashlist.encode(extracted)
+    facts = _facts(job, everything, chosen)
+    return Output(chosen, lambda: facts, side_files)
 
 
-def _origin(project: Project, job: Job) -> str:
+def _facts(job: Job[VerifySettings], everything: list[Sample], chosen: list[Sample]) -> VerifyFacts:
+    held, used = (Counter(sample.task for sample in some) for some in (everything, chosen))
+    ids, content, resources = (
+        records.TaskDigests((s.task, s.sample_id, part(s)) for s in chosen).by_task()
+        for part in (lambda s: None, verify.content, lambda s: [s.pages or None, s.files or None])
+    )
+    cards = job.kind.tasks
+    return VerifyFacts(
+        {t: TaskFacts(used[t], held[t], cards[t], ids[t], content[t], resources[t]) for t in used}
+    )
+
+
+def _listing(job: Job[VerifySettings]) -> hashlist.Listing:
+    return hashlist.read(job.workspace / job.inputs["listing"][0])
+
+
+def _origin(job: Job[VerifySettings]) -> str:
     """Errors name the file that the user can mend, not our copy of it."""
-    benchmark = project.benchmarks[job.benchmark]
-    special = {
-        "sample": layout.data(job.benchmark),
-        "hub": benchmark.settings.repo or benchmark.repo,
-    }
-    return str(special.get(benchmark.settings.source, benchmark.settings.source)).rstrip("/")
+    given = job.kind.settings
+    special = {"sample": layout.data(job.benchmark), "hub": given.repo or job.kind.repo}
+    return str(special.get(given.source, given.source)).rstrip("/")

@@ -1,159 +1,145 @@
 """What a run would send, found by replaying it against the journal."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 from benchtrail import records, run
-from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, listing
-from benchtrail.images import refs
 from benchtrail.inference import keys
-from benchtrail.inference.budget import cost
+from benchtrail.inference.answers import SampleFailed, Unanswered
+from benchtrail.inference.costs import cost
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.requests import Answers, Request, SampleFailed, Unanswered, token_limit
+from benchtrail.inference.messages import as_json, images_in
+from benchtrail.inference.replies import Response, Usage
+from benchtrail.inference.requests import Computation, EmbeddingRequest, Request
 from benchtrail.project import Project
-from benchtrail.provenance.jobs import Job, Jobs, job_name
-from benchtrail.provenance.staleness import predictions_files
+from benchtrail.provenance import dag
+from benchtrail.provenance.jobs import Jobs
 from benchtrail.records import Record
-from benchtrail.steps import infer, judge, predictions, score
+from benchtrail.steps import infer, judge, predictions
+from benchtrail.steps.asking import Call, calls_of
 
+T = TypeVar("T")
 # For an estimate before any reply is known.
 CHARACTERS_A_TOKEN, PIXELS_A_TOKEN, MOST_TOKENS_AN_IMAGE = 4, 750, 2500
 USUAL_REPLY_TOKENS, USUAL_JUDGE_PROMPT_TOKENS = 500, 700
 
 
-class _Watched:
-    """The journal, noting what was found in it."""
+class Forecast(NamedTuple):
+    benchmark: str
+    model: str
+    role: str
+    endpoint: str
+    answered: int
+    to_send: int
+    exact: bool
+    tokens: Usage
+    cost: float | None
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self.usage: dict[str, Record] = {}
+
+class Need:
+    """What one cell needs from one endpoint. It stands in for the journal, to see what is there."""
+
+    def __init__(self, call: Call, journal: Journal, seen: set[str]) -> None:
+        self.call, self._journal, self._seen = call, journal, seen
+        self._answered: dict[str, Usage] = {}
+        self._pending: list[Request] = []
+        self.waiting = 0  # requests that can be written only once earlier ones are answered
 
     def get(self, key: str) -> Record | None:
         value = self._journal.get(key)
         if value and "latency" in value:
-            self.usage[key] = value.get("usage", {})
+            self._answered[key] = value.get("usage", {})
         return value
 
-
-@dataclass
-class Need:
-    """What one cell needs from one endpoint."""
-
-    job: Job
-    role: str
-    name: str
-    model: Model
-    found: _Watched
-    pending: list[Request] = field(default_factory=list)
-    waiting: int = 0  # requests that can be written only once earlier ones are answered
-    more: bool = False  # episodes may take further turns
-
-    def attempt(self, task: Callable[[], Record], seen: set[str]) -> Record | None:
+    def attempt(self, task: Callable[[], T]) -> T | None:
         try:
             return task()
         except SampleFailed:
-            if self.role == "judge" and run.retrying_failed():
-                self.waiting += 1
+            self.waiting += self.call.role == "judge" and run.retrying_failed()
         except Unanswered as unanswered:
-            work = unanswered.work
-            if isinstance(work, Request) and work.key not in seen:
-                self.pending.append(work)
-            if self.role == "model" and not isinstance(work, Request):  # a tool must run first
+            if isinstance(work := unanswered.work, Computation):  # a tool must run first
                 self.waiting += 1
-            seen.add(work.key)
+            elif work.key not in self._seen:
+                self._pending.append(work)
+            self._seen.add(work.key)
         return None
 
     @property
     def count(self) -> int:
-        return len(self.pending) + self.waiting
+        return len(self._pending) + self.waiting
 
-    def row(self) -> Record:
-        count = self.count
-        usage = self._likely_usage(count)
-        return {
-            "benchmark": self.job.benchmark,
-            "model": self.job.model,
-            "role": self.role,
-            "endpoint": self.name,
-            "answered": len(self.found.usage),
-            "to_send": count,
-            "exact": not count or not (self.more or self.waiting),
-            "tokens": {name: round(tokens) for name, tokens in usage.items()},
-            "cost": round(cost(usage, self.model.prices), 6) if self.model.prices else None,
-        }
+    def forecast(self) -> Forecast:
+        (job, role, name, model), usage = self.call, self._likely_usage()
+        has_turns = role == "model" and getattr(job.kind.settings, "tools", False)
+        return Forecast(
+            *(job.benchmark, job.model, role, name),
+            answered=len(self._answered),
+            to_send=self.count,
+            exact=not self.count or not (has_turns or self.waiting),
+            tokens={kind: round(tokens) for kind, tokens in usage.items()},
+            cost=round(cost(usage, model.prices), 6) if model.prices else None,
+        )
 
-    def _likely_usage(self, count: int) -> dict[str, float]:
-        if known := [usage for usage in self.found.usage.values() if usage]:
+    def _likely_usage(self) -> dict[str, float]:
+        if known := [usage for usage in self._answered.values() if usage]:
             total = sum(map(Counter, known), Counter[str]())
-            return {name: tokens * count / len(known) for name, tokens in total.items()}
-        asking = self.job.settings if self.role == "model" else self.job.settings[self.role]
-        limit = token_limit(asking["params"]) or USUAL_REPLY_TOKENS
-        reply = 0 if self.role == "embedder" else min(limit, USUAL_REPLY_TOKENS)
-        prompts = sum(map(_prompt_tokens, self.pending)) + self.waiting * USUAL_JUDGE_PROMPT_TOKENS
-        return {"prompt_tokens": prompts, "completion_tokens": reply * count}
+            return {name: tokens * self.count / len(known) for name, tokens in total.items()}
+        limit = self.call.job.settings.targets[self.call.role].token_limit or USUAL_REPLY_TOKENS
+        reply = 0 if self.call.role == "embedder" else min(limit, USUAL_REPLY_TOKENS)
+        prompts = sum(map(_prompt_tokens, self._pending)) + self.waiting * USUAL_JUDGE_PROMPT_TOKENS
+        return {"prompt_tokens": prompts, "completion_tokens": reply * self.count}
 
 
-def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> list[Need]:
-    project, journal, seen, found = jobs.project, Journal(), set[str](), []
+def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> Iterator[Need]:
+    journal, seen = Journal(jobs.project.workspace), set[str]()
     for cell in cells:
-        job, model = jobs.get("infer", *cell), project.config.models[cell[1]]
-        if model.predictions is not None:
-            present = {t: p for t, p in predictions_files(project, job).items() if p.exists()}
-            lines: list[Record | None] = [*predictions.compute(project, job, present)[0]]
-        else:
-            need = Need(job, "model", job.model, model, _Watched(journal))
-            tasks = infer.tasks(project, job, Answers(need.found, infer.accepts_failures(job)))
-            lines = [need.attempt(task, seen) for task in tasks.values()]
-            need.more = bool(getattr(project.benchmarks[job.benchmark].settings, "tools", False))
-            found.append(need)
-        for earlier in jobs.get("score", *cell).needs:
-            if earlier.step == "judge":
-                found += _judging(project, earlier, lines, journal, seen)
-    return found
-
-
-def _judging(
-    project: Project, job: Job, lines: list[Record | None], journal: Journal, seen: set[str]
-) -> Iterable[Need]:
-    samples = score.samples_by_id(job.inputs[0])
-    for role in ("judge", "embedder"):
-        if "endpoint" in job.settings.get(role, ()):
-            need = Need(job, role, *judge.payee(project, job, role), _Watched(journal))
-            part = judge.parts(project, job, Answers(need.found))[role]
-            need.waiting = lines.count(None)
-            for line in filter(None, lines):
-                sample = samples[line["task"], line["sample_id"]]
-                need.attempt(partial(part, sample, score.reply_of(line)), seen)
+        job, lines = jobs.get(dag.INFER, *cell), list[Response | None]()
+        if not job.settings.target:
+            lines += predictions.compute(job, predictions.present(job)).lines
+        for call in calls_of(job):
+            need = Need(call, journal, seen)
+            lines += map(need.attempt, infer.tasks(job, call.role, call.answers(need)).values())
             yield need
+        is_judged = dag.JUDGE.applies(jobs.project, job.benchmark)
+        for call in calls_of(jobs.get(dag.JUDGE, *cell)) if is_judged else ():
+            if call.role in call.job.settings.targets:
+                need = Need(call, journal, seen)
+                need.waiting = sum(line is None for line in lines)
+                tasks = judge.tasks(call.job, call.role, call.answers(need), filter(None, lines))
+                for task in tasks.values():
+                    need.attempt(task)
+                yield need
 
 
-def lacking_keys(project: Project) -> bool:
-    endpoints = (*project.config.models.values(), *project.config.judges.values())
-    return any(map(keys.key_problem, endpoints))
+def lacks_keys(project: Project) -> bool:
+    entries = (*project.config.models.values(), *project.config.judges.values())
+    return any(map(keys.key_problem, entries))
 
 
 def check_keys(project: Project) -> None:
     """Raise if an endpoint that this run has work for has no key."""
-    planned = set((run.noted("run", "jobs") or "").split("\n"))
-    cells = [c for c in project.cells if {job_name("infer", *c), job_name("judge", *c)} & planned]
-    due = [need for need in needs(Jobs(project), cells) if need.job.name in planned]
-    if problems := key_problems(due):
+    jobs, planned = Jobs(project), project.run.planned()
+    cells = [
+        cell
+        for cell in project.cells
+        if {dag.INFER.job_name(*cell), dag.JUDGE.job_name(*cell)} & planned
+        and jobs.get(dag.INFER, *cell).is_ready(planned)
+    ]
+    if problems := key_problems(n for n in needs(jobs, cells) if n.call.job.name in planned):
         raise BenchtrailError(listing("Nothing was sent, because a key is missing:", problems))
 
 
 def key_problems(found: Iterable[Need]) -> list[str]:
-    problems = {(need.name, keys.key_problem(need.model)) for need in found if need.count}
+    problems = {(need.call.name, keys.key_problem(need.call.model)) for need in found if need.count}
     return sorted(f"{name}: {problem}" for name, problem in problems if problem)
 
 
 def _prompt_tokens(request: Request) -> float:
-    messages = request.body.get("messages", [])
-    images = refs.in_messages(messages)
-    text = records.encode(refs.replace_in(messages, [{}] * len(images)) or request.body)
-    pictures = (
-        min(i["width"] * i["height"] / PIXELS_A_TOKEN, MOST_TOKENS_AN_IMAGE) for i in images
-    )
-    return len(text) / CHARACTERS_A_TOKEN + sum(pictures)
+    if isinstance(request, EmbeddingRequest):
+        return len(records.encode(request.texts)) / CHARACTERS_A_TOKEN
+    text = records.encode(as_json(request.messages, lambda image: {}))
+    areas = (image["width"] * image["height"] for image in images_in(request.messages))
+    pictures = sum(min(area / PIXELS_A_TOKEN, MOST_TOKENS_AN_IMAGE) for area in areas)
+    return len(text) / CHARACTERS_A_TOKEN + pictures

@@ -1,13 +1,12 @@
-"""Snakemake resources: an endpoint serves one job at a time, so its limits hold across jobs."""
+"""Snakemake resources: an address serves one job at a time, so its limits hold across jobs."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
-from benchtrail import records
-from benchtrail.config.schema import Model, is_loopback
+from benchtrail.config.schema import Model
 from benchtrail.project import Project
+from benchtrail.sending import grouping
 
 SERVERS = "servers"
 # Snakemake cannot leave a size unset once a rule names it.
@@ -16,45 +15,41 @@ LEAST_SIZES: dict[str, int | str] = {
     for kind in ("mem", "disk")
     for unit in ("", "_mb", "_mib")
 }
+Amount = int | str | None
 
 
 def limits(project: Project) -> dict[str, int]:
-    endpoints = (*project.config.models.values(), *project.config.judges.values())
-    return {SERVERS: 1} | {name: 1 for model in endpoints for name in _taken_by(model)}
+    entries = (*project.config.models.values(), *project.config.judges.values())
+    return {SERVERS: 1} | {name: 1 for model in entries if (name := _taken_by(model))}
 
 
-def of_rule(project: Project, rule: str, defaults: Any) -> dict[str, Callable[[Any], Any]]:
+def of_rule(
+    project: Project, rule: str, default: Callable[[str], Amount]
+) -> dict[str, Callable[[Any], Amount]]:
     """A resource that one model sets belongs to the whole rule, so the others get its default."""
-    section = project.config.judges if rule == "judge" else project.config.models
+    section = project.config.judges if rule.endswith("judge") else project.config.models
     own = {name for model in section.values() for name in model.resources}
+    groups = grouping.grouped(section)
 
-    def amount(name: str, wildcards: Any) -> int | str | None:
-        for model in _askers(project, rule, wildcards):
-            if name in _taken_by(model):
+    def amount(name: str, wildcards: Any) -> Amount:
+        endpoint = wildcards.get("endpoint")
+        for entry in groups[endpoint] if endpoint else _asked_by_cell(project, rule, wildcards):
+            if name == _taken_by(section[entry]):
                 return 1
-            if (value := model.resources.get(name)) is not None:
+            if (value := section[entry].resources.get(name)) is not None:
                 return int(value) if value.isdigit() else value
-        default = defaults.get(name) if defaults else None
-        if default is not None and not default.is_evaluable() and default.value is not None:
-            return default.value
-        return LEAST_SIZES.get(name)
+        return LEAST_SIZES.get(name) if default(name) is None else default(name)
 
     return {name: partial(amount, name) for name in sorted({*limits(project), *own})}
 
 
-def _askers(project: Project, rule: str, wildcards: Any) -> list[Model]:
+def _asked_by_cell(project: Project, rule: str, cell: Any) -> list[str]:
+    """Under the rules of 0.1.0, where the job that merges shards asks nothing."""
+    (name, model), *judges = project.asked(cell.benchmark, cell.model).values()
     if rule == "judge":
-        benchmark = project.benchmarks[wildcards.benchmark]
-        named = (benchmark.judge, benchmark.embedder)
-        return [judge for name, judge in project.config.judges.items() if name in named]
-    model = project.config.models[wildcards.model]
-    return [] if rule == "infer" and model.shards > 1 else [model]  # merging asks nothing
+        return [name for name, _ in judges]
+    return [] if rule == "infer" and model.shards > 1 else [name]
 
 
-def _taken_by(model: Model) -> list[str]:
-    if model.serve:
-        return [SERVERS]
-    if not model.base_url:
-        return []
-    where = urlsplit(model.base_url).port if is_loopback(model.base_url) else model.base_url
-    return [f"endpoint_{records.digest(where)[:8]}"]
+def _taken_by(model: Model) -> str | None:
+    return SERVERS if model.serve else model.base_url and f"endpoint_{grouping.address(model)}"

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from benchtrail import __version__, files, layout
+from benchtrail import __version__, dvc_internals, files, layout
 from benchtrail.errors import BenchtrailError
 
 WORKFLOW = (
@@ -30,7 +30,7 @@ def create(folder: Path) -> list[str]:
     if folder.exists() and not folder.is_dir():
         raise BenchtrailError(f"{folder} is a file. Give a folder, new or existing.")
     kept = []
-    for name, content in _starter_files().items():
+    for name, content in starter_files().items():
         target = folder / name
         if not target.exists() and not target.is_symlink():
             files.write(target, content)
@@ -45,19 +45,12 @@ def create(folder: Path) -> list[str]:
         _call(folder, "git", "init", "--quiet")
         top = str(folder)
     if not (folder / ".dvc").exists():
-        _init_dvc(folder, inside_repository=not Path(top).samefile(folder))
+        dvc_internals.init(folder, inside_repository=not Path(top).samefile(folder))
+        _call(folder, "git", "add", ".dvc/config")
     return kept
 
 
-def _init_dvc(folder: Path, inside_repository: bool) -> None:
-    from dvc.repo import Repo
-
-    with Repo.init(str(folder), subdir=inside_repository) as repo, repo.config.edit() as config:
-        config["core"].update(analytics=False, check_update=False)
-    _call(folder, "git", "add", ".dvc/config")
-
-
-def _starter_files() -> dict[str, bytes]:
+def starter_files() -> dict[str, bytes]:
     found = {REQUIREMENTS: f"benchtrail=={__version__}\n".encode()}
     for entry in WORKFLOW:
         source = layout.starter() / entry

@@ -9,6 +9,7 @@ from pydantic import ValidationError, WrapValidator
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import load, prompt, score, tools
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.metrics import amount
 from benchtrail.config.schema import DATA, PROMPT, BenchmarkSettings, Count, Text
 from benchtrail.data.release import Release, Sample
 from benchtrail.images.refs import Ref
@@ -46,7 +47,7 @@ class ARMBench(Benchmark):
         "Ding et al., ARM-Thinker: Reinforcing Multimodal Generative Reward Models with Agentic "
         "Tool Use and Visual Reasoning. arXiv:2512.05111."
     )
-    amounts = ("tool_calls",)
+    declared_metrics: ClassVar = {"tool_calls": amount("tool calls")}
     averaged = True
     sample_version = 1
 
@@ -54,7 +55,7 @@ class ARMBench(Benchmark):
         return load.samples(release, task, bool(self.settings.tools))
 
     def templates(self) -> dict[str, str]:
-        return prompt.templates(self.settings.tools)
+        return prompt.templates(self.settings.tools, self.workspace)
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
         settings = self.settings
@@ -83,7 +84,8 @@ class ARMBench(Benchmark):
     def run_tool(
         self, context: Record, name: str, arguments: Any, images: dict[str, Ref], new_image: str
     ) -> Record:
-        return tools.run(tools.Scene(self.name, context, images, new_image), name, arguments)
+        scene = tools.Scene(self.name, context, images, new_image, self.workspace)
+        return tools.run(scene, name, arguments)
 
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
         result = score.score(sample.slices["rm_tag"], sample.answer, reply)

@@ -8,19 +8,20 @@ from benchtrail.benchmarks.base import Prompt
 from benchtrail.data.release import Sample
 from benchtrail.images import refs
 from benchtrail.templates import fill, named
+from benchtrail.workspace import Workspace
 
 FORMS = ("single", "constraint", "pair", "four")
 FOR_TOOLS = ("tools", "tools-image", "tools-document", "tools-spent")
 MOST_TOOL_CHARACTERS = 4096
 
 
-def templates(tool_mode: bool | str) -> dict[str, str]:
+def templates(tool_mode: bool | str, workspace: Workspace) -> dict[str, str]:
     names = [*FORMS, *(FOR_TOOLS if tool_mode else ())]
-    found = {name: named(f"armbench-{name}") for name in names}
+    found = {name: named(f"armbench-{name}", workspace) for name in names}
     if tool_mode == "native":
-        found["tools"] = named("armbench-tools-native")
+        found["tools"] = named("armbench-tools-native", workspace)
     elif tool_mode:
-        found["tools-system"] = named("armbench-tools-system")
+        found["tools-system"] = named("armbench-tools-system", workspace)
     return found
 
 

@@ -20,7 +20,7 @@ class CustomBenchmark(Benchmark):
         return load.samples(release, self.settings)
 
     def templates(self) -> dict[str, str]:
-        return {"main": named(self._template)}
+        return {"main": named(self._template, self.workspace)}
 
     @property
     def _template(self) -> str:
@@ -46,7 +46,7 @@ class CustomBenchmark(Benchmark):
         return column_name(self.settings.columns.answer) in sliced
 
     def judge_template(self) -> str:
-        return named("judge")
+        return named("judge", self.workspace)
 
     def question_for_judge(self, sample: Sample, reply: Reply, template: str) -> Question | None:
         return grading.question(sample, reply, template)

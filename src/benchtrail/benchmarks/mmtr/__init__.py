@@ -39,7 +39,7 @@ class MMTRBench(Benchmark):
         return load.samples(release)
 
     def templates(self) -> dict[str, str]:
-        return {"main": templates.named("mmtr")}
+        return {"main": templates.named("mmtr", self.workspace)}
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
         images, count = sample.images, len(sample.images)
@@ -69,7 +69,7 @@ class MMTRBench(Benchmark):
         return self.settings.embedder
 
     def judge_template(self) -> str:
-        return templates.named("mmtr-judge")
+        return templates.named("mmtr-judge", self.workspace)
 
     def judge_params(self) -> Record:
         return {"temperature": 0.01, "max_tokens": 16}

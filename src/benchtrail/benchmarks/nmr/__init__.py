@@ -7,6 +7,7 @@ from typing import ClassVar
 from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Reply, Score
+from benchtrail.benchmarks.metrics import amount
 from benchtrail.benchmarks.nmr import load, score
 from benchtrail.data.release import Release, Sample
 from benchtrail.records import Record
@@ -18,14 +19,14 @@ class NMRBench(Benchmark):
     repo = "ShaoRun/nmr-bench"
     licence = "CC BY-SA 4.0. The images include OpenMoji and Twemoji artwork under their licences."
     citation = "Visual Scaffolding: Toward Native Multimodal Reasoning. arXiv:2610.25247."
-    amounts = ("mae",)
+    declared_metrics: ClassVar = {"mae": amount("mean absolute error")}
     sample_version = 1
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
         return load.samples(release, task)
 
     def templates(self) -> dict[str, str]:
-        return {"main": templates.named("nmr")}
+        return {"main": templates.named("nmr", self.workspace)}
 
     def params(self) -> Record:
         return {"temperature": 0, "max_tokens": 16384}

@@ -34,7 +34,7 @@ class ZeroBench(Benchmark):
         return load.samples(release, task)
 
     def templates(self) -> dict[str, str]:
-        return {"main": templates.named(f"zerobench-{self.settings.template}")}
+        return {"main": templates.named(f"zerobench-{self.settings.template}", self.workspace)}
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
         return Prompt("main", sample.fields, sample.images, self.settings.template == "authors")
@@ -52,7 +52,7 @@ class ZeroBench(Benchmark):
         return [] if self.judge else ["no judge"]
 
     def judge_template(self) -> str:
-        return templates.named("judge")
+        return templates.named("judge", self.workspace)
 
     def question_for_judge(self, sample: Sample, reply: Reply, template: str) -> Question | None:
         return None if reply.truncated else grading.question(sample, reply, template)

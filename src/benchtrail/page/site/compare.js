@@ -8,9 +8,9 @@ function pairedTest(pairs, task, first, second) {
   });
 }
 
-function testCard(test, task, first, second) {
+function testCard(test, task, sign, first, second) {
   const p = test.p_value < 0.001 ? "p < 0.001" : `p = ${test.p_value.toPrecision(2)}`;
-  const leader = test.difference > 0 ? first : second;
+  const leader = sign * test.difference > 0 ? first : second;
   const own = (cell, other) => cell.departures[task.id].filter((note) => !other.departures[task.id].includes(note));
   const unlike = [...own(first, second), ...own(second, first)];
   return card("", h(".headline", h("strong.big", signed(test.difference)),
@@ -29,11 +29,12 @@ async function compareView(query) {
   const [{ samples, pairs }, ...cells] = await Promise.all([
     load(`${benchmark.id}.samples`), ...[first, second].map((cell) => load(`${benchmark.id}/${cell.model}`))]);
   const [mine, theirs] = cells.map(({ rows }) => Map.groupBy(rows, (row) => row.at));
-  const value = (rows) => mean(rows.map((row) => valueOf(row, task.metric)));
-  const gap = (at) => value(mine.get(at)) - value(theirs.get(at));
+  const value = (rows, metric = task.metric) => mean(rows.map((row) => valueOf(row, metric)));
+  const { sign } = metricOf(benchmark, task.metric);
+  const gap = (at) => sign * (value(mine.get(at)) - value(theirs.get(at)));
   const filters = { "": (at) => Math.abs(gap(at)) > 1e-12, first: (at) => gap(at) > 1e-12, second: (at) => gap(at) < -1e-12, all: () => true };
   const found = [...mine.keys()].filter((at) => theirs.has(at) && inTask(samples[at], task.id)).filter(filters[query.show] ?? filters[""]);
-  const side = (cell, rows) => h("span.result", h("span.chips", outcomeChip(value(rows)), h("span.muted.small", cell.label)),
+  const side = (cell, rows) => h("span.result", h("span.chips", outcomeChip(value(rows, judging(benchmark, task.metric))), h("span.muted.small", cell.label)),
     h("span.clamp", rows[0].extracted ?? rows[0].response?.slice(0, 300)));
   const line = (at) => sampleLine(samples[at], { b: benchmark.id, model: first.model, against: second.model },
     side(first, mine.get(at)), side(second, theirs.get(at)));
@@ -46,7 +47,7 @@ async function compareView(query) {
       benchmark.tasks.length > 1 && choice("Task", "task", taskOptions(benchmark), task.id),
       choice("Show", "show", [["", "where they disagree"], ["first", `where ${first.label} is better`],
         ["second", `where ${second.label} is better`], ["all", "all samples"]], query.show)),
-    test ? testCard(test, task, first, second) : notice("Nothing to compare.", "Choose two models that both ran this task."),
+    test ? testCard(test, task, sign, first, second) : notice("Nothing to compare.", "Choose two models that both ran this task."),
     h("p.muted", { role: "status" }, plural(found.length, "sample")),
     paged(found, query, (page) => h("ul.lines", page.map(line))),
   ];

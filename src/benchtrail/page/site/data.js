@@ -34,6 +34,15 @@ const benchmarkOf = (query) => named(overview().benchmarks, "id", query.b, "benc
 const cellOf = (benchmark, model) => named(benchmark.cells, "model", model, "model");
 const taskOf = (benchmark, task) => named(benchmark.tasks, "id", task, "task");
 
+/** What a metric declares: its `title`, whether it is a `share`, and the `sign` that makes larger better. */
+const metricOf = (benchmark, name) => benchmark.metrics[name] ?? { title: words(name), share: true, sign: 1 };
+
+/** The metric that says whether a sample is right. An error or a cost does not. */
+function judging(benchmark, name) {
+  const { share, sign } = metricOf(benchmark, name);
+  return share && sign > 0 ? name : benchmark.headline;
+}
+
 function figureOf(cell, task, metric, slice = "all") {
   const numbers = cell.figures[task]?.[slice]?.[metric];
   if (!numbers) return null;

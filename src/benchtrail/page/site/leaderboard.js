@@ -10,7 +10,7 @@ function numberLink(benchmark, cell, task, metric, slice = "all") {
   if (!figure) return h("span.muted", "–");
   const query = { b: benchmark.id, model: cell.model, task, metric, slice: slice === "all" ? "" : slice };
   const title = `95% interval ${fixed(figure.low)} to ${fixed(figure.high)}, n = ${figure.n}`;
-  return link("samples", query, { title, class: "figure" }, fixed(figure.value, benchmark.amounts.includes(metric) ? 2 : 1));
+  return link("samples", query, { title, class: "figure" }, fixed(figure.value, metricOf(benchmark, metric).share ? 1 : 2));
 }
 
 function score(benchmark, cell, task) {
@@ -18,7 +18,7 @@ function score(benchmark, cell, task) {
   if (!figure) return h("span.muted", "–");
   const mark = cell.marks[task.id];
   return h("span.score", h("span.mark", { title: MARKS[mark]?.[1] }, MARKS[mark]?.[0]),
-    numberLink(benchmark, cell, task.id, task.metric), interval(figure, mark));
+    numberLink(benchmark, cell, task.id, task.metric), metricOf(benchmark, task.metric).share && interval(figure, mark));
 }
 
 function overviewView() {
@@ -31,6 +31,7 @@ function overviewView() {
       key: `${benchmark.id}.${task.id}`,
       title: [benchmark.title, h("span.sub", words(task.id === "test" ? "" : task.id.replace(`${benchmark.id}_`, ""))), h("span.sub", words(task.metric))],
       kind: "compact",
+      sign: metricOf(benchmark, task.metric).sign,
       value: (model) => cellFor(model) && figureOf(cellFor(model), task.id, task.metric)?.value,
       cell: (model) => [score(benchmark, cellFor(model), task), faultCounts(cellFor(model), task)],
     }));
@@ -39,7 +40,7 @@ function overviewView() {
   const [drawn, partial, unlike] = [(b) => b.sample, (b) => b.partial && !b.sample, (b) => b.unlike].map(names);
   // How many models beat it, on average. A task that it did not run counts as last place.
   const beaten = (model) => mean(columns.map((column) => (column.value(model) == null ? labels.size
-    : [...labels.keys()].filter((other) => column.value(other) > column.value(model)).length)));
+    : [...labels.keys()].filter((other) => column.sign * (column.value(other) ?? NaN) > column.sign * column.value(model)).length)));
   const model = { key: "model", title: "Model", kind: "name", value: (id) => labels.get(id), cell: (id) => labels.get(id) };
   return [
     h("h1", "Overview"),
@@ -82,7 +83,8 @@ async function leaderboardView(query) {
 
 function taskCard(benchmark, task) {
   const value = (cell, metric = task.metric, slice = "all") => figureOf(cell, task.id, metric, slice)?.value;
-  const cells = benchmark.cells.filter((cell) => value(cell) !== undefined).sort((a, b) => value(b) - value(a));
+  const { sign, share, title } = metricOf(benchmark, task.metric);
+  const cells = benchmark.cells.filter((cell) => value(cell) !== undefined).sort((a, b) => sign * (value(b) - value(a)));
   const shared = cells[0].departures[task.id].filter((note) => cells.every((cell) => cell.departures[task.id].includes(note)));
   const name = { key: "model", title: "Model", kind: "name", value: (cell) => cell.label, cell: (cell) => cell.label };
   const first = [benchmark.headline, "tolerant_accuracy"];
@@ -96,8 +98,8 @@ function taskCard(benchmark, task) {
   const columns = [
     { ...name, cell: (cell) => [cell.label, " ", cell.think && chip("think"),
       cell.departures[task.id].filter((note) => !shared.includes(note)).map((note) => chip(note, "caution"))] },
-    { key: task.metric, title: words(task.metric), kind: "wide", value, cell: (cell) => score(benchmark, cell, task) },
-    ...others.map((metric) => ({ key: metric, title: words(metric), kind: "number",
+    { key: task.metric, title, kind: "wide", value, cell: (cell) => score(benchmark, cell, task) },
+    ...others.map((metric) => ({ key: metric, title: metricOf(benchmark, metric).title, kind: "number",
       value: (cell) => value(cell, metric), cell: (cell) => numberLink(benchmark, cell, task.id, metric) })),
     ...["unparsed", "truncated", "failed"].map(fault),
     { title: "source", kind: "number", cell: (cell) => link("trace", { b: benchmark.id, model: cell.model, task: task.id }, "trace") },
@@ -105,7 +107,7 @@ function taskCard(benchmark, task) {
   const heat = task.slices.map((slice) => ({
     key: slice, title: [h("span.sub", words(slice.split("=")[0])), slice.slice(slice.indexOf("=") + 1)], kind: "heat",
     value: (cell) => value(cell, task.metric, slice),
-    cell: (cell) => h("span", { style: { "--heat": `${0.55 * (value(cell, task.metric, slice) ?? 0)}%` } },
+    cell: (cell) => h("span", { style: { "--heat": `${share && sign > 0 ? 0.55 * (value(cell, task.metric, slice) ?? 0) : 0}%` } },
       numberLink(benchmark, cell, task.id, task.metric, slice)),
   }));
   return card(capital(words(task.id)),

@@ -53,7 +53,7 @@ function marked(text, extracted) {
 function replyCard(benchmark, sample, { cell, tries, row, more }) {
   if (!row) return card(cell.label, h("p.muted", "This model did not run this task."));
   const number = (value) => Number(value.toFixed(4));
-  const { metric } = taskOf(benchmark, sample.task);
+  const metric = judging(benchmark, taskOf(benchmark, sample.task).metric);
   return card([cell.label, " ", outcomeChip(valueOf(row, metric)), statusChip(row)],
     tries.length > 1 && h("nav.chips", { "aria-label": "Repeats" }, tries.map((one) =>
       h(`a.chip.${outcomeOf(valueOf(one, metric))}`, { href: amended({ repeat: one.repeat }), "aria-current": one === row && "page" }, `repeat ${one.repeat}`))),

@@ -4,7 +4,7 @@ function matchingRows(benchmark, samples, rows, query) {
   const needle = (query.q ?? "").toLowerCase();
   const metric = query.metric ?? benchmark.headline;
   const always = metric === benchmark.headline || metric.startsWith("pass");
-  const judgedBy = benchmark.amounts.includes(metric) ? benchmark.headline : metric;
+  const judgedBy = judging(benchmark, metric);
   return rows.filter((row) => {
     const sample = samples[row.at];
     const texts = () => [sample.id, sample.prompt, sample.reference, row.response];
@@ -42,7 +42,7 @@ async function samplesView(query) {
   const here = { b: benchmark.id, model: cell.model };
   const line = (row) => sampleLine(samples[row.at], { ...here, repeat: row.repeat || "" },
     h("span.result",
-      h("span.chips", benchmark.amounts.includes(metric)
+      h("span.chips", judging(benchmark, metric) !== metric
         ? chip(`${words(metric)} ${row.metrics[metric]}`) : outcomeChip(valueOf(row, metric)),
       statusChip(row), repeated && chip(`repeat ${row.repeat}`)),
       h("span.clamp", row.extracted ?? row.response?.slice(0, 300))));

@@ -7,25 +7,27 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from benchtrail import files, layout, records, run
+from benchtrail import files, layout, records
 from benchtrail.benchmarks.armbench.load import INDEX, PAGE_TEXTS
+from benchtrail.benchmarks.armbench.tools.tool import Scene
 from benchtrail.errors import BenchtrailError, missing_extra
 from benchtrail.inference.embeddings import embedder
-from benchtrail.records import Record
+from benchtrail.workspace import Workspace
 
 COLLECTION = "multi_pdf_clip_collection"
 
 
-def search(benchmark: str, context: Record, query: str, count: int) -> tuple[list[int], str]:
+def search(scene: Scene, query: str, count: int) -> tuple[list[int], str]:
     """The nearest records' pages, best first, and the embedder's revision."""
     if not importlib.util.find_spec("chromadb"):
         raise missing_extra("retrieval", "ARMBench-VL's page search")
     from chromadb.errors import ChromaError
 
+    workspace, benchmark, context = scene.workspace, scene.benchmark, scene.context
     name = context["embedder"]
     try:
-        found = _collection(benchmark, context["index"].get(PAGE_TEXTS), name).query(
-            query_embeddings=embedder(name).embed([query]),
+        found = _collection(workspace, benchmark, context["index"].get(PAGE_TEXTS), name).query(
+            query_embeddings=embedder(workspace, name).embed([query]),
             n_results=count,
             where={"source": context["document"]},
             include=["metadatas"],
@@ -36,22 +38,26 @@ def search(benchmark: str, context: Record, query: str, count: int) -> tuple[lis
             f"{layout.data(benchmark)}/{INDEX} cannot be searched with {name}: {error}. "
             "Set `embedder` to the model that the index was made with."
         ) from None
-    return [int(record["page"]) for record in found["metadatas"][0]], embedder(name).revision
+    return [int(record["page"]) for record in found["metadatas"][0]], embedder(
+        workspace, name
+    ).revision
 
 
 @cache
-def _collection(benchmark: str, texts_hash: str | None, name: str) -> Any:
+def _collection(workspace: Workspace, benchmark: str, texts_hash: str | None, name: str) -> Any:
     """Chroma writes to whatever it opens, so each process gets a copy of its own."""
-    release = Path(layout.data(benchmark))
-    original = _built(release / PAGE_TEXTS, texts_hash, name) if texts_hash else release / INDEX
-    copy = run.scratch() / f"index-{records.digest([benchmark, texts_hash, name])[:12]}"
+    release = workspace / layout.data(benchmark)
+    original = (
+        _built(workspace, release / PAGE_TEXTS, texts_hash, name) if texts_hash else release / INDEX
+    )
+    copy = workspace.scratch() / "index"
     shutil.copytree(original, copy, copy_function=shutil.copyfile)
     return _client(copy).get_collection(COLLECTION, embedding_function=None)
 
 
-def _built(texts: Path, texts_hash: str, name: str) -> Path:
-    digest = records.digest([texts_hash, name, embedder(name).revision])[:24]
-    folder = Path(layout.STATE, "indexes", digest)
+def _built(workspace: Workspace, texts: Path, texts_hash: str, name: str) -> Path:
+    digest = records.digest([texts_hash, name, embedder(workspace, name).revision])[:24]
+    folder = workspace.state("indexes", digest)
     with files.lock(folder.with_suffix(".lock")):
         if not (folder / "complete").exists():
             shutil.rmtree(folder, ignore_errors=True)
@@ -59,7 +65,7 @@ def _built(texts: Path, texts_hash: str, name: str) -> Path:
             client = _client(folder)
             client.create_collection(COLLECTION, embedding_function=None).add(
                 ids=[str(number) for number in range(len(pages))],
-                embeddings=embedder(name).embed([page["text"] for page in pages]),
+                embeddings=embedder(workspace, name).embed([page["text"] for page in pages]),
                 metadatas=[{"source": page["source"], "page": page["page"]} for page in pages],
             )
             client.close()

@@ -26,7 +26,7 @@ def by_query(scene: Scene, filename: str, query: str) -> Record:
         raise Refusal("'query' is empty.")
     from benchtrail.benchmarks.armbench.tools.index import search
 
-    found, revision = search(scene.benchmark, scene.context, query, RECORDS_RETRIEVED)
+    found, revision = search(scene, query, RECORDS_RETRIEVED)
     if not (numbers := list(dict.fromkeys(found))):
         return {"text": f"Nothing was found in {document}. Check the file name.", "pages": []}
     pages = [_page(scene, number) for number in numbers]

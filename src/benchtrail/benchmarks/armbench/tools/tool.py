@@ -1,11 +1,12 @@
 """What a tool is. Its arguments come from a model, and are checked before it sees them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from benchtrail.images.refs import Ref
 from benchtrail.records import Record
+from benchtrail.workspace import Workspace
 
 GO_ON = "Think in <think> tags, then call a tool or give your verdict in <answer> tags."
 
@@ -22,6 +23,7 @@ class Scene:
     context: Record
     images: dict[str, Ref]
     new_image: str
+    workspace: Workspace = field(default_factory=Workspace)
 
 
 @dataclass

@@ -79,7 +79,7 @@ TRANSIENT = [
 
 
 def test_every_transient_fault_is_retried_and_only_the_good_reply_is_kept(ws, serve, monkeypatch):
-    monkeypatch.setattr("benchtrail.inference.sender.LONGEST_WAIT", 0.01)
+    monkeypatch.setattr("benchtrail.sending.channel.LONGEST_WAIT", 0.01)
     seen = evaluate(ws, serve(in_turn(*TRANSIENT, "Answer: 1")), retries=len(TRANSIENT))
     assert len(seen) == len(TRANSIENT) + 1
     (segment,) = (ws / ".benchtrail/journal").rglob("*.jsonl")
@@ -211,7 +211,14 @@ def test_a_dead_endpoint_is_never_a_score(ws, serve):
         with pytest.raises(BenchtrailError, match="no connection"):
             evaluate(ws, serve(), 5, base_url=closed, retries=1, on_failure="count_wrong")
     with pytest.raises(BenchtrailError, match="endpoint itself seems at fault"):
-        evaluate(ws, serve(error(500, "down")), 5, retries=1, on_failure="count_wrong")
+        evaluate(
+            ws,
+            serve(error(500, "down")),
+            5,
+            retries=1,
+            on_failure="count_wrong",
+            outage_timeout=0.2,
+        )
 
 
 @pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
@@ -313,7 +320,7 @@ def test_a_server_that_dies_shows_its_log_without_its_key(ws, monkeypatch):
 @pytest.mark.parametrize("reply", [error(502, "bad gateway"), error(400, "nobody knows why")])
 @pytest.mark.parametrize("begins", [0, 10])
 def test_an_outage_is_no_score_even_under_count_wrong(ws, endpoint, reply, begins):
-    tolerant = {"on_failure": "count_wrong", "retries": 0, "concurrency": 2}
+    tolerant = {"on_failure": "count_wrong", "retries": 0, "concurrency": 2, "outage_timeout": 0.2}
     evaluate(ws, endpoint, 20, **tolerant)
     endpoint.answer = lambda seen: "1" if seen.number < begins else reply
     with pytest.raises(BenchtrailError, match="endpoint itself"):

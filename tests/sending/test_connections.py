@@ -9,7 +9,7 @@ import time
 import pytest
 
 from benchtrail.errors import BenchtrailError
-from benchtrail.inference.client import Client
+from benchtrail.sending.client import Client
 
 from support.endpoint import RESET, Endpoint, Raw, event
 from support.workspace import picture
@@ -63,7 +63,7 @@ def test_an_unforeseen_error_lets_the_replies_in_flight_land(ws, serve, monkeypa
             raise ZeroDivisionError
         return await send(client, request, body)
 
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patch, pytest.raises(BenchtrailError, match="ZeroDivision"):
         patch.setattr(Client, "send", faulty)
         evaluate(ws, endpoint.model(), 6)
     ws.evaluate()

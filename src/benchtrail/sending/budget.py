@@ -1,29 +1,23 @@
-"""What replies cost, and the limits on what one run may spend."""
+"""The limits on what one run may spend."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from benchtrail import files, run
-from benchtrail.config.schema import Config, Model, Prices
+from benchtrail import files
+from benchtrail.config.schema import Config, Model
 from benchtrail.errors import BenchtrailError
-
-
-def cost(usage: Mapping[str, float], prices: Prices) -> float:
-    cached = usage.get("cached_tokens", 0) if prices.cached_input is not None else 0
-    return (
-        (usage.get("prompt_tokens", 0) - cached) * prices.input
-        + cached * (prices.cached_input or 0)
-        + usage.get("completion_tokens", 0) * prices.output
-    ) / 1e6
+from benchtrail.inference.costs import cost
+from benchtrail.run import Run
 
 
 class Budget:
     """Parallel jobs share one ledger, which is touched only where a limit is set."""
 
-    def __init__(self, name: str, model: Model, config: Config) -> None:
-        self._prices = model.prices
+    def __init__(self, name: str, model: Model, config: Config, run: Run) -> None:
+        self._prices, self._path = model.prices, run.folder / "ledger.json"
+        self._admitted: set[str] = set()
         self._limits = {
             f"{owner}max_{measure}": limit
             for owner, section in (("", config), (f"{name}: ", model))
@@ -31,10 +25,11 @@ class Budget:
             if limit is not None and (measure == "requests" or model.prices)
         }
 
-    def admit(self, retry: bool) -> None:
+    def admit(self, key: str) -> None:
         """Count a request that is about to be sent, or raise if a limit is reached."""
         if not self._limits:
             return
+        retry = key in self._admitted
         with self._ledger() as spent:
             for name, limit in self._limits.items():
                 if spent[name] >= limit and not (retry and name.endswith("requests")):
@@ -43,6 +38,7 @@ class Budget:
                         "here, or raise the limit."
                     )
             if not retry:
+                self._admitted.add(key)
                 spent.update(name for name in self._limits if name.endswith("requests"))
 
     def charge(self, usage: Mapping[str, float] | None) -> None:
@@ -59,7 +55,7 @@ class Budget:
 
     @contextmanager
     def _ledger(self) -> Iterator[Counter[str]]:
-        with files.lock(run.folder() / "ledger.json") as file:
+        with files.lock(self._path) as file:
             file.seek(0)
             spent = Counter[str](json.loads(file.read() or b"{}"))
             yield spent

@@ -10,7 +10,7 @@ BATCH_SECONDS = 0.01
 Result = asyncio.Future[bytes]
 
 
-class Batches:
+class Reader:
     """Handing a call to a thread and back costs more than reading a small image, so the calls
     that are waiting go together."""
 

@@ -1,5 +1,6 @@
 """Runs a model's `serve` command for as long as there is something to ask."""
 
+import asyncio
 import http.client
 import os
 import re
@@ -9,9 +10,8 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from types import TracebackType
-from typing import Self
 
+from benchtrail import interrupts
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError
 from benchtrail.inference import keys
@@ -22,13 +22,13 @@ PLACEHOLDER = re.compile(r"""(["']?)\{(model|port|revision)\}\1""")
 
 
 class Server:
-    def __init__(self, model: Model, log: Path) -> None:
-        self._model, self._log = model, log
+    def __init__(self, model: Model, folder: Path, log: Path) -> None:
+        self._model, self._folder, self._log = model, folder, log
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
         self.base_url = f"http://127.0.0.1:{self._port}/v1"
 
-    def __enter__(self) -> Self:
+    def start(self) -> None:
         values = {"model": self._model.model, "port": self._port}
         values["revision"] = self._model.revision or "main"
         command = PLACEHOLDER.sub(lambda m: shlex.quote(str(values[m[2]])), self._model.serve or "")
@@ -39,38 +39,31 @@ class Server:
         print(f"starting `{command}`; its log is {self._log}", file=sys.stderr)
         with self._log.open("wb") as log:
             self._watchdog = subprocess.Popen(
-                [sys.executable, "-m", "benchtrail.inference.watchdog", command],
+                [sys.executable, "-m", "benchtrail.sending.watchdog", command],
+                cwd=self._folder,
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 env=inherited | {"PATH": path, "BENCHTRAIL_HIDE": keys.api_key(self._model)},
                 start_new_session=True,
             )
-        try:
-            self._wait_until_ready()
-        except BaseException:
-            self._stop()
-            raise
-        return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self._stop()
+    def stop(self) -> None:
+        self._watchdog.communicate()  # closing its input tells the watchdog to end the server
 
     def check(self) -> None:
         """Raise, with the end of its log, if the server has died."""
         if (status := self._watchdog.poll()) is not None:
             raise self._error(f"the server stopped with status {status}")
 
-    def _wait_until_ready(self) -> None:
+    async def wait_until_ready(self) -> None:
         deadline = time.monotonic() + self._model.start_timeout
-        while not self._answers():
+        while not interrupts.requested.is_set() and not await asyncio.to_thread(self._answers):
             self.check()
             if time.monotonic() > deadline:
                 seconds = self._model.start_timeout
                 raise self._error(f"the server was not ready after {seconds:g} s (`start_timeout`)")
-            time.sleep(0.1)
+            await asyncio.sleep(0.1)
 
     def _answers(self) -> bool:
         connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=5)
@@ -81,9 +74,6 @@ class Server:
             return False
         finally:
             connection.close()
-
-    def _stop(self) -> None:
-        self._watchdog.communicate()  # closing its input tells the watchdog to end the server
 
     def _error(self, what: str) -> BenchtrailError:
         lines = self._log.read_text(errors="replace").strip().splitlines()[-LOG_LINES:]

@@ -1,0 +1,5 @@
+"""Snakemake calls this for the rules `send` and `send_to_judge`."""
+
+from benchtrail.steps import send
+
+send.main()

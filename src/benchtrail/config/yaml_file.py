@@ -1,0 +1,114 @@
+"""Reads a YAML file so that `007`, `2.50` and `no` reach the schema as they were typed."""
+
+import math
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.comments import CommentedMap, TaggedScalar
+from ruamel.yaml.constructor import DuplicateKeyError, RoundTripConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from benchtrail.config.document import Document, Keys
+from benchtrail.errors import BenchtrailError, no_workspace
+from benchtrail.text import read_text, unix_lines
+
+MOST_BYTES, MOST_VALUES, MOST_DEPTH = 1 << 20, 200_000, 32
+TAG = "tag:yaml.org,2002:"
+NUMBER = re.compile(r"[-+]?((0|[1-9][\d_]*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+BOOLEANS = {
+    spelt: word in ("true", "yes", "on")
+    for word in ("true", "yes", "on", "false", "no", "off")
+    for spelt in (word, word.title(), word.upper())
+}
+
+
+class Unquoted(str):
+    """A scalar that YAML could take for a number or a boolean."""
+
+
+class _AsTyped(RoundTripConstructor):
+    def scalar(self, node: ScalarNode) -> str:
+        return node.value if node.style else Unquoted(node.value)
+
+    def flatten_mapping(self, node: MappingNode) -> Any:
+        """People write `<<` twice for what YAML writes as a list."""
+        if len(merges := [pair for pair in node.value if pair[0].tag == TAG + "merge"]) > 1:
+            sources = [source for _, value in merges for source in _listed(value)]
+            node.value = [pair for pair in node.value if pair not in merges]
+            node.value.append((merges[0][0], SequenceNode(TAG + "seq", sources)))
+        return super().flatten_mapping(node)
+
+
+for _kind in ("str", "int", "float", "bool", "timestamp"):
+    _AsTyped.add_constructor(TAG + _kind, _AsTyped.scalar)
+
+
+def read(path: Path, shown: str) -> Document:
+    if not path.exists():
+        raise no_workspace(shown)
+    text, yaml = unix_lines(read_text(path, shown, MOST_BYTES)), YAML()
+    yaml.Constructor = _AsTyped
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of an anchor that is named again
+            roots = [root for root in yaml.load_all(text) if root is not None]
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise BenchtrailError(f"{shown}:{line}: {_explained(error, text, line)}.") from None
+    except (YAMLError, RecursionError, TypeError):
+        raise BenchtrailError(
+            f"{shown}: not valid YAML. Remove control characters and very deep nesting."
+        ) from None
+    if len(roots) != 1 or not isinstance(roots[0], CommentedMap):
+        raise BenchtrailError(f"{shown}: write one document with `benchmarks:` and `models:`.")
+    document = Document(shown, {})
+    document.values = _plain(roots[0], (), document, count())
+    return document
+
+
+def _explained(error: MarkedYAMLError, text: str, line: int) -> str:
+    problem, lines = str(error.problem), text.split("\n")[max(0, line - 2) : line]
+    if isinstance(error, DuplicateKeyError):  # its own words quote the values, a key among them
+        return f"the key {problem.split(' with ')[0].split(' key ')[1]} is there twice. Remove one"
+    if "escape" in problem:
+        hint = "Write a path with / or in single quotes"
+    elif "\\t" in problem:
+        hint = "Indent with spaces, not tabs"
+    elif any("\xa0" in line for line in lines):
+        hint = "Type plain spaces for the no-break spaces on this line or the one before"
+    else:
+        hint = "Check the indentation, and put quotes around text that holds `: `, `#` or braces"
+    return f"not valid YAML ({problem}). {hint}"
+
+
+def _plain(value: Any, keys: Keys, document: Document, seen: Iterator[int]) -> Any:
+    """The value as JSON. The line of each key is noted in the document."""
+    if len(keys) > MOST_DEPTH or next(seen) > MOST_VALUES:
+        limit = f"over the limit of {MOST_DEPTH} levels or {MOST_VALUES:,} values."
+        raise document.error(keys[:3], f"{limit} Look for an alias that repeats itself.")
+    if isinstance(value, CommentedMap):
+        if not all(isinstance(key, str | None) for key in value):
+            raise document.error(keys, "put quotes around text that starts with a brace.")
+        document.lines |= {(*keys, k): place[0] + 1 for k, place in (value.lc.data or {}).items()}
+        return {str(k): _plain(v, (*keys, str(k)), document, seen) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_plain(v, (*keys, str(at)), document, seen) for at, v in enumerate(value)]
+    # No schema says what type an API's parameter has, so there YAML's own reading counts.
+    if isinstance(value, Unquoted) and "params" in keys[2:]:
+        return _typed(str(value))
+    return value and str(value.value if isinstance(value, TaggedScalar) else value)
+
+
+def _typed(text: str) -> Any:
+    digits = text.replace("_", "")
+    if NUMBER.fullmatch(text) and math.isfinite(float(digits)):
+        return int(digits) if digits.lstrip("+-").isdigit() else float(digits)
+    return BOOLEANS.get(text, text)
+
+
+def _listed(node: Node) -> list[Node]:
+    return node.value if isinstance(node, SequenceNode) else [node]

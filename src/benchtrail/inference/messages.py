@@ -1,0 +1,78 @@
+"""What a model is shown, whichever API carries it. Images go by reference."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from benchtrail.images import refs
+from benchtrail.images.refs import Ref
+from benchtrail.records import Record, SampleId, Stored
+
+
+class Text(Stored, tag="text"):
+    text: str
+
+
+class Image(Stored, tag="image"):
+    image: Ref
+
+
+class Message(Stored):
+    inline = "echo"
+
+    role: str
+    content: str | list[Text | Image] | None
+    tool_calls: list[Record] | None = None
+    tool_call_id: Any = UNSET
+    echo: Record | None = None  # a provider's own fields, which it wants back
+
+    @property
+    def parts(self) -> list[Text | Image]:
+        return self.content if isinstance(self.content, list) else [Text(self.content or "")]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part.text for part in self.parts if isinstance(part, Text))
+
+
+class RenderedPrompt(Stored):
+    """A line of results/prompts/."""
+
+    task: str
+    sample_id: SampleId
+    messages: list[Message]
+    fields: Record
+    tools: Record | None = None
+
+
+def images_in(messages: Iterable[Message]) -> list[Ref]:
+    return [part.image for message in messages for part in message.parts if isinstance(part, Image)]
+
+
+def with_images(messages: Iterable[Message], images: Iterable[Ref]) -> list[Message]:
+    """The messages with these images in the places of their own."""
+    others = map(Image, images)
+    return [
+        replace(message, content=[next(others) if isinstance(p, Image) else p for p in parts])
+        if isinstance(parts := message.content, list)
+        else message
+        for message in messages
+    ]
+
+
+def as_json(messages: Iterable[Message], image: Callable[[Ref], Record]) -> list[Record]:
+    """`image` gives the part that stands for an image."""
+    written = []
+    for message in messages:
+        written.append(record := message.record())
+        for at, part in enumerate(message.parts):
+            if isinstance(part, Image):
+                record["content"][at] = image(part.image)
+    return written
+
+
+def identity(messages: Iterable[Message]) -> list[Record]:
+    """What a key knows of the messages."""
+    return as_json(messages, lambda image: {"image": refs.identity(image)})

@@ -1,0 +1,227 @@
+"""Each step's settings: all in the config that can change its result. Receipts store them."""
+
+from typing import Any, Self
+
+from benchtrail import records
+from benchtrail.config.schema import DATA, JUDGE, PROMPT, SCORER, Model, Override
+from benchtrail.inference import embeddings
+from benchtrail.inference.answers import Answers
+from benchtrail.inference.conversation import Conversations, OwnPrompts, RunTool
+from benchtrail.inference.requests import RequestFactory, Target
+from benchtrail.project import Project
+from benchtrail.provenance import receipts
+from benchtrail.records import Record, Stored
+
+
+class Settings(Stored):
+    @classmethod
+    def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
+        raise NotImplementedError
+
+    @property
+    def targets(self) -> dict[str, Target]:
+        """The endpoints that the step asks, by role."""
+        return {}
+
+    @property
+    def roles(self) -> list[str]:
+        """All that it needs answers from, a local embedder too."""
+        return list(self.targets)
+
+
+class VerifySettings(Settings, kw_only=True):
+    inline = "options"
+
+    type: str
+    tasks: list[str]
+    limit: int | None = None
+    samples: list[str] | None = None
+    options: Record = {}  # the benchmark type's own
+
+    @classmethod
+    def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
+        given = project.benchmarks[benchmark].settings
+        return cls(
+            type=given.type,
+            tasks=project.tasks(benchmark),
+            limit=given.limit,
+            samples=given.samples,
+            options=given.options(DATA),
+        )
+
+
+class DownloadSettings(Settings, kw_only=True):
+    """Only the files of the chosen samples are copied, but a sample release is copied whole."""
+
+    inline = "selection"
+
+    source: str  # sample, hub or folder
+    selection: Record
+    version: Any = None  # of the sample release, unless a plug-in has a setting of that name
+    repo: str | None = None
+    revision: str | None = None
+    path: str | None = None
+
+    @classmethod
+    def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
+        kind = project.benchmarks[benchmark]
+        given = kind.settings
+        if given.source == "sample":
+            return cls(source="sample", selection={"type": given.type}, version=kind.sample_version)
+        selection = VerifySettings.from_config(project, benchmark, model).record()
+        if given.source == "hub":
+            repo = given.repo or kind.repo
+            return cls(source="hub", selection=selection, repo=repo, revision=given.revision)
+        return cls(source="folder", selection=selection, path=_unnamed(given.source))
+
+
+class RenderSettings(Settings, kw_only=True):
+    inline = "options"
+
+    options: Record = {}
+    templates: dict[str, str]
+
+    @classmethod
+    def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
+        options = project.benchmarks[benchmark].settings.options(PROMPT)
+        return cls(options=options, templates=project.templates(benchmark))
+
+
+class InferSettings(Settings):
+    """It has either `predictions` or a `target`."""
+
+    inline = "target"
+
+    repeats: int
+    predictions: dict[str, str] | None = None  # by task
+    target: Target | None = None
+    image_limits: Record | None = None
+    on_failure: str | None = None
+    system: str | None = None
+    prompt: str | None = None
+
+    @classmethod
+    def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
+        kind, entry = project.benchmarks[benchmark], project.config.models[model]
+        if entry.predictions is not None:
+            tasks = project.tasks(benchmark, model)
+            files = {task: _unnamed(entry.predictions[f"{benchmark}/{task}"]) for task in tasks}
+            return cls(kind.settings.repeats, predictions=files)
+        own = entry.overrides.get(benchmark, Override())
+        keys = ("models", model, "overrides", benchmark)
+        return cls(
+            kind.settings.repeats,
+            target=_target(entry, benchmark, kind.params(), kind.settings.params),
+            image_limits=entry.image_limits.model_dump(exclude_defaults=True) or None,
+            on_failure=None if entry.on_failure == "stop" else entry.on_failure,
+            system=own.system and project.text((*keys, "system"), own.system),
+            prompt=own.prompt and project.text((*keys, "prompt"), own.prompt),
+        )
+
+    @property
+    def targets(self) -> dict[str, Target]:
+        return {"model": self.target} if self.target else {}
+
+    def conversations(self, answers: Answers, run_tool: RunTool) -> Conversations:
+        requests = RequestFactory(self.targets["model"], self.image_limits)
+        return Conversations(requests, answers, run_tool, self.own_prompts, bool(self.on_failure))
+
+    @property
+    def own_prompts(self) -> OwnPrompts:
+        return OwnPrompts(self.system, self.prompt)
+
+
+class JudgeSettings(Settings):
+    inline = "options"
+
+    options: Record = {}
+    judge: Target | None = None
+    template: str | None = None
+    embedder: Record | None = None  # a Target, or the `local` name and `revision` of a model
+
+    @classmethod
+    def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
+        kind, judges = project.benchmarks[benchmark], project.config.judges
+        settings = cls(kind.settings.options(JUDGE))
+        for named in ("judge", "judge_prompt", "embedder"):  # what they stand for is what counts
+            settings.options.pop(named, None)
+        if kind.judge:
+            settings.judge = _target(judges[kind.judge], benchmark, kind.judge_params())
+            settings.template = project.judge_template(benchmark)
+        if kind.embedder in judges:
+            settings.embedder = _target(judges[kind.embedder], benchmark).record()
+        elif kind.embedder:
+            settings.embedder = cls._local(project, kind.embedder, f"judge/{benchmark}/{model}")
+        return settings
+
+    @classmethod
+    def _local(cls, project: Project, name: str, job: str) -> Record:
+        """A folder is known by its files or, where it is absent, by what the receipt says."""
+        folder = project.workspace.user_path(name).name
+        if revision := embeddings.folder_revision(project.workspace, name):
+            return {"local": folder, "revision": revision}
+        receipt = receipts.read(project.workspace, job)
+        earlier = (receipt and cls.of(receipt.settings).embedder) or {}
+        is_known = earlier.get("revision") and earlier.get("local") == folder
+        return earlier if is_known else {"local": name, "revision": None}
+
+    @property
+    def targets(self) -> dict[str, Target]:
+        found = {"judge": self.judge} if self.judge else {}
+        if self.embedder and "endpoint" in self.embedder:
+            found["embedder"] = Target.of(self.embedder)
+        return found
+
+    @property
+    def roles(self) -> list[str]:
+        return [role for role in ("judge", "embedder") if getattr(self, role)]
+
+
+class ScoreSettings(Settings):
+    inline = "options"
+
+    type: str
+    options: Record = {}
+
+    @classmethod
+    def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
+        given = project.benchmarks[benchmark].settings
+        return cls(given.type, given.options(SCORER))
+
+
+class CellSettings(Stored):
+    label: str | None = None
+    think: bool | None = None
+    prices: dict[str, Record] = {}  # by role
+
+
+class ReportSettings(Settings):
+    title: str
+    cells: dict[str, CellSettings]  # by benchmark/model
+
+    @classmethod
+    def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
+        cells = {}
+        for cell in project.cells:
+            entry, asked = project.config.models[cell[1]], project.asked(*cell).items()
+            prices = {role: m.prices.model_dump() for role, (_, m) in asked if m.prices}
+            cells["/".join(cell)] = CellSettings(entry.label, entry.think, prices)
+        return cls(project.config.report.title, cells)
+
+
+class PageSettings(Settings):
+    publish: bool
+
+    @classmethod
+    def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
+        return cls(project.config.report.publish)
+
+
+def _target(model: Model, benchmark: str, *defaults: Record) -> Target:
+    own = model.params, model.overrides.get(benchmark, Override()).params
+    return Target.from_config(model, *defaults, *own)
+
+
+def _unnamed(path: str) -> str:
+    """Tells one path from another without recording either."""
+    return records.digest(path.rstrip("/"))[:12]

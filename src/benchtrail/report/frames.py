@@ -1,0 +1,70 @@
+"""The results as Polars frames: what the report writes, and what the diff and the page read."""
+
+import io
+
+import polars as pl
+
+from benchtrail import layout, records
+from benchtrail.errors import BenchtrailError
+from benchtrail.provenance.snapshot import Snapshot
+from benchtrail.report.cells import Cell
+from benchtrail.report.scores import FAULTS
+
+KEY = ["benchmark", "task", "slice", "model", "metric"]
+ESTIMATE = ["value", "ci_low", "ci_high"]
+TOKENS = ["requests", "prompt_tokens", "completion_tokens", "reasoning_tokens"]
+SUMMARY = pl.Schema(
+    dict.fromkeys(KEY, pl.String)
+    | dict.fromkeys(ESTIMATE, pl.Float64)
+    | dict.fromkeys(["n", *FAULTS], pl.Int64)
+    | dict.fromkeys(["data", "protocol", "receipt"], pl.String)
+)
+COSTS = pl.Schema(
+    dict.fromkeys(["benchmark", "model", "role"], pl.String)
+    | dict.fromkeys(TOKENS, pl.Int64)
+    | {"cost": pl.Float64}
+)
+
+
+def summary(cells: list[Cell]) -> pl.DataFrame:
+    """A row for each figure, cell by cell, and not rounded."""
+    rows = []
+    for cell in cells:
+        origin = {
+            task: (cell.data(task), records.encodable(cell.protocol(task)), cell.digest)
+            for task in {figure.task for figure in cell.figures}
+        }
+        rows += [
+            (cell.benchmark, task, part, cell.model, metric, *figure, *origin[task])
+            for (task, part, metric), figure in cell.figures.items()
+        ]
+    return pl.DataFrame(rows, SUMMARY, orient="row")
+
+
+def costs(cells: list[Cell]) -> pl.DataFrame:
+    rows = [
+        (cell.benchmark, cell.model, role, *(usage.get(name, 0) for name in TOKENS), cost)
+        for cell in cells
+        for role, (usage, cost) in cell.spending().items()
+    ]
+    return pl.DataFrame(rows, COSTS, orient="row")
+
+
+def published(snapshot: Snapshot) -> pl.DataFrame:
+    return read_summary(snapshot.tracked(layout.SUMMARY) or b"")
+
+
+def read_summary(content: bytes) -> pl.DataFrame:
+    """Without the `'` that keeps a spreadsheet from running a text."""
+    if not content:
+        return SUMMARY.to_frame()
+    try:
+        texts = pl.read_csv(io.BytesIO(content), infer_schema=False, encoding="utf8-lossy")
+        frame = texts.select(pl.col(SUMMARY.names()).fill_null("").str.strip_prefix("'"))
+        if (frame := frame.cast(SUMMARY))["value"].is_finite().all():
+            return frame
+    except pl.exceptions.PolarsError:
+        pass
+    raise BenchtrailError(
+        f"{layout.SUMMARY} is damaged. Restore it with Git, or run the workflow again."
+    )

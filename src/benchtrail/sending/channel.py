@@ -1,0 +1,172 @@
+"""Gets one request to one model answered: paced, retried, paid for and journalled."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import tenacity
+
+from benchtrail import interrupts
+from benchtrail.errors import BenchtrailError, counted, warn
+from benchtrail.images.probe import BadImage
+from benchtrail.inference.answers import SampleFailed
+from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.requests import Request
+from benchtrail.sending.budget import Budget
+from benchtrail.sending.endpoint import Endpoint
+from benchtrail.sending.health import Health
+from benchtrail.sending.limits import RateLimit, Share, pause
+from benchtrail.sending.workload import Workload
+from benchtrail.text import printable
+
+if TYPE_CHECKING:
+    from benchtrail.sending.client import Client
+
+FIRST_WAIT, LONGEST_WAIT = 0.5, 60
+STALL_SECONDS = 20
+
+
+class Postponed(Exception):
+    """The request was not sent, because the model is down or the job is ending."""
+
+
+class Halt(Exception):
+    """No further request may go to this model. The message says why."""
+
+
+@dataclass
+class Failed(Exception):
+    failure: Failure
+    attempt: int
+    recurs: bool  # the request had already failed while the model was up
+
+
+class Channel:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        share: Share,
+        health: Health,
+        budget: Budget,
+        has_many_left: Callable[[Failed], bool],
+    ) -> None:
+        self._endpoint, self._share, self._health, self._budget = endpoint, share, health, budget
+        self._model, self._has_many_left = health.model, has_many_left
+        self._rate = RateLimit(self._model.requests_per_minute)
+        self._connecting: asyncio.Task[Client] | None = None
+        self._client: Client | None = None
+        self._reported: set[Kind] = set()
+        self._quiet_since, self._stall_seconds = 0.0, STALL_SECONDS
+        self.in_flight = 0
+        self.closing = asyncio.Event()
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.close()
+
+    async def send(self, request: Request, workload: Workload, is_probe: bool) -> None:
+        self._connecting = self._connecting or asyncio.create_task(self._connect())
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(self._is_worth_retrying),
+            stop=tenacity.stop_after_attempt(self._model.retries + 1),
+            wait=self._wait,
+            sleep=partial(pause, unless=self.closing),
+            reraise=True,
+        )
+        try:
+            await retrying(self._attempt, await self._connecting, request, workload, is_probe)
+        except Failed as failed:
+            if failed.failure.is_outage and not self._health.was_down_at(failed.attempt):
+                self._health.begin_outage(failed.failure)
+            raise
+
+    def report_stall(self) -> None:
+        if self.in_flight and time.monotonic() - self._quiet_since > self._stall_seconds:
+            requests, timeout = counted(self.in_flight, "request"), self._model.timeout
+            warn(
+                f"{self._health.name} is slow or stalled: no reply for {self._stall_seconds:g} s "
+                f"to {requests} in flight. Each may take {timeout:g} s (`timeout`)."
+            )
+            self._stall_seconds *= 2
+
+    async def _connect(self) -> "Client":
+        try:
+            self._client = await self._endpoint.connect(self._model)
+        except BenchtrailError as error:
+            raise Halt(error) from None
+        return self._client
+
+    async def _attempt(
+        self, client: "Client", request: Request, workload: Workload, is_probe: bool
+    ) -> None:
+        def check_wanted() -> None:
+            is_ending = self.closing.is_set() or interrupts.requested.is_set() or workload.stopped
+            if is_ending or (self._health.outage and not is_probe):
+                raise Postponed
+
+        async with self._share:
+            check_wanted()
+            if request.key in self._endpoint.journal:  # by the process that we waited for
+                return
+            try:
+                body = await self._endpoint.reader.run(
+                    partial(client.body, request, workload.images)
+                )
+            except BadImage as error:
+                workload.failed_requests[request.key] = Failure(Kind.SAMPLE, f"an image {error}")
+                raise SampleFailed(f"an image {error}") from None
+            await self._rate.wait(self.closing)
+            await self._endpoint.rate.wait(self.closing)
+            check_wanted()
+            try:
+                await self._exchange(client, request, body)
+            except BenchtrailError as error:  # a budget, a full disk or a server that died
+                raise Halt(error) from None
+            except Failure as fatal:
+                why = f"{fatal}\n{fatal.remedy}"  # another cell's parameters may be accepted
+                raise (BenchtrailError(why) if fatal.about_params else Halt(why)) from None
+
+    async def _exchange(self, client: "Client", request: Request, body: bytes) -> None:
+        self._budget.admit(request.key)
+        attempt, started = self._health.next_attempt(), time.monotonic()
+        self._quiet_since = self._quiet_since if self.in_flight else started
+        self.in_flight += 1
+        try:
+            reply = await client.send(request, body)
+        except Failure as failure:
+            if failure.kind in (Kind.BUSY, Kind.RATE_LIMITED):
+                self._share.was_busy(started)
+            if failure.usage:
+                self._budget.charge(failure.usage)
+            self._endpoint.check()
+            if failure.kind is Kind.FATAL:
+                raise
+            failed = Failed(failure, attempt, self._health.is_suspect(request.key))
+            if self._health.failed(attempt, request.key, failure) and self._has_many_left(failed):
+                self._health.begin_outage(failure)
+            raise failed from None
+        finally:
+            self.in_flight, self._quiet_since = self.in_flight - 1, time.monotonic()
+        self._endpoint.journal.add(request.key, reply.record())
+        self._share.succeeded()
+        self._health.succeeded(attempt)
+        self._budget.charge(reply.usage)
+
+    def _is_worth_retrying(self, error: BaseException) -> bool:
+        if not isinstance(error, Failed):
+            return False
+        return error.failure.kind in RETRIED and not self._health.was_down_at(error.attempt)
+
+    def _wait(self, state: tenacity.RetryCallState) -> float:
+        failed = state.outcome and state.outcome.exception()
+        assert isinstance(failed, Failed)
+        failure, retries = failed.failure, self._model.retries
+        if failure.kind not in self._reported and retries:
+            self._reported.add(failure.kind)
+            warn(f"{self._health.name}: {printable(str(failure))}; retrying up to {retries} times.")
+        backoff = tenacity.wait_exponential(FIRST_WAIT, LONGEST_WAIT)(state)
+        return max(failure.wait + random.uniform(0, 0.25), backoff * random.uniform(0.5, 1))

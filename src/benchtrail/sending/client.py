@@ -1,0 +1,157 @@
+"""Sends one request, and reads its reply."""
+
+import asyncio
+import json
+import os
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+
+import aiohttp
+import pybase64
+from openai._streaming import SSEDecoder
+
+from benchtrail.config.schema import Model
+from benchtrail.images.refs import Ref
+from benchtrail.images.store import ImageStore
+from benchtrail.inference import keys
+from benchtrail.inference.failures import Failure, Kind, from_response
+from benchtrail.inference.protocols import api_for
+from benchtrail.inference.protocols.base import Stream, usage_of
+from benchtrail.inference.replies import Served
+from benchtrail.inference.requests import Request
+from benchtrail.sending import connection
+
+ERROR_SECONDS = 20
+SHORTEST_KEY_IN_REPLY = 16
+BROKEN = (aiohttp.ClientError, OSError, UnicodeError)
+NOT_CONNECTED = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.ClientHttpProxyError,
+)
+
+_lenient_json = json.JSONDecoder(strict=False, parse_constant=lambda _: None).decode
+
+
+class Client:
+    def __init__(self, model: Model, base_url: str) -> None:
+        self._model, self._base_url, self._key = model, base_url.rstrip("/?#"), keys.api_key(model)
+        escaped = (self._key.replace("/", "\\/"), json.dumps(self._key)[1:-1])
+        self._key_spellings = dict.fromkeys((self._key, *escaped))
+        self._marker = os.urandom(16).hex()  # holds an image's place; no prompt can guess it
+        self._session = connection.session(model, base_url)
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def body(self, request: Request, store: ImageStore) -> bytes:
+        """The request's bytes. Images are spliced in, which spares JSON a pass over them."""
+        images: list[Ref] = []
+
+        def mark(image: Ref) -> str:
+            images.append(image)
+            return self._marker
+
+        text = json.dumps(api_for(request, self._model.stream).body(mark))
+        first, *rest = text.encode().split(self._marker.encode())
+        pieces = [first]
+        for image, following in zip(images, rest, strict=True):
+            content, kind = store.read(image)
+            pieces += [
+                f"data:image/{kind};base64,".encode(),
+                pybase64.b64encode(content),
+                following,
+            ]
+        return b"".join(pieces)
+
+    async def send(self, request: Request, body: bytes) -> Served:
+        api, start, answer = api_for(request, self._model.stream), time.monotonic(), None
+        try:
+            answer = await self._exchange(self._base_url + api.path, request, body, api.stream())
+            reply = api.read(answer)
+        except Failure as failure:
+            failure.args = (keys.hide(self._key, str(failure)),)
+            failure.usage = usage_of(answer)
+            raise
+        except BROKEN as error:
+            raise _broken(error) from None
+        reply.latency = round(time.monotonic() - start, 3)
+        return reply
+
+    async def _exchange(
+        self, url: str, request: Request, body: bytes, stream: Stream | None
+    ) -> Any:
+        deadline = asyncio.get_running_loop().time() + self._model.timeout
+        async with asyncio.timeout_at(deadline):
+            response = await self._session.post(url, data=body, allow_redirects=False)
+        async with response:
+            if response.status >= 300:
+                raise await self._refusal(request, response)
+            if stream and "json" not in response.content_type:
+                return await self._streamed(response, stream, deadline)
+            async with asyncio.timeout_at(deadline):
+                return self._parse(await response.read())
+
+    async def _refusal(self, request: Request, response: aiohttp.ClientResponse) -> Failure:
+        names = (*request.params, *(("stream", "stream_options") if self._model.stream else ()))
+        try:
+            async with asyncio.timeout(min(self._model.timeout, ERROR_SECONDS)):
+                said = self._parse(await response.read(), shortest=4)
+        except BROKEN:  # the status still tells
+            failure = from_response(response.status, "the rest was lost", response.headers)
+            if failure.kind is Kind.REFUSED:
+                failure.kind = Kind.TRANSIENT
+            return failure
+        failure = from_response(response.status, said, response.headers, names)
+        if response.status == 401 and not self._key:
+            failure.remedy += " This entry names none, so no key was sent."
+        if response.status in (404, 405):
+            failure.remedy += f" The request went to {response.url}."
+        return failure
+
+    async def _streamed(
+        self, response: aiohttp.ClientResponse, stream: Stream, deadline: float
+    ) -> Any:
+        """A model may think in silence, so `idle_timeout` holds only once output has begun. Pings
+        keep a stream from being idle, but are no progress toward `timeout`."""
+        now, idle_timeout = asyncio.get_running_loop().time, self._model.timeout
+
+        async def blocks() -> AsyncIterator[bytes]:
+            async for block in response.content.iter_any():
+                yield block
+                timer.reschedule(min(deadline, now() + idle_timeout))
+            yield b"\n\n"  # some servers leave the last event open
+
+        try:
+            async with asyncio.timeout_at(deadline) as timer:
+                async for event in SSEDecoder().aiter_bytes(blocks()):
+                    for data in filter(None, map(str.strip, event.data.split("\n"))):
+                        if data == "[DONE]":
+                            return stream.body()
+                        if stream.add(self._parse(data.encode())):
+                            deadline = now() + self._model.timeout
+                            idle_timeout = self._model.idle_timeout
+        except (TypeError, AttributeError, KeyError):
+            raise Failure(Kind.TRANSIENT, "the stream holds a malformed chunk") from None
+        except (*BROKEN, Failure):
+            if not stream.finished:  # else only the closing words are lost, and it is paid for
+                raise
+        return stream.body()
+
+    def _parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
+        text = content.decode("utf-8-sig", "replace")
+        for spelling in self._key_spellings:
+            text = keys.hide(spelling, text, shortest)
+        try:
+            return _lenient_json(text)
+        except (ValueError, RecursionError):
+            return text
+
+
+def _broken(error: BaseException) -> Failure:
+    if isinstance(error, NOT_CONNECTED):
+        return Failure(Kind.UNREACHABLE, f"no connection ({error.__cause__ or error})")
+    if isinstance(error, TimeoutError):
+        return Failure(Kind.BUSY, "the request timed out (see `timeout` and `idle_timeout`)")
+    return Failure(Kind.TRANSIENT, f"the connection broke ({type(error).__name__})")

@@ -1,0 +1,129 @@
+"""Tells a model that is down from samples that fail, by what becomes of the other requests."""
+
+import itertools
+import sys
+import time
+
+from benchtrail import run
+from benchtrail.config.schema import Model
+from benchtrail.errors import warn
+from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.journal import Journal
+from benchtrail.text import printable
+
+OUTAGE_TIMEOUT = 900
+FIRST_PROBE, SLOWEST_PROBE = 0.25, 10  # seconds
+# So many failures in a row are an outage. Refusals are more often the samples' own.
+ERRORS_IN_A_ROW, REFUSALS_IN_A_ROW = 8, 32
+LAST_FEW = 8  # where no more are left to send, nothing can tell whose fault it is
+ACCEPT_FAILED = "BENCHTRAIL_ACCEPT_FAILED"
+
+
+class Outage:
+    def __init__(self, cause: Failure, patience: float, after_attempt: int) -> None:
+        self.began, self.after_attempt = time.monotonic(), after_attempt
+        self.deadline = self.began + patience
+        self.next_probe, self._interval = self.began + FIRST_PROBE, FIRST_PROBE
+        self.failed(cause)
+
+    def failed(self, cause: Failure) -> None:
+        self.cause, self.next_probe = cause, max(self.next_probe, time.monotonic() + cause.wait)
+
+    def probed(self) -> None:
+        self._interval = min(2 * self._interval, SLOWEST_PROBE)
+        self.next_probe = time.monotonic() + self._interval
+
+
+class Health:
+    """Attempts are numbered as they are sent. A request becomes a *suspect* when it fails while
+    the model is up: a later attempt succeeds, and no outage comes between. An earlier attempt's
+    reply proves nothing, since it may have been on its way when the model went down."""
+
+    def __init__(self, name: str, model: Model, journal: Journal) -> None:
+        self.name, self.model, self._journal = name, model, journal
+        self.outage: Outage | None = None
+        self._attempts = self._last_success = self._last_in_outage = 0
+        self._unexplained: dict[int, str] = {}  # the key of each failure since the last success
+        self._suspects: set[str] = set()
+
+    @property
+    def has_succeeded(self) -> bool:
+        return self._last_success > 0
+
+    def next_attempt(self) -> int:
+        self._attempts += 1
+        return self._attempts
+
+    def succeeded(self, attempt: int) -> None:
+        self._last_success = max(self._last_success, attempt)
+        for earlier in [number for number in self._unexplained if number < attempt]:
+            self._suspects.add(self._unexplained.pop(earlier))
+        if self.outage and attempt > self.outage.after_attempt:
+            seconds = time.monotonic() - self.outage.began
+            print(f"{self.name} is back after {seconds:.0f} s; going on.", file=sys.stderr)
+            self.outage, self._last_in_outage = None, self._attempts
+
+    def failed(self, attempt: int, key: str, failure: Failure) -> bool:
+        """Whether so many have failed in a row that it looks like an outage."""
+        if self.outage:
+            self.outage.failed(failure)
+        # A rate limit has its own remedy, and what is not waited for gets its retries first.
+        is_left_to_retries = failure.kind is Kind.RATE_LIMITED or (
+            failure.kind is Kind.UNREACHABLE and not self._patience(failure)
+        )
+        if self.was_down_at(attempt) or is_left_to_retries:
+            return False
+        if self.was_up_after(attempt):
+            self._suspects.update(() if failure.is_outage else [key])
+            return False
+        self._unexplained[attempt] = key
+        errors = min(ERRORS_IN_A_ROW, max(2, self.model.concurrency))
+        return self._in_a_row(attempt) >= (errors if failure.kind in RETRIED else REFUSALS_IN_A_ROW)
+
+    def was_up_after(self, attempt: int) -> bool:
+        return attempt < self._last_success
+
+    def was_down_at(self, attempt: int) -> bool:
+        return self.outage is not None or attempt <= self._last_in_outage
+
+    def is_suspect(self, key: str) -> bool:
+        known = key in self._suspects or self._journal.is_suspect(key)
+        return known or run.switched_on(ACCEPT_FAILED)
+
+    def begin_outage(self, cause: Failure) -> None:
+        self.outage = Outage(cause, patience := self._patience(cause), self._attempts)
+        self._unexplained.clear()
+        if patience:
+            warn(
+                f"{self.name} seems to be down ({printable(str(cause))}). Pausing, and probing it "
+                f"for up to {patience:g} s (`outage_timeout`)."
+            )
+
+    def verdict(self, outage: Outage) -> str:
+        """Why the model is given up, and what to do."""
+        waited = outage.deadline - outage.began
+        how_long = f" after {waited:g} s (`outage_timeout`)" if waited else ""
+        remedy = "The endpoint itself seems at fault. Check it and its address, and run again."
+        if not outage.cause.is_outage:
+            remedy += (
+                " If these samples do fail for reasons of their own, set `on_failure: count_wrong` "
+                f"and run once with {ACCEPT_FAILED}=1."
+            )
+        where = self.model.base_url or "the server"
+        return f"{where} keeps failing{how_long}: {outage.cause}\n{remedy}"
+
+    def _patience(self, cause: Failure) -> float:
+        """Seconds to wait. What has never worked is more likely set wrong than down."""
+        if cause.kind is Kind.SAMPLE:
+            return 0
+        if self.model.outage_timeout is not None:
+            return self.model.outage_timeout
+        is_set_wrong = not self.has_succeeded and cause.kind in (Kind.UNREACHABLE, Kind.REFUSED)
+        return 0 if is_set_wrong else OUTAGE_TIMEOUT
+
+    def _in_a_row(self, attempt: int) -> int:
+        """The requests, other than suspects, in the unbroken run of failures around this one."""
+        earlier = itertools.takewhile(self._unexplained.get, itertools.count(attempt, -1))
+        later = itertools.takewhile(self._unexplained.get, itertools.count(attempt + 1))
+        keys = {self._unexplained[number] for number in (*earlier, *later)}
+        return sum(not self.is_suspect(key) for key in keys)

@@ -1,0 +1,90 @@
+"""How many requests an endpoint gets at a time, and how often."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+BACK_OFF = 0.6
+RECOVERY = 0.25  # slots won back by each success
+
+
+class Slots:
+    """An endpoint's slots. A free one goes to the model that holds the fewest."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self.free = size, size
+        self.shares: list[Share] = []
+
+    def hand_out(self) -> None:
+        while self.free and (asking := [share for share in self.shares if share.is_asking]):
+            share = min(asking, key=lambda share: share.held)
+            if self.free <= self._kept_from(share):
+                return
+            self.shares.remove(share)
+            self.shares.append(share)  # equals take turns
+            share.grant()
+
+    def _kept_from(self, taker: "Share") -> int:
+        """A model that hangs never gives a slot back, so it gets none of the others' fair part,
+        even while they pause between two requests."""
+        wanted = {share: min(share.demand(), int(share.limit)) for share in self.shares}
+        fair = self.size // max(1, sum(map(bool, wanted.values())))
+        del wanted[taker]
+        return sum(max(0, min(fair, count) - share.held) for share, count in wanted.items())
+
+
+class Share:
+    """One model's part of the slots: `async with share` holds one. Its limit falls while the
+    model is busy, and then recovers."""
+
+    def __init__(self, slots: Slots, concurrency: int, demand: Callable[[], int]) -> None:
+        self._slots, self.demand = slots, demand
+        self.limit = self._most = float(concurrency)
+        self.held, self._slowed_at = 0, 0.0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        slots.shares.append(self)
+
+    @property
+    def is_asking(self) -> bool:
+        return bool(self._waiting) and self.held < int(self.limit)
+
+    def grant(self) -> None:
+        if not (turn := self._waiting.popleft()).cancelled():
+            self.held, self._slots.free = self.held + 1, self._slots.free - 1
+            turn.set_result(None)
+
+    async def __aenter__(self) -> None:
+        self._waiting.append(turn := asyncio.Future[None]())
+        self._slots.hand_out()
+        await turn
+
+    async def __aexit__(self, *error: object) -> None:
+        self.held, self._slots.free = self.held - 1, self._slots.free + 1
+        self._slots.hand_out()
+
+    def succeeded(self) -> None:
+        self.limit = min(self._most, self.limit + RECOVERY)
+
+    def was_busy(self, started: float) -> None:
+        """Requests that were already on their way say nothing new, so a burst counts once."""
+        if started > self._slowed_at:
+            self.limit, self._slowed_at = max(1.0, self.limit * BACK_OFF), time.monotonic()
+
+
+class RateLimit:
+    def __init__(self, per_minute: float | None, last_start: float = 0) -> None:
+        self._gap, self.last_start = 60 / per_minute if per_minute else 0, last_start
+        self._in_turn = asyncio.Lock()
+
+    async def wait(self, stop: asyncio.Event) -> None:
+        if self._gap:
+            async with self._in_turn:
+                await pause(self.last_start + self._gap - time.time(), stop)
+                self.last_start = time.time()
+
+
+async def pause(seconds: float, unless: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(unless.wait(), max(0, seconds))

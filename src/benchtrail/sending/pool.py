@@ -1,0 +1,83 @@
+"""Sends all the workloads at one endpoint, with a `Sender` for each model."""
+
+import asyncio
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchtrail import interrupts
+from benchtrail.config.schema import Config
+from benchtrail.errors import counted
+from benchtrail.inference.journal import Journal
+from benchtrail.progress import Progress
+from benchtrail.run import Run
+from benchtrail.sending import grouping
+from benchtrail.sending.budget import Budget
+from benchtrail.sending.endpoint import Endpoint
+from benchtrail.sending.sender import Sender
+from benchtrail.sending.workload import Workload
+
+
+class Pool:
+    def __init__(self, name: str, config: Config, run: Run, journal: Journal, root: Path) -> None:
+        self._name, self._config, self._run = name, config, run
+        self._journal, self._root = journal, root
+
+    def send(self, workloads: Sequence[Workload]) -> None:
+        """Afterwards, each workload says what it still lacks."""
+        with interrupts.deferred():
+            asyncio.run(self._send(workloads))
+
+    async def _send(self, workloads: Sequence[Workload]) -> None:
+        by_model = defaultdict(list)
+        for workload in workloads:
+            by_model[workload.name].append(workload)
+        models, run = [own[0].model for own in by_model.values()], self._run
+        log, address = self._root / f"logs/{self._name}.server.log", grouping.address(models[0])
+        endpoint = Endpoint(models, self._journal, self._root, log)
+        # The run's judges, or an old workspace's other cells, are sent to by other jobs.
+        endpoint.rate.last_start = float(run.noted("pace", address) or 0)
+        senders = {
+            f"{address} {name} {own[0].model.model}": Sender(
+                own, endpoint, Budget(name, own[0].model, self._config, run)
+            )
+            for name, own in by_model.items()
+        }
+        for who, sender in senders.items():
+            if why := run.noted("given up", who):
+                sender.stop(why)
+        watching = asyncio.create_task(_watch(list(senders.values())))
+        progress = Progress(self._name, sum(len(sender.queue) for sender in senders.values()))
+        try:
+            for turn in _turns(list(senders.values())):
+                await asyncio.gather(*(sender.run(progress.advance) for sender in turn))
+        finally:
+            watching.cancel()
+            endpoint.close()
+        run.note("pace", address, str(endpoint.rate.last_start))
+        for who, sender in senders.items():
+            if sender.stopped:
+                run.note("given up", who, sender.stopped)
+
+
+def _turns(senders: list[Sender]) -> list[list[Sender]]:
+    """A server that swaps weights gets one model at a time."""
+    if not any(grouping.swaps_weights(sender.model) for sender in senders):
+        return [senders]
+    names = dict.fromkeys(sender.model.model for sender in senders)
+    return [[sender for sender in senders if sender.model.model == name] for name in names]
+
+
+async def _watch(senders: list[Sender]) -> None:
+    while not interrupts.requested.is_set():
+        for sender in senders:
+            sender.channel.report_stall()
+        await asyncio.sleep(0.05)
+    for sender in senders:
+        sender.stop("interrupted.")
+    if count := sum(sender.channel.in_flight for sender in senders):
+        replies = counted(count, "reply", "replies")
+        print(
+            f"Stopping: waiting for {replies} in flight. Ctrl-C twice drops them.", file=sys.stderr
+        )

@@ -1,0 +1,197 @@
+"""Gets one model's requests answered, for all its cells, and waits out its outages."""
+
+import asyncio
+import itertools
+import random
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from benchtrail.errors import counted, warn
+from benchtrail.inference.answers import SampleFailed, next_need
+from benchtrail.inference.failures import Kind
+from benchtrail.inference.requests import Computation
+from benchtrail.sending.budget import Budget
+from benchtrail.sending.channel import Channel, Failed, Halt, Postponed
+from benchtrail.sending.endpoint import Endpoint
+from benchtrail.sending.health import LAST_FEW, Health, Outage
+from benchtrail.sending.limits import Share, pause
+from benchtrail.sending.workload import Item, Workload
+from benchtrail.text import printable
+
+
+class Doubt(NamedTuple):
+    """A failure that waits for a later success to show that the model was up."""
+
+    item: Item
+    failed: Failed
+
+
+class Sender:
+    def __init__(self, workloads: Sequence[Workload], endpoint: Endpoint, budget: Budget) -> None:
+        self.name, self.model, self._endpoint = workloads[0].name, workloads[0].model, endpoint
+        self._health = Health(self.name, self.model, endpoint.journal)
+        share = Share(endpoint.slots, self.model.concurrency, self._demand)
+        self.channel = Channel(endpoint, share, self._health, budget, self._has_many_left)
+        self.queue = deque(_unanswered(workloads))
+        self.stopped: str | None = None
+        self._active: dict[asyncio.Task[None], Item] = {}
+        self._doubts: list[Doubt] = []
+        self._changed = asyncio.Event()
+        self._is_running = False
+
+    def stop(self, why: str) -> None:
+        """Requests on their way are paid for, so they are left to land."""
+        self.stopped = self.stopped or why
+        self.channel.closing.set()
+        self._changed.set()
+
+    async def run(self, advance: Callable[[], None]) -> None:
+        self._advance, self._is_running = advance, True
+        try:
+            while self._active or (not self.stopped and (self.queue or self._settle_doubts())):
+                self._changed.clear()
+                if self.stopped or not self.queue or len(self._active) >= self.model.concurrency:
+                    await self._changed.wait()
+                elif outage := self._health.outage:
+                    await self._probe(outage)
+                else:
+                    self._start(self.queue.popleft())
+        finally:
+            self._is_running = False
+            self._endpoint.slots.hand_out()
+            await self.channel.close()
+        for item in self._unfinished():
+            item.workload.stopped = item.workload.stopped or self.stopped
+
+    def _start(self, item: Item, is_probe: bool = False) -> None:
+        def done(task: asyncio.Task[None]) -> None:
+            del self._active[task]
+            self._changed.set()
+
+        task = asyncio.create_task(self._complete(item, is_probe))
+        self._active[task] = item
+        task.add_done_callback(done)
+
+    async def _complete(self, item: Item, is_probe: bool) -> None:
+        workload = item.workload
+        try:
+            while not workload.stopped:
+                await self._obtain(item, is_probe)
+                if (work := next_need(workload.tasks[item.name])) is None:
+                    return self._advance()
+                item.work = work
+        except Postponed:
+            self.queue.append(item)
+        except Halt as halt:
+            self.queue.append(item)
+            self._give_up(str(halt))
+        except Failed as failed:
+            self._doubts.append(Doubt(item, failed))
+        except SampleFailed as failure:
+            workload.failed[item.name] = str(failure)
+            self._advance()
+        except Exception as error:
+            workload.stop(error)
+        finally:
+            self._review_doubts()
+
+    async def _obtain(self, item: Item, is_probe: bool) -> None:
+        work, journal, in_flight = item.work, self._endpoint.journal, self._endpoint.in_flight
+        while work.key in in_flight:
+            await in_flight[work.key].wait()
+        if failure := item.workload.failed_requests.get(work.key):
+            raise SampleFailed(str(failure))
+        if work.key in journal:
+            return
+        in_flight[work.key] = asyncio.Event()
+        try:
+            if isinstance(work, Computation):
+                async with self._endpoint.computing:
+                    if self.stopped:
+                        raise Postponed
+                    journal.add(work.key, (await asyncio.to_thread(work.run)).record())
+            else:
+                await self.channel.send(work, item.workload, is_probe)
+                item.workload.answers.fresh.add(work.key)
+        finally:
+            in_flight.pop(work.key).set()
+
+    def _review_doubts(self) -> None:
+        doubts, self._doubts = self._doubts, []
+        for item, failed in doubts:
+            if self._health.was_down_at(failed.attempt):
+                self.queue.append(item)
+            elif not self._health.was_up_after(failed.attempt):
+                self._doubts.append(Doubt(item, failed))
+            elif failed.recurs or self.model.on_failure == "stop":
+                self._fail(item, failed)
+            else:  # it is to be scored as wrong only if it fails once more, among other requests
+                self.queue.insert(random.randint(0, len(self.queue)), item)
+
+    def _settle_doubts(self) -> bool:
+        """Nothing else is left to send. Gives whether these must be sent again after all."""
+        if self._doubts and self._has_many_left(cause := self._doubts[-1].failed):
+            self._health.begin_outage(cause.failure)
+            self._review_doubts()
+            return True
+        while self._doubts:
+            self._fail(*self._doubts.pop())
+        return False
+
+    def _fail(self, item: Item, failed: Failed) -> None:
+        item.workload.failed[item.name] = str(failed.failure)
+        item.workload.failed_requests[item.work.key] = failed.failure
+        self._endpoint.journal.suspect(item.work.key)
+        self._advance()
+
+    async def _probe(self, outage: Outage) -> None:
+        """A probe is a request that is still unanswered, so its reply is not wasted."""
+        now = time.monotonic()
+        if now < min(outage.next_probe, outage.deadline):
+            await pause(min(outage.next_probe, outage.deadline) - now, self._changed)
+        elif now < outage.deadline:
+            outage.probed()
+            self._start(self.queue.popleft(), is_probe=True)
+        elif self._active:  # one of them may yet show that the model is back
+            await self._changed.wait()
+        else:
+            self._give_up(self._health.verdict(outage))
+
+    def _give_up(self, why: str) -> None:
+        if not self.stopped:
+            left = counted(len(self._unfinished()), "sample")
+            warn(f"{self.name} is given up, with {left} to go: {printable(why).splitlines()[0]}")
+        self.stop(why)
+
+    def _unfinished(self) -> set[Item]:
+        return {*self.queue, *self._active.values(), *(doubt.item for doubt in self._doubts)}
+
+    def _has_many_left(self, failed: Failed) -> bool:
+        keys = {item.work.key for item in self._unfinished() if not item.workload.stopped}
+        unexplained = itertools.filterfalse(self._health.is_suspect, keys)
+        is_clear = failed.failure.kind is Kind.SAMPLE
+        few = LAST_FEW if is_clear or self._health.has_succeeded else 1
+        return len(list(itertools.islice(unexplained, few + 1))) > few
+
+    def _demand(self) -> int:
+        is_sending = self._is_running and not self.stopped and not self._health.outage
+        return len(self.queue) + len(self._active) if is_sending else 0
+
+
+def _unanswered(workloads: Sequence[Workload]) -> list[Item]:
+    items = []
+    for workload in workloads:
+        for name, task in workload.tasks.items():
+            try:
+                if work := next_need(task):
+                    items.append(Item(workload, name, work))
+            except SampleFailed as failure:
+                workload.failed[name] = str(failure)
+            except Exception as error:
+                workload.stop(error)
+    # Samples that fail often lie together, and must not pass for an outage.
+    if len(items) > LAST_FEW:
+        random.shuffle(items)
+    return items

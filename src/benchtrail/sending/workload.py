@@ -1,0 +1,44 @@
+"""What one cell needs from one model or judge, and what came of it."""
+
+from dataclasses import dataclass, field
+
+from benchtrail.config.schema import Model
+from benchtrail.errors import explained
+from benchtrail.images.store import ImageStore
+from benchtrail.inference.answers import Answers, Task, Work, next_need
+from benchtrail.inference.failures import Failure
+
+
+@dataclass(eq=False)
+class Workload:
+    name: str  # the model's id in the config
+    model: Model
+    tasks: dict[str, Task]  # by the sample's name
+    answers: Answers
+    images: ImageStore
+    failed: dict[str, str] = field(default_factory=dict)  # sample: why
+    failed_requests: dict[str, Failure] = field(default_factory=dict)  # by key
+    stopped: str | None = None  # why the rest was not sent
+
+    def stop(self, error: Exception) -> None:
+        """Even a plug-in's crash must not cost the other cells their replies."""
+        self.stopped = self.stopped or explained(error)
+
+    def missing(self) -> int:
+        return sum(map(_is_incomplete, self.tasks.values())) if self.stopped else len(self.failed)
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    """A sample that lacks an answer."""
+
+    workload: Workload
+    name: str
+    work: Work
+
+
+def _is_incomplete(task: Task) -> bool:
+    try:
+        return next_need(task) is not None
+    except Exception:
+        return True

@@ -1,0 +1,72 @@
+"""Results files that hold answers: saving them, and the facts about their replies."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TypeVar
+
+from benchtrail import records
+from benchtrail.hashing import hash_file
+from benchtrail.inference.answers import Store
+from benchtrail.inference.journal import Journal
+from benchtrail.inference.replies import Judged, Response, Served, Turn
+from benchtrail.provenance.dag import F
+from benchtrail.provenance.facts import ReplyFacts
+from benchtrail.provenance.jobs import AnyJob
+from benchtrail.steps.output import Done, Output, save
+
+Line = TypeVar("Line", Response, Judged)
+
+
+def stored_answers(job: AnyJob, kind: type[Line]) -> Store:
+    """Those in the job's own file, which is all that a replay needs."""
+    return dict(entry for line in records.read(job.output, kind) for entry in line.entries())
+
+
+def save_answers(job: AnyJob, output: Output[Line, F], journal: Journal) -> Done:
+    """Write the job's file, and note that the journal holds all that is in it."""
+    keys: list[str] = []
+
+    def lines() -> Iterator[Line]:
+        for line in output.lines:
+            keys.extend(key for key, _ in line.entries())
+            yield line
+
+    done = save(job, Output(lines(), output.facts))
+    journal.remember(str(hash_file(job.output)), keys)
+    return done
+
+
+class ReplyTally:
+    """Who served the replies, and what they used. A reply that samples share counts once."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+        self._usage: Counter[str] = Counter()
+        self._origins: set[tuple[str | None, str | None, str | None]] = set()
+
+    def add(self, turn: Turn) -> None:
+        reply = turn.answer
+        if isinstance(reply, Served) and reply.latency is not None and turn.key not in self._seen:
+            self._seen.add(turn.key)
+            self._usage.update({"requests": 1, "unmetered": not reply.usage} | (reply.usage or {}))
+            self._origins.add((reply.served_model, reply.provider, reply.fingerprint))
+
+    def facts(self) -> ReplyFacts:
+        served, providers, fingerprints = (
+            sorted({_without_folders(name) for origin in self._origins if (name := origin[at])})[
+                :20
+            ]
+            for at in range(3)
+        )
+        usage = {name: int(count) for name, count in sorted(self._usage.items())}
+        return ReplyFacts(usage, served, providers, fingerprints)
+
+
+def mixed(facts: ReplyFacts) -> list[str]:
+    found = {"served models": facts.served_model, "providers": facts.provider}
+    return [f"mixed {what} ({', '.join(names)})" for what, names in found.items() if len(names) > 1]
+
+
+def _without_folders(name: str) -> str:
+    """Local servers report a path on their disk as the model's name."""
+    return name.rstrip("/").rpartition("/")[2] if name.startswith("/") else name

@@ -1,0 +1,111 @@
+"""Gets a job's answers into the journal, or finds out why they cannot be had."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from benchtrail import run, steps
+from benchtrail.config.schema import Model
+from benchtrail.errors import BenchtrailError, counted, listing
+from benchtrail.images.store import ImageStore
+from benchtrail.inference.answers import Answers, Store
+from benchtrail.inference.failures import Kind
+from benchtrail.inference.journal import Journal, failure_key
+from benchtrail.provenance.jobs import AnyJob
+from benchtrail.records import SampleId
+from benchtrail.sending import grouping
+from benchtrail.sending.workload import Workload
+
+FAILURES_SHOWN = 5
+FEW = 8  # a cell of so few may fail on all of them, each for a reason of its own
+NOUNS = {"model": "reply", "judge": "verdict", "embedder": "similarity"}
+REMEDY = "Run again to retry them, or set `on_failure: count_wrong` to score them as wrong."
+OUTAGE_REMEDY = "The endpoint itself seems at fault. Check it, and run again."
+JUDGE_REMEDY = (
+    "A failed judge is never a score. Run again. If its replies were unreadable, raise its "
+    "`max_tokens`, change its prompt, or set BENCHTRAIL_RETRY_FAILED=1 for more attempts. If it "
+    "refuses these samples, choose another judge."
+)
+
+
+class Call(NamedTuple):
+    """A job, and one entry of the config that it needs answers from."""
+
+    job: AnyJob
+    role: str
+    name: str
+    model: Model
+
+    def answers(self, store: Store) -> Answers:
+        stands = self.model.on_failure == "count_wrong" and not run.retrying_failed()
+        return Answers(store, accept_failures=stands)
+
+    def note_name(self, shard: int) -> str:
+        return f"{self.job.name} {self.role} {shard}"
+
+
+def calls_of(job: AnyJob) -> list[Call]:
+    entries = job.project.asked(job.benchmark, job.model)
+    local = Model.model_construct(concurrency=1)  # an embedder that the job runs itself
+    return [Call(job, role, *entries.get(role, (role, local))) for role in job.settings.roles]
+
+
+def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of: int = 1) -> None:
+    """Fill the journal for calls to one endpoint, and note for each job what it still lacks."""
+    from benchtrail.sending.pool import Pool
+
+    project, workloads, fresh = calls[0].job.project, {}, set[str]()
+    for call in calls:
+        job, answers = call.job, call.answers(journal)
+        answers.fresh = fresh  # cells share a judge's attempts
+        try:
+            tasks = list(steps.module_of(job.step).tasks(job, call.role, answers).items())
+        except BenchtrailError as error:
+            project.run.note("sent", call.note_name(shard), str(error))
+        else:
+            images = ImageStore(job.workspace, job.benchmark)
+            workload = Workload(call.name, call.model, dict(tasks[shard::of]), answers, images)
+            workloads[call.note_name(shard)] = call, workload
+    if workloads:
+        pool = Pool(name, project.config, project.run, journal, project.workspace.root)
+        pool.send([workload for _, workload in workloads.values()])
+    for note_name, (call, workload) in workloads.items():
+        project.run.note("sent", note_name, _settle(call.role, workload, journal))
+
+
+def ensure_answered(job: AnyJob, journal: Journal) -> None:
+    """Raise unless the journal has all that the job needs. Where no `send` job came before it, as
+    under the rules of 0.1.0, the job sends for itself."""
+    for call in calls_of(job):
+        if job.project.run.noted("sent", call.note_name(0)) is None:
+            send([call], job.name, journal)
+        raise_problems(call, range(grouping.shards(call.model)))
+
+
+def raise_problems(call: Call, shards: Iterable[int]) -> None:
+    notes = (call.job.project.run.noted("sent", call.note_name(shard)) for shard in shards)
+    if problems := list(filter(None, notes)):
+        raise BenchtrailError("\n".join(problems))
+
+
+def _settle(role: str, workload: Workload, journal: Journal) -> str:
+    """What keeps the job from its result, if anything does. Else its failures are accepted."""
+    if not workload.stopped and not workload.failed:
+        return ""
+    count, total, errors = workload.missing(), len(workload.tasks), workload.failed_requests
+    verb = "has" if count == 1 else "have"
+    missing = f"{count:,} of {counted(total, 'sample')} {verb} no {NOUNS[role]}:"
+    if workload.stopped:
+        return f"{missing} {workload.stopped}"
+    are_clear = total <= FEW and all(error.kind is Kind.SAMPLE for error in errors.values())
+    is_outage = len(errors) >= total and not are_clear
+    if workload.model.on_failure == "count_wrong" and not is_outage:
+        for key, error in errors.items():
+            journal.add(failure_key(key), {"error": str(error)})
+        return ""
+    failures = [f"{name}: {why}" for name, why in sorted(workload.failed.items())]
+    remedy = JUDGE_REMEDY if role != "model" else OUTAGE_REMEDY if is_outage else REMEDY
+    return f"{listing(missing, failures, FAILURES_SHOWN)}\n{remedy}"
+
+
+def task_name(task: str, sample_id: SampleId, repeat: int, repeats: int) -> str:
+    return f"{task}/{sample_id} (repeat {repeat})" if repeats > 1 else f"{task}/{sample_id}"

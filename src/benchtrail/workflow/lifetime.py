@@ -1,0 +1,59 @@
+"""Ends a run with the process that the user started, however that dies. Its jobs then stop."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import psutil
+
+from benchtrail import dvc_internals
+from benchtrail.run import Run
+
+POLL_SECONDS = 0.2
+
+
+def tie(run: Run, launchers: list[psutil.Process], clean_up: Callable[[], None]) -> None:
+    signalled = set[int]()
+
+    def leave() -> None:
+        """At once, so that the workspace is free for the next run."""
+        try:
+            clean_up()
+        finally:
+            os._exit(1)
+
+    def end(handler: Callable[..., Any], number: int, frame: object) -> None:
+        if number == signal.SIGINT and number in signalled:
+            leave()
+        signalled.add(number)
+        run.end()
+        handler(number, frame)
+
+    def watch() -> None:
+        with suppress(psutil.Error):
+            while all(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in launchers):
+                time.sleep(POLL_SECONDS)
+        leave()
+
+    for number in (signal.SIGINT, signal.SIGTERM):  # Snakemake outlives these, to wait for its jobs
+        if callable(handler := signal.getsignal(number)):
+            signal.signal(number, partial(end, handler))
+    if launchers:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def launchers() -> list[psutil.Process]:
+    """`dvc` and `uv run`, where they started Snakemake, and any shell between."""
+    found = []
+    with suppress(psutil.Error):
+        child = psutil.Process()
+        for parent in child.parents():
+            if not dvc_internals.is_stage(child.environ()) and parent.name() != "uv":
+                break
+            found.append(child := parent)
+    return found

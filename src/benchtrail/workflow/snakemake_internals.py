@@ -1,0 +1,58 @@
+"""All that relies on how Snakemake works inside. pyproject.toml bounds it to the tested version."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchtrail.records import Record
+
+
+class Snakemake:
+    def __init__(self, workflow: Any) -> None:
+        self._workflow = workflow
+        # A cluster's job reads the Snakefile again, but decides nothing.
+        self.is_main_process: bool = workflow.is_main_process
+        self.configfiles: Sequence[Path] = workflow.config_settings.configfiles
+        self.config: Record = dict(workflow.config_settings.config or {})
+
+    def is_forced(self, rule: str, outputs: Sequence[str]) -> bool:
+        """Known only once the DAG is being built."""
+        settings = self._workflow.dag_settings
+        forced = set(map(str, getattr(settings, "forcerun", ())))
+        return getattr(settings, "forceall", False) or bool(forced & {rule, *outputs})
+
+    def planned_outputs(self) -> set[str]:
+        return set(_outputs(self._workflow.dag.needrun_jobs()))
+
+    def limit_resources(self, limits: Mapping[str, int]) -> None:
+        for name, limit in limits.items():
+            if name not in self._workflow.global_resources:
+                self._workflow.register_resource(name, limit)
+
+    def default_resource(self, name: str) -> int | str | None:
+        defaults = self._workflow.resource_settings.default_resources
+        default = defaults.get(name) if defaults else None
+        return None if default is None or default.is_evaluable() else default.value
+
+    def keep_order(self) -> None:
+        """Hold a job back while a file in its `params.after` may yet be made in this run.
+
+        An input would also have that file made where no target asks for it, and one file that
+        failed would cancel the job.
+        """
+        scheduler, dag = self._workflow.scheduler, self._workflow.dag
+        select = scheduler._job_selector
+
+        def select_in_order(jobs: Any, *rest: Any) -> Any:
+            after = {job: job.params.get("after") for job in jobs if not job.is_group()}
+            if any(after.values()):
+                cancelled = set(dag.bfs(dag.depending, *scheduler.failed))
+                coming = set(_outputs(set(dag.needrun_jobs()) - cancelled))
+                jobs = [job for job in jobs if coming.isdisjoint(after.get(job) or ())]
+            return select(jobs, *rest) if jobs else []
+
+        scheduler._job_selector = select_in_order
+
+
+def _outputs(jobs: Any) -> Iterator[str]:
+    return (str(path) for job in jobs for path in job.output)
