@@ -3,16 +3,11 @@
 import argparse
 import json
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-from measure import HERE, SNAKEMAKE, Cost, install, measure, mock, served, workload, workspace
+from measure import HERE, SNAKEMAKE, Cost, install, measure, mock, peer, served, workload, workspace
 
-PEERS = {
-    "evalscope": ["evalscope==1.14.1"],
-    "inspect": ["inspect-ai==0.3.298", "openai", "pyarrow"],
-}
 # Name: workload, images or questions, the mock's delay in ms, and who runs it.
 CASES = {
     "A-1000": ("a", 1000, 0, ["floor", "benchtrail", "evalscope", "inspect"]),
@@ -20,15 +15,6 @@ CASES = {
     "A-10000": ("a", 10_000, 0, ["floor", "benchtrail", "evalscope"]),
     "B": ("b", 100, 0, ["benchtrail", "evalscope", "inspect"]),
 }
-
-
-def peer(name: str) -> Path:
-    home = given.folder / "peers" / name
-    if not home.exists():
-        subprocess.run(["uv", "venv", "-q", "--python", sys.executable, home], check=True)
-        install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", home]
-        subprocess.run([*install, *PEERS[name]], check=True)
-    return home / "bin" / name
 
 
 def run(client: str, kind: str, data: Path, url: str, folder: Path) -> Cost:
@@ -52,7 +38,9 @@ def run(client: str, kind: str, data: Path, url: str, folder: Path) -> Cost:
             "plain",
         ]
         env = {"MOCK_BASE_URL": url, "MOCK_API_KEY": "x", "WORKLOAD": str(data)}
-        return measure([peer(client), "eval", "inspect_task.py", *options], folder, **env)
+        return measure(
+            [peer(given.folder, client), "eval", "inspect_task.py", *options], folder, **env
+        )
     name = "general_vmcq" if kind == "a" else "zerobench"
     source = {"local_path": str(data)} | ({"subset_list": ["evalscope"]} if kind == "a" else {})
     options = ["--model", "mock", "--api-url", url, "--api-key", "x", "--eval-type", "openai_api"]
@@ -68,7 +56,9 @@ def run(client: str, kind: str, data: Path, url: str, folder: Path) -> Cost:
     caches = dict.fromkeys(
         ("HF_HOME", "MODELSCOPE_CACHE", "EVALSCOPE_CACHE"), str(folder / "cache")
     )
-    return measure([peer(client), "eval", *options], folder, **caches, HF_HUB_OFFLINE="1")
+    return measure(
+        [peer(given.folder, client), "eval", *options], folder, **caches, HF_HUB_OFFLINE="1"
+    )
 
 
 parser = argparse.ArgumentParser(description=__doc__)

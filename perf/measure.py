@@ -14,6 +14,10 @@ from typing import NamedTuple
 
 HERE = Path(__file__).parent.resolve()
 SNAKEMAKE = ["snakemake", "--cores", "8", "results/summary.csv"]
+PEERS = {
+    "evalscope": ["evalscope==1.14.1"],
+    "inspect": ["inspect-ai==0.3.298", "openai", "pyarrow"],
+}
 
 
 class Cost(NamedTuple):
@@ -41,6 +45,15 @@ def install(folder: Path) -> None:
     env = os.environ | {"UV_PROJECT_ENVIRONMENT": str(folder), "VIRTUAL_ENV": str(folder)}
     subprocess.run([*command, "--reinstall-package", "benchtrail"], cwd=HERE, env=env, check=True)
     os.environ["PATH"] = f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+
+def peer(folder: Path, name: str) -> Path:
+    home = folder / "peers" / name
+    if not home.exists():
+        subprocess.run(["uv", "venv", "-q", "--python", sys.executable, home], check=True)
+        install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", home]
+        subprocess.run([*install, *PEERS[name]], check=True)
+    return home / "bin" / name
 
 
 def workspace(folder: Path, config: dict) -> Path:

@@ -1,7 +1,11 @@
-"""An endpoint that answers after a set delay: mock.py PORT. The path gives the delay."""
+"""An endpoint that answers after a set delay: mock.py PORT. The path gives the delay:
+milliseconds, or `tail` for workload C."""
 
 import asyncio
+import itertools
 import json
+import math
+import random
 import sys
 import time
 import zlib
@@ -9,6 +13,7 @@ import zlib
 from aiohttp import web
 
 spans: list[tuple[float, float]] = []
+delays: list[float] = []
 VARIED = [
     r"\boxed{1}",
     r"\boxed{2}",
@@ -18,11 +23,19 @@ VARIED = [
 WORKING = "I look at the picture row by row, and note what each part of it shows. " * 12
 
 
+def long_tailed(number: int) -> float:
+    """By order of arrival, so that every client meets the same latencies."""
+    rng = random.Random(number)
+    return 20 if number % 100 == 49 else rng.lognormvariate(math.log(0.5), 0.8)
+
+
 async def chat(request: web.Request) -> web.Response:
     start, mark = time.monotonic(), 0
     async for block in request.content.iter_any():
         mark = zlib.crc32(block, mark) if "varied" in request.path else 0
-    await asyncio.sleep(int(request.match_info["delay"]) / 1000)
+    delay = request.match_info["delay"]
+    delays.append(seconds := long_tailed(len(delays)) if delay == "tail" else int(delay) / 1000)
+    await asyncio.sleep(seconds)
     spans.append((start, time.monotonic()))
     text = f"{WORKING[: mark % 900]}\n{VARIED[mark // 900 % 4]}" if mark else "ANSWER: A"
     choice = {
@@ -39,7 +52,11 @@ async def report(request: web.Request) -> web.Response:
     """Requests since the last call, and how many were open on average from first to last."""
     whole = max(end for _, end in spans) - min(start for start, _ in spans) if spans else 1
     found = {"requests": len(spans), "open": sum(end - start for start, end in spans) / whole}
+    changes = sorted(change for start, end in spans for change in ((start, 1), (end, -1)))
+    most = max(itertools.accumulate(step for _, step in changes), default=0)
+    found |= {"span": whole, "most": most, "delays": delays.copy()}
     spans.clear()
+    delays.clear()
     return web.Response(text=json.dumps(found))
 
 

@@ -85,7 +85,10 @@ def test_slots_are_never_overdrawn_and_none_is_lost(size, limits, rng):
         await asyncio.wait_for(asyncio.gather(*asks), 5)
 
     slots, left = Slots(size), [rng.randrange(20) for _ in limits]
-    shares = [Share(slots, limit, lambda at=at: left[at]) for at, limit in enumerate(limits)]
+    # The second announces no demand, as a model that is down and sends probes.
+    shares = [
+        Share(slots, limit, lambda at=at: left[at] * (at != 1)) for at, limit in enumerate(limits)
+    ]
     asyncio.run(everything())
     assert slots.free == size and not any(left)
 

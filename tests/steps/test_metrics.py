@@ -75,6 +75,7 @@ def test_the_best_model_leads_and_a_worse_one_is_a_regression(ws, guessing, monk
     overview = (ws / "results/report/data/overview.js").read_text()
     (shown,) = json.loads(overview[overview.index("{") : -3])["benchmarks"]
     assert shown["metrics"][metric]["sign"] == (1 if metric == "reward" else -1)
+    ws.call("dvc", "commit", "-f")
     ws.commit()
     guessing(far=[3, 4] * 5, near=[1, 2] * 5)
     ws.benchtrail("diff", "HEAD", "--fail-on-regression")

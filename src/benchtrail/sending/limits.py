@@ -18,21 +18,22 @@ class Slots:
         self.shares: list[Share] = []
 
     def hand_out(self) -> None:
-        while self.free and (asking := [share for share in self.shares if share.is_asking]):
-            share = min(asking, key=lambda share: share.held)
-            if self.free <= self._kept_from(share):
-                return
+        while self.free and (takers := self._takers()):
+            share = min(takers, key=lambda share: share.held)
             self.shares.remove(share)
             self.shares.append(share)  # equals take turns
             share.grant()
 
-    def _kept_from(self, taker: "Share") -> int:
-        """A model that hangs never gives a slot back, so it gets none of the others' fair part,
-        even while they pause between two requests."""
-        wanted = {share: min(share.demand(), int(share.limit)) for share in self.shares}
-        fair = self.size // max(1, sum(map(bool, wanted.values())))
-        del wanted[taker]
-        return sum(max(0, min(fair, count) - share.held) for share, count in wanted.items())
+    def _takers(self) -> list["Share"]:
+        """A model that hangs never gives a slot back, so none may take from another's fair part,
+        even while that one is between two requests."""
+        if not (asking := [share for share in self.shares if share.is_asking]):
+            return []
+        wanted = {share: share.wanted for share in self.shares}
+        fair = self.size // sum(map(bool, wanted.values()))
+        owed = {share: max(0, min(fair, count) - share.held) for share, count in wanted.items()}
+        has_spare = self.free > sum(owed.values())
+        return [share for share in asking if has_spare or owed[share]]
 
 
 class Share:
@@ -40,7 +41,7 @@ class Share:
     model is busy, and then recovers."""
 
     def __init__(self, slots: Slots, concurrency: int, demand: Callable[[], int]) -> None:
-        self._slots, self.demand = slots, demand
+        self._slots, self._demand = slots, demand
         self.limit = self._most = float(concurrency)
         self.held, self._slowed_at = 0, 0.0
         self._waiting: deque[asyncio.Future[None]] = deque()
@@ -49,6 +50,10 @@ class Share:
     @property
     def is_asking(self) -> bool:
         return bool(self._waiting) and self.held < int(self.limit)
+
+    @property
+    def wanted(self) -> int:
+        return min(int(self.limit), max(self._demand(), len(self._waiting)))
 
     def grant(self) -> None:
         if not (turn := self._waiting.popleft()).cancelled():

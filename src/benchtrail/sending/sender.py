@@ -119,16 +119,20 @@ class Sender:
             in_flight.pop(work.key).set()
 
     def _review_doubts(self) -> None:
+        """A failure is scored as wrong only if it comes again, among other requests."""
         doubts, self._doubts = self._doubts, []
         for item, failed in doubts:
             if self._health.was_down_at(failed.attempt):
                 self.queue.append(item)
             elif not self._health.was_up_after(failed.attempt):
                 self._doubts.append(Doubt(item, failed))
-            elif failed.recurs or self.model.on_failure == "stop":
-                self._fail(item, failed)
-            else:  # it is to be scored as wrong only if it fails once more, among other requests
+            elif self.model.on_failure == "count_wrong" and not failed.recurs:
                 self.queue.insert(random.randint(0, len(self.queue)), item)
+            # Requests overtake each other, so this may yet prove to be the first of an outage.
+            elif not self._health.was_up_after(failed.attempt + self.model.concurrency):
+                self._doubts.append(Doubt(item, failed))
+            else:
+                self._fail(item, failed)
 
     def _settle_doubts(self) -> bool:
         """Nothing else is left to send. Gives whether these must be sent again after all."""
