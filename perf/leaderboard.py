@@ -1,4 +1,4 @@
-"""Workload C: 4 benchmarks, 3 models and 100 samples at one address, with a long tail of latency."""
+"""Workload C: 4 benchmarks, 3 models and 100 samples at one address, with long-tailed latency."""
 
 import argparse
 import heapq

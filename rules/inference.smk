@@ -3,8 +3,8 @@
 #
 # `params.after` is a weak input: the job waits for those of the files that this run makes, and
 # goes on without any that fail. So a target buys only its own cells, and one failure stops no other.
-SENT = flow.run_folder + "/sent/{endpoint}.{shard}"
-SENT_TO_JUDGE = flow.run_folder + "/sent-to-judge/{endpoint}.{shard}"
+SENT = flow.in_run_folder("sent/{endpoint}.{shard}")
+SENT_TO_JUDGE = flow.in_run_folder("sent-to-judge/{endpoint}.{shard}")
 
 
 rule check_keys:

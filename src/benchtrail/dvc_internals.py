@@ -7,7 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from benchtrail import layout
+
 EXPERIMENTS = (".dvc", "tmp", "exps")
+BEHIND = (
+    "dvc.lock does not record these results, so `dvc push` and `dvc pull` do not carry them. "
+    "Whoever made them must run `dvc repro` before pushing and committing."
+)
 
 
 def is_stage(environment: Mapping[str, str] = os.environ) -> bool:
@@ -29,13 +35,15 @@ def init(folder: Path, inside_repository: bool) -> None:
         config["core"].update(analytics=False, check_update=False)
 
 
-def lock_is_behind(root: Path, output: Path) -> bool:
-    """Whether dvc.lock lacks the present content of an output."""
-    lock, settings = root / "dvc.lock", root / ".dvc/config"
+def lock_warning(root: Path) -> str:
+    """Empty if dvc.lock records the summary, whose rows have digests of all the other results."""
+    summary, lock, settings = root / layout.SUMMARY, root / "dvc.lock", root / ".dvc/config"
+    if not summary.is_file():
+        return ""
     if not lock.is_file():  # which matters only to those who have somewhere to push to
-        return settings.is_file() and b"remote" in settings.read_bytes()
-    md5 = hashlib.md5(output.read_bytes(), usedforsecurity=False).hexdigest()
-    return md5.encode() not in lock.read_bytes()
+        return BEHIND if settings.is_file() and b"remote" in settings.read_bytes() else ""
+    md5 = hashlib.md5(summary.read_bytes(), usedforsecurity=False).hexdigest()
+    return "" if md5.encode() in lock.read_bytes() else BEHIND
 
 
 def file_system(repository: str, commit: str, in_subfolder: bool) -> Any:

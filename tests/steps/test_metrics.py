@@ -6,6 +6,7 @@ from typing import ClassVar
 import pytest
 import scipy.stats
 
+from benchtrail import layout
 from benchtrail.benchmarks import Benchmark, Column, Metric, Sample, Score
 from benchtrail.errors import BenchtrailError
 
@@ -75,6 +76,8 @@ def test_the_best_model_leads_and_a_worse_one_is_a_regression(ws, guessing, monk
     overview = (ws / "results/report/data/overview.js").read_text()
     (shown,) = json.loads(overview[overview.index("{") : -3])["benchmarks"]
     assert shown["metrics"][metric]["sign"] == (1 if metric == "reward" else -1)
+    for folder in layout.DVC_FOLDERS:
+        (ws / folder).mkdir(exist_ok=True)
     ws.call("dvc", "commit", "-f")
     ws.commit()
     guessing(far=[3, 4] * 5, near=[1, 2] * 5)

@@ -56,7 +56,8 @@ def test_saved_forms(load, saved):
 def test_values_stay_as_typed_outside_params(load):
     model = load(
         GOOD + "    revision: 007\n    label: 2.50\n    deployment: no\n"
-        "    params: {a: 1e-3, b: '1', c: false, d: 007, e: Off, f: 1_000, g: '', h: [0, ~, 2026-01-31]}"
+        "    params: {a: 1e-3, b: '1', c: false, d: 007, "
+        "e: Off, f: 1_000, g: '', h: [0, ~, 2026-01-31]}"
     ).models["m"]
     assert (model.revision, model.label, model.deployment) == ("007", "2.50", "no")
     assert list(model.params.values()) == [

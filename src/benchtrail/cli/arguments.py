@@ -74,13 +74,13 @@ def parser() -> argparse.ArgumentParser:
     diff.add_argument(
         "--fail-on-regression",
         action="store_true",
-        help="exit 1 if a task's headline or judged score fell",
+        help="exit 1 if a task's headline or judged score got worse",
     )
     diff.add_argument(
         "--alpha",
         type=_probability,
         metavar="P",
-        help="with that: count a fall only if its p-value is below P",
+        help="with that: count that only if its p-value is below P",
     )
     forms = diff.add_mutually_exclusive_group()
     forms.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")

@@ -3,11 +3,11 @@
 import dataclasses
 from argparse import Namespace
 
+from benchtrail import dvc_internals
 from benchtrail.audit.walk import Audit, Finding
 from benchtrail.cli import output
 from benchtrail.errors import counted, listing, some, warn
 from benchtrail.project import Project
-from benchtrail.provenance import dvclock
 
 MISSING_SHOWN, TAINTS_SHOWN = 20, 12
 REMEDY = "After a Git checkout, `dvc pull` gets that version's files. After an edit, `dvc repro`."
@@ -15,8 +15,8 @@ REMEDY = "After a Git checkout, `dvc pull` gets that version's files. After an e
 
 def main(given: Namespace) -> int:
     result = Audit(Project.load(workspace=given.workspace)).run()
-    if dvclock.is_behind(given.workspace):
-        warn(dvclock.BEHIND)
+    if behind := dvc_internals.lock_warning(given.workspace.root):
+        warn(behind)
     if given.json:
         output.say_json({"status": result.status, **dataclasses.asdict(result)})
         return result.status

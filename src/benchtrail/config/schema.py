@@ -1,6 +1,7 @@
 """The keys of config/config.yaml. config/README.md explains each."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -88,6 +89,14 @@ class Prices(Section):
     input: Price
     output: Price
     cached_input: Price | None = None
+
+    def cost(self, usage: Mapping[str, float]) -> float:
+        cached = usage.get("cached_tokens", 0) if self.cached_input is not None else 0
+        return (
+            (usage.get("prompt_tokens", 0) - cached) * self.input
+            + cached * (self.cached_input or 0)
+            + usage.get("completion_tokens", 0) * self.output
+        ) / 1e6
 
 
 class Override(Section):

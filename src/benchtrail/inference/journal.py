@@ -117,12 +117,10 @@ class Journal:
         return failure_key(key) in self or (self.root / "suspects" / key).exists()
 
     def lock(self, partition: str) -> BinaryIO:
-        """Raises BlockingIOError if another process is sending to that model."""
-        return files.lock(self.root / partition / "buying.lock", wait=False)
-
-    def forget_index(self) -> None:
-        """Look again at what other processes have written."""
-        self._partitions.clear()
+        """Raises BlockingIOError while another process is sending to that model."""
+        held = files.lock(self.root / partition / "buying.lock", wait=False)
+        self._partitions.pop(partition, None)  # so that what it has written is seen
+        return held
 
     @contextmanager
     def reserving(self, room: int) -> Iterator[None]:

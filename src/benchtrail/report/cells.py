@@ -10,7 +10,6 @@ from benchtrail.benchmarks.registry import benchmark_type
 from benchtrail.config.schema import Prices
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.hashing import sha256
-from benchtrail.inference.costs import cost
 from benchtrail.inference.replies import Usage
 from benchtrail.provenance import dag
 from benchtrail.provenance.dag import AnyStep, F, S, Step
@@ -124,7 +123,7 @@ class Cell:
         for role, facts in replies.items():
             if facts and (usage := facts.usage):
                 priced = role in self._prices and not usage["unmetered"]
-                paid = round(cost(usage, Prices(**self._prices[role])), 6) if priced else None
+                paid = round(Prices(**self._prices[role]).cost(usage), 6) if priced else None
                 found[role] = Spending(usage, paid)
         return found
 

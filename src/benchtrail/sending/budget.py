@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from benchtrail import files
 from benchtrail.config.schema import Config, Model
 from benchtrail.errors import BenchtrailError
-from benchtrail.inference.costs import cost
 from benchtrail.run import Run
 
 
@@ -51,7 +50,7 @@ class Budget:
                 "Use `max_requests` instead."
             )
         with self._ledger() as spent:
-            spent.update(dict.fromkeys(limited, cost(usage, self._prices)))
+            spent.update(dict.fromkeys(limited, self._prices.cost(usage)))
 
     @contextmanager
     def _ledger(self) -> Iterator[Counter[str]]:

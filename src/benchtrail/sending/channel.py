@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -58,15 +59,11 @@ class Channel:
         self._model, self._has_many_left = health.model, has_many_left
         self._rate = RateLimit(self._model.requests_per_minute)
         self._connecting: asyncio.Task[Client] | None = None
-        self._client: Client | None = None
+        self.held = AsyncExitStack()
         self._reported: set[Kind] = set()
         self._quiet_since, self._stall_seconds = 0.0, STALL_SECONDS
         self.in_flight = 0
         self.closing = asyncio.Event()
-
-    async def close(self) -> None:
-        if self._client:
-            await self._client.close()
 
     async def send(self, request: Request, workload: Workload, is_probe: bool) -> None:
         self._connecting = self._connecting or asyncio.create_task(self._connect())
@@ -95,10 +92,9 @@ class Channel:
 
     async def _connect(self) -> "Client":
         try:
-            self._client = await self._endpoint.connect(self._model)
+            return await self.held.enter_async_context(self._endpoint.client(self._model))
         except BenchtrailError as error:
             raise Halt(error) from None
-        return self._client
 
     async def _attempt(
         self, client: "Client", request: Request, workload: Workload, is_probe: bool
@@ -113,9 +109,8 @@ class Channel:
             if request.key in self._endpoint.journal:  # by the process that we waited for
                 return
             try:
-                body = await self._endpoint.reader.run(
-                    partial(client.body, request, workload.images)
-                )
+                reading = self._endpoint.reader.submit(client.body, request, workload.images)
+                body = await asyncio.wrap_future(reading)
             except BadImage as error:
                 workload.failed_requests[request.key] = Failure(Kind.SAMPLE, f"an image {error}")
                 raise SampleFailed(f"an image {error}") from None

@@ -42,7 +42,7 @@ class Client:
         self._marker = os.urandom(16).hex()  # holds an image's place; no prompt can guess it
         self._session = connection.session(model, base_url)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._session.close()
 
     def body(self, request: Request, store: ImageStore) -> bytes:

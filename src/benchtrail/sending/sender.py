@@ -61,7 +61,7 @@ class Sender:
         finally:
             self._is_running = False
             self._endpoint.slots.hand_out()
-            await self.channel.close()
+            await self.channel.held.aclose()
         for item in self._unfinished():
             item.workload.stopped = item.workload.stopped or self.stopped
 

@@ -20,7 +20,7 @@ from snakemake.io import ancient
 from benchtrail import dvc_internals, files, layout, records
 from benchtrail.errors import BenchtrailError, explained, warn
 from benchtrail.project import Project
-from benchtrail.provenance import dag, dvclock, receipts, staleness
+from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.run import VARIABLE
 from benchtrail.sending import grouping
@@ -48,8 +48,7 @@ class Flow(OldRules):
             self.jobs, self._run = Jobs(self.project), self.project.run
             if self._snakemake.is_main_process:
                 self._begin_run()
-        self.run_folder = str(self._run.folder)
-        self.keys_checked = f"{self.run_folder}/keys-checked"
+        self.keys_checked = self.in_run_folder("keys-checked")
         self._snakemake.limit_resources(resources.limits(self.project))
 
     def files(self, step: str, **patterns: str | list[str]) -> dict[str, Files]:
@@ -69,6 +68,9 @@ class Flow(OldRules):
             return [str(self._run.config_path)] if self._job(step, wildcards) in self._due else []
 
         return {name: partial(paths, name) for name in patterns} | {"config": config}
+
+    def in_run_folder(self, name: str) -> str:
+        return str(self._run.folder / name)
 
     def every_cell(self, pattern: str) -> list[str]:
         paths = (pattern.format(benchmark=b, model=m) for b, m in self.project.cells)
@@ -120,8 +122,9 @@ class Flow(OldRules):
             lifetime.tie(self._run, self._launchers, lambda: guard.put_back(self._planned))
 
     def finish(self) -> None:
-        if not dvc_internals.is_stage() and dvclock.is_behind(self.project.workspace):
-            warn(dvclock.BEHIND)
+        behind = dvc_internals.lock_warning(self.project.workspace.root)
+        if behind and not dvc_internals.is_stage():
+            warn(behind)
 
     def fail(self) -> None:
         guard.put_back(self._planned)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from benchtrail import layout, records, run
+from benchtrail import dvc_internals, layout, records, run
 from benchtrail.errors import BenchtrailError, listing
 from benchtrail.hashing import Hashes
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.replies import Entry, Judged, Response
 from benchtrail.inference.requests import Target
-from benchtrail.provenance import dag, dvclock, receipts
+from benchtrail.provenance import dag, receipts
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.records import Record
 
@@ -25,8 +25,8 @@ def secure_replies(jobs: Jobs, planned: list[AnyJob]) -> None:
         raise _refusal(problem, unvouched, "Restore them with Git.")
     if missing:
         problem = "Receipts record paid replies that are neither here nor in the journal:"
-        behind = f" {dvclock.BEHIND}" if dvclock.is_behind(jobs.project.workspace) else ""
-        raise _refusal(problem, missing, f"Run `dvc pull` to get them.{behind}")
+        behind = dvc_internals.lock_warning(jobs.project.workspace.root)
+        raise _refusal(problem, missing, f"Run `dvc pull` to get them. {behind}".strip())
 
 
 def adopt_replies(jobs: Jobs, planned: list[AnyJob]) -> list[str]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class OldRules:
     @property
     def shard_done(self) -> str:
-        return cast("Flow", self).run_folder + "/shards/{benchmark}/{model}/{shard}"
+        return cast("Flow", self).in_run_folder("shards/{benchmark}/{model}/{shard}")
 
     def all_prompts(self) -> list[str]:
         return cast("Flow", self).every_cell(dag.RENDER.outputs["prompts"])

@@ -8,7 +8,6 @@ from benchtrail import records, run
 from benchtrail.errors import BenchtrailError, listing
 from benchtrail.inference import keys
 from benchtrail.inference.answers import SampleFailed, Unanswered
-from benchtrail.inference.costs import cost
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import as_json, images_in
 from benchtrail.inference.replies import Response, Usage
@@ -79,7 +78,7 @@ class Need:
             to_send=self.count,
             exact=not self.count or not (has_turns or self.waiting),
             tokens={kind: round(tokens) for kind, tokens in usage.items()},
-            cost=round(cost(usage, model.prices), 6) if model.prices else None,
+            cost=round(model.prices.cost(usage), 6) if model.prices else None,
         )
 
     def _likely_usage(self) -> dict[str, float]:
