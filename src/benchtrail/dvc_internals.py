@@ -18,7 +18,7 @@ BEHIND = (
 
 def is_stage(environment: Mapping[str, str] = os.environ) -> bool:
     """Whether DVC started the process with this environment, or an ancestor of it."""
-    return "DVC_ROOT" in environment
+    return "DVC_STAGE" in environment
 
 
 def copied_from(root: Path) -> Path | None:

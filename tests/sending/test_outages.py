@@ -100,6 +100,20 @@ def test_replies_that_were_in_flight_do_not_vouch_for_the_endpoint(ws, serve):
     assert ws.value() == 100
 
 
+@pytest.mark.parametrize("retries", [0, 2])
+def test_an_outage_that_cuts_off_the_last_long_replies(ws, serve, retries):
+    def answer(seen):
+        if seen.number < 60 and question(seen) % 3:
+            return "1"
+        if seen.number < 60:  # overtaken by every short reply
+            time.sleep(0.7)
+        return down(seen)
+
+    down = Down(OUTAGES["502"], after=0, seconds=1.7)
+    evaluate(ws, serve(answer), 60, retries=retries, concurrency=64, **TOLERANT)
+    assert ws.value() == 100
+
+
 @pytest.mark.parametrize(
     ("reply", "advice"),
     [

@@ -36,8 +36,8 @@ class Outage:
 
 class Health:
     """Attempts are numbered as they are sent. A request becomes a *suspect* when it fails while
-    the model is up: a later attempt succeeds, and no outage comes between. An earlier attempt's
-    reply proves nothing, since it may have been on its way when the model went down."""
+    the model is up: a later attempt then succeeds, and no outage comes between. An earlier
+    one proves nothing, since it may have been on its way when the model went down."""
 
     def __init__(self, name: str, model: Model, journal: Journal) -> None:
         self.name, self.model, self._journal = name, model, journal
@@ -45,10 +45,6 @@ class Health:
         self._attempts = self._last_success = self._last_in_outage = 0
         self._unexplained: dict[int, str] = {}  # the key of each failure since the last success
         self._suspects: set[str] = set()
-
-    @property
-    def has_succeeded(self) -> bool:
-        return self._last_success > 0
 
     def next_attempt(self) -> int:
         self._attempts += 1
@@ -73,14 +69,15 @@ class Health:
         )
         if self.was_down_at(attempt) or is_left_to_retries:
             return False
-        if self.was_up_after(attempt):
-            self._suspects.update(() if failure.is_outage else [key])
-            return False
         self._unexplained[attempt] = key
         errors = min(ERRORS_IN_A_ROW, max(2, self.model.concurrency))
         return self._in_a_row(attempt) >= (errors if failure.kind in RETRIED else REFUSALS_IN_A_ROW)
 
-    def was_up_after(self, attempt: int) -> bool:
+    def is_unexplained(self, attempt: int) -> bool:
+        """Whether no success has followed this failure."""
+        return attempt in self._unexplained
+
+    def has_succeeded_after(self, attempt: int = 0) -> bool:
         return attempt < self._last_success
 
     def was_down_at(self, attempt: int) -> bool:
@@ -118,7 +115,7 @@ class Health:
             return 0
         if self.model.outage_timeout is not None:
             return self.model.outage_timeout
-        is_set_wrong = not self.has_succeeded and cause.kind in (Kind.UNREACHABLE, Kind.REFUSED)
+        is_set_wrong = not self._last_success and cause.kind in (Kind.UNREACHABLE, Kind.REFUSED)
         return 0 if is_set_wrong else OUTAGE_TIMEOUT
 
     def _in_a_row(self, attempt: int) -> int:

@@ -124,12 +124,12 @@ class Sender:
         for item, failed in doubts:
             if self._health.was_down_at(failed.attempt):
                 self.queue.append(item)
-            elif not self._health.was_up_after(failed.attempt):
+            elif self._health.is_unexplained(failed.attempt):
                 self._doubts.append(Doubt(item, failed))
             elif self.model.on_failure == "count_wrong" and not failed.recurs:
                 self.queue.insert(random.randint(0, len(self.queue)), item)
             # Requests overtake each other, so this may yet prove to be the first of an outage.
-            elif not self._health.was_up_after(failed.attempt + self.model.concurrency):
+            elif not self._health.has_succeeded_after(failed.attempt + self.model.concurrency):
                 self._doubts.append(Doubt(item, failed))
             else:
                 self._fail(item, failed)
@@ -176,7 +176,7 @@ class Sender:
         keys = {item.work.key for item in self._unfinished() if not item.workload.stopped}
         unexplained = itertools.filterfalse(self._health.is_suspect, keys)
         is_clear = failed.failure.kind is Kind.SAMPLE
-        few = LAST_FEW if is_clear or self._health.has_succeeded else 1
+        few = LAST_FEW if is_clear or self._health.has_succeeded_after() else 1
         return len(list(itertools.islice(unexplained, few + 1))) > few
 
     def _demand(self) -> int:
