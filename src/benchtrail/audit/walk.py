@@ -125,9 +125,8 @@ class Audit:
             unaltered = (self._hash(path) == sha for path, sha in receipt.read.items())
             has_inputs = all(earlier) and all(unaltered)
         # An altered summary is still repeated, to name the very figures.
-        return (
-            receipt if has_inputs and (job.name in self._whole or job.step is dag.REPORT) else None
-        )
+        has_outputs = job.name in self._whole or job.step is dag.REPORT
+        return receipt if has_inputs and has_outputs else None
 
     def _why_stale(self, job: AnyJob, receipt: Receipt, earlier: list[Receipt | None]) -> list[str]:
         reasons = []
@@ -144,9 +143,8 @@ class Audit:
             return ["receipts that it rests on have changed since"]
         if self._hash(job.outputs[0]) != receipt.wrote.get(job.outputs[0]):
             return []
-        return [
-            f"{path} has changed since" for path in sources.changed(job, receipt, self._hash)[:20]
-        ]
+        changed = sources.changed(job, receipt, self._hash)
+        return [f"{path} has changed since" for path in changed[:20]]
 
     def _receipt(self, job: AnyJob) -> Receipt | None:
         return self._receipts.get(job.name)

@@ -16,14 +16,12 @@ WORK_ANYWHERE = ("init", "serve-local")
 
 def main(argv: Sequence[str] | None = None) -> int:
     given = parser().parse_args(argv)
-    given.workspace = Workspace.nearest()
+    workspace = given.workspace = Workspace.nearest()
     try:
         # Imported late, so that each command loads only what it uses.
         return import_module(f"benchtrail.cli.{given.command.replace('-', '_')}").main(given)
     except BenchtrailError as error:
-        is_lost = (
-            given.command not in WORK_ANYWHERE and not (given.workspace / layout.CONFIG).exists()
-        )
+        is_lost = not (given.command in WORK_ANYWHERE or (workspace / layout.CONFIG).exists())
         print(printable(str(no_workspace(layout.CONFIG) if is_lost else error)), file=sys.stderr)
     except BrokenPipeError:  # as in `benchtrail trace ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

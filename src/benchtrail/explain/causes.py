@@ -90,10 +90,8 @@ class Versions:
         return old, new
 
     def _moved(self, step: dag.AnyStep, task: str) -> bool:
-        old, new = (
-            c.facts(step).content.get(task) if step in c.steps else None for c in self._cells
-        )
-        return old != new
+        old, new = (c.facts(step).content if step in c.steps else {} for c in self._cells)
+        return old.get(task) != new.get(task)
 
     def _data(self, task: str) -> list[str]:
         try:

@@ -12,9 +12,7 @@ def models(cells: list[Cell], first: str, second: str, metric: str | None = None
         check_name("model", model, {cell.model for cell in cells})
     if metric:
         theirs = (cell for cell in cells if cell.model in (first, second))
-        check_name(
-            "metric", metric, {figure_id.metric for cell in theirs for figure_id in cell.figures}
-        )
+        check_name("metric", metric, {known.metric for cell in theirs for known in cell.figures})
     rows, warnings = list[Record](), list[str]()
     for own in by_benchmark(cells).values():
         named = {cell.model: cell for cell in own}

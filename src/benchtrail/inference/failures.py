@@ -51,7 +51,7 @@ NO_CREDIT = _any_of(
     "(api usage|key) limits? ?(exceeded|\\.)",
 )
 ACCOUNT_BLOCKED = _any_of(
-    r"\b(account|organi[sz]ation|workspace|project|key|access)\b[^.]{0,40}"
+    r"\b(account|organi[sz]ation|workspace|project|key)\b[^.]{0,40}"
     r"\b(flagged|suspended|banned|disabled|deactivated|terminated|blocked|revoked)"
 )
 BAD_KEY = _any_of(r"api[_ -]?key", "authentication", "unauthori[sz]ed")
@@ -109,7 +109,7 @@ def from_response(
 
     if NO_CREDIT.search(words) or (status == 402 and not wait):
         return fatal("Add credit or raise the spending limit, then run again.")
-    if status in (401, 403) and ACCOUNT_BLOCKED.search(said):
+    if status in (400, 401, 403) and ACCOUNT_BLOCKED.search(said):
         return fatal("Ask the provider about the account, then run again.")
     if wait > LONGEST_WAIT:
         return fatal(f"The endpoint asks for a wait of {wait / 60:.0f} minutes. Run again then.")

@@ -18,6 +18,7 @@ from benchtrail.report.ranking import Ranking
 from benchtrail.report.scores import Scored
 
 CHUNK = 100  # reasoning and episodes are long, so they load a few samples at a time
+PARTS_OF_A_SCORE = ("repeat", "status", "score", "metrics", "parts")
 LENIENT = ("judge_accuracy", "tolerant_accuracy")  # right by these is a slip of format
 
 
@@ -66,13 +67,8 @@ class Details:
         lines = itertools.zip_longest(cell.lines(dag.SCORE, Scored), responses, judgements)
         for scored, response, judged in lines:
             at = self._place(scored)
-            row = {
-                "at": at,
-                "repeat": scored.repeat,
-                "status": scored.status,
-                "score": scored.score,
-            }
-            rows.append(row | {"metrics": scored.metrics} | _given(parts=scored.parts))
+            row = scored.record()
+            rows.append({"at": at} | {name: row[name] for name in PARTS_OF_A_SCORE if name in row})
             if self._publish:
                 continue
             rows[-1] |= {"extracted": scored.extracted, "response": response.reply.response}

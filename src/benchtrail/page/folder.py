@@ -47,9 +47,8 @@ def build(snapshot: Snapshot, publish: bool) -> str:
         stray.unlink()
     listing = {name: str(hashes(folder / name)) for name in written}
     files.write(workspace / LIST, hashlist.encode(listing))
-    files.write(
-        workspace / layout.PAGE, html.index(title, {b["id"]: b["title"] for b in benchmarks})
-    )
+    titles = {benchmark["id"]: benchmark["title"] for benchmark in benchmarks}
+    files.write(workspace / layout.PAGE, html.index(title, titles))
     hashes.save()
     return LIST
 

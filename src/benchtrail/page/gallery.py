@@ -24,10 +24,8 @@ class Gallery:
         self._wanted: dict[str, tuple[ImageStore, Ref, int | None]] = {}
 
     def add(self, benchmark: str, ref: Ref) -> Record:
-        name, store = (
-            records.digest(refs.identity(ref))[:24],
-            ImageStore(self._workspace, benchmark),
-        )
+        name = records.digest(refs.identity(ref))[:24]
+        store = ImageStore(self._workspace, benchmark)
         as_is = ref.get("plain") and ref["bytes"] <= COPIED_UP_TO
         small, large = (
             f"images/{name}.small.jpeg",

@@ -39,9 +39,7 @@ def _table(ranking: Ranking) -> Iterator[str]:
     yield row(["Model", *map(markdown, titles)])
     yield row([":--", *["--:"] * len(titles)])
     for cell in ranking.cells:
-        whole = [
-            cell.figures[FigureId(task, ALL, cell.kind.headline)] for task in cell.scores.tasks
-        ]
+        whole = [cell.figures[FigureId(t, ALL, cell.kind.headline)] for t in cell.scores.tasks]
         entries = [markdown(cell.label)]
         if think:
             entries.append("✓" if cell.think else "")
@@ -53,9 +51,8 @@ def _table(ranking: Ranking) -> Iterator[str]:
 def _number(ranking: Ranking, cell: Cell, figure_id: FigureId) -> str:
     if (figure := cell.figures.get(figure_id)) is None:
         return "–"
-    shape = {LEADER: "**{}**", TIED: "≈ {}"}.get(
-        ranking.marks.get((figure_id, cell.model), ""), "{}"
-    )
+    mark = ranking.marks.get((figure_id, cell.model), "")
+    shape = {LEADER: "**{}**", TIED: "≈ {}"}.get(mark, "{}")
     to = " to " if figure.low < 0 else "–"
     return f"{shape.format(f'{figure.value:z.2f}')} ({figure.low:z.1f}{to}{figure.high:z.1f})"
 

@@ -56,13 +56,9 @@ class Client:
         text = json.dumps(api_for(request, self._model.stream).body(mark))
         first, *rest = text.encode().split(self._marker.encode())
         pieces = [first]
-        for image, following in zip(images, rest, strict=True):
+        for image, after in zip(images, rest, strict=True):
             content, kind = store.read(image)
-            pieces += [
-                f"data:image/{kind};base64,".encode(),
-                pybase64.b64encode(content),
-                following,
-            ]
+            pieces += [f"data:image/{kind};base64,".encode(), pybase64.b64encode(content), after]
         return b"".join(pieces)
 
     async def send(self, request: Request, body: bytes) -> Served:

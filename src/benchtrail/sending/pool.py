@@ -1,14 +1,13 @@
 """Sends all the workloads at one endpoint, with a `Sender` for each model."""
 
 import asyncio
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from benchtrail import interrupts
 from benchtrail.config.schema import Config
-from benchtrail.errors import counted
+from benchtrail.errors import counted, warn
 from benchtrail.inference.journal import Journal
 from benchtrail.progress import Progress
 from benchtrail.run import Run
@@ -38,15 +37,12 @@ class Pool:
         endpoint = Endpoint(models, self._journal, self._root, log)
         # The run's judges, or an old workspace's other cells, are sent to by other jobs.
         endpoint.rate.last_start = float(run.noted("pace", address) or 0)
-        senders = {
-            f"{address} {name} {own[0].model.model}": Sender(
-                own, endpoint, Budget(name, own[0].model, self._config, run)
-            )
-            for name, own in by_model.items()
-        }
-        for who, sender in senders.items():
+        senders = {}
+        for name, own in by_model.items():
+            who, model = f"{address} {name} {own[0].model.model}", own[0].model
+            senders[who] = Sender(own, endpoint, Budget(name, model, self._config, run))
             if why := run.noted("given up", who):
-                sender.stop(why)
+                senders[who].stop(why)
         watching = asyncio.create_task(_watch(list(senders.values())))
         progress = Progress(self._name, sum(len(sender.queue) for sender in senders.values()))
         try:
@@ -78,6 +74,4 @@ async def _watch(senders: list[Sender]) -> None:
         sender.stop("interrupted.")
     if count := sum(sender.channel.in_flight for sender in senders):
         replies = counted(count, "reply", "replies")
-        print(
-            f"Stopping: waiting for {replies} in flight. Ctrl-C twice drops them.", file=sys.stderr
-        )
+        warn(f"stopping, and waiting for {replies} in flight. Ctrl-C twice drops them.")

@@ -42,24 +42,22 @@ class ReplyTally:
     def __init__(self) -> None:
         self._seen: set[str] = set()
         self._usage: Counter[str] = Counter()
-        self._origins: set[tuple[str | None, str | None, str | None]] = set()
+        self._served: set[str] = set()
+        self._providers: set[str] = set()
+        self._fingerprints: set[str] = set()
 
     def add(self, turn: Turn) -> None:
         reply = turn.answer
         if isinstance(reply, Served) and reply.latency is not None and turn.key not in self._seen:
             self._seen.add(turn.key)
             self._usage.update({"requests": 1, "unmetered": not reply.usage} | (reply.usage or {}))
-            self._origins.add((reply.served_model, reply.provider, reply.fingerprint))
+            self._served.add(reply.served_model or "")
+            self._providers.add(reply.provider or "")
+            self._fingerprints.add(reply.fingerprint or "")
 
     def facts(self) -> ReplyFacts:
-        served, providers, fingerprints = (
-            sorted({_without_folders(name) for origin in self._origins if (name := origin[at])})[
-                :20
-            ]
-            for at in range(3)
-        )
         usage = {name: int(count) for name, count in sorted(self._usage.items())}
-        return ReplyFacts(usage, served, providers, fingerprints)
+        return ReplyFacts(usage, *map(_listed, (self._served, self._providers, self._fingerprints)))
 
 
 def mixed(facts: ReplyFacts) -> list[str]:
@@ -67,6 +65,7 @@ def mixed(facts: ReplyFacts) -> list[str]:
     return [f"mixed {what} ({', '.join(names)})" for what, names in found.items() if len(names) > 1]
 
 
-def _without_folders(name: str) -> str:
-    """Local servers report a path on their disk as the model's name."""
-    return name.rstrip("/").rpartition("/")[2] if name.startswith("/") else name
+def _listed(names: set[str]) -> list[str]:
+    """Without folders, since local servers report a path on their disk as the model's name."""
+    short = {n.rstrip("/").rpartition("/")[2] if n.startswith("/") else n for n in names if n}
+    return sorted(short)[:20]

@@ -38,18 +38,16 @@ def search(scene: Scene, query: str, count: int) -> tuple[list[int], str]:
             f"{layout.data(benchmark)}/{INDEX} cannot be searched with {name}: {error}. "
             "Set `embedder` to the model that the index was made with."
         ) from None
-    return [int(record["page"]) for record in found["metadatas"][0]], embedder(
-        workspace, name
-    ).revision
+    pages = [int(record["page"]) for record in found["metadatas"][0]]
+    return pages, embedder(workspace, name).revision
 
 
 @cache
 def _collection(workspace: Workspace, benchmark: str, texts_hash: str | None, name: str) -> Any:
     """Chroma writes to whatever it opens, so each process gets a copy of its own."""
-    release = workspace / layout.data(benchmark)
-    original = (
-        _built(workspace, release / PAGE_TEXTS, texts_hash, name) if texts_hash else release / INDEX
-    )
+    original = workspace / layout.data(benchmark) / (PAGE_TEXTS if texts_hash else INDEX)
+    if texts_hash:
+        original = _built(workspace, original, texts_hash, name)
     copy = workspace.scratch() / "index"
     shutil.copytree(original, copy, copy_function=shutil.copyfile)
     return _client(copy).get_collection(COLLECTION, embedding_function=None)
