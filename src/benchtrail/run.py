@@ -75,3 +75,8 @@ def switched_on(variable: str) -> bool:
 
 def retrying_failed() -> bool:
     return switched_on("BENCHTRAIL_RETRY_FAILED")
+
+
+def accepting_failed() -> bool:
+    """Whether the user vouches that the failures of this run are the samples' own."""
+    return switched_on("BENCHTRAIL_ACCEPT_FAILED")

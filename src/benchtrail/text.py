@@ -6,8 +6,8 @@ from pathlib import Path
 from benchtrail.errors import BenchtrailError, warn
 
 ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-# What Cyrillic, Japanese and partly UTF-8 text look like as Windows-1252.
-NOT_WESTERN = re.compile("[À-ÿ]{3}|[‚ƒ][^\0-\x7f]|Ã[\xa0-¿]")
+# What other scripts, Turkish and partly UTF-8 text look like as Windows-1252.
+NOT_WESTERN = re.compile(r"[À-ÿ]{3}|(?<![A-Za-z])[¬-¾À-ÿ][À-ÿ](?![A-Za-z])|[‚ƒÐÝÞðýþ]|Ã[\xa0-¿]")
 LFS_POINTER = b"version https://git-lfs"
 LFS_CAUSE = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`."
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -159,6 +159,17 @@ def test_a_failure_that_recurs_among_successes_is_accepted(ws, serve, reply, bad
     assert ws.benchtrail("audit")
 
 
+@pytest.mark.parametrize("reply", [error(400, "prompt is too long"), error(500, "out of memory")])
+def test_a_cell_that_fails_throughout_leaves_the_models_others_whole(ws, serve, reply):
+    endpoint = serve(lambda seen: reply if seen.text.startswith("big") else "1")
+    big = ws.quiz(500, prompt="big {question}")["quiz"]
+    benchmarks = {"big": big, "small": big | {"prompt": "small {question}", "limit": 20}}
+    model = endpoint.model(retries=1, outage_timeout=1)
+    with pytest.raises(BenchtrailError, match="500 of 500 samples"):
+        ws.configure(benchmarks=benchmarks, models={"m": model}).evaluate()
+    assert sum(seen.text.startswith("small") for seen in endpoint.seen) == 20
+
+
 def test_a_failure_that_does_not_recur_is_not_accepted(ws, serve):
     def answer(seen):
         is_first = seen.number < 30 and seen.number % 3 == 0 and seen.text not in refused

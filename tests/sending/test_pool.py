@@ -71,6 +71,24 @@ def test_a_model_that_hangs_starves_nobody_and_is_named(
     assert "a is slow or stalled" in capsys.readouterr().err
 
 
+def test_a_model_that_was_down_finds_a_slot_beside_one_that_hangs(ws, serve):
+    answered, is_done = itertools.count(1), threading.Event()
+
+    def answer(seen):
+        if seen.body["model"] == "hung":
+            return "1" if is_done.wait(20) else "0"
+        if seen.time < endpoint.seen[0].time + 0.5:
+            return error(502, "down")
+        if next(answered) == 30:
+            is_done.set()
+        return "1"
+
+    endpoint = serve(answer)
+    models = {name: endpoint.model(name, retries=0) for name in ("hung", "other")}
+    ws.configure(benchmarks=ws.quiz(30), models=models).evaluate()
+    assert ws.value(model="hung") == 100
+
+
 @given(st.integers(1, 9), st.lists(st.integers(1, 9), min_size=1, max_size=4), st.randoms())
 def test_slots_are_never_overdrawn_and_none_is_lost(size, limits, rng):
     async def ask(at):
@@ -95,8 +113,9 @@ def test_slots_are_never_overdrawn_and_none_is_lost(size, limits, rng):
 
 def test_an_address_has_one_rate_limit(ws, endpoint):
     models = {name: endpoint.model(name, requests_per_minute=600) for name in "abc"}
-    ws.configure(benchmarks=ws.quiz(4), models=models).evaluate()
-    assert endpoint.seen[-1].time - endpoint.seen[1].time >= 9 * 0.1
+    ws.configure(benchmarks=ws.quiz(4), models=models | {"free": endpoint.model()}).evaluate()
+    limited = [seen.time for seen in endpoint.seen if seen.body["model"] != "m"]
+    assert limited[-1] - limited[1] >= 9 * 0.1
 
 
 @pytest.mark.parametrize("entry", [{"provider": "ollama"}, {"swaps_weights": True}])

@@ -143,6 +143,10 @@ FAULTY = {
         "chinese.csv:2: .*Save it as UTF-8",
     ),
     "russian.csv": ("id,question,answer\n1,Что это,кот\n".encode("cp1251"), "Save it as UTF-8"),
+    **{
+        f"{codec}.csv": (f"id,question,answer\n1,Say {word} or no,1\n".encode(codec), "as UTF-8")
+        for word, codec in (("是", "gbk"), ("Да", "cp1251"), ("몇", "cp949"), ("これ", "sjis"))
+    },
     "empty.csv": ("", "empty.csv is empty, with no header row"),
     "only-header.csv": ("id,question,answer\n", "only-header.csv has no samples"),
     "nul.csv": ("id,question,answer\n1,Q\0,1\n", "line 2 has a NUL"),

@@ -1,8 +1,11 @@
 import re
 
 import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
-from benchtrail.config import schema
+from benchtrail.config import schema, yaml_file
 from benchtrail.errors import BenchtrailError
 from benchtrail.project import Project
 from benchtrail.provenance.jobs import Jobs
@@ -51,6 +54,24 @@ def load(tmp_path, monkeypatch):
 )
 def test_saved_forms(load, saved):
     assert load(saved) == load(GOOD)
+
+
+@pytest.mark.parametrize("style", [None, "'", '"', "|", ">"])
+def test_a_text_is_the_same_in_every_style(tmp_path, style):
+    """An altered prompt would be bought again."""
+
+    @given(st.text("ab é猫\n\t:#'\"\\{}-0", min_size=1, max_size=80))
+    def check(text):
+        written = yaml.safe_dump({"t": text}, default_style=style, width=12, allow_unicode=True)
+        (path := tmp_path / "c.yaml").write_text(written, "utf-8")
+        assert yaml_file.read(path, "c.yaml").values == {"t": text}
+
+    check()
+
+
+def test_a_key_and_a_tagged_value_stay_text(load):
+    models = load(GOOD.replace("  m:", "  null:") + "    params: {a: !!str true}").models
+    assert models["null"].params == {"a": "true"}
 
 
 def test_values_stay_as_typed_outside_params(load):

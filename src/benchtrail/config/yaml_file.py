@@ -33,18 +33,25 @@ class Unquoted(str):
 
 class _AsTyped(RoundTripConstructor):
     def scalar(self, node: ScalarNode) -> str:
-        return node.value if node.style else Unquoted(node.value)
+        if node.style == ">":
+            return node.value.replace("\a", "")  # ruamel's marks of where the lines were folded
+        is_tagged_text = node.ctag.handle and node.tag == TAG + "str" and node.value in BOOLEANS
+        return node.value if node.style or is_tagged_text else Unquoted(node.value)
 
     def flatten_mapping(self, node: MappingNode) -> Any:
         """People write `<<` twice for what YAML writes as a list."""
         if len(merges := [pair for pair in node.value if pair[0].tag == TAG + "merge"]) > 1:
             sources = [source for _, value in merges for source in _listed(value)]
             node.value = [pair for pair in node.value if pair not in merges]
-            node.value.append((merges[0][0], SequenceNode(TAG + "seq", sources)))
+            both = SequenceNode(TAG + "seq", sources, node.start_mark, node.end_mark)
+            node.value.append((merges[0][0], both))
+        for key, _ in node.value:
+            if key.tag == TAG + "null":
+                key.tag = TAG + "str"
         return super().flatten_mapping(node)
 
 
-for _kind in ("str", "int", "float", "bool", "timestamp"):
+for _kind in ("str", "int", "float", "bool", "timestamp", "binary"):
     _AsTyped.add_constructor(TAG + _kind, _AsTyped.scalar)
 
 
@@ -91,7 +98,7 @@ def _plain(value: Any, keys: Keys, document: Document, seen: Iterator[int]) -> A
         limit = f"over the limit of {MOST_DEPTH} levels or {MOST_VALUES:,} values."
         raise document.error(keys[:3], f"{limit} Look for an alias that repeats itself.")
     if isinstance(value, CommentedMap):
-        if not all(isinstance(key, str | None) for key in value):
+        if not all(isinstance(key, str) for key in value):
             raise document.error(keys, "put quotes around text that starts with a brace.")
         document.lines |= {(*keys, k): place[0] + 1 for k, place in (value.lc.data or {}).items()}
         return {str(k): _plain(v, (*keys, str(k)), document, seen) for k, v in value.items()}

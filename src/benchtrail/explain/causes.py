@@ -90,8 +90,8 @@ class Versions:
         return old, new
 
     def _moved(self, step: dag.AnyStep, task: str) -> bool:
-        old, new = (c.facts(step).content if step in c.steps else {} for c in self._cells)
-        return old.get(task) != new.get(task)
+        old, new = (step in c.steps and c.facts(step).content.get(task) for c in self._cells)
+        return old != new
 
     def _data(self, task: str) -> list[str]:
         try:

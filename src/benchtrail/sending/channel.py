@@ -114,8 +114,9 @@ class Channel:
             except BadImage as error:
                 workload.failed_requests[request.key] = Failure(Kind.SAMPLE, f"an image {error}")
                 raise SampleFailed(f"an image {error}") from None
-            await self._rate.wait(self.closing)
-            await self._endpoint.rate.wait(self.closing)
+            if self._model.requests_per_minute:
+                await self._rate.wait(self.closing)
+                await self._endpoint.rate.wait(self.closing)
             check_wanted()
             try:
                 await self._exchange(client, request, body)

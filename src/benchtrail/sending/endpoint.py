@@ -32,8 +32,7 @@ class Endpoint:
     ) -> None:
         self.journal = journal
         self.slots = Slots(max(model.concurrency for model in models))
-        rates = [model.requests_per_minute or 0 for model in models]
-        self.rate = RateLimit(max(rates) if all(rates) else None)
+        self.rate = RateLimit(max(model.requests_per_minute or 0 for model in models))
         self.reader = ThreadPoolExecutor(1)  # one, as a decoded image can be very large
         self.in_flight: dict[str, asyncio.Event] = {}  # so that equal requests wait for one
         self.computing = asyncio.Lock()

@@ -16,7 +16,6 @@ FIRST_PROBE, SLOWEST_PROBE = 0.25, 10  # seconds
 # So many failures in a row are an outage. Refusals are more often the samples' own.
 ERRORS_IN_A_ROW, REFUSALS_IN_A_ROW = 8, 32
 LAST_FEW = 8  # where no more are left to send, nothing can tell whose fault it is
-ACCEPT_FAILED = "BENCHTRAIL_ACCEPT_FAILED"
 
 
 class Outage:
@@ -85,7 +84,7 @@ class Health:
 
     def is_suspect(self, key: str) -> bool:
         known = key in self._suspects or self._journal.is_suspect(key)
-        return known or run.switched_on(ACCEPT_FAILED)
+        return known or run.accepting_failed()
 
     def begin_outage(self, cause: Failure) -> None:
         self.outage = Outage(cause, patience := self._patience(cause), self._attempts)
@@ -104,7 +103,7 @@ class Health:
         if not outage.cause.is_outage:
             remedy += (
                 " If these samples do fail for reasons of their own, set `on_failure: count_wrong` "
-                f"and run once with {ACCEPT_FAILED}=1."
+                "and run once with BENCHTRAIL_ACCEPT_FAILED=1."
             )
         where = self.model.base_url or "the server"
         return f"{where} keeps failing{how_long}: {outage.cause}\n{remedy}"

@@ -79,15 +79,14 @@ class Share:
 
 
 class RateLimit:
-    def __init__(self, per_minute: float | None, last_start: float = 0) -> None:
-        self._gap, self.last_start = 60 / per_minute if per_minute else 0, last_start
+    def __init__(self, per_minute: float | None) -> None:
+        self._gap, self.last_start = 60 / per_minute if per_minute else 0, 0.0
         self._in_turn = asyncio.Lock()
 
     async def wait(self, stop: asyncio.Event) -> None:
-        if self._gap:
-            async with self._in_turn:
-                await pause(self.last_start + self._gap - time.time(), stop)
-                self.last_start = time.time()
+        async with self._in_turn:
+            await pause(self.last_start + self._gap - time.time(), stop)
+            self.last_start = time.time()
 
 
 async def pause(seconds: float, unless: asyncio.Event) -> None:

@@ -34,7 +34,7 @@ class Sender:
         self._health = Health(self.name, self.model, endpoint.journal)
         share = Share(endpoint.slots, self.model.concurrency, self._demand)
         self.channel = Channel(endpoint, share, self._health, budget, self._has_many_left)
-        self.queue = deque(_unanswered(workloads))
+        self.queue = deque(_in_turn(workloads))
         self.stopped: str | None = None
         self._active: dict[asyncio.Task[None], Item] = {}
         self._doubts: list[Doubt] = []
@@ -180,22 +180,16 @@ class Sender:
         return len(list(itertools.islice(unexplained, few + 1))) > few
 
     def _demand(self) -> int:
-        is_sending = self._is_running and not self.stopped and not self._health.outage
-        return len(self.queue) + len(self._active) if is_sending else 0
+        if not self._is_running or self.stopped:
+            return 0
+        return 1 if self._health.outage else len(self.queue) + len(self._active)
 
 
-def _unanswered(workloads: Sequence[Workload]) -> list[Item]:
-    items = []
-    for workload in workloads:
-        for name, task in workload.tasks.items():
-            try:
-                if work := next_need(task):
-                    items.append(Item(workload, name, work))
-            except SampleFailed as failure:
-                workload.failed[name] = str(failure)
-            except Exception as error:
-                workload.stop(error)
-    # Samples that fail often lie together, and must not pass for an outage.
-    if len(items) > LAST_FEW:
-        random.shuffle(items)
-    return items
+def _in_turn(workloads: Sequence[Workload]) -> list[Item]:
+    """Samples that fail often lie together, or make up a cell, and must not pass for an outage.
+    So the cells take turns, each in random order."""
+    cells = [workload.unanswered() for workload in workloads]
+    for items in cells:
+        if len(items) > LAST_FEW:
+            random.shuffle(items)
+    return [item for turn in itertools.zip_longest(*cells) for item in turn if item]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from benchtrail.config.schema import Model
 from benchtrail.errors import explained
 from benchtrail.images.store import ImageStore
-from benchtrail.inference.answers import Answers, Task, Work, next_need
+from benchtrail.inference.answers import Answers, SampleFailed, Task, Work, next_need
 from benchtrail.inference.failures import Failure
 
 
@@ -19,6 +19,18 @@ class Workload:
     failed: dict[str, str] = field(default_factory=dict)  # sample: why
     failed_requests: dict[str, Failure] = field(default_factory=dict)  # by key
     stopped: str | None = None  # why the rest was not sent
+
+    def unanswered(self) -> list["Item"]:
+        items = []
+        for name, task in self.tasks.items():
+            try:
+                if work := next_need(task):
+                    items.append(Item(self, name, work))
+            except SampleFailed as failure:
+                self.failed[name] = str(failure)
+            except Exception as error:
+                self.stop(error)
+        return items
 
     def stop(self, error: Exception) -> None:
         """Even a plug-in's crash must not cost the other cells their replies."""

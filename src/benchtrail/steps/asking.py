@@ -97,7 +97,7 @@ def _settle(role: str, workload: Workload, journal: Journal) -> str:
     if workload.stopped:
         return f"{missing} {workload.stopped}"
     are_clear = total <= FEW and all(error.kind is Kind.SAMPLE for error in errors.values())
-    is_outage = len(errors) >= total and not are_clear
+    is_outage = len(errors) >= total and not are_clear and not run.accepting_failed()
     if workload.model.on_failure == "count_wrong" and not is_outage:
         for key, error in errors.items():
             journal.add(failure_key(key), {"error": str(error)})
