@@ -100,7 +100,7 @@ class Health:
         waited = outage.deadline - outage.began
         how_long = f" after {waited:g} s (`outage_timeout`)" if waited else ""
         remedy = "The endpoint itself seems at fault. Check it and its address, and run again."
-        if not outage.cause.is_outage:
+        if outage.cause.kind not in RETRIED:
             remedy += (
                 " If these samples do fail for reasons of their own, set `on_failure: count_wrong` "
                 "and run once with BENCHTRAIL_ACCEPT_FAILED=1."
