@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -9,10 +10,15 @@ from benchtrail.sending import channel, health
 from benchtrail.workflow import workspace
 
 from support.endpoint import Endpoint
+from support.team import Team
 from support.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+for number in (signal.SIGHUP, signal.SIGINT):  # `nohup` and `&` would have the runs ignore them
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 for name in list(os.environ):
     if name.startswith("BENCHTRAIL_") or name.endswith("_API_KEY"):
@@ -36,6 +42,11 @@ def empty_workspace(tmp_path_factory):
 @pytest.fixture
 def ws(empty_workspace, tmp_path):
     return empty_workspace.copy(tmp_path / "a workspace")
+
+
+@pytest.fixture
+def team(empty_workspace, tmp_path):
+    return Team(empty_workspace, tmp_path)
 
 
 @pytest.fixture

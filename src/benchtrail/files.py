@@ -3,8 +3,9 @@
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
@@ -93,6 +94,43 @@ def is_locked(path: Path) -> bool:
     except (BlockingIOError, FileNotFoundError) as error:
         return isinstance(error, BlockingIOError)
     return False
+
+
+def prune(folder: Path, kept: Container[Path]) -> None:
+    """Remove the folder and its parents while they are empty, up to one of `kept`."""
+    with suppress(OSError):
+        while folder not in kept:
+            folder.rmdir()
+            folder = folder.parent
+
+
+def differ_in_line_ends_alone(first: Path, second: Path) -> bool:
+    """As Git's `core.autocrlf` makes them, for text."""
+    if not (first.is_file() and second.is_file()):
+        return False
+    with first.open("rb") as one, second.open("rb") as other:
+        lines = zip_longest(one, other, fillvalue=b"\0")
+        return all(
+            b"\0" not in a and a.replace(b"\r\n", b"\n") == b.replace(b"\r\n", b"\n")
+            for a, b in lines
+        )
+
+
+def visible_under(folder: str | Path) -> Iterator[str]:
+    """Files that are not hidden, as relative paths. It follows links, but not in a circle."""
+
+    def walk(path: str, prefix: str, above: set[str]) -> Iterator[str]:
+        if (real := os.path.realpath(path)) in above or not os.path.isdir(path):
+            return
+        for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
+            if entry.name.startswith("."):
+                continue
+            if not entry.is_dir():
+                yield prefix + entry.name
+            elif os.access(entry.path, os.R_OK | os.X_OK):  # not a disk's lost+found
+                yield from walk(entry.path, f"{prefix}{entry.name}/", {*above, real})
+
+    return walk(str(folder), "", set())
 
 
 def names_under(folder: str | Path) -> list[str]:

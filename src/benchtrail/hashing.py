@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,18 +18,22 @@ FINE_TICK_NS = 20_000_000
 COARSE_TICK_NS = 2_000_000_000
 READ_WHOLE = 32 << 20
 
+Advance = Callable[[int], None]  # is told of each number of bytes that has been read
+
 
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def hash_file(path: str | Path) -> str | None:
+def hash_file(path: str | Path, advance: Advance | None = None) -> str | None:
     """The file's hash, read afresh; None if there is no such file."""
     try:
         with open(path, "rb", buffering=0) as file:
             hasher = hashlib.sha256()
             while block := file.read(1 << 20):
                 hasher.update(block)
+                if advance:
+                    advance(len(block))
             return hasher.hexdigest()
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
         return None
@@ -46,21 +51,22 @@ class Hashes:
         self._folders: dict[str, dict[str, list[Any]]] = {}
         self._changed: set[str] = set()
 
-    def __call__(self, path: str | Path) -> str | None:
+    def __call__(self, path: str | Path, advance: Advance | None = None) -> str | None:
         """A relative path starts at the workspace's root."""
         path = self._joined(path)
         try:
             status = os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        folder, name = os.path.split(path)
-        known = self._folder(folder).get(name)
-        if known and known[1:] == _stamp(status):
-            return known[0]
+        if known := self._recall(path, status):
+            return known
         settled = _is_settled(status)
-        if (found := hash_file(path)) and settled:
+        if (found := hash_file(path, advance)) and settled:
             self._remember(path, found, status)
         return found
+
+    def remembered(self, path: Path) -> str | None:
+        return self._recall(self._joined(path), os.stat(self._joined(path)))
 
     def copy(self, source: Path, target: str) -> str:
         """Make `target` the same as `source`, and give their hash. A small file is read once."""
@@ -78,6 +84,11 @@ class Hashes:
 
     def _joined(self, path: str | Path) -> str:
         return os.path.join(self._workspace.root, path).removeprefix("./")
+
+    def _recall(self, path: str, status: os.stat_result) -> str | None:
+        folder, name = os.path.split(path)
+        known = self._folder(folder).get(name)
+        return known[0] if known and known[1:] == _stamp(status) else None
 
     def _remember(self, path: str | Path, found: str, status: os.stat_result) -> None:
         folder, name = os.path.split(path)

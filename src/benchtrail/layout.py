@@ -39,6 +39,10 @@ def predictions(benchmark: str, model: str, task: str) -> str:
     return f"{data(benchmark)}.predictions/{model}/{task}"
 
 
+def questions_answered(benchmark: str, model: str, task: str) -> str:
+    return f"{predictions(benchmark, model, task)}.questions"
+
+
 def left_out(benchmark: str) -> str:
     return f"results/samples/{benchmark}.left-out"
 
@@ -50,6 +54,11 @@ def extracted_list(benchmark: str) -> str:
 def receipt(job: str) -> str:
     # The page is kept by neither Git nor DVC, so neither is its receipt.
     return f"{STATE}/page.json" if job == "page" else f"{RECEIPTS}/{job}.json"
+
+
+def heir(partition: str) -> str:
+    """Names the weights that inherit the replies which were stored without any."""
+    return f"{RECEIPTS}/weights/{partition}"
 
 
 def starter() -> Path:

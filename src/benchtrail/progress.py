@@ -12,15 +12,16 @@ QUIET_SECONDS = 1.0
 class Progress:
     """It draws one line, and holds no screen, because parallel jobs share the terminal."""
 
-    def __init__(self, label: str, total: int) -> None:
+    def __init__(self, label: str, total: int, unit: str = "", per: int = 1) -> None:
         self.label, self.total, self.done = label, total, 0
+        self._unit, self._per = f" {unit}".rstrip(), per
         self._live = sys.stderr.isatty()
         self._start = time.monotonic()
         self._due = self._start + (QUIET_SECONDS if self._live else 10)
         self._shown = False
 
-    def advance(self) -> None:
-        self.done += 1
+    def advance(self, count: int = 1) -> None:
+        self.done += count
         now, finished = time.monotonic(), self.done == self.total
         if now >= self._due or (finished and self._shown):
             end = "\r" if self._live and not finished else "\n"
@@ -32,7 +33,8 @@ class Progress:
         from rich.progress_bar import ProgressBar
 
         minutes, rest = divmod(round(seconds / self.done * (self.total - self.done)), 60)
-        words = f"{self.label}: {self.done:,} of {self.total:,}, {minutes}:{rest:02} left"
+        counts = f"{self.done // self._per:,} of {self.total // self._per:,}{self._unit}"
+        words = f"{self.label}: {counts}, {minutes}:{rest:02} left"
         if not self._live:
             return words
         with (console := Console(stderr=True, markup=False, highlight=False)).capture() as line:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from benchtrail import layout, templates
+from benchtrail import files, layout, records, templates
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
 from benchtrail.config.advice import doubtful_params
@@ -26,6 +26,7 @@ class Project:
     def __init__(self, document: Document, workspace: Workspace, run: Run) -> None:
         self._document, self.workspace, self.run = document, workspace, run
         self.values = document.values
+        self.is_overridden = bool(run.noted("run", "overridden"))  # from the command line
         self.config = document.validate(Config, document.values)
         for section in ("benchmarks", "models", "judges"):
             self._check_ids(section, getattr(self.config, section))
@@ -57,7 +58,10 @@ class Project:
             later = yaml_file.read(workspace / name, name)
             document = Document(later.name, document.values | later.values, later.lines)
         document.values = _merged(document.values, overrides or {})
-        return cls(document, workspace, Run(workspace))
+        project = cls(document, workspace, Run(workspace))
+        others = {(workspace / name).resolve() for name in configfiles}
+        project.is_overridden = bool(overrides or others - {(workspace / layout.CONFIG).resolve()})
+        return project
 
     @classmethod
     def of_this_run(cls) -> Self:
@@ -67,6 +71,10 @@ class Project:
             return cls.load()
         values = json.loads(run.config_path.read_bytes())
         return cls(Document(layout.CONFIG, values), workspace, run)
+
+    def share_with_jobs(self) -> None:
+        files.write(self.run.config_path, records.encode(self.values))
+        self.run.note("run", "overridden", "yes" if self.is_overridden else "")
 
     def tasks(self, benchmark: str, model: str | None = None) -> list[str]:
         chosen = self.benchmarks[benchmark].settings.tasks

@@ -123,8 +123,7 @@ def parse_lines(lines: Iterable[bytes], name: str, kind: type[S]) -> Iterator[S]
             parsed = kind.of(record)
         except (ValueError, KeyError, TypeError):
             raise BenchtrailError(
-                f"{name}:{number} is damaged. Restore the file with `dvc checkout --force`, "
-                "or run the workflow again."
+                f"{name}:{number} is damaged. Run the workflow, which makes it again."
             ) from None
         yield parsed
 

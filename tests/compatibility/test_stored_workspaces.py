@@ -7,11 +7,14 @@ from support.workspace import serve_command
 
 
 def changed(ws):
-    """Every result that differs from what was stored, but for the code that a receipt names."""
+    """Every result that differs from the stored one, but for a receipt's code and new files."""
 
     def content(text, name):
-        is_receipt = "/receipts/" in name
-        return json.dumps(json.loads(text) | {"code": 0, "seal": 0}) if is_receipt else text
+        if "/receipts/" not in name:
+            return text
+        receipt = json.loads(text)
+        wrote = {path: sha for path, sha in receipt["wrote"].items() if ".questions" not in path}
+        return json.dumps(receipt | {"code": 0, "seal": 0, "basis": 0, "wrote": wrote})
 
     return [
         name

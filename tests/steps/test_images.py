@@ -35,6 +35,21 @@ def noise(width, height, kind="png"):
     )
 
 
+def test_a_new_byte_limit_is_free_while_the_bytes_stay_the_same(team, endpoint):
+    def limited(ws, **image_limits):
+        return ws.configure(models={"m": endpoint.model(image_limits=image_limits)})
+
+    first = team.first
+    send(first, endpoint, picture(1, (900, 900), "bmp"), noise(40, 40, "bmp"), max_bytes=50_000)
+    clone = first.share() and team.join()
+    for image_limits in ({"max_bytes": 60_000}, {"max_total_bytes": 90_000}, {}):
+        assert limited(clone, **image_limits).benchtrail("plan", "--json")["to_send"] == 0
+        clone.evaluate()
+        assert endpoint.take() == [] and "Every number follows" in clone.benchtrail("audit")
+    limited(clone, max_bytes=3_000).evaluate()
+    assert len(endpoint.take()) == 1
+
+
 def test_ordinary_images_go_byte_for_byte_typed_by_content(ws, endpoint):
     opaque = encoded(Image.new("RGBA", (4, 4), (1, 2, 3, 255)))
     contents = [picture(1, kind=kind) for kind in ("png", "jpeg", "webp")] + [opaque]

@@ -9,6 +9,7 @@ from PIL import Image
 
 from benchtrail import files
 from benchtrail.benchmarks.armbench import load, sample, tools
+from benchtrail.benchmarks.armbench.tools import index
 from benchtrail.errors import BenchtrailError
 from benchtrail.hashing import hash_file
 from benchtrail.workspace import Workspace
@@ -192,6 +193,34 @@ def test_a_query_finds_the_right_page(ws, serve, monkeypatch, ready_made):
     assert endpoint.seen[-1].picture(2).size == (5 * 560 + 4 * 8, 720)
     assert before == {name: hash_file(release / name) for name in files.names_under(release)}
     assert ws.benchtrail("audit")
+
+
+@needs_retrieval
+def test_a_page_embedder_in_a_folder_is_known_by_its_content(ws, serve):
+    import torch
+    from sentence_transformers import SentenceTransformer
+
+    from benchtrail.inference.embeddings import embedder
+
+    def pages_found():
+        embedder.cache_clear()  # as each run is a new process
+        index._collection.cache_clear()
+        chosen = {"tasks": [load.DOCUMENTS], "samples": ["1"], "embedder": "mine"}
+        configure(ws, endpoint, **chosen).evaluate()
+        return episode(ws, load.DOCUMENTS, "1")["turns"][3]["pages"]
+
+    endpoint, model = serve(lambda seen: agent(seen, search=True)), SentenceTransformer(EMBEDDER)
+    model.save(str(ws / "mine"))
+    before, _ = pages_found(), endpoint.take()
+    ws.write("mine/README.md", "The same weights.")
+    assert (pages_found(), endpoint.take()) == (before, [])
+    torch.manual_seed(0)
+    for parameter in model.parameters():
+        parameter.data.normal_()
+    model.save(str(ws / "mine"))
+    assert pages_found() != before and endpoint.take()
+    shutil.rmtree(ws / "mine")
+    assert ws.benchtrail("audit") and ws.evaluate() == []
 
 
 def test_a_huge_composite_is_shrunk_by_a_recorded_rule(ws, endpoint):

@@ -115,6 +115,8 @@ class Workspace:
 
     def _evaluate(self, page):
         jobs = Jobs(project := self.project())
+        for folder in layout.DVC_FOLDERS:
+            (self / folder).mkdir(parents=True, exist_ok=True)
         planned = [job for job in stale_jobs(jobs) if page or job.step is not dag.PAGE]
         project.run.plan(job.name for job in planned)
         guard.secure_replies(jobs, planned)

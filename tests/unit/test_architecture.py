@@ -6,9 +6,29 @@ from benchtrail.provenance.code import PACKAGE
 
 IMPORT = re.compile(r"^ *from benchtrail([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 LAYERS = [
-    *("errors", "layout", "files", "dvc_internals", "workspace", "records", "hashing", "progress"),
+    *(
+        "errors",
+        "layout",
+        "files",
+        "git",
+        "dvc_internals",
+        "workspace",
+        "records",
+        "hashing",
+        "progress",
+    ),
     *("text", "templates", "stats", "run", "interrupts", "config", "images", "data", "inference"),
-    *("sending", "benchmarks", "project", "provenance", "report", "explain", "page", "steps"),
+    *(
+        "sending",
+        "benchmarks",
+        "project",
+        "provenance",
+        "history",
+        "report",
+        "explain",
+        "page",
+        "steps",
+    ),
     *("audit", "workflow", "cli"),
 ]
 

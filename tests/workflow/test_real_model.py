@@ -8,6 +8,7 @@ import yaml
 from benchtrail.data import pins
 from benchtrail.data.hub import Hub
 from benchtrail.hashing import hash_file
+from benchtrail.inference import local_model
 from benchtrail.workspace import Workspace
 
 pytestmark = pytest.mark.skipif(
@@ -15,10 +16,17 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def test_the_default_model_reads_a_picture(ws):
+@pytest.mark.parametrize("from_folder", [False, True])
+def test_the_default_model_reads_a_picture(ws, from_folder):
     from benchtrail.benchmarks import drawing
 
     ws.config = yaml.safe_load((ws / "config/config.yaml").read_text())
+    if from_folder:
+        model = ws.config["models"]["smolvlm"]
+        snapshot = local_model._download(model["model"], model.pop("revision"))
+        (folder := ws / "runs/SmolVLM-256M-Instruct").parent.mkdir()
+        folder.symlink_to(snapshot)
+        model["model"] = str(folder)
     colours = ["red", "blue", "green"]
     quiz = ws.quiz(3, colours, prompt="{question}", scorer="exact")
     for at, colour in enumerate(colours):
@@ -33,6 +41,7 @@ def test_the_default_model_reads_a_picture(ws):
     assert ws.lines("responses", "quiz/smolvlm")[0]["served_model"].endswith(
         "SmolVLM-256M-Instruct"
     )
+    assert ("weights:" in ws.benchtrail("trace", "quiz", "smolvlm")) == from_folder
     assert ws.benchtrail("audit")
 
 

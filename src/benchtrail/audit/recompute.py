@@ -11,6 +11,7 @@ from typing import NamedTuple
 import polars as pl
 
 from benchtrail import layout, records, steps
+from benchtrail.audit import older_scorer
 from benchtrail.errors import BenchtrailError, some
 from benchtrail.inference.answers import SampleFailed, Unanswered
 from benchtrail.progress import track
@@ -29,6 +30,7 @@ class Problem(NamedTuple):
     file: str
     words: str
     figures: list[str] | None = None  # those that it taints, where they are known
+    changes: list[str] | None = None  # what another scorer gives; then it is no finding
 
 
 def each(jobs: dict[AnyJob, Receipt]) -> Iterator[tuple[AnyJob, list[Problem]]]:
@@ -50,6 +52,8 @@ def _check(at: int) -> list[Problem]:
     job, receipt = _shared[at]
     path = job.outputs[0]
     try:
+        if job.step is dag.SCORE and older_scorer.is_other(job, receipt):
+            return list(_rescored(job, receipt))
         return list((_report if job.step is dag.REPORT else _lines)(job, receipt))
     except records.NewerFormat:
         raise
@@ -75,8 +79,17 @@ def _lines(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
     elif any(facts.get(key) != value for key, value in receipt.facts.items()):
         yield Problem(layout.receipt(job.name), f"states facts that do not follow from {path}")
     for name, content in made.side_files.items():
-        if not (side := job.workspace / name).exists() or side.read_bytes() != content:
+        side, is_new = (
+            job.workspace / name,
+            name.endswith(".questions") and name not in receipt.wrote,
+        )
+        if not is_new and (not side.exists() or side.read_bytes() != content):
             yield Problem(name, unfounded)
+
+
+def _rescored(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
+    if (changes := list(older_scorer.changes(job))) or not older_scorer.is_older(job, receipt):
+        yield Problem(job.outputs[0], older_scorer.reproduced_by(job, receipt), changes=changes)
 
 
 def _report(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from benchtrail import files, layout
-from benchtrail.audit import recompute
+from benchtrail.audit import older_scorer, recompute
 from benchtrail.errors import some
 from benchtrail.explain.causes import changed_settings
 from benchtrail.hashing import hash_file
@@ -27,21 +27,27 @@ class Finding:
 
 
 @dataclass
+class Rescored(Finding):
+    changes: list[str]  # what the present scorer gives otherwise
+
+
+@dataclass
 class Result:
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[Finding] = field(default_factory=list)
+    other_scorer: list[Rescored] = field(default_factory=list)
     files_hashed: int = 0
     jobs_recomputed: int = 0
 
     @property
     def status(self) -> int:
-        return 1 if self.findings else 2 if self.unchecked else 0
+        return 1 if self.findings else 2 if self.unchecked or self.other_scorer else 0
 
 
 class Audit:
     def __init__(self, project: Project) -> None:
         jobs, self._workspace, self._result = Jobs(project), project.workspace, Result()
-        self._snapshot = Snapshot(project.workspace)
+        self._all, self._snapshot = jobs, Snapshot(project.workspace)
         self._jobs = [job for job in jobs.all if job.step is not dag.PAGE]
         self._hash = cache(lambda path: hash_file(project.workspace / path))
         self._receipts: dict[str, Receipt | None] = {}
@@ -59,9 +65,23 @@ class Audit:
         for job, problems in recompute.each(repeatable):
             self._result.jobs_recomputed += 1
             for problem in problems:
-                self._find(job.name, *problem)
+                self._note(job, problem)
         self._result.files_hashed = self._hash.cache_info().currsize - len(self._result.unchecked)
         return self._result
+
+    def _note(self, job: AnyJob, problem: recompute.Problem) -> None:
+        file, words, figures, changes = problem
+        scoring = self._all.get(dag.SCORE, job.benchmark, job.model) if job.model else None
+        scored = scoring and self._receipt(scoring)
+        # Reading a judge's reply is part of the scorer.
+        if job.step is dag.JUDGE and scoring and scored and older_scorer.is_other(scoring, scored):
+            words, changes = older_scorer.reproduced_by(scoring, scored), [f"{file} {words}"]
+        if changes is None:
+            self._find(job.name, file, words, figures)
+        else:
+            self._result.other_scorer.append(
+                Rescored(file, words, self._tainted[job.name], changes)
+            )
 
     def _find(self, job: str, path: str, problem: str, figures: list[str] | None = None) -> None:
         self._result.findings.append(Finding(path, problem, figures or self._tainted.get(job, [])))
@@ -87,7 +107,9 @@ class Audit:
             if self._hash(file) is None:
                 self._miss(name, file)
             else:
-                dropped = "" if name in self._tainted else ". No cell uses it: you may delete both"
+                dropped = (
+                    "" if name in self._tainted else ". No cell uses it, so the next run removes it"
+                )
                 self._find(name, file, f"differs from the hash that {path} vouches for{dropped}")
         if not differing:
             self._whole.add(name)
@@ -117,8 +139,13 @@ class Audit:
         stale = self._why_stale(job, receipt, earlier)
         for reason in stale:
             self._find(job.name, job.outputs[0], f"is out of date: {reason}")
+        if job.step is dag.SCORE and older_scorer.is_impossible(job, receipt):
+            problem = f"was altered: its code had no scorer of version {receipt.code.scorer}"
+            self._find(job.name, layout.receipt(job.name), problem)
         if stale or not job.step.follows_from:
             return None
+        if receipt.settings != job.settings.record():
+            job.settings = job.settings.without_weights()
         if job.step is dag.VERIFY:
             has_inputs = job.needs[0].name in self._whole
         else:
@@ -130,7 +157,7 @@ class Audit:
 
     def _why_stale(self, job: AnyJob, receipt: Receipt, earlier: list[Receipt | None]) -> list[str]:
         reasons = []
-        if receipt.settings != job.settings.record():
+        if not staleness.has_same_settings(job, receipt):
             reasons.append(f"the config has changed since ({_edits(job, receipt.settings)})")
         latest = {path: sha for r in earlier if r for path, sha in r.wrote.items()}
         if outdated := [p for p, sha in receipt.read.items() if latest.get(p, sha) != sha]:

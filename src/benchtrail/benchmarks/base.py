@@ -126,6 +126,11 @@ class Benchmark(ABC):
         return None
 
     @property
+    def tool_embedder(self) -> str | None:
+        """What tools search with, where their context has an `embedder`."""
+        return None
+
+    @property
     def slices_show_answers(self) -> bool:
         return False
 

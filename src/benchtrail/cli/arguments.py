@@ -54,6 +54,20 @@ def parser() -> argparse.ArgumentParser:
         "config, the prompts and the results stay as they are.",
     )
 
+    clean = command(
+        "clean",
+        "remove the files of models and benchmarks that have left the config",
+        "Their replies stay in the journal and in history, so putting them back is free. A copy of "
+        "data that was never committed and pushed is lost.",
+    )
+    clean.add_argument("-n", "--dry-run", action="store_true", help="only list them")
+
+    command(
+        "handover",
+        "record an unfinished run in dvc.lock, so that a colleague can go on with it",
+        "It is `dvc commit -f`, but works before any run has finished.",
+    )
+
     plan = command(
         "plan",
         "count the requests that a run would send, and their likely cost",
@@ -106,7 +120,8 @@ def parser() -> argparse.ArgumentParser:
     audit = command(
         "audit",
         "check every hash and recompute every number, offline",
-        "It changes nothing. Exit status: 0 if all holds, 1 on a finding, 2 if files are missing.",
+        "It changes nothing. Exit status: 0 if all holds, 1 on a finding, 2 if files are missing "
+        "or another version of a scorer is needed.",
     )
 
     export = command(
@@ -125,10 +140,10 @@ def parser() -> argparse.ArgumentParser:
 
     serve = command(
         "serve-local",
-        "serve a small Hub model on this machine",
+        "serve a small model on this machine",
         "The default config uses it as its `serve` command. It needs the `local` extra.",
     )
-    serve.add_argument("model", metavar="MODEL", help="its id on the Hub")
+    serve.add_argument("model", metavar="MODEL", help="its id on the Hub, or a folder")
     serve.add_argument("--revision", default="main", help="its commit or branch (default: main)")
     serve.add_argument("--port", type=int, default=8000, help="on 127.0.0.1 (default: 8000)")
 

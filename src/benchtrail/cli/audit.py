@@ -7,28 +7,31 @@ from benchtrail import dvc_internals
 from benchtrail.audit.walk import Audit, Finding
 from benchtrail.cli import output
 from benchtrail.errors import counted, listing, some, warn
+from benchtrail.history import conflicts
 from benchtrail.project import Project
 
 MISSING_SHOWN, TAINTS_SHOWN = 20, 12
-REMEDY = "After a Git checkout, `dvc pull` gets that version's files. After an edit, `dvc repro`."
 
 
 def main(given: Namespace) -> int:
+    root, merging = given.workspace.root, conflicts.advice(given.workspace)
+    if words := merging or dvc_internals.lock_warning(root):
+        warn(words)
     result = Audit(Project.load(workspace=given.workspace)).run()
-    if behind := dvc_internals.lock_warning(given.workspace.root):
-        warn(behind)
     if given.json:
         output.say_json({"status": result.status, **dataclasses.asdict(result)})
         return result.status
     for finding in result.findings:
         output.say(f"FINDING {finding.file} {finding.problem}", f"  taints: {_taints(finding)}")
-    if result.findings:
-        output.say(REMEDY)
+    if result.findings and not merging:
+        output.say(dvc_internals.remedy(root))
+    for scores in result.other_scorer:
+        output.say(f"OTHER SCORER {scores.file} {scores.problem}.")
+        if scores.changes:
+            output.say(listing("  The present scorer gives:", [f"  {c}" for c in scores.changes]))
     if result.unchecked:
         files = [f"{missing.file} (behind {_taints(missing)})" for missing in result.unchecked]
-        heading = (
-            f"UNCHECKED: {counted(len(files), 'file')} not here. Run `dvc pull`, or the workflow."
-        )
+        heading = f"UNCHECKED: {counted(len(files), 'file')} not here. {dvc_internals.remedy(root)}"
         output.say(listing(heading, files, MISSING_SHOWN))
     verdict = [
         "Every number follows from its inputs.",

@@ -8,6 +8,7 @@ from benchtrail import files
 from benchtrail.cli import output, results
 from benchtrail.errors import BenchtrailError
 from benchtrail.explain import diff, phrasing
+from benchtrail.history import conflicts
 from benchtrail.provenance import snapshot
 from benchtrail.report.leaderboard import row
 from benchtrail.text import markdown
@@ -18,6 +19,8 @@ def main(given: Namespace) -> int:
         raise BenchtrailError(
             f"--html would write to '{given.html.name}'. Put it after the revisions."
         )
+    if not given.new:
+        conflicts.check(given.workspace)
     found = diff.between(*(snapshot.at(given.workspace, rev) for rev in (given.old, given.new)))
     if not given.new and (warning := results.edits_not_run(given.workspace)):
         found.warnings.append(warning)

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from benchtrail.cli import output
 from benchtrail.errors import BenchtrailError, counted, warn
+from benchtrail.history import conflicts
 from benchtrail.project import Project
 from benchtrail.provenance import staleness
 from benchtrail.provenance.jobs import Jobs
@@ -45,15 +46,19 @@ def main(given: Namespace) -> int:
 
 
 def _needs(project: Project) -> list[plan.Need]:
+    conflicts.check(project.workspace)
     for doubt in project.doubts():
         warn(doubt)
     if not (lock := project.run.lock_workspace()):
         raise BenchtrailError("A run is at work in this workspace. Plan when it ends.")
     with lock:
         stale = staleness.stale_jobs(jobs := Jobs(project))
-        for path in guard.adopt_replies(jobs, stale):
-            warn(f"{path} is not here, so its replies count as unanswered. Run `dvc pull`.")
+        cautions = list(guard.Guard(jobs, stale).look_back())
         for job in stale:
             if job.benchmark and not job.model:  # the steps that lead up to the prompts
                 entry.execute(job)
-        return list(plan.needs(jobs, project.cells))
+        needs = list(plan.needs(jobs, project.cells))
+    sending = {need.call.note_name(0) for need in needs if need.count}
+    for words in dict.fromkeys(c.words for call, c in cautions if call.note_name(0) in sending):
+        warn(words)
+    return needs

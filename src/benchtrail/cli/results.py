@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from benchtrail.errors import BenchtrailError, warn
+from benchtrail.history import conflicts
 from benchtrail.project import Project
 from benchtrail.provenance import snapshot, staleness
 from benchtrail.provenance.jobs import Jobs
@@ -11,6 +12,8 @@ from benchtrail.workspace import Workspace
 
 
 def cells_at(workspace: Workspace, revision: str | None) -> list[Cell]:
+    if not revision:
+        conflicts.check(workspace)
     cells = cells_of(snapshot.at(workspace, revision))
     if warning := outdated(cells) or (None if revision else edits_not_run(workspace)):
         warn(warning)

@@ -115,6 +115,7 @@ class Model(Section):
     predictions: dict[str, Text] | None = None
     api_key_env: str | None = None
     revision: str | None = None
+    weights: Names | None = None
     deployment: Text | None = None
     params: Record = Field(default={})
     token_limit_name: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
@@ -182,7 +183,7 @@ class Model(Section):
     @model_validator(mode="after")
     def _one_way_to_answer(self) -> Self:
         if self.predictions is not None:
-            if self.base_url or self.serve or self.overrides or self.params:
+            if self.base_url or self.serve or self.overrides or self.params or self.weights:
                 raise ValueError("`predictions` stands alone: remove the endpoint's keys.")
         elif not self.model:
             raise ValueError("add `model`, the name that the endpoint knows, or `predictions`.")

@@ -10,7 +10,7 @@ from benchtrail import records
 from benchtrail.config.schema import BenchmarkSettings
 from benchtrail.data.release import Release, Sample, checksum_fault, inside
 from benchtrail.data.rows import Fault
-from benchtrail.errors import suggest
+from benchtrail.errors import BenchtrailError, counted, listing, suggest
 from benchtrail.hashing import sha256
 from benchtrail.images.refs import Ref
 from benchtrail.progress import track
@@ -24,6 +24,23 @@ class LeftOut(records.Stored):
 
     task: str
     sample_id: records.SampleId
+
+
+def check(
+    release: Release,
+    name: str,
+    load: Loader,
+    tasks: Sequence[str],
+    settings: BenchmarkSettings,
+    hashes: dict[str, str],
+    keep: KeepImage = lambda ref, content: None,
+) -> tuple[list[Sample], list[Sample]]:
+    """Every sample, and the chosen ones with their images. Raises with all the faults at once."""
+    everything = gather(release, load, tasks, keep)
+    chosen = resolve(release, choose(release, everything, settings), hashes, f"verify {name}")
+    if faults := list(dict.fromkeys(release.faults)):
+        raise BenchtrailError(listing(f"{name} has {counted(len(faults), 'fault')}:", faults))
+    return everything, chosen
 
 
 def gather(

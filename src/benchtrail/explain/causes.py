@@ -142,10 +142,16 @@ def _changes(old: Record, new: Record, owner: str = "") -> Iterator[tuple[str, s
     """Each differing setting's top-level key, and the words for it."""
     for key in sorted(old.keys() | new.keys()):
         before, after = old.get(key), new.get(key)
-        if before == after:
+        if before == after or key in ("weights_at", "inherits"):
             continue
         if key == "templates":
             yield key, "the prompt template changed"
+        elif key == "weights":
+            digests = " → ".join(
+                str(value)[:12] if value else "unknown" for value in (before, after)
+            )
+            verb = "changed" if before and after else "are now known" if after else "are not named"
+            yield key, f"the {owner}weights {verb} ({digests})"
         elif key in LONG_TEXTS and max(len(before or ""), len(after or "")) > len("authors"):
             verb = "was added" if before is None else "was removed" if after is None else "changed"
             yield key, f"the {LONG_TEXTS[key]} {verb}"

@@ -99,6 +99,7 @@ def _endpoint(target: Record, facts: ReplyFacts, prefix: str = "") -> Record:
     found = {
         "model": target.get("model") or target.get("local"),
         "revision": getattr(facts, "revision", None) or target.get("revision"),
+        "weights": target.get("weights"),
         "endpoint": target.get("endpoint"),
         "settings": target.get("params"),
         "served as": facts.served_model,
@@ -133,7 +134,9 @@ def _infer(cell: Cell) -> Record:
         **_endpoint(settings.target.record() if settings.target else {}, cell.facts(dag.INFER)),
         "own system": settings.system and wording.mark(settings.system),
         "own prompt": settings.prompt and wording.mark(settings.prompt),
-        "imported from": [f"{path} ({sha[:12]})" for path, sha in copies],
+        "imported from": [
+            f"{path} ({sha[:12]})" for path, sha in copies if ".questions" not in path
+        ],
         "repeats": settings.repeats,
         "image limits": settings.image_limits,
     }
@@ -142,7 +145,11 @@ def _infer(cell: Cell) -> Record:
 def _render(cell: Cell) -> Record:
     settings = cell.settings(dag.RENDER)
     marks = [f"{name} ({wording.mark(text)})" for name, text in settings.templates.items()]
-    return {"templates": marks, "settings": settings.options}
+    return {
+        "templates": marks,
+        "settings": settings.options,
+        "embedder": settings.embedder_revision,
+    }
 
 
 def _verify(cell: Cell) -> Record:

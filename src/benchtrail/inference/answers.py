@@ -34,9 +34,13 @@ class Answers:
     store: Store
     accept_failures: bool = False
     fresh: set[str] = field(default_factory=set)  # answered since this job began
+    recover: Callable[[Work], bool] | None = None  # a last try at getting an answer into the store
 
     def need(self, work: Work, kind: type[S]) -> S:
-        if (value := self.store.get(work.key)) is None:
+        value = self.store.get(work.key)
+        if value is None and self.recover and self.recover(work):
+            value = self.store.get(work.key)
+        if value is None:
             raise Unanswered(work)
         return kind.of(value)
 

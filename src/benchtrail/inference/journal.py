@@ -7,35 +7,28 @@ history. Each writer appends to a file of its own, which is safe on a shared dis
 import json
 import os
 import re
+import shlex
 import tempfile
 import time
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from benchtrail import files, records
 from benchtrail.errors import BenchtrailError, counted, warn
+from benchtrail.inference import segments
+from benchtrail.inference.segments import Place
 from benchtrail.records import Record
 from benchtrail.workspace import Workspace
 
 KEY = re.compile(r"[0-9a-f]{12}(\.failed)?-[0-9a-f]{64}")
-HEAD = re.compile(rb'\{"format":(\d+),"key":"([^"]+)","rank":(\d+),"crc":(\d+),"value":')
-VERSION = re.compile(rb'\{"format": ?(\d+),')
 
 
 class DiskFull(BenchtrailError):
     pass
-
-
-class Place(NamedTuple):
-    segment: Path
-    offset: int
-    length: int
-    rank: int
 
 
 @dataclass
@@ -68,10 +61,10 @@ class Journal:
 
     def get(self, key: str) -> Record | None:
         place = self._index(partition_of(key)).get(key)
-        if place is None:
-            return None
-        segment = self._open(place.segment)
-        return json.loads(os.pread(segment.fileno(), place.length, place.offset).decode())
+        return place.read(self._open(place.segment)) if place else None
+
+    def has_answers(self, partition: str) -> bool:
+        return bool(self._index(partition))
 
     def add(self, key: str, value: Record) -> None:
         """Store an answer. It outranks any that the journal has for the key."""
@@ -79,6 +72,8 @@ class Journal:
             raise BenchtrailError(f"{key[:100]!r} is not a request's key.")
         try:
             self._append(key, value)
+        except PermissionError as error:
+            raise self._error(error) from None
         except OSError as error:
             # The reserve is for replies that are paid for and on their way.
             if self._reserve:
@@ -87,19 +82,33 @@ class Journal:
             try:
                 self._append(key, value)
             finally:
-                raise self._full(error)
+                raise self._error(error)
 
-    def adopt(self, sha256: str, entries: Iterable[tuple[str, Record]]) -> None:
-        """Take over the answers in a results file, and remember which they were."""
+    def fill(self, entries: Iterable[tuple[str, Record]], wins: bool = False) -> list[str]:
+        """Take over stored answers, and give their keys. Unless they win, ours stay."""
         keys = []
         for key, value in entries:
-            if self.get(key) != value:
+            if key not in self or (wins and self.get(key) != value):
                 self.add(key, value)
             keys.append(key)
-        self.remember(sha256, keys)
+        return keys
 
     def remember(self, sha256: str, keys: Iterable[str]) -> None:
-        files.write(self.root / "holds" / sha256, "\n".join(keys).encode())
+        """Note which answers the results file with this hash holds."""
+        self.note("holds", sha256, "\n".join(keys).encode())
+
+    def remember_limits(self, limits: Record) -> None:
+        if not (self.root / "limits" / (name := records.digest(limits)[:16])).exists():
+            self.note("limits", name, records.encode(limits))
+
+    def known_limits(self) -> list[Record]:
+        """The image limits that stored requests were made under."""
+        return [json.loads(path.read_bytes()) for path in sorted(self.root.glob("limits/[!.]*"))]
+
+    def note(self, topic: str, name: str, content: bytes) -> None:
+        with self._explaining():
+            files.write(path := self._folder(topic) / name, content)
+            self._share(path)
 
     def knows(self, sha256: str) -> bool:
         return (self.root / "holds" / sha256).exists()
@@ -111,14 +120,16 @@ class Journal:
 
     def suspect(self, key: str) -> None:
         """Note that a request failed while others succeeded. The next run may send no others."""
-        files.write(self.root / "suspects" / key, b"")
+        self.note("suspects", key, b"")
 
     def is_suspect(self, key: str) -> bool:
         return failure_key(key) in self or (self.root / "suspects" / key).exists()
 
     def lock(self, partition: str) -> BinaryIO:
         """Raises BlockingIOError while another process is sending to that model."""
-        held = files.lock(self.root / partition / "buying.lock", wait=False)
+        with self._explaining():
+            held = files.lock(path := self._folder(partition) / "buying.lock", wait=False)
+            self._share(path)
         self._partitions.pop(partition, None)  # so that what it has written is seen
         return held
 
@@ -132,7 +143,7 @@ class Journal:
             else:
                 reserve.write(bytes(room))
         except OSError as error:
-            raise self._full(error) from None
+            raise self._error(error) from None
         with reserve:
             try:
                 yield
@@ -144,48 +155,66 @@ class Journal:
         partition = partition_of(key)
         index = self._index(partition)
         if partition not in self._writers:
-            (self.root / partition).mkdir(parents=True, exist_ok=True)
-            segment = self.root / partition / f"{time.time_ns():020d}-{os.urandom(4).hex()}.jsonl"
+            segment = self._folder(partition) / f"{time.time_ns():020d}-{os.urandom(4).hex()}.jsonl"
             self._writers[partition] = _Writer(segment, segment.open("xb", 0))
+            self._share(segment)
         writer, body = self._writers[partition], records.encode(value)
         rank = index[key].rank + 1 if key in index else 0
-        fields = (records.FORMAT, key.encode(), rank, zlib.crc32(key.encode() + body))
-        head = b'{"format":%d,"key":"%s","rank":%d,"crc":%d,"value":' % fields
-        files.write_all(writer.file.fileno(), line := head + body + b"}\n")
-        index[key] = Place(writer.segment, writer.size + len(head), len(body), rank)
+        files.write_all(writer.file.fileno(), line := segments.line(key, body, rank))
         writer.size += len(line)
+        offset = writer.size - len(body) - len(segments.TAIL)
+        index[key] = Place(writer.segment, offset, len(body), rank)
 
     def _index(self, partition: str) -> dict[str, Place]:
         if partition not in self._partitions:
             index: dict[str, Place] = {}
-            for segment in sorted((self.root / partition).glob("*.jsonl")):
-                for key, place in self._scan(segment):
-                    if key not in index or place.rank > index[key].rank:
-                        index[key] = place
+            with self._explaining():
+                # Not `glob`, for which a folder that may not be read is empty.
+                names = os.listdir(folder) if (folder := self.root / partition).exists() else []
+                for name in sorted(name for name in names if name.endswith(".jsonl")):
+                    for key, place in self._scan(folder / name):
+                        if key not in index or place.rank > index[key].rank:
+                            index[key] = place
             self._partitions[partition] = index
         return self._partitions[partition]
 
     def _scan(self, segment: Path) -> Iterator[tuple[str, Place]]:
-        offset = torn = 0
-        with segment.open("rb") as file:
-            for line in file:
-                head = HEAD.match(line)
-                if (version := head or VERSION.match(line)) and int(version[1]) > records.FORMAT:
-                    records.check_format({"format": int(version[1])}, str(segment))
-                body = line[head.end() : line.rfind(b"}")] if head else b""
-                if head and zlib.crc32(head[2] + body) == int(head[4]):
-                    yield (
-                        head[2].decode(),
-                        Place(segment, offset + head.end(), len(body), int(head[3])),
-                    )
-                else:
-                    torn += 1
-                offset += len(line)
-        if torn and segment not in self._warned:
+        lines = list(segments.scan(segment))
+        if (torn := lines.count(None)) and segment not in self._warned:
             self._warned.add(segment)
             warn(f"{segment}: {counted(torn, 'torn line')} dropped; the other replies are intact.")
+        return filter(None, lines)
 
-    def _full(self, error: OSError) -> DiskFull:
+    def _folder(self, name: str) -> Path:
+        if not (folder := self.root / name).is_dir():
+            folder.mkdir(parents=True, exist_ok=True)
+            self._share(folder)
+        return folder
+
+    def _share(self, path: Path) -> None:
+        """Whoever may write to the journal's folder may use all in it, whatever the umask."""
+        home = self.root.stat()
+        rights = sum(who for who in (0o070, 0o007) if home.st_mode & who & 0o022)
+        with suppress(PermissionError):  # it is somebody else's, who has done this
+            if rights:
+                path.chmod(path.stat().st_mode | rights & (0o777 if path.is_dir() else 0o666))
+                os.chown(path, -1, home.st_gid)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except PermissionError as error:
+            raise self._error(error) from None
+
+    def _error(self, error: OSError) -> BenchtrailError:
+        if isinstance(error, PermissionError):
+            root = shlex.quote(str(self.root))
+            return BenchtrailError(
+                f"You may not use {error.filename or self.root}. To share the journal, each owner "
+                f"of files in it runs `chgrp -R GROUP {root} && chmod -R g+rwX {root}`, with a "
+                "group that you are all in. Or set BENCHTRAIL_JOURNAL to a folder of your own."
+            )
         return DiskFull(
             f"The journal {self.root} cannot be written: {error.strerror}. Free some space and "
             "run again; the replies so far are kept."

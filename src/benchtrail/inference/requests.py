@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from benchtrail import records
@@ -21,6 +22,8 @@ class ChatRequest:
     params: Record
     messages: list[Message]
     image_rules: list[str]  # those that changed an image
+    # The same under other limits, where it has a converted image.
+    under: Callable[[ImageLimits], "ChatRequest"] | None = None
 
 
 @dataclass(slots=True)
@@ -50,6 +53,9 @@ class Target(Stored):
     model: str
     revision: str | None
     params: Record
+    weights: str | None = None  # a digest of their content
+    weights_at: str | None = None  # a digest of the config's `weights`
+    inherits: bool = False  # the replies that were stored without weights are these weights'
 
     @classmethod
     def from_config(cls, model: Model, *params: Record) -> Self:
@@ -58,8 +64,13 @@ class Target(Stored):
         return cls(endpoint, str(model.model), model.revision, sampling(model, *params))
 
     @property
-    def identity(self) -> Record:
+    def name(self) -> Record:
         return {"endpoint": self.endpoint, "model": self.model, "revision": self.revision}
+
+    @property
+    def identity(self) -> Record:
+        """What a key knows of it."""
+        return self.name | ({"weights": self.weights} if self.weights and not self.inherits else {})
 
     @property
     def token_limit(self) -> int | None:
@@ -75,11 +86,18 @@ class RequestFactory:
 
     def chat(self, messages: list[Message], turn: int, params: Record | None = None) -> ChatRequest:
         """`turn` is the repeat, or a judge's attempt: each is a request of its own."""
-        images, rules = limits.fit(given := messaging.images_in(messages), self._limits)
-        fitted = list(messages) if images == given else messaging.with_images(messages, images)
-        params = _plain(self.target.params | params) if params else self.target.params
+        return self._chat(list(messages), turn, params, self._limits)
+
+    def _chat(
+        self, messages: list[Message], turn: int, own: Record | None, bounds: ImageLimits
+    ) -> ChatRequest:
+        images, rules = limits.fit(given := messaging.images_in(messages), bounds)
+        fitted = messages if images == given else messaging.with_images(messages, images)
+        params = _plain(self.target.params | own) if own else self.target.params
         key = self._key([messaging.identity(fitted), params, turn])
-        return ChatRequest(key, self.target.model, params, fitted, sorted(rules))
+        is_converted = any("recipe" in image for image in images)
+        under = partial(self._chat, messages, turn, own) if is_converted else None
+        return ChatRequest(key, self.target.model, params, fitted, sorted(rules), under)
 
     def similarity(self, texts: list[str]) -> EmbeddingRequest:
         model, params = self.target.model, self.target.params

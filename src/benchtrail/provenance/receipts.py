@@ -71,9 +71,7 @@ def decode(content: bytes, path: str) -> Receipt:
             return Receipt.of(receipt)
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
-    raise DamagedReceipt(
-        f"{path} was altered. Restore it with `git checkout {path}`, or run the workflow again."
-    )
+    raise DamagedReceipt(f"{path} was altered. Run the workflow, which writes it again.")
 
 
 def read(workspace: Workspace, job: str) -> Receipt | None:

@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+from msgspec.structs import replace
+
 from benchtrail import records
 from benchtrail.config.schema import DATA, JUDGE, PROMPT, SCORER, Model, Override
 from benchtrail.inference import embeddings
@@ -10,6 +12,7 @@ from benchtrail.inference.conversation import Conversations, OwnPrompts, RunTool
 from benchtrail.inference.requests import RequestFactory, Target
 from benchtrail.project import Project
 from benchtrail.provenance import receipts
+from benchtrail.provenance.weights import weights_of
 from benchtrail.records import Record, Stored
 
 
@@ -27,6 +30,10 @@ class Settings(Stored):
     def roles(self) -> list[str]:
         """All that it needs answers from, a local embedder too."""
         return list(self.targets)
+
+    def without_weights(self) -> Self:
+        """As 0.1.0 stored them, where that makes no difference to the result."""
+        return self
 
 
 class VerifySettings(Settings, kw_only=True):
@@ -80,11 +87,26 @@ class RenderSettings(Settings, kw_only=True):
 
     options: Record = {}
     templates: dict[str, str]
+    embedder_revision: str | None = None  # of a folder that tools search with
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
-        options = project.benchmarks[benchmark].settings.options(PROMPT)
-        return cls(options=options, templates=project.templates(benchmark))
+        kind = project.benchmarks[benchmark]
+        settings = cls(
+            options=kind.settings.options(PROMPT), templates=project.templates(benchmark)
+        )
+        if kind.tool_embedder:
+            revision = embeddings.folder_revision(project.workspace, kind.tool_embedder)
+            receipt = None if revision else receipts.read(project.workspace, f"render/{benchmark}")
+            earlier = receipt.settings if receipt else {}
+            is_known = earlier.get("embedder") == settings.options.get("embedder")
+            settings.embedder_revision = revision or (
+                earlier.get("embedder_revision") if is_known else None
+            )
+        return settings
+
+    def without_weights(self) -> Self:
+        return replace(self, embedder_revision=None)
 
 
 class InferSettings(Settings):
@@ -111,7 +133,7 @@ class InferSettings(Settings):
         keys = ("models", model, "overrides", benchmark)
         return cls(
             kind.settings.repeats,
-            target=_target(entry, benchmark, kind.params(), kind.settings.params),
+            target=_target(project, entry, benchmark, kind.params(), kind.settings.params),
             image_limits=entry.image_limits.model_dump(exclude_defaults=True) or None,
             on_failure=None if entry.on_failure == "stop" else entry.on_failure,
             system=own.system and project.text((*keys, "system"), own.system),
@@ -121,6 +143,9 @@ class InferSettings(Settings):
     @property
     def targets(self) -> dict[str, Target]:
         return {"model": self.target} if self.target else {}
+
+    def without_weights(self) -> Self:
+        return replace(self, target=self.target and _without_weights(self.target))
 
     def conversations(self, answers: Answers, run_tool: RunTool) -> Conversations:
         requests = RequestFactory(self.targets["model"], self.image_limits)
@@ -146,10 +171,10 @@ class JudgeSettings(Settings):
         for named in ("judge", "judge_prompt", "embedder"):  # what they stand for is what counts
             settings.options.pop(named, None)
         if kind.judge:
-            settings.judge = _target(judges[kind.judge], benchmark, kind.judge_params())
+            settings.judge = _target(project, judges[kind.judge], benchmark, kind.judge_params())
             settings.template = project.judge_template(benchmark)
         if kind.embedder in judges:
-            settings.embedder = _target(judges[kind.embedder], benchmark).record()
+            settings.embedder = _target(project, judges[kind.embedder], benchmark).record()
         elif kind.embedder:
             settings.embedder = cls._local(project, kind.embedder, f"judge/{benchmark}/{model}")
         return settings
@@ -175,6 +200,11 @@ class JudgeSettings(Settings):
     @property
     def roles(self) -> list[str]:
         return [role for role in ("judge", "embedder") if getattr(self, role)]
+
+    def without_weights(self) -> Self:
+        plain = {role: _without_weights(target) for role, target in self.targets.items()}
+        embedder = plain["embedder"].record() if "embedder" in plain else self.embedder
+        return replace(self, judge=plain.get("judge"), embedder=embedder)
 
 
 class ScoreSettings(Settings):
@@ -217,9 +247,13 @@ class PageSettings(Settings):
         return cls(project.config.report.publish)
 
 
-def _target(model: Model, benchmark: str, *defaults: Record) -> Target:
+def _target(project: Project, model: Model, benchmark: str, *defaults: Record) -> Target:
     own = model.params, model.overrides.get(benchmark, Override()).params
-    return Target.from_config(model, *defaults, *own)
+    return weights_of(project).of(Target.from_config(model, *defaults, *own), model)
+
+
+def _without_weights(target: Target) -> Target:
+    return Target(**target.name, params=target.params) if target.inherits else target
 
 
 def _unnamed(path: str) -> str:

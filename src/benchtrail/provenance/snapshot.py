@@ -1,11 +1,10 @@
 """The results as they stand in a workspace's folder, or as they stood at a Git revision."""
 
-import subprocess
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from benchtrail import dvc_internals, layout, records
+from benchtrail import dvc_internals, git, layout, records
 from benchtrail.errors import BenchtrailError
 from benchtrail.hashing import sha256
 from benchtrail.provenance import receipts
@@ -41,11 +40,11 @@ class Snapshot:
     def content(self, path: str, sha: str) -> bytes:
         """A file that DVC keeps, which must have this hash."""
         if not (file := self.workspace / path).is_file():
-            raise Unavailable(f"{path} is not here. Run `dvc pull`.")
+            raise Unavailable(f"{path} is not here. {dvc_internals.remedy(self.workspace.root)}")
         if sha256(content := file.read_bytes()) != sha:
             raise Unavailable(
-                f"{path} is not the file that these numbers came from. Run `dvc checkout` or the "
-                "workflow; `benchtrail audit` tells more."
+                f"{path} is not the file that these numbers came from. "
+                f"{dvc_internals.remedy(self.workspace.root)} `benchtrail audit` tells more."
             )
         return content
 
@@ -56,7 +55,9 @@ class Revision(Snapshot):
     def __init__(self, workspace: Workspace, revision: str) -> None:
         super().__init__(workspace)
         self.name, self.commit = revision, _commit_of(workspace, revision)
-        self._prefix = _git(workspace, "rev-parse", "--show-prefix")  # within its repository
+        self._prefix = git.text(
+            workspace.root, "rev-parse", "--show-prefix"
+        )  # within its repository
         self._remote_failed = False
 
     def tracked(self, path: str) -> bytes | None:
@@ -80,7 +81,7 @@ class Revision(Snapshot):
 
     @cached_property
     def _files(self) -> Any:
-        top = _git(self.workspace, "rev-parse", "--show-toplevel")
+        top = git.text(self.workspace.root, "rev-parse", "--show-toplevel")
         return dvc_internals.file_system(top, self.commit, in_subfolder=bool(self._prefix))
 
 
@@ -99,8 +100,10 @@ def is_revision(workspace: Workspace, name: str) -> bool:
 def _commit_of(workspace: Workspace, revision: str) -> str:
     with suppress(BenchtrailError):
         commit = f"{revision}^{{commit}}"
-        return _git(workspace, "rev-parse", "-q", "--verify", "--end-of-options", commit)
-    experiments = _git(workspace, "for-each-ref", "--format=%(objectname) %(refname)", "refs/exps")
+        return git.text(workspace.root, "rev-parse", "-q", "--verify", "--end-of-options", commit)
+    experiments = git.text(
+        workspace.root, "for-each-ref", "--format=%(objectname) %(refname)", "refs/exps"
+    )
     for line in experiments.splitlines():
         if line.endswith(f"/{revision}"):
             return line.split()[0]
@@ -108,10 +111,3 @@ def _commit_of(workspace: Workspace, revision: str) -> str:
         f"There is no revision '{revision}'. Give a Git commit, tag or branch, or the name of a "
         "DVC experiment. For two models, use `benchtrail compare`."
     )
-
-
-def _git(workspace: Workspace, *arguments: str) -> str:
-    done = subprocess.run(["git", *arguments], cwd=workspace.root, capture_output=True)
-    if done.returncode:
-        raise BenchtrailError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout.decode().rstrip("\n")

@@ -2,61 +2,65 @@
 
 from pathlib import Path
 
-from benchtrail import layout
+from benchtrail import files, layout
 from benchtrail.data import hashlist, pins
-from benchtrail.data.folder import Folder, uncopied
 from benchtrail.data.hashlist import Listing
 from benchtrail.data.release import search_digest
 from benchtrail.errors import warn
-from benchtrail.provenance import dag
+from benchtrail.provenance import dag, folders
 from benchtrail.provenance.facts import DownloadFacts
+from benchtrail.provenance.folders import Download
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.receipts import HashOf, Receipt
-from benchtrail.provenance.settings import DownloadSettings, InferSettings
-
-Download = Job[DownloadSettings]
+from benchtrail.provenance.settings import InferSettings
 
 
 def changed(job: AnyJob, receipt: Receipt, hash_of: HashOf) -> list[str]:
     """The files that differ from what the job took in. A predictions file or a whole folder that
     is absent is no change, since its copy serves."""
     if job.step is dag.INFER:
-        return [
-            str(source)
-            for task, source in predictions_files(job).items()
-            if source.exists()
-            and hash_of(str(source))
-            != receipt.wrote.get(layout.predictions(job.benchmark, job.model, task))
-        ]
+        return list(map(str, new_predictions(job, receipt, hash_of).values()))
     if job.step is not dag.DOWNLOAD or job.settings.source == "sample" or not job.output.exists():
         return []
     listing, facts = hashlist.read(job.output), DownloadFacts.of(receipt.facts)
     if job.settings.source == "hub":
         return [] if matches_pin(job, facts, listing) else [layout.SOURCES_LOCK]
-    if not (root := folder_of(job)).is_dir():
+    if not (root := folders.root_of(job)).is_dir():
         return []
-    folder = Folder(root)
-    if is_only_partly_here(job, folder, listing, facts, hash_of):
-        warn(f"{root} lacks files, so the copy under results/data/ serves for it.")
-        return []
-    names = [
-        name
-        for name, sha in listing.items()
-        if (hash_of(f"{root}/{name}") or hash_of(str(folder.fetch(name)))) != sha
-    ]
-    names += [
+    comparison = folders.Comparison(job, listing, hash_of)
+    if comparison.lacking:
+        warn(f"{root} lacks files, so the copy under results/data/ serves for them.")
+    patterns = [
         pattern
         for pattern, found in (facts.searches or {}).items()
-        if search_digest(folder.matching(pattern)) != found
+        if search_digest(comparison.source.matching(pattern)) != found
     ]
-    return [f"{root}/{name}" for name in names]
+    return [f"{root}/{name}" for name in (*comparison.changed, *patterns)]
+
+
+def new_predictions(
+    job: Job[InferSettings], receipt: Receipt | None, hash_of: HashOf
+) -> dict[str, Path]:
+    """By task, the files that are here and are not those of the receipt, line ends apart."""
+    found = {}
+    for task, source in predictions_files(job).items():
+        copy = layout.predictions(job.benchmark, job.model, task)
+        sha = receipt.wrote.get(copy, "") if receipt else ""
+        if not source.exists() or hash_of(str(source)) == sha:
+            continue
+        if hash_of(copy) != sha or not files.differ_in_line_ends_alone(
+            source, job.workspace / copy
+        ):
+            found[task] = source
+    return found
 
 
 def check_present(job: AnyJob, receipt: Receipt | None) -> None:
     """Where a folder or a file is absent, a copy of that very one may serve."""
     earlier = job.step.settings.of(receipt.settings) if receipt else None
     absent = []
-    if job.step is dag.DOWNLOAD and job.settings.source == "folder" and not folder_of(job).is_dir():
+    is_folder = job.step is dag.DOWNLOAD and job.settings.source == "folder"
+    if is_folder and not folders.root_of(job).is_dir():
         written, known = job.kind.settings.source, earlier and earlier.path == job.settings.path
         problem = f"there is no folder {written}. Write `sample`, `hub` or a folder's path."
         absent.append((written, known, ("benchmarks", job.benchmark, "source"), problem))
@@ -72,25 +76,11 @@ def check_present(job: AnyJob, receipt: Receipt | None) -> None:
         warn(f"{path} is absent, so the copy under results/data/ serves for it.")
 
 
-def folder_of(job: Download) -> Path:
-    return job.workspace.user_path(job.kind.settings.source)
-
-
-def is_only_partly_here(
-    job: Download, folder: Folder, listing: Listing, facts: DownloadFacts, hash_of: HashOf
-) -> bool:
-    """As in a clone, where Git keeps a folder's table but not its images. In a workspace that has
-    seen the folder whole, a missing file is a change."""
-    if seen_whole(job).exists() or not (job.workspace / layout.uncopied(job.benchmark)).exists():
-        return False
-    here = {name: hash_of(str(path)) for name in listing if (path := folder.fetch(name))}
-    known = {*listing, *uncopied(job.workspace, job.benchmark)}
-    nothing_new = all(known.issuperset(folder.matching(p)) for p in facts.searches or ())
-    return here.items() < listing.items() and nothing_new
-
-
-def seen_whole(job: Download) -> Path:
-    return job.workspace.state("folders", str(job.settings.path))
+def origin(job: AnyJob) -> str:
+    """Errors name the file that the user can mend, not our copy of it."""
+    given = job.kind.settings
+    special = {"sample": layout.data(job.benchmark), "hub": given.repo or job.kind.repo}
+    return str(special.get(given.source, given.source)).rstrip("/")
 
 
 def matches_pin(job: Download, facts: DownloadFacts, listing: Listing) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from benchtrail import run
 from benchtrail.hashing import Hashes
-from benchtrail.provenance import code, dag, receipts, sources
+from benchtrail.provenance import code, dag, receipts, retired, sources
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.receipts import Receipt
 
@@ -26,6 +26,7 @@ def stale_jobs(jobs: Jobs) -> list[AnyJob]:
             or receipt.basis != basis(job, kept.get)
             or sources.changed(job, receipt, hashes)
             or (run.retrying_failed() and _has_failures(job, receipt))
+            or (job.step is dag.REPORT and retired.leftovers(jobs, hashes))
         ):
             stale[job] = None
     hashes.save()
@@ -36,12 +37,16 @@ def basis(job: AnyJob, receipt_of: Callable[[AnyJob], Receipt | None]) -> str | 
     return receipts.basis(map(receipt_of, job.upstream)) if job.step.cites else None
 
 
+def has_same_settings(job: AnyJob, receipt: Receipt) -> bool:
+    return receipt.settings in (job.settings.record(), job.settings.without_weights().record())
+
+
 def edited_since(jobs: Jobs) -> bool:
     """Whether the config or a source differs from what the results were made with."""
     hashes = Hashes(jobs.project.workspace)
     return any(
         not (receipt := job.receipt())
-        or receipt.settings != job.settings.record()
+        or not has_same_settings(job, receipt)
         or sources.changed(job, receipt, hashes)
         for job in jobs.all
         if job.step is not dag.PAGE

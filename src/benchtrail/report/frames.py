@@ -65,6 +65,4 @@ def read_summary(content: bytes) -> pl.DataFrame:
             return frame
     except pl.exceptions.PolarsError:
         pass
-    raise BenchtrailError(
-        f"{layout.SUMMARY} is damaged. Restore it with Git, or run the workflow again."
-    )
+    raise BenchtrailError(f"{layout.SUMMARY} is damaged. Run the workflow, which writes it again.")

@@ -16,6 +16,7 @@ from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.images.probe import BadImage
 from benchtrail.inference.answers import SampleFailed
 from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.journal import partition_of
 from benchtrail.inference.requests import Request
 from benchtrail.sending.budget import Budget
 from benchtrail.sending.endpoint import Endpoint
@@ -66,7 +67,7 @@ class Channel:
         self.closing = asyncio.Event()
 
     async def send(self, request: Request, workload: Workload, is_probe: bool) -> None:
-        self._connecting = self._connecting or asyncio.create_task(self._connect())
+        self._connecting = self._connecting or asyncio.create_task(self._connect(request, workload))
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(self._is_worth_retrying),
             stop=tenacity.stop_after_attempt(self._model.retries + 1),
@@ -90,11 +91,14 @@ class Channel:
             )
             self._stall_seconds *= 2
 
-    async def _connect(self) -> "Client":
+    async def _connect(self, request: Request, workload: Workload) -> "Client":
         try:
-            return await self.held.enter_async_context(self._endpoint.client(self._model))
+            opening = self._endpoint.client(self._model, partition_of(request.key))
+            client = await self.held.enter_async_context(opening)
+            await asyncio.to_thread(workload.check_weights)  # now that a server has loaded them
         except BenchtrailError as error:
             raise Halt(error) from None
+        return client
 
     async def _attempt(
         self, client: "Client", request: Request, workload: Workload, is_probe: bool

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from benchtrail import interrupts
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, warn
-from benchtrail.inference import keys, requests
+from benchtrail.inference import keys
 from benchtrail.inference.journal import Journal
 from benchtrail.sending.limits import RateLimit, Slots
 from benchtrail.sending.server import Server
@@ -43,7 +43,7 @@ class Endpoint:
         self._lockers: Counter[str] = Counter()  # two entries of the config may be one model
 
     @asynccontextmanager
-    async def client(self, model: Model) -> AsyncIterator["Client"]:
+    async def client(self, model: Model, partition: str) -> AsyncIterator["Client"]:
         if problem := keys.key_problem(model):
             raise BenchtrailError(problem)
         self._opening = self._opening or asyncio.create_task(self._open())
@@ -51,7 +51,8 @@ class Endpoint:
         from benchtrail.sending.client import Client  # late, since openai is slow to import
 
         url = self._server.base_url if self._server else str(model.base_url)
-        turn = nullcontext() if self._server else self._sole_sender(model)  # shards run together
+        # Shards run together.
+        turn = nullcontext() if self._server else self._sole_sender(model, partition)
         async with turn, aclosing(Client(model, url)) as client:
             yield client
 
@@ -72,9 +73,8 @@ class Endpoint:
             await self._server.wait_until_ready()
 
     @asynccontextmanager
-    async def _sole_sender(self, model: Model) -> AsyncIterator[None]:
+    async def _sole_sender(self, model: Model, partition: str) -> AsyncIterator[None]:
         """A workspace that shares the journal, or a killed run's job, may be asking the same."""
-        partition = requests.partition(requests.Target.from_config(model).identity)
         for tries in itertools.count():
             if partition in self._locks or interrupts.requested.is_set():
                 break
@@ -85,7 +85,9 @@ class Endpoint:
                     warn(f"waiting for another process that is asking {model.model}.")
                 await asyncio.sleep(0.1)
         self._lockers[partition] += 1
-        yield
-        self._lockers[partition] -= 1
-        if not self._lockers[partition] and partition in self._locks:
-            self._locks.pop(partition).close()
+        try:
+            yield
+        finally:
+            self._lockers[partition] -= 1
+            if not self._lockers[partition] and partition in self._locks:
+                self._locks.pop(partition).close()

@@ -1,5 +1,6 @@
 """What one cell needs from one model or judge, and what came of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from benchtrail.config.schema import Model
@@ -16,6 +17,7 @@ class Workload:
     tasks: dict[str, Task]  # by the sample's name
     answers: Answers
     images: ImageStore
+    check_weights: Callable[[], None]  # raises if they are no longer those that the keys name
     failed: dict[str, str] = field(default_factory=dict)  # sample: why
     failed_requests: dict[str, Failure] = field(default_factory=dict)  # by key
     stopped: str | None = None  # why the rest was not sent

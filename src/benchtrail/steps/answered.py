@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from benchtrail import records
 from benchtrail.hashing import hash_file
+from benchtrail.history import unfinished
 from benchtrail.inference.answers import Store
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.replies import Judged, Response, Served, Turn
@@ -33,6 +34,7 @@ def save_answers(job: AnyJob, output: Output[Line, F], journal: Journal) -> Done
 
     done = save(job, Output(lines(), output.facts))
     journal.remember(str(hash_file(job.output)), keys)
+    unfinished.discard(job)
     return done
 
 

@@ -1,15 +1,20 @@
 """Gets a job's answers into the journal, or finds out why they cannot be had."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from benchtrail import run, steps
 from benchtrail.config.schema import Model
-from benchtrail.errors import BenchtrailError, counted, listing
+from benchtrail.errors import BenchtrailError, counted, listing, warn
+from benchtrail.history import unfinished
 from benchtrail.images.store import ImageStore
 from benchtrail.inference.answers import Answers, Store
 from benchtrail.inference.failures import Kind
 from benchtrail.inference.journal import Journal, failure_key
+from benchtrail.inference.refitting import Refitting
+from benchtrail.inference.requests import Target
+from benchtrail.provenance import weights
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.records import SampleId
 from benchtrail.sending import grouping
@@ -35,12 +40,40 @@ class Call(NamedTuple):
     name: str
     model: Model
 
-    def answers(self, store: Store) -> Answers:
+    @property
+    def target(self) -> Target | None:
+        return self.job.settings.targets.get(self.role)
+
+    @property
+    def images(self) -> ImageStore:
+        return ImageStore(self.job.workspace, self.job.benchmark)
+
+    def answers(self, store: Store, journal: Journal) -> Answers:
+        """`store` stands before the journal."""
         stands = self.model.on_failure == "count_wrong" and not run.retrying_failed()
-        return Answers(store, accept_failures=stands)
+        return Answers(store, stands, recover=Refitting(journal, self.images).recover)
 
     def note_name(self, shard: int) -> str:
         return f"{self.job.name} {self.role} {shard}"
+
+    def check_weights(self) -> None:
+        if self.target:
+            weights.check_unchanged(self.target, self.model, self.job.project)
+
+
+class Caution(NamedTuple):
+    """What a call must know if, and only if, it has something to send."""
+
+    words: str
+    forbids: bool
+
+    def leave_for(self, call: Call) -> None:
+        call.job.project.run.note("caution", call.note_name(0), json.dumps(self))
+
+    @classmethod
+    def left_for(cls, call: Call) -> "Caution | None":
+        noted = call.job.project.run.noted("caution", call.note_name(0))
+        return cls(*json.loads(noted)) if noted else None
 
 
 def calls_of(job: AnyJob) -> list[Call]:
@@ -54,17 +87,23 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
     from benchtrail.sending.pool import Pool
 
     project, workloads, fresh = calls[0].job.project, {}, set[str]()
+    warnings = dict[str, None]()
     for call in calls:
-        job, answers = call.job, call.answers(journal)
+        job, answers = call.job, call.answers(unfinished.Recording(call.job, journal), journal)
         answers.fresh = fresh  # cells share a judge's attempts
         try:
             tasks = list(steps.module_of(job.step).tasks(job, call.role, answers).items())
+            own = dict(tasks[shard::of])
+            workload = Workload(
+                call.name, call.model, own, answers, call.images, call.check_weights
+            )
+            warnings |= dict.fromkeys(_clear(call, workload, journal))
         except BenchtrailError as error:
             project.run.note("sent", call.note_name(shard), str(error))
         else:
-            images = ImageStore(job.workspace, job.benchmark)
-            workload = Workload(call.name, call.model, dict(tasks[shard::of]), answers, images)
             workloads[call.note_name(shard)] = call, workload
+    for words in warnings:
+        warn(words)
     if workloads:
         pool = Pool(name, project.config, project.run, journal, project.workspace.root)
         pool.send([workload for _, workload in workloads.values()])
@@ -85,6 +124,20 @@ def raise_problems(call: Call, shards: Iterable[int]) -> None:
     notes = (call.job.project.run.noted("sent", call.note_name(shard)) for shard in shards)
     if problems := list(filter(None, notes)):
         raise BenchtrailError("\n".join(problems))
+
+
+def _clear(call: Call, workload: Workload, journal: Journal) -> list[str]:
+    """Raise if the call has requests that it may not send. Gives what to say before it does."""
+    journal.remember_limits(getattr(call.job.settings, "image_limits", None) or {})
+    caution, has_weights = Caution.left_for(call), call.target and call.target.weights
+    if not caution and not has_weights:
+        return []
+    if not workload.unanswered():
+        return []
+    call.check_weights()
+    if caution and caution.forbids:
+        raise BenchtrailError(f"Nothing was sent. {caution.words}")
+    return [caution.words] if caution else []
 
 
 def _settle(role: str, workload: Workload, journal: Journal) -> str:

@@ -1,22 +1,30 @@
-"""Copies the files that a benchmark needs into results/data/, and lists their hashes."""
+"""Copies the files that a benchmark needs into results/data/, and lists their hashes.
 
+The copy may be the only one, so it is replaced only by files that are complete and verified.
+"""
+
+import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from benchtrail import files, layout, records
 from benchtrail.data import hashlist, verify
-from benchtrail.data.folder import Copy, Folder, Uncopied, uncopied
+from benchtrail.data.folder import Copy, Uncopied, uncopied
 from benchtrail.data.release import Release, Source
 from benchtrail.data.rows import Fault
 from benchtrail.errors import BenchtrailError
 from benchtrail.hashing import Hashes
+from benchtrail.history.archive import Archive
 from benchtrail.progress import track
-from benchtrail.provenance import sources
+from benchtrail.provenance import folders, sources
 from benchtrail.provenance.facts import DownloadFacts
+from benchtrail.provenance.folders import Download
 from benchtrail.provenance.settings import DownloadSettings
-from benchtrail.provenance.sources import Download
 from benchtrail.steps.output import Done
+
+Serves = Callable[[DownloadSettings], bool]  # whether a copy that was made with these will do
 
 
 class Taken(NamedTuple):
@@ -42,7 +50,7 @@ def _sample(job: Download, hashes: Hashes) -> Taken:
         return kept
     job.kind.draw_sample(folder := job.workspace.scratch() / job.benchmark)
     drawn = {name: folder / name for name in files.names_under(folder)}
-    return Taken(_copy(drawn, job.benchmark, hashes), DownloadFacts(), [])
+    return Taken(_copy(drawn, job, hashes), DownloadFacts(), [])
 
 
 def _hub(job: Download, hashes: Hashes) -> Taken:
@@ -61,28 +69,45 @@ def _hub(job: Download, hashes: Hashes) -> Taken:
 
 
 def _folder(job: Download, hashes: Hashes) -> Taken:
-    written, root, path = job.kind.settings.source, sources.folder_of(job), job.settings.path
-    is_here = root.is_dir()
-    may_be_a_clone = not is_here or not sources.seen_whole(job).exists()
-    if may_be_a_clone and (kept := _kept_copy(job, hashes, lambda earlier: earlier.path == path)):
-        listing, facts, _ = kept
-        if not is_here or sources.is_only_partly_here(job, Folder(root), listing, facts, hashes):
-            return kept
-    if not is_here:
-        raise BenchtrailError(
-            f"The folder {written} is absent, and {layout.data(job.benchmark)} does not match its "
-            "receipt. Run `dvc pull`, or restore the folder."
-        )
+    written, root, home = job.kind.settings.source, folders.root_of(job), job.output.parent
     if root.resolve().is_relative_to((job.workspace / "results").resolve()):
         raise BenchtrailError(f"{written} is where results are written. Move it elsewhere.")
-    release = _needed(job, Folder(root))
-    files.write(sources.seen_whole(job), b"")
-    return _take(release, job, hashes, DownloadFacts(searches=release.searches))
+    kept = _kept_copy(job, hashes, lambda earlier: earlier.path == job.settings.path)
+    if not root.is_dir():
+        if not kept:
+            raise BenchtrailError(
+                f"The folder {written} is absent, and the copy that its receipt names is not in "
+                f"{home}, in DVC's cache or on a remote that can be reached. Restore the folder, "
+                "or have whoever has it run `dvc repro` and `dvc push`."
+            )
+        return kept
+    comparison = folders.Comparison(job, kept.listing if kept else {}, hashes)
+    release, lacking = _needed(job, comparison.source), set(comparison.lacking)
+    # Those that no sample needs now stay too, since the folder cannot give them back.
+    release.used |= {name: home / name for name in lacking}
+    taken = _take(release, job, hashes, DownloadFacts(searches=release.searches))
+    folders.note_seen(job, taken.listing.keys() - lacking)
+    return taken
 
 
 def _take(release: Release, job: Download, hashes: Hashes, facts: DownloadFacts) -> Taken:
-    listing = _copy(release.used, job.benchmark, hashes)
+    home = job.output.parent
+    if stored := set(files.names_under(home)) - {layout.HASH_LIST}:
+        fresh = {name: str(hashes(path)) for name, path in release.used.items()}
+        if release.faults or any(hashes(home / name) != fresh.get(name) for name in stored):
+            _check(job, release.source, fresh)
+    listing = _copy(release.used, job, hashes)
     return Taken(listing, facts, sorted(release.seen - set(listing)))
+
+
+def _check(job: Download, source: Source, listing: hashlist.Listing) -> None:
+    release, tasks = Release(source, sources.origin(job)), job.project.tasks(job.benchmark)
+    try:
+        verify.check(release, job.benchmark, job.kind.load, tasks, job.kind.settings, listing)
+    except BenchtrailError as error:
+        is_empty = job.settings.source == "folder" and not source.matching("*")
+        mount = f"{sources.origin(job)} is empty. If it is a mount point, mount it. " * is_empty
+        raise BenchtrailError(f"{error}\n{mount}{job.output.parent} is left as it was.") from None
 
 
 def _needed(job: Download, source: Source) -> Release:
@@ -99,10 +124,8 @@ def _needed(job: Download, source: Source) -> Release:
     return release
 
 
-def _kept_copy(
-    job: Download, hashes: Hashes, serves: Callable[[DownloadSettings], bool]
-) -> Taken | None:
-    """The copy under results/data/, if its receipt vouches for it and has settings that serve."""
+def _kept_copy(job: Download, hashes: Hashes, serves: Serves) -> Taken | None:
+    """The copy that the receipt vouches for, if its settings serve and it can be had."""
     receipt, home = job.receipt(), layout.data(job.benchmark)
     if not receipt or not serves(DownloadSettings.of(receipt.settings)):
         return None
@@ -111,12 +134,24 @@ def _kept_copy(
     listing = {name: str(hashes(f"{home}/{name}")) for name in names}
     beside = layout.uncopied(job.benchmark)
     if receipt.wrote != {job.outputs[0]: hashlist.digest(listing), beside: hashes(beside)}:
-        return None
+        if not Archive(job.workspace).restore(receipt.wrote):
+            return None
+        listing = hashlist.read(job.output)
     return Taken(listing, DownloadFacts.of(receipt.facts), uncopied(job.workspace, job.benchmark))
 
 
-def _copy(originals: dict[str, Path], benchmark: str, hashes: Hashes) -> hashlist.Listing:
-    return {
-        name: hashes.copy(source, f"{layout.data(benchmark)}/{name}")
-        for name, source in track(sorted(originals.items()), f"copy {benchmark}")
-    }
+def _copy(originals: dict[str, Path], job: Download, hashes: Hashes) -> hashlist.Listing:
+    """No stored file is overwritten until all the new ones are on this disk."""
+    home, listing, replacements = job.output.parent, {}, {}
+    staging = home.with_name(f".{job.benchmark}.partial")
+    try:
+        for name, source in track(sorted(originals.items()), f"copy {job.benchmark}"):
+            target = f"{home}/{name}"
+            if os.path.exists(target) and hashes(target) != hashes(source):
+                target = replacements[name] = f"{staging}/{name}"
+            listing[name] = hashes.copy(source, target)
+        for name, staged in replacements.items():
+            os.replace(staged, home / name)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    return listing

@@ -7,34 +7,54 @@ from benchtrail import files, layout, records
 from benchtrail.data.rows import Fault, Row
 from benchtrail.data.tables import read_table
 from benchtrail.data.verify import LeftOut
-from benchtrail.errors import BenchtrailError, counted, listing, some
-from benchtrail.hashing import hash_file
+from benchtrail.errors import BenchtrailError, counted, listing, some, warn
+from benchtrail.hashing import Hashes, hash_file
+from benchtrail.history.archive import Archive
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Completion, Response
+from benchtrail.provenance import sources
 from benchtrail.provenance.facts import InferFacts
 from benchtrail.provenance.jobs import Job
 from benchtrail.provenance.settings import InferSettings
-from benchtrail.provenance.sources import predictions_files
+from benchtrail.steps import questions
 from benchtrail.steps.output import Done, Output, save
 
 
 def run(job: Job[InferSettings]) -> Done:
-    receipt, copies = job.receipt(), _copies(job)
-    for task, source in predictions_files(job).items():
+    receipt, copies, hashes = job.receipt(), _copies(job), Hashes(job.workspace)
+    if receipt:
+        _, *side_files = receipt.wrote.items()
+        Archive(job.workspace).restore(dict(side_files))
+    for task, source in sources.predictions_files(job).items():
         vouched = receipt.wrote.get(copies[task], "") if receipt else ""
-        if not source.exists() and hash_file(job.workspace / copies[task]) != vouched:
+        if not source.exists() and hashes(copies[task]) != vouched:
             raise BenchtrailError(
-                f"{source} is absent, and {copies[task]} does not match its receipt. "
-                "Run `dvc pull`, or restore the file."
+                f"{source} is absent, and the copy that its receipt names is not here, in DVC's "
+                "cache or on a remote that can be reached. Restore the file."
             )
     output = compute(job, originals := present(job))  # a faulty file leaves the last good copy
     for task, source in originals.items():
         files.copy(source, job.workspace / copies[task])
-    return Done(save(job, output).facts, list(copies.values()))
+    done = save(job, output)
+    for task, notes in output.facts().departures.items():
+        if len(notes) > 1:
+            warn(
+                f"{job.benchmark}/{job.model}, {task}: {notes[1]}, so they may answer others. "
+                "Give a file that was made for the present questions; any new content counts."
+            )
+    return Done(done.facts, [*copies.values(), *done.side_files])
 
 
 def present(job: Job[InferSettings]) -> dict[str, Path]:
-    return {task: path for task, path in predictions_files(job).items() if path.exists()}
+    """The files to read in place of their copies."""
+    hashes, receipt, copies = Hashes(job.workspace), job.receipt(), _copies(job)
+    new = sources.new_predictions(job, receipt, hashes)
+    return {
+        task: path
+        for task, path in sources.predictions_files(job).items()
+        if task in new
+        or (path.exists() and receipt and hashes(copies[task]) != receipt.wrote[copies[task]])
+    }
 
 
 def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Response, InferFacts]:
@@ -64,8 +84,20 @@ def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Respo
             listing(f"The predictions have {counted(len(faults), 'fault')}:", faults)
         )
     content = records.TaskDigests((line.task, line.sample_id, line.content()) for line in lines)
-    departures = {task: ["imported predictions"] for task in _copies(job)}
-    return Output(lines, lambda: InferFacts(content=content.by_task(), departures=departures))
+    departures, memories = {}, {}
+    for task, copy in _copies(job).items():
+        own, name = (
+            (p for p in prompts if p.task == task),
+            layout.questions_answered(job.benchmark, job.model, task),
+        )
+        now = questions.digests(own, job.needs[0].settings.templates.values())
+        sha = hash_file(originals.get(task, job.workspace / copy))
+        memory = questions.first_seen(job.workspace / name, sha, now)
+        memories[name], departures[task] = records.encode(memory), ["imported predictions"]
+        if count := sum(memory["questions"][id_] != digest for id_, digest in now.items()):
+            departures[task].append(f"{counted(count, 'question')} changed since the predictions")
+    facts = InferFacts(content=content.by_task(), departures=departures)
+    return Output(lines, lambda: facts, memories)
 
 
 def _copies(job: Job[InferSettings]) -> dict[str, str]:

@@ -20,6 +20,9 @@ def compute(job: Job[RenderSettings]) -> Output[RenderedPrompt, RenderFacts]:
     for sample in job.read("samples", Sample):
         sample.answer = ""
         prompt = job.kind.prompt(sample, texts)
+        if (revision := job.settings.embedder_revision) and prompt.tools:
+            context = prompt.tools["context"]  # which is part of each result's key
+            context |= {"embedder_revision": revision} if "embedder" in context else {}
         name = f"the template '{prompt.template}' of {job.benchmark}, for sample {sample.sample_id}"
         line = _line(sample, prompt, templates.fill(texts[prompt.template], prompt.fields, name))
         lines.append(line)

@@ -1,8 +1,13 @@
-"""Writes the numbers, and removes the scores of cells that the config no longer has."""
+"""Writes the numbers, and clears away what cells outside the config have left."""
+
+import sys
 
 from benchtrail import files, interrupts, layout
-from benchtrail.provenance import dag, receipts
-from benchtrail.provenance.jobs import Job
+from benchtrail.errors import some
+from benchtrail.hashing import Hashes
+from benchtrail.history import unfinished
+from benchtrail.provenance import retired
+from benchtrail.provenance.jobs import Job, Jobs
 from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report import frames, leaderboard, summary
@@ -15,13 +20,15 @@ def run(job: Job[ReportSettings]) -> Done:
     interrupts.check(job.project.run)
     for path, content in made.items():
         files.write(workspace / path, content)
-    # Their replies stay: they were paid for, and a colleague may have no other copy.
-    current = {need.name for need in job.needs}
-    for name in receipts.stored(workspace):
-        step, *cell = name.split("/")
-        if step == dag.SCORE.name and name not in current:
-            for path in (*dag.SCORE.files(*cell), layout.receipt(name)):
-                (workspace / path).unlink(missing_ok=True)
+    if names := retired.leftovers(Jobs(job.project), Hashes(workspace)):
+        retired.remove(workspace, names)
+        print(
+            f"report: removed {some(names, 6)}, which the config no longer has. Replies that were "
+            "bought here or pushed are kept, so putting a cell back is free.",
+            file=sys.stderr,
+        )
+    if not job.project.is_overridden:
+        unfinished.discard_all(workspace)
     return Done()
 
 

@@ -7,10 +7,11 @@ from benchtrail import files, layout, records
 from benchtrail.data import hashlist, verify
 from benchtrail.data.folder import Copy
 from benchtrail.data.release import Release, Sample
-from benchtrail.errors import BenchtrailError, counted, listing, warn
+from benchtrail.errors import BenchtrailError, listing, warn
 from benchtrail.hashing import Hashes
 from benchtrail.images.refs import Ref
 from benchtrail.images.store import extracted_path
+from benchtrail.provenance import sources
 from benchtrail.provenance.facts import TaskFacts, VerifyFacts
 from benchtrail.provenance.jobs import Job
 from benchtrail.provenance.settings import VerifySettings
@@ -51,12 +52,10 @@ def compute(
         if keep:
             keep(ref, content)
 
-    release = Release(Copy(job.workspace, name), _origin(job))
-    everything = verify.gather(release, job.kind.load, job.settings.tasks, extract)
-    chosen = verify.choose(release, everything, job.kind.settings)
-    chosen = verify.resolve(release, chosen, _listing(job), f"verify {name}")
-    if faults := list(dict.fromkeys(release.faults)):
-        raise BenchtrailError(listing(f"{name} has {counted(len(faults), 'fault')}:", faults))
+    release, kind = Release(Copy(job.workspace, name), sources.origin(job)), job.kind
+    everything, chosen = verify.check(
+        release, name, kind.load, job.settings.tasks, kind.settings, _listing(job), extract
+    )
     for warning in release.warnings:
         warn(warning)
     if job.settings.limit or job.settings.samples:
@@ -84,10 +83,3 @@ def _facts(job: Job[VerifySettings], everything: list[Sample], chosen: list[Samp
 
 def _listing(job: Job[VerifySettings]) -> hashlist.Listing:
     return hashlist.read(job.workspace / job.inputs["listing"][0])
-
-
-def _origin(job: Job[VerifySettings]) -> str:
-    """Errors name the file that the user can mend, not our copy of it."""
-    given = job.kind.settings
-    special = {"sample": layout.data(job.benchmark), "hub": given.repo or job.kind.repo}
-    return str(special.get(given.source, given.source)).rstrip("/")

@@ -1,6 +1,7 @@
 """The last words of a failed run: what is missing, and what to do."""
 
-from benchtrail import layout
+from benchtrail import dvc_internals, layout
+from benchtrail.history import unfinished
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import AnyJob
@@ -27,4 +28,6 @@ def of_failed_run(project: Project, planned: list[AnyJob]) -> str:
             f"To publish without {', '.join(models)}, remove that from `models` in {layout.CONFIG} "
             "and run again. Putting it back later costs nothing for the replies that it has."
         )
+    if unfinished.replies(project.workspace) and dvc_internals.has_remote(project.workspace.root):
+        lines.append("For a colleague to go on, run `benchtrail handover`, then push and commit.")
     return "\n".join(lines)

@@ -8,14 +8,16 @@ import sys
 import time
 from typing import Any
 
-from benchtrail import dvc_internals, files, layout, records
+from benchtrail import dvc_internals, layout
 from benchtrail.errors import BenchtrailError, warn
+from benchtrail.history import conflicts
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.jobs import AnyJob
+from benchtrail.provenance.weights import weights_of
 from benchtrail.run import VARIABLE
 from benchtrail.text import printable
-from benchtrail.workflow import account, guard, lifetime
+from benchtrail.workflow import account, guard, lifetime, outputs
 from benchtrail.workflow.legacy import RulesOfAnyRelease
 from benchtrail.workflow.rules import ending_on_error
 from benchtrail.workflow.snakemake_internals import Snakemake
@@ -42,14 +44,14 @@ class Flow(RulesOfAnyRelease):
                     "Another run is at work in this workspace. Wait for it, or stop it; nothing "
                     "was changed."
                 )
-            outputs = self._snakemake.planned_outputs()
-            self._planned = [job for job in self.jobs.all if job.outputs[0] in outputs]
+            planned = self._snakemake.planned_outputs()
+            self._planned = [job for job in self.jobs.all if job.outputs[0] in planned]
             self._run.plan(job.name for job in self._planned)
             guard.secure_replies(self.jobs, self._planned)
-            guard.set_aside(self._planned)
+            outputs.set_aside(self._planned)
             self._withdraw_page()
             self._snakemake.keep_order()
-            lifetime.tie(self._run, self._launchers, lambda: guard.put_back(self._planned))
+            lifetime.tie(self._run, self._launchers, lambda: outputs.put_back(self._planned))
 
     def finish(self) -> None:
         behind = dvc_internals.lock_warning(self.project.workspace.root)
@@ -57,11 +59,13 @@ class Flow(RulesOfAnyRelease):
             warn(behind)
 
     def fail(self) -> None:
-        guard.put_back(self._planned)
+        outputs.put_back(self._planned)
         print(printable(account.of_failed_run(self.project, self._planned)), file=sys.stderr)
 
     def _begin_run(self) -> None:
         self._launchers = lifetime.launchers()
+        dvc_internals.check_outputs(self.project.workspace.root)
+        conflicts.check(self.project.workspace)
         for doubt in self.project.doubts():
             warn(doubt)
         self._stale = staleness.stale_jobs(self.jobs)
@@ -70,7 +74,8 @@ class Flow(RulesOfAnyRelease):
         if self._lock:
             self._run.begin()
             self._prepare_results()
-        files.write(self._run.config_path, records.encode(self.project.values))
+        self.project.share_with_jobs()
+        weights_of(self.project).share_with_jobs()
 
     def _prepare_results(self) -> None:
         workspace, past, stale = self.project.workspace, time.time() - 3, set(self._stale)

@@ -1,97 +1,113 @@
-"""Before any job: every stored reply goes into the journal, and none may be missing."""
+"""Before any job: every stored reply that may be needed goes into the journal. Where one cannot be
+had, the jobs that might buy it again are told not to."""
 
-import os
+import itertools
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
-from benchtrail import dvc_internals, layout, records, run
-from benchtrail.errors import BenchtrailError, listing
-from benchtrail.hashing import Hashes
+from benchtrail import dvc_internals, git, layout, run
+from benchtrail.errors import BenchtrailError, listing, some, warn
+from benchtrail.history import replies
+from benchtrail.history.archive import Archive
+from benchtrail.history.replies import ReplyFile
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.replies import Entry, Judged, Response
-from benchtrail.inference.requests import Target
-from benchtrail.provenance import dag, receipts
 from benchtrail.provenance.jobs import AnyJob, Jobs
-from benchtrail.records import Record
+from benchtrail.provenance.weights import weights_of
+from benchtrail.steps import asking
+from benchtrail.steps.asking import Call, Caution
+
+OVERRIDE = "To buy the replies again instead, set BENCHTRAIL_REPAY=1."
+NOT_PUSHED = "Whoever made them must `dvc push --all-commits`."
+FILES_SHOWN = 10
 
 
 def secure_replies(jobs: Jobs, planned: list[AnyJob]) -> None:
-    missing = adopt_replies(jobs, planned)
-    if run.switched_on("BENCHTRAIL_REPAY"):
-        return
-    if unvouched := [layout.receipt(job.name) for job in planned if _lacks_receipt(job)]:
-        problem = "These receipts are damaged or missing, so paid replies cannot be used:"
-        raise _refusal(problem, unvouched, "Restore them with Git.")
-    if missing:
-        problem = "Receipts record paid replies that are neither here nor in the journal:"
-        behind = dvc_internals.lock_warning(jobs.project.workspace.root)
-        raise _refusal(problem, missing, f"Run `dvc pull` to get them. {behind}".strip())
+    guard = Guard(jobs, planned)
+    if unpulled := guard.unpulled():
+        if run.switched_on("BENCHTRAIL_REPAY"):
+            return
+        problem = "Receipts record paid replies that are not pulled yet:"
+        raise BenchtrailError(f"{_listed(problem, unpulled)}\n{dvc_internals.PULL} {OVERRIDE}")
+    for call, caution in guard.look_back():
+        caution.leave_for(call)
 
 
-def adopt_replies(jobs: Jobs, planned: list[AnyJob]) -> list[str]:
-    """Gives the files whose replies the planned jobs might buy a second time."""
-    workspace, config = jobs.project.workspace, jobs.project.config
-    journal, hashes, missing = Journal(workspace), Hashes(workspace), []
-    current, due = {job.name for job in jobs.all}, {job.name for job in planned}
-    asked = [target.identity for job in planned for target in job.settings.targets.values()]
-    entries = (*config.models.values(), *config.judges.values())
-    served = [Target.from_config(model).identity for model in entries if model.serve]
-    # The last file to be adopted wins a request that two people bought.
-    for name in sorted(receipts.stored(workspace), key=lambda name: (name in current, name in due)):
-        step = dag.STEPS.get(name.partition("/")[0])
-        if not step or not step.answers or not (receipt := receipts.read(workspace, name)):
-            continue
-        settings, (path, sha) = step.settings.of(receipt.settings), receipt.output
-        own = [target.identity for target in settings.targets.values()]
-        needed = name in due or any(who in asked for who in own)
-        if hashes(path) == sha:
-            if settings.roles and (needed or not journal.knows(sha)):
-                journal.adopt(sha, _entries(workspace / path, step.answers))
-        elif needed and any(_is_paid(who, served) for who in own) and not journal.holds(sha):
-            missing.append(path)
-    hashes.save()
-    return missing
+class Guard:
+    def __init__(self, jobs: Jobs, planned: list[AnyJob]) -> None:
+        self._workspace, self._planned = jobs.project.workspace, planned
+        self._journal, self._archive = Journal(self._workspace), Archive(self._workspace)
+        calls = (call for job in planned if job.step.answers for call in asking.calls_of(job))
+        self._calls = [call for call in calls if call.target]
+        weights_of(jobs.project).record_heirs()
+        self._absent = replies.adopt_checked_out(jobs, planned, self._journal)
+
+    def unpulled(self) -> list[ReplyFile]:
+        paid = [call.target for call in self._calls if call.target and not call.model.serve]
+        return [
+            stored
+            for stored in self._absent
+            if stored.may_answer(paid)
+            and self._archive.awaits_pull("/".join(stored.wanted.path.split("/")[:2]))
+        ]
+
+    def look_back(self) -> Iterator[tuple[Call, Caution]]:
+        """Adopts what history holds, and gives what each call must know before it sends."""
+        if not self._calls:
+            return
+        blind = self._fetch_commits()
+        known = itertools.chain(self._absent, replies.in_history(self._workspace))
+        asked = replies.asked_by(self._planned)
+        lost = replies.adopt_history(self._archive, known, asked, self._journal)
+        self._adopt_unvouched()
+        for call in self._calls:
+            if own := [
+                stored for stored in lost if call.target and stored.may_answer([call.target])
+            ]:
+                yield call, self._caution(call, own)
+            elif blind:
+                yield call, Caution(blind, forbids=False)
+
+    def _fetch_commits(self) -> str | None:
+        """Gives why some of the team's commits cannot be seen, if they cannot."""
+        root, unseen = self._workspace.origin, "replies that colleagues pushed may be bought again"
+        if not dvc_internals.has_remote(root) or not git.answer(root, "remote"):
+            return None
+        if git.answer(root, "rev-parse", "--is-shallow-repository") == "true":
+            return f"this clone is shallow, so {unseen}. `git fetch --unshallow` gets the history."
+        if not git.prefetch(root):
+            return (
+                f"Git's remote cannot be reached without asking you, so {unseen} since `git fetch`."
+            )
+        return None
+
+    def _adopt_unvouched(self) -> None:
+        """Replies whose receipt is lost fill the gaps that are left."""
+        for job in self._planned:
+            if job.settings.targets and job.output.exists() and not job.receipt():
+                with suppress(BenchtrailError):  # a damaged file gives what it can
+                    entries = replies.entries(job.name, job.output)
+                    if new := [entry for entry in entries if entry[0] not in self._journal]:
+                        warn(f"{layout.receipt(job.name)} is lost, so its replies are unchecked.")
+                        self._journal.fill(new)
+
+    def _caution(self, call: Call, lost: list[ReplyFile]) -> Caution:
+        """A model that is served here costs only time, and needs no network."""
+        may_forbid = not call.model.serve and not run.switched_on("BENCHTRAIL_REPAY")
+        override = f" {OVERRIDE}" if may_forbid else ""
+        if error := self._archive.unreachable:
+            problem = f"DVC's remote cannot be reached ({error}), and it may hold these replies:"
+            remedy = f"`dvc pull` needs it too. Mend that, and run again.{override}"
+            return Caution(f"{_listed(problem, lost)}\n{remedy}", may_forbid)
+        if current := [stored for stored in lost if not stored.wanted.commit]:
+            problem = "Receipts record replies that are not here, in DVC's cache or on its remote:"
+            remedy = dvc_internals.lock_warning(self._workspace.root) or NOT_PUSHED
+            return Caution(f"{_listed(problem, current)}\n{remedy}{override}", may_forbid)
+        commits = list(dict.fromkeys(stored.wanted.commit[:8] for stored in lost))
+        words = f"replies of {call.name} were committed but never pushed, in {some(commits, 3)}"
+        return Caution(f"{words}. Any of them that are needed are bought again.", forbids=False)
 
 
-def set_aside(planned: list[AnyJob]) -> None:
-    """Snakemake deletes a job's output before the job. If it then fails, the replies that were
-    published must not drop out of DVC."""
-    for job in (job for job in planned if job.step.answers):
-        with suppress(OSError):
-            os.link(job.output, _aside(job))
-
-
-def put_back(planned: list[AnyJob]) -> None:
-    for job in planned:
-        if _aside(job).exists() and not job.output.exists():
-            job.output.parent.mkdir(parents=True, exist_ok=True)
-            _aside(job).replace(job.output)
-
-
-def _refusal(problem: str, paths: list[str], remedy: str) -> BenchtrailError:
-    override = "To buy the replies again instead, set BENCHTRAIL_REPAY=1."
-    return BenchtrailError(f"{listing(problem, paths, 10)}\n{remedy} {override}")
-
-
-def _aside(job: AnyJob) -> Path:
-    return job.project.run.folder / f"aside-{records.digest(job.name)[:16]}"
-
-
-def _lacks_receipt(job: AnyJob) -> bool:
-    paid = any(_is_paid(target.identity, []) for target in job.settings.targets.values())
-    if not job.step.answers or not paid or job.receipt():
-        return False
-    if not job.output.exists():
-        return (job.workspace / layout.receipt(job.name)).exists()
-    journal = Journal(job.workspace)
-    return not all(key in journal for key, _ in _entries(job.output, job.step.answers))
-
-
-def _entries(path: Path, kind: type[Response | Judged]) -> Iterator[Entry]:
-    for line in records.read(path, kind):
-        yield from line.entries()
-
-
-def _is_paid(who: Record, served: list[Record]) -> bool:
-    return who not in served and not who["endpoint"].startswith("command ")
+def _listed(problem: str, stored: list[ReplyFile]) -> str:
+    wanted = (each.wanted for each in stored)
+    names = [f"{path} of {commit[:8]}" if commit else path for path, _, commit in wanted]
+    return listing(problem, names, FILES_SHOWN)

@@ -99,14 +99,18 @@ def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> Iterator[Need]:
             lines += predictions.compute(job, predictions.present(job)).lines
         for call in calls_of(job):
             need = Need(call, journal, seen)
-            lines += map(need.attempt, infer.tasks(job, call.role, call.answers(need)).values())
+            lines += map(
+                need.attempt, infer.tasks(job, call.role, call.answers(need, journal)).values()
+            )
             yield need
         is_judged = dag.JUDGE.applies(jobs.project, job.benchmark)
         for call in calls_of(jobs.get(dag.JUDGE, *cell)) if is_judged else ():
             if call.role in call.job.settings.targets:
                 need = Need(call, journal, seen)
                 need.waiting = sum(line is None for line in lines)
-                tasks = judge.tasks(call.job, call.role, call.answers(need), filter(None, lines))
+                tasks = judge.tasks(
+                    call.job, call.role, call.answers(need, journal), filter(None, lines)
+                )
                 for task in tasks.values():
                     need.attempt(task)
                 yield need

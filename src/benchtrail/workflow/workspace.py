@@ -1,9 +1,8 @@
 """Makes a workspace from the installed package."""
 
-import subprocess
 from pathlib import Path
 
-from benchtrail import __version__, dvc_internals, files, layout
+from benchtrail import __version__, dvc_internals, files, git, layout
 from benchtrail.errors import BenchtrailError
 
 WORKFLOW = (
@@ -40,13 +39,13 @@ def create(folder: Path) -> list[str]:
     for name in (layout.STATE, ".snakemake"):
         if not (ignore := folder / name / ".gitignore").exists():
             files.write(ignore, b"*\n")
-    top = _call(folder, "git", "rev-parse", "--show-toplevel", check=False)
-    if not top or _call(folder, "git", "check-ignore", "dvc.yaml", check=False):
-        _call(folder, "git", "init", "--quiet")
+    top = git.answer(folder, "rev-parse", "--show-toplevel")
+    if not top or git.answer(folder, "check-ignore", "dvc.yaml"):
+        git.call(folder, "init", "--quiet")
         top = str(folder)
     if not (folder / ".dvc").exists():
         dvc_internals.init(folder, inside_repository=not Path(top).samefile(folder))
-        _call(folder, "git", "add", ".dvc/config")
+        git.call(folder, "add", ".dvc/config")
     return kept
 
 
@@ -57,15 +56,3 @@ def starter_files() -> dict[str, bytes]:
         names = [f"{entry}/{name}" for name in files.names_under(source)] or [entry]
         found |= {n: (layout.starter() / n).read_bytes() for n in names if "__pycache__" not in n}
     return found
-
-
-def _call(folder: Path, *command: str, check: bool = True) -> str:
-    try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    except FileNotFoundError:
-        raise BenchtrailError(
-            f"{command[0]} is not installed. Install it, and run again."
-        ) from None
-    if check and done.returncode:
-        raise BenchtrailError(f"Setting up {folder} failed: {done.stderr.strip().splitlines()[-1]}")
-    return done.stdout.strip()

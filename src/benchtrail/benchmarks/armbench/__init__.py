@@ -81,6 +81,10 @@ class ARMBench(Benchmark):
             found.append(f"page embedder {Path(settings.embedder).name}")
         return found
 
+    @property
+    def tool_embedder(self) -> str | None:
+        return self.settings.embedder if self.settings.tools else None
+
     def run_tool(
         self, context: Record, name: str, arguments: Any, images: dict[str, Ref], new_image: str
     ) -> Record:

@@ -1,0 +1,59 @@
+"""Scores that another version of the scorer gave. They are no sign of tampering, but they pass only
+if the present scorer gives the same."""
+
+from collections.abc import Iterator
+
+from benchtrail import __version__, records
+from benchtrail.provenance import code
+from benchtrail.provenance.jobs import AnyJob
+from benchtrail.provenance.receipts import Receipt
+from benchtrail.report.scores import CellScores, Scored
+from benchtrail.steps import score
+
+FIRST_RELEASE = "0.1.0"  # in which every built-in scorer had version 1
+
+
+def is_other(job: AnyJob, receipt: Receipt) -> bool:
+    return receipt.code.scorer != job.kind.scorer_version
+
+
+def is_impossible(job: AnyJob, receipt: Receipt) -> bool:
+    """Whether the code that the receipt names is known to have another version."""
+    made_by, is_built_in = receipt.code, type(job.kind).__module__.startswith("benchtrail.")
+    if (made_by.benchtrail, made_by.digest) == (__version__, code.digest(job)):
+        return is_other(job, receipt)
+    return is_built_in and made_by.benchtrail == FIRST_RELEASE and made_by.scorer != 1
+
+
+def is_older(job: AnyJob, receipt: Receipt) -> bool:
+    then, now = receipt.code.scorer, job.kind.scorer_version
+    return not (isinstance(then, int) and isinstance(now, int)) or 1 <= then < now
+
+
+def reproduced_by(job: AnyJob, receipt: Receipt) -> str:
+    then, now = receipt.code.scorer, job.kind.scorer_version
+    return (
+        f"was made by version {then} of the {job.kind.settings.type} scorer, and this is version "
+        f"{now}. Audit it with that scorer, under benchtrail {receipt.code.benchtrail}"
+    )
+
+
+def changes(job: AnyJob) -> Iterator[str]:
+    """What the present scorer gives otherwise: figures, then the number of samples."""
+    stored, fresh = list(records.read(job.output, Scored)), list(score.compute(job).lines)
+    before, after = (CellScores(type(job.kind), lines).figures() for lines in (stored, fresh))
+    for figure_id, old in before.items():
+        name = "/".join([job.benchmark, job.model, *figure_id])
+        if (new := after.get(figure_id)) is None:
+            yield f"{name}: {old.value:.4f} → none"
+        elif f"{old.value:.4f}" != f"{new.value:.4f}":
+            yield f"{name}: {old.value:.4f} → {new.value:.4f}"
+    if moved := sum(map(_differ, stored, fresh)) + abs(len(stored) - len(fresh)):
+        yield f"{job.benchmark}/{job.model}: {moved:,} of {len(fresh):,} replies score otherwise"
+
+
+def _differ(old: Scored, new: Scored) -> bool:
+    """In anything that a figure rests on. A later scorer may add metrics."""
+    fields = ("task", "sample_id", "repeat", "status", "score", "slices", "cluster")
+    is_same = all(getattr(old, name) == getattr(new, name) for name in fields)
+    return not (is_same and old.metrics.items() <= new.metrics.items())

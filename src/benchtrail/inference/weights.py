@@ -1,0 +1,62 @@
+"""A model's weights on this machine: where they are, and a digest of their content."""
+
+import os
+import re
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from benchtrail import files
+from benchtrail.config.schema import Model
+from benchtrail.data import hashlist
+from benchtrail.hashing import Hashes
+from benchtrail.progress import Progress
+from benchtrail.workspace import Workspace
+
+SUFFIXES = (".safetensors", ".gguf", ".bin", ".pt", ".pth", ".ckpt", ".onnx")
+
+
+def paths(model: Model, workspace: Workspace) -> list[Path]:
+    """What `weights` names. Else, for `serve`, `model` and any argument that holds weights."""
+    if model.weights or not model.serve:
+        return [workspace.user_path(name) for name in model.weights or ()]
+    words: list[str] = []
+    with suppress(ValueError):  # the shell will say what is wrong with the quotes
+        words = shlex.split(model.serve.replace("{model}", shlex.quote(str(model.model))))
+    arguments = (re.sub(r"^[\w-]+=", "", word) for word in words if len(word) < 256)
+    given = filter(_holds_weights, map(workspace.user_path, filter(None, arguments)))
+    found = dict.fromkeys([workspace.user_path(str(model.model)), *given])
+    home = workspace.root.resolve()
+    return [
+        path for path in found if os.path.exists(path) and not home.is_relative_to(path.resolve())
+    ]
+
+
+def digest(model: Model, workspace: Workspace) -> str | None:
+    """None unless they are all here. A single file's digest is its SHA-256."""
+    parts = [_files(path) for path in paths(model, workspace)]
+    if not parts or not all(parts):
+        return None
+    hashes = Hashes(Workspace(workspace.origin))
+    unread = [path for part in parts for path in part.values() if not hashes.remembered(path)]
+    size = sum(path.stat().st_size for path in unread)
+    progress = Progress(f"hash the weights of {model.model}", size, unit="MB", per=10**6)
+    listings = [
+        {name: str(hashes(path, progress.advance)) for name, path in part.items()} for part in parts
+    ]
+    hashes.save()
+    digests = [listing.get("") or hashlist.digest(listing) for listing in listings]
+    return digests[0] if len(digests) == 1 else hashlist.digest(dict.fromkeys(digests, ""))
+
+
+def _files(path: Path) -> dict[str, Path]:
+    """By name within the folder. Hidden files, such as `.git`, are no part of a model."""
+    path = path.absolute()
+    if path.is_file():
+        return {"": path}
+    return {name: path / name for name in files.visible_under(path) if (path / name).is_file()}
+
+
+def _holds_weights(path: Path) -> bool:
+    names = os.listdir(path) if os.path.isdir(path) else [path.name]
+    return any(name.endswith(SUFFIXES) for name in names)
