@@ -45,7 +45,7 @@ def named(name: str, workspace: Workspace | None = None) -> str:
     for root in ((workspace or Workspace()).root, layout.starter()):
         if (root / path).exists():
             return _read(root / path)
-    raise BenchtrailError(f"{path} is missing. Restore it with `git checkout {path}`.")
+    raise BenchtrailError(f"{path} is missing. Write the prompt in that file.")
 
 
 def chosen(value: str, workspace: Workspace) -> str:

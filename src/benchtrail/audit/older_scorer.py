@@ -27,7 +27,9 @@ def is_impossible(job: AnyJob, receipt: Receipt) -> bool:
 
 def is_older(job: AnyJob, receipt: Receipt) -> bool:
     then, now = receipt.code.scorer, job.kind.scorer_version
-    return not (isinstance(then, int) and isinstance(now, int)) or 1 <= then < now
+    if isinstance(then, int) and isinstance(now, int):
+        return 1 <= then < now
+    return type(then) is type(now)  # a plug-in may name its versions in words
 
 
 def reproduced_by(job: AnyJob, receipt: Receipt) -> str:

@@ -19,7 +19,7 @@ def read(workspace: Workspace) -> Record:
         return {name: {"commit": pin["commit"], **pin} for name, pin in sources.items()}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise BenchtrailError(
-            f"{path} is damaged. Restore it with `git checkout {path}`, or delete it to pin afresh."
+            f"{path} is damaged. Restore an earlier copy, or delete it to pin afresh."
         ) from None
 
 

@@ -37,7 +37,7 @@ def digest(model: Model, workspace: Workspace) -> str | None:
     parts = [_files(path) for path in paths(model, workspace)]
     if not parts or not all(parts):
         return None
-    hashes = Hashes(Workspace(workspace.origin))
+    hashes = Hashes(Workspace(workspace.origin.absolute()))
     unread = [path for part in parts for path in part.values() if not hashes.remembered(path)]
     size = sum(path.stat().st_size for path in unread)
     progress = Progress(f"hash the weights of {model.model}", size, unit="MB", per=10**6)
