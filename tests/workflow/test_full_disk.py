@@ -68,7 +68,8 @@ def test_a_full_disk_stops_each_step_cleanly_and_no_reply_is_bought_twice(ws, se
     assert "The journal" in disk.snakemake(status=1)
     assert 0 < len(endpoint.seen) < SAMPLES
 
-    disk.leave_free(600_000 + REPLY_BYTES * (SAMPLES - len(endpoint.seen)))  # for the journal only
+    # For the journal and for the unfinished cell's copy, but not for the responses too.
+    disk.leave_free(600_000 + 2 * REPLY_BYTES * (SAMPLES - len(endpoint.seen)))
     assert "results/responses/quiz/m.jsonl: No space left" in disk.snakemake(status=1)
 
     disk.leave_free(8_000_000)

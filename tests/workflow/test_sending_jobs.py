@@ -77,7 +77,7 @@ def test_a_broken_benchmark_or_model_holds_back_no_other_cell(ws, serve):
     ws.config["judges"]["unused"] = endpoint.model(api_key_env="UNSET_KEY")
     account = ws.configure().snakemake(status=1).split("The run did not finish")[1]
     assert scored(ws) == {"a/x", "c/x"} and asked(endpoint) == {"x": 6, "y": 1, "j": 3}
-    assert "- verify/b:" in account and "- infer/a/y: 3 of 3 samples have no reply" in account
+    assert "- download/b:" in account and "- infer/a/y: 3 of 3 samples have no reply" in account
 
 
 def test_a_served_model_and_a_served_judge_start_once_each(ws, endpoint):

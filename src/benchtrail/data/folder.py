@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 
 from benchtrail import files, layout, records
@@ -56,7 +57,11 @@ class Copy(Folder):
 
     def __init__(self, workspace: Workspace, benchmark: str) -> None:
         super().__init__(workspace / layout.data(benchmark))
-        self.uncopied = uncopied(workspace, benchmark)
+        self._workspace, self._benchmark = workspace, benchmark
+
+    @cached_property
+    def uncopied(self) -> list[str]:
+        return uncopied(self._workspace, self._benchmark)
 
     def matching(self, pattern: str) -> list[str]:
         return matches([*super().matching(pattern), *self.uncopied], pattern)
