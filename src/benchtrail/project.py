@@ -91,8 +91,8 @@ class Project:
     def asked(self, benchmark: str, model: str) -> dict[str, tuple[str, Model]]:
         """The entries of the config that a cell asks, with their ids, by role."""
         kind, judges = self.benchmarks[benchmark], self.config.judges
-        named = {"judge": kind.judge or "", "embedder": kind.embedder or ""}
-        found = {role: (name, judges[name]) for role, name in named.items() if name in judges}
+        named = {"judge": kind.judge, "extractor": kind.extractor, "embedder": kind.embedder}
+        found = {role: (id_, judges[id_]) for role, id_ in named.items() if id_ and id_ in judges}
         return {"model": (model, self.config.models[model])} | found
 
     def templates(self, name: str) -> dict[str, str]:
@@ -108,6 +108,15 @@ class Project:
         template = self.text(keys, chosen) if chosen else benchmark.judge_template()
         if not {"reference", "response"} <= templates.fields_in(template):
             raise self.error(keys, "a judge's prompt must hold {reference} and {response}.")
+        return template
+
+    def extractor_template(self, name: str) -> str:
+        template = templates.named("extractor", self.workspace)
+        used = templates.fields_in(template)
+        if "response" not in used or "reference" in used:
+            file = f"{layout.PROMPT_TEMPLATES}/extractor.txt"
+            problem = f"{file} must hold {{response}}, and must not hold {{reference}}."
+            raise self.error(("benchmarks", name, "extractor"), problem)
         return template
 
     def text(self, keys: Keys, value: str) -> str:
@@ -161,9 +170,10 @@ class Project:
         if settings.prompt and "main" not in benchmark.templates():
             remedy = f"Edit its files in {layout.PROMPT_TEMPLATES}/."
             raise self.error((*keys, "prompt"), f"this type has several prompts. {remedy}")
-        if benchmark.judge and benchmark.judge not in (judges := self.config.judges):
-            remedy = suggest(benchmark.judge, judges) if judges else "Add it under `judges`."
-            raise self.error((*keys, "judge"), f"there is no judge '{benchmark.judge}'. {remedy}")
+        for role, judge in {"judge": benchmark.judge, "extractor": benchmark.extractor}.items():
+            if judge and judge not in (judges := self.config.judges):
+                remedy = suggest(judge, judges) if judges else "Add it under `judges`."
+                raise self.error((*keys, role), f"there is no judge '{judge}'. {remedy}")
         if self.config.report.publish and benchmark.slices_show_answers:
             problem = "a published page shows slice labels. Take the answers' column out."
             raise self.error((*keys, "slices"), problem)

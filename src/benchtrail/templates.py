@@ -61,4 +61,4 @@ def chosen(value: str, workspace: Workspace) -> str:
 
 def _read(path: Path) -> str:
     # Editors end a file with a newline, which is not part of the prompt.
-    return unix_lines(read_text(path, str(path), MOST_BYTES)).removesuffix("\n")
+    return read_text(path, str(path), MOST_BYTES).removesuffix("\n")

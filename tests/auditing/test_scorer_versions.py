@@ -6,8 +6,9 @@ import pytest
 
 from benchtrail import __version__
 from benchtrail.benchmarks import grading
-from benchtrail.benchmarks.base import Benchmark, Score
+from benchtrail.benchmarks.base import Score
 from benchtrail.benchmarks.custom import CustomBenchmark
+from benchtrail.benchmarks.zerobench import ZeroBench
 from benchtrail.provenance import code, receipts
 
 RECEIPT = "results/receipts/score/quiz/m.json"
@@ -16,7 +17,8 @@ RECEIPT = "results/receipts/score/quiz/m.json"
 @pytest.fixture
 def later_release(monkeypatch):
     monkeypatch.setattr(code, "_of_package", lambda: "later")
-    monkeypatch.setattr(Benchmark, "scorer_version", 99)
+    for kind in (CustomBenchmark, ZeroBench):
+        monkeypatch.setattr(kind, "scorer_version", 99)
 
 
 def reseal(ws, **made_by):

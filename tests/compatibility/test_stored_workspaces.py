@@ -1,13 +1,20 @@
 """What 0.1.0 stored opens, runs with its own workflow files, and buys nothing."""
 
 import json
+import re
 import shutil
 
 from support.workspace import serve_command
 
 
+def figures(ws):
+    """The summary, less the digests of the score files, which now also name their rules."""
+    return [row | {"receipt": ""} for row in ws.summary()]
+
+
 def changed(ws):
-    """Every result that differs from the stored one, but for a receipt's code and new files."""
+    """Every result up to the judgements that differs from the stored one, but for a receipt's code
+    and new files."""
 
     def content(text, name):
         if "/receipts/" not in name:
@@ -19,7 +26,8 @@ def changed(ws):
     return [
         name
         for name in ws.call("git", "diff", "--name-only", "stored", "--", "results").split()
-        if content(ws.call("git", "show", f"stored:{name}"), name)
+        if not re.search(r"receipts/(score|report|page)|summary", name)
+        and content(ws.call("git", "show", f"stored:{name}"), name)
         != content((ws / name).read_text(), name)
     ]
 
@@ -30,19 +38,21 @@ def test_results_and_a_journal_alone(unpack):
     assert "observation_2" in ws.benchtrail(
         "trace", "armbench", "m", "--task", "fine_grained_perception", "--sample", "0"
     )
-    summary = (ws / "results/summary.csv").read_bytes()
+    summary = figures(ws)
     for folder in ("responses", "judgements", "scores"):
         shutil.rmtree(ws / "results" / folder)
     ws.evaluate()  # from the stored journal: nothing listens at the stored address
-    assert (ws / "results/summary.csv").read_bytes() == summary
+    assert figures(ws) == summary
 
 
 def test_its_own_rules_write_the_same_bytes_from_its_journal(ws):
     assert "Every number follows" in ws.benchtrail("audit")
+    summary = figures(ws)
     for folder in ("responses", "judgements", "scores"):
         shutil.rmtree(ws / "results" / folder)
     ws.call("dvc", "repro")
     assert changed(ws) == []  # the receipts hold the hash of every file
+    assert figures(ws) == summary
     assert "Every number follows" in ws.benchtrail("audit")
 
 

@@ -132,7 +132,7 @@ FAULTY = {
     "quote.csv": ('id,question,answer\n1,"open,3\n2,b,4\n', "quote.csv:2: .*Close the quote"),
     "header.csv": (
         "id,prompt,answer\n1,a,b\n",
-        "no header row has the columns id, question, answer",
+        "no header row has the columns question, answer",
     ),
     "twice.csv": ("id,question,answer,Answer\n1,a,b,c\n", "'answer' is there twice"),
     "blank.csv": ("id,question,answer\n1,a,\n", "blank.csv:2: 'answer' is empty"),
@@ -166,10 +166,12 @@ def test_a_faulty_table_names_the_cause(ws, endpoint, name):
         evaluate(ws, endpoint, name, FAULTY[name][0])
 
 
-def test_a_file_over_the_limit_is_refused_unread(tmp_path):
-    with open(path := tmp_path / "big.csv", "wb") as file:
-        file.truncate(tables.MOST_BYTES + 1)
-    assert "over the limit of 1,024 MB" in str(next(tables.read_table(path, "big.csv")))
+def test_a_line_over_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "MOST_LINE", 1 << 20)
+    (path := tmp_path / "big.csv").write_text("id\n" + "x" * (2 << 20))
+    assert "big.csv:2: the line is over the limit of 1 MB" in str(
+        next(tables.read_table(path, "big.csv"))
+    )
 
 
 def test_any_cells_come_back_from_a_csv(tmp_path):

@@ -4,13 +4,18 @@ if the present scorer gives the same."""
 from collections.abc import Iterator
 
 from benchtrail import __version__, records
-from benchtrail.provenance import code
+from benchtrail.provenance import code, dag
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.report.scores import CellScores, Scored
 from benchtrail.steps import score
 
 FIRST_RELEASE = "0.1.0"  # in which every built-in scorer had version 1
+
+
+def covers(job: AnyJob) -> bool:
+    """Reading a judge's reply is versioned with the scorer, and so is reading a user's table."""
+    return job.step is dag.JUDGE or (job.step is dag.VERIFY and job.settings.type == "custom")
 
 
 def is_other(job: AnyJob, receipt: Receipt) -> bool:
@@ -29,7 +34,7 @@ def is_older(job: AnyJob, receipt: Receipt) -> bool:
     then, now = receipt.code.scorer, job.kind.scorer_version
     if isinstance(then, int) and isinstance(now, int):
         return 1 <= then < now
-    return type(then) is type(now)  # a plug-in may name its versions in words
+    return isinstance(then, str) and isinstance(now, str)  # a plug-in may use words
 
 
 def reproduced_by(job: AnyJob, receipt: Receipt) -> str:

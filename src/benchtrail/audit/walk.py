@@ -71,10 +71,10 @@ class Audit:
 
     def _note(self, job: AnyJob, problem: recompute.Problem) -> None:
         file, words, figures, changes = problem
-        scoring = self._all.get(dag.SCORE, job.benchmark, job.model) if job.model else None
+        cells = (score for score in self._all.of(dag.SCORE) if job in score.upstream)
+        scoring = next(cells, None) if older_scorer.covers(job) else None
         scored = scoring and self._receipt(scoring)
-        # Reading a judge's reply is part of the scorer.
-        if job.step is dag.JUDGE and scoring and scored and older_scorer.is_other(scoring, scored):
+        if scoring and scored and older_scorer.is_other(scoring, scored):
             words, changes = older_scorer.reproduced_by(scoring, scored), [f"{file} {words}"]
         if changes is None:
             self._find(job.name, file, words, figures)

@@ -4,16 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from benchtrail.benchmarks.metrics import Metric, amount
-from benchtrail.config.schema import BenchmarkSettings
+from benchtrail.config.schema import DATA, BenchmarkSettings, ExtractedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.errors import BenchtrailError
 from benchtrail.images.refs import Ref
 from benchtrail.inference.judging import Question
 from benchtrail.records import Record
 from benchtrail.workspace import Workspace
+
+T = TypeVar("T")
+LAST_LINE = "last line"  # stands in for an answer where no rule finds one
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Prompt:
     system: str | None = None
     tools: Record | None = None
     departures: list[str] = field(default_factory=list)
+    interleave: bool = False  # each image stands where the text has <image 1> and so on
 
 
 @dataclass
@@ -43,14 +47,41 @@ class Judgement:
     similarity: float | None = None
 
 
+@dataclass(frozen=True)
+class Reading(Generic[T]):
+    """What a reply answers, the rule that found it, and its place, counted in code points."""
+
+    value: T
+    rule: str
+    span: tuple[int, int]
+
+    def shown_as(self, text: str) -> "Reading[str]":
+        return Reading(text, self.rule, self.span)
+
+
 @dataclass
 class Score:
-    """`extracted` is None where the reply holds no answer. `parts` are shown, not averaged."""
+    """`extracted` is None where the reply holds no answer. `parts` are shown, not averaged.
+    `rule` and `span` say how the tolerant reader found the answer, and where in the reply."""
 
     score: float
     extracted: str | None
     metrics: dict[str, float] = field(default_factory=dict)
     parts: Record = field(default_factory=dict)
+    rule: str | None = None
+    span: tuple[int, int] | None = None
+
+    @classmethod
+    def of(cls, score: float, reading: Reading[str] | None) -> Self:
+        return cls(score, reading.value if reading else None).read_by(reading)
+
+    def read_by(self, reading: Reading[Any] | None) -> Self:
+        self.rule, self.span = (reading.rule, reading.span) if reading else (None, None)
+        return self
+
+    @property
+    def is_read(self) -> bool:
+        return self.rule is not None and (self.rule != LAST_LINE or self.score == 1)
 
 
 class Column(NamedTuple):
@@ -93,6 +124,10 @@ class Benchmark(ABC):
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
         """A pure function. A failed request is scored as an empty reply."""
 
+    def data_options(self) -> Record:
+        """The type's own settings that can change what `load` gives."""
+        return self.settings.options(DATA)
+
     def templates(self) -> dict[str, str]:
         """The text of every template that `prompt` uses. `main` is what a user can replace."""
         return {"main": "{question}"}
@@ -121,6 +156,15 @@ class Benchmark(ABC):
         return getattr(self.settings, "judge", None)
 
     @property
+    def extractor(self) -> str | None:
+        """The judge that says what a reply answered, where no rule can."""
+        return self.settings.extractor if isinstance(self.settings, ExtractedSettings) else None
+
+    def asks(self, sample: Sample) -> tuple[str, str]:
+        """The question and the options that an extractor is shown."""
+        return sample.fields.get("question", ""), sample.fields.get("options", "")
+
+    @property
     def embedder(self) -> str | None:
         """What compares `texts_to_compare`."""
         return None
@@ -140,7 +184,9 @@ class Benchmark(ABC):
     def judge_params(self) -> Record:
         return {"temperature": 0, "max_tokens": 4096}
 
-    def question_for_judge(self, sample: Sample, reply: Reply, template: str) -> Question | None:
+    def question_for_judge(
+        self, sample: Sample, reply: Reply, template: str
+    ) -> Question[bool] | None:
         return None
 
     def texts_to_compare(self, sample: Sample, reply: Reply) -> list[str] | None:

@@ -21,6 +21,7 @@ OURS = {
     "armbench-tools-native": "883842b4",
     "armbench-tools-spent": "30a23a96",
     "armbench-tools-system": "ac98947a",
+    "extractor": "65db4b15",
     "judge": "a87b6dc2",
     "mmtr": "c85debd2",
     "mmtr-judge": "3009d836",
@@ -29,6 +30,11 @@ OURS = {
 
 def mark(text: str) -> str:
     return records.digest(text)[:8]
+
+
+def edits(template: str, kind: str) -> list[str]:
+    """For a prompt of which the authors have no version."""
+    return [note for note in departures({kind: template}, kind) if note.startswith("edited")]
 
 
 def departures(templates: Mapping[str, str], kind: str = "prompt") -> list[str]:

@@ -73,6 +73,7 @@ def _sample(sample: trace.SampleTrace) -> Iterator[str]:
         "reply": response.reply.response,
         "error": response.error,
         "judge": judged.judges_reply if judged else None,
+        "extractor": judged.extraction.reply if judged and judged.extraction else None,
     }
     for title, text in said.items():
         if text or title == "reply":
@@ -83,6 +84,8 @@ def _sample(sample: trace.SampleTrace) -> Iterator[str]:
         "verdict": judged and judged.verdict,
         "similarity": judged and judged.similarity,
         "extracted": "(nothing)" if scored.extracted is None else scored.extracted,
+        "read by": scored.rule,
+        "read from": scored.span and response.reply.response[slice(*scored.span)][:200],
         "reference": reference,
         "score": scored.score,
         "metrics": scored.metrics | scored.parts or None,

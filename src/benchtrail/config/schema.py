@@ -227,6 +227,10 @@ class JudgedSettings(BenchmarkSettings):
     judge_prompt: Annotated[Text | None, JUDGE] = None
 
 
+class ExtractedSettings(BenchmarkSettings):
+    extractor: Annotated[Text | None, JUDGE] = None
+
+
 class ReportSettings(Section):
     title: Text = "Leaderboard"
     publish: bool = False

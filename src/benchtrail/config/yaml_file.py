@@ -15,7 +15,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from benchtrail.config.document import Document, Keys
 from benchtrail.errors import BenchtrailError, no_workspace
-from benchtrail.text import read_text, unix_lines
+from benchtrail.text import read_text
 
 MOST_BYTES, MOST_VALUES, MOST_DEPTH = 1 << 20, 200_000, 32
 TAG = "tag:yaml.org,2002:"
@@ -58,7 +58,7 @@ for _kind in ("str", "int", "float", "bool", "timestamp", "binary"):
 def read(path: Path, shown: str) -> Document:
     if not path.exists():
         raise no_workspace(shown)
-    text, yaml = unix_lines(read_text(path, shown, MOST_BYTES)), YAML()
+    text, yaml = read_text(path, shown, MOST_BYTES), YAML()
     yaml.Constructor = _AsTyped
     try:
         with warnings.catch_warnings(action="ignore"):  # of an anchor that is named again

@@ -4,15 +4,17 @@ import ast
 import json
 import re
 import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.records import Record
 
-QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+QUOTED = r"""(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
 
 
 class Fault(BenchtrailError):
@@ -25,16 +27,50 @@ def column_name(written: str) -> str:
     return unicodedata.normalize("NFC", " ".join(str(written).strip("\ufeff").split())).casefold()
 
 
+def is_nested(name: str) -> bool:
+    """As `meta.task` is, but not `3.5` or `...`."""
+    return "." in name and all(part.isidentifier() for part in name.split("."))
+
+
+def has_columns(headers: Iterable[str], needs: Iterable[str]) -> bool:
+    """For a name such as `meta.task`, the column `meta` will do."""
+    present = set(map(column_name, headers))
+    return all(present & {name, name.partition(".")[0]} for name in map(column_name, needs))
+
+
+class Numeral(str):
+    """A number in JSON. It stays as typed, since `2.50` is a different reference from `2.5`."""
+
+
+class ClassLabel(int):
+    """A class in a Parquet file: its number, and the name that the file gives it, if any."""
+
+    name: str
+
+    def __new__(cls, number: int, name: str) -> Self:
+        label = super().__new__(cls, number)
+        label.name = name
+        return label
+
+
 @dataclass
 class Row:
     place: str
     values: Record
+    key: str | None = None  # under which it stands, in JSON that is keyed by id
 
     def fault(self, problem: str) -> Fault:
         return Fault(f"{self.place}: {problem}")
 
     def get(self, column: str) -> Any:
-        value = self.values.get(column_name(column))
+        """A dot reaches into a nested column, unless it is part of a header."""
+        name = column_name(column)
+        value = self.values.get(name)
+        if name not in self.values and "." in name:
+            outer, _, inner = name.rpartition(".")
+            held = structured(self.get(outer))
+            keys = held.items() if isinstance(held, dict) else ()
+            value = next((item for key, item in keys if column_name(key) == inner), None)
         if isinstance(value, Fault):  # a cell that matters only if it is read
             raise value
         return value
@@ -46,7 +82,7 @@ class Row:
         """The cell as text. Without a default, it must not be empty."""
         value = self.get(column)
         if isinstance(value, str) and (default is not None or value.strip()):
-            return value
+            return str(value)
         if not _is_filled(value):
             if default is not None:
                 return default
@@ -62,22 +98,37 @@ class Row:
         value = self.get(column)
         if not _is_filled(value):
             return []
-        if isinstance(value, str) and value.strip().startswith("[") and value.strip().endswith("]"):
-            text = value.strip()
-            if re.fullmatch(rf"\[(?:{QUOTED}\s+)+{QUOTED}\]", text):  # NumPy prints no commas
-                text = f"[{', '.join(re.findall(QUOTED, text))}]"
-            for parse in (parse_json, ast.literal_eval):
-                try:
-                    return list(parse(text))
-                except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-                    continue
-        return value if isinstance(value, list) else [value]
+        held = structured(value)
+        return held if isinstance(held, list) else [value]
 
     def texts(self, column: str) -> list[str]:
         items = self.items(column)
         if any(item is None or isinstance(item, list | dict | bytes) for item in items):
             raise self.fault(f"'{column}' must be a list of texts.")
         return [as_text(item) for item in items]
+
+
+Rows = Iterator[Row | Fault]
+
+
+def structured(value: Any) -> Any:
+    """A list or an object that a cell holds as text, in JSON's or Python's way; else the cell."""
+    text = value.strip() if isinstance(value, str) else ""
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return value
+    if re.fullmatch(rf"\[(?:{QUOTED}\s+)+{QUOTED}\]", text):  # NumPy prints no commas
+        text = f"[{', '.join(re.findall(QUOTED, text))}]"
+    for parse in (parse_json, _parse_python):
+        try:
+            return parse(text)
+        except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+            continue
+    return value
+
+
+def _parse_python(text: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # about LaTeX's backslashes
+        return ast.literal_eval(text)
 
 
 def _is_filled(value: Any) -> bool:
@@ -90,5 +141,6 @@ def as_text(value: Any) -> str:
     return format(value, "f") if isinstance(value, Decimal) else str(value)
 
 
-# Numbers stay as typed: `2.50` is a different reference from `2.5`.
-parse_json = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None).decode
+parse_json = json.JSONDecoder(
+    parse_float=Numeral, parse_int=Numeral, parse_constant=lambda _: None
+).decode

@@ -4,6 +4,7 @@ import dataclasses
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from benchtrail import records
@@ -122,6 +123,7 @@ def resolve(
                 known[name] = None  # a fault is listed once
                 facts = probe(release.path(name))
                 known[name] = {"file": name, "sha256": hashes[name], **facts}
+                _check_contrast(release, facts, release.path(name), release.shown(name))
         except BadImage as error:
             release.faults.append(f"{sample.place}: {release.shown(name)} {error}")
             return None
@@ -172,5 +174,13 @@ def _extract(
     except BadImage as error:
         release.faults.append(f"{sample.place}: an embedded image {error}")
         return None
+    _check_contrast(release, ref, content, f"{sample.place}: an embedded image")
     keep(ref, content)
     return ref
+
+
+def _check_contrast(release: Release, ref: Ref, source: Path | bytes, shown: str) -> None:
+    from benchtrail.images import contrast
+
+    if not ref["plain"] and (doubt := contrast.doubt(source)):
+        release.warnings.append(f"{shown} {doubt}")

@@ -20,7 +20,12 @@ from benchtrail.report.cells import Cell
 MODEL = "model"
 ORDER = (DATA, PROMPT, MODEL, JUDGE, SCORER)
 PARTS_OF_A_SAMPLE = ("image", "reference", "question", "slice label", "cluster")
-LONG_TEXTS = {"system": "system prompt", "prompt": "own prompt", "template": "judge's prompt"}
+LONG_TEXTS = {
+    "system": "system prompt",
+    "prompt": "own prompt",
+    "template": "judge's prompt",
+    "extractor_template": "extractor's prompt",
+}
 SENT_WITH_PROMPT = ("system", "prompt", "image_limits")
 
 
@@ -54,7 +59,7 @@ class Versions:
         if judging := changed_settings(*self._settings(dag.JUDGE)):
             yield from (Cause(JUDGE, words, verdicts) for words in judging)
         elif verdicts and not content and not self._moved(dag.INFER, task):
-            yield Cause(JUDGE, "the same questions got other verdicts or similarities")
+            yield Cause(JUDGE, "the same questions got other verdicts, extractions or similarities")
 
         yield from (Cause(SCORER, w) for w in changed_settings(*self._settings(dag.SCORE)))
         versions = [cell.receipt(dag.SCORE).code.scorer for cell in self._cells]
@@ -155,7 +160,7 @@ def _changes(old: Record, new: Record, owner: str = "") -> Iterator[tuple[str, s
         elif key in LONG_TEXTS and max(len(before or ""), len(after or "")) > len("authors"):
             verb = "was added" if before is None else "was removed" if after is None else "changed"
             yield key, f"the {LONG_TEXTS[key]} {verb}"
-        elif key in ("judge", "embedder") and None in (before, after):
+        elif key in ("judge", "extractor", "embedder") and None in (before, after):
             name = next(filter(None, map((before or after or {}).get, ("model", "local"))))
             yield key, f"the {key} {name} was {'added' if after else 'removed'}"
         elif all(isinstance(value, dict | None) for value in (before, after)):

@@ -123,6 +123,9 @@ def _judge(cell: Cell) -> Record:
     settings, facts, found = cell.settings(dag.JUDGE), cell.facts(dag.JUDGE), Record()
     if settings.judge and facts.judge:
         found |= _endpoint(settings.judge.record(), facts.judge, "judge ")
+    if settings.extractor and facts.extractor:
+        found |= _endpoint(settings.extractor.record(), facts.extractor, "extractor ")
+        found["extractor prompt"] = wording.mark(settings.extractor_template or "")
     if settings.embedder and facts.embedder:
         found |= _endpoint(settings.embedder, facts.embedder, "embedder ")
     return found | {"judge prompt": settings.template and wording.mark(settings.template)}

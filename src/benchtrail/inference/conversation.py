@@ -11,7 +11,14 @@ from benchtrail.images.limits import OverLimit
 from benchtrail.images.refs import Ref
 from benchtrail.inference import requests
 from benchtrail.inference.answers import Answers, SampleFailed, Unanswered
-from benchtrail.inference.messages import Image, Message, RenderedPrompt, Text, images_in
+from benchtrail.inference.messages import (
+    Image,
+    Message,
+    RenderedPrompt,
+    Text,
+    images_in,
+    interleave,
+)
 from benchtrail.inference.replies import Completion, Response, ToolResult, Turn
 from benchtrail.inference.requests import ChatRequest, Computation, RequestFactory
 from benchtrail.records import Record, Stored
@@ -44,7 +51,9 @@ class OwnPrompts(NamedTuple):
         *before, user = prompt.messages
         if self.template is not None:
             text = Text(templates.fill(self.template, prompt.fields, "`prompt` under `overrides`"))
-            user = Message("user", [text if isinstance(p, Text) else p for p in user.parts])
+            parts = [text if isinstance(part, Text) else part for part in user.parts]
+            placed = prompt.interleaved and interleave(text.text, prompt.interleaved)
+            user = Message("user", placed or parts)
         if self.system is not None:
             before = [Message("system", "\n\n".join([self.system, *(m.text for m in before)]))]
         return [*before, user]

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from benchtrail import records, run, templates
 from benchtrail.inference.answers import Answers, SampleFailed
@@ -10,14 +11,16 @@ from benchtrail.inference.messages import Message
 from benchtrail.inference.replies import Completion, Turn
 from benchtrail.inference.requests import RequestFactory
 
+T = TypeVar("T")
 ATTEMPTS = 3
 
 
 @dataclass
-class Question:
+class Question(Generic[T]):
     text: str
-    read: Callable[[str], bool | None]  # a reply's verdict; None if it has none
+    read: Callable[[str], T | None]  # a reply's verdict; None if it has none
     warmer: Sequence[float] = (0, 0, 0)  # added to the temperature, by attempt
+    noun: str = "verdict"
 
 
 def fenced(template: str, texts: Mapping[str, str], **plain: str) -> str:
@@ -28,7 +31,7 @@ def fenced(template: str, texts: Mapping[str, str], **plain: str) -> str:
     return templates.fill(template, fields | plain, "the judge's prompt")
 
 
-def verdict(question: Question, judge: RequestFactory, answers: Answers) -> tuple[bool, list[Turn]]:
+def verdict(question: Question[T], judge: RequestFactory, answers: Answers) -> tuple[T, list[Turn]]:
     """The verdict, and every reply that it took."""
     turns: list[Turn] = []
     temperature = judge.target.params.get("temperature")
@@ -49,6 +52,5 @@ def verdict(question: Question, judge: RequestFactory, answers: Answers) -> tupl
         if (found := question.read(said)) is not None:
             return found, turns
     cut = ", cut off by its token limit" if reply.truncated else ""
-    raise SampleFailed(
-        f"no readable verdict in {len(turns)} replies; the last was {reply.response[:80]!r}{cut}"
-    )
+    last = f"the last was {reply.response[:80]!r}{cut}"
+    raise SampleFailed(f"no readable {question.noun} in {len(turns)} replies; {last}")

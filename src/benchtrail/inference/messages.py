@@ -1,6 +1,7 @@
 """What a model is shown, whichever API carries it. Images go by reference."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from msgspec import UNSET
@@ -9,6 +10,8 @@ from msgspec.structs import replace
 from benchtrail.images import refs
 from benchtrail.images.refs import Ref
 from benchtrail.records import Record, SampleId, Stored
+
+IMAGE_MENTION = re.compile(r"<image[ _]?(\d{0,4})>", re.IGNORECASE)
 
 
 class Text(Stored, tag="text"):
@@ -45,6 +48,19 @@ class RenderedPrompt(Stored):
     messages: list[Message]
     fields: Record
     tools: Record | None = None
+    interleaved: list[Ref] | None = None  # the images by number, where the text places them
+
+
+def interleave(text: str, images: Sequence[Ref]) -> list[Text | Image]:
+    """Each image at its first mention. Those without one come first, and other mentions stay."""
+    unplaced, start = dict(enumerate(images, 1)), 0
+    parts: list[Text | Image] = []
+    for mention in IMAGE_MENTION.finditer(text):
+        if (number := int(mention[1] or min(unplaced, default=0))) in unplaced:
+            parts += [Text(text[start : mention.start()]), Image(unplaced.pop(number))]
+            start = mention.end()
+    parts = [*map(Image, unplaced.values()), *parts, Text(text[start:])]
+    return [part for part in parts if isinstance(part, Image) or part.text.strip()]
 
 
 def images_in(messages: Iterable[Message]) -> list[Ref]:

@@ -96,6 +96,15 @@ class Response(Stored, kw_only=True):
         return [self.repeat, reply.response, reply.reasoning, reply.finish_reason, self.calls]
 
 
+class Extraction(Stored):
+    answer: str  # empty where the extractor says that the reply gives none
+    turns: list[Turn]
+
+    @property
+    def reply(self) -> str:
+        return str(self.turns[-1].answer.record()["response"])
+
+
 class Judged(Stored, kw_only=True):
     """A line of results/judgements/."""
 
@@ -105,6 +114,7 @@ class Judged(Stored, kw_only=True):
     verdict: bool | None = None
     similarity: float | None = None
     turns: list[Turn]
+    extraction: Extraction | None = None
 
     @property
     def judges_reply(self) -> str | None:
@@ -113,7 +123,8 @@ class Judged(Stored, kw_only=True):
         return said[-1] if said else None
 
     def entries(self) -> Iterator[Entry]:
-        return ((turn.key, turn.answer.record()) for turn in self.turns)
+        extracting = self.extraction.turns if self.extraction else []
+        return ((turn.key, turn.answer.record()) for turn in (*self.turns, *extracting))
 
 
 def cosine(first: list[float], second: list[float]) -> float:

@@ -72,6 +72,7 @@ class Details:
             if self._publish:
                 continue
             rows[-1] |= {"extracted": scored.extracted, "response": response.reply.response}
+            rows[-1] |= _given(rule=scored.rule)
             chunks[at // CHUNK][f"{at}/{scored.repeat}"] = self._more(at, response, judged, own)
             right = max(scored.score, *(scored.metrics.get(m, 0) for m in LENIENT)) >= 0.5
             if scored.extracted and not right and not scored.repeat:
@@ -100,6 +101,7 @@ class Details:
         if judged:
             said: Record = {"verdict": judged.verdict, "similarity": judged.similarity}
             said["judge"] = judged.judges_reply
+            said["extractor"] = judged.extraction and judged.extraction.reply
             more |= {name: value for name, value in said.items() if value is not None}
         return more
 

@@ -44,7 +44,8 @@ class Step(Generic[S, F]):
 
 
 def _is_judged(project: Project, benchmark: str) -> bool:
-    return bool(project.benchmarks[benchmark].judge or project.benchmarks[benchmark].embedder)
+    kind = project.benchmarks[benchmark]
+    return bool(kind.judge or kind.embedder or kind.extractor)
 
 
 def _left_out(project: Project, benchmark: str, model: str) -> list[str]:

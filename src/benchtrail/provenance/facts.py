@@ -58,6 +58,7 @@ class JudgeFacts(Facts):
     departures: list[str]
     judge: ReplyFacts | None = None
     embedder: EmbedderFacts | None = None
+    extractor: ReplyFacts | None = None
 
 
 class ScoreFacts(Facts):

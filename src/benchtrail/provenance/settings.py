@@ -5,7 +5,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from benchtrail import records
-from benchtrail.config.schema import DATA, JUDGE, PROMPT, SCORER, Model, Override
+from benchtrail.config.schema import JUDGE, PROMPT, SCORER, Model, Override
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
 from benchtrail.inference.conversation import Conversations, OwnPrompts, RunTool
@@ -53,7 +53,7 @@ class VerifySettings(Settings, kw_only=True):
             tasks=project.tasks(benchmark),
             limit=given.limit,
             samples=given.samples,
-            options=given.options(DATA),
+            options=project.benchmarks[benchmark].data_options(),
         )
 
 
@@ -163,16 +163,22 @@ class JudgeSettings(Settings):
     judge: Target | None = None
     template: str | None = None
     embedder: Record | None = None  # a Target, or the `local` name and `revision` of a model
+    extractor: Target | None = None
+    extractor_template: str | None = None
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         kind, judges = project.benchmarks[benchmark], project.config.judges
         settings = cls(kind.settings.options(JUDGE))
-        for named in ("judge", "judge_prompt", "embedder"):  # what they stand for is what counts
+        for named in ("judge", "judge_prompt", "embedder", "extractor"):  # each stands for more
             settings.options.pop(named, None)
         if kind.judge:
             settings.judge = _target(project, judges[kind.judge], benchmark, kind.judge_params())
             settings.template = project.judge_template(benchmark)
+        if kind.extractor:
+            entry = judges[kind.extractor]
+            settings.extractor = _target(project, entry, benchmark, kind.judge_params())
+            settings.extractor_template = project.extractor_template(benchmark)
         if kind.embedder in judges:
             settings.embedder = _target(project, judges[kind.embedder], benchmark).record()
         elif kind.embedder:
@@ -192,19 +198,21 @@ class JudgeSettings(Settings):
 
     @property
     def targets(self) -> dict[str, Target]:
-        found = {"judge": self.judge} if self.judge else {}
+        named = {"judge": self.judge, "extractor": self.extractor}
+        found = {role: target for role, target in named.items() if target}
         if self.embedder and "endpoint" in self.embedder:
             found["embedder"] = Target.of(self.embedder)
         return found
 
     @property
     def roles(self) -> list[str]:
-        return [role for role in ("judge", "embedder") if getattr(self, role)]
+        return [role for role in ("judge", "extractor", "embedder") if getattr(self, role)]
 
     def without_weights(self) -> Self:
         plain = {role: _without_weights(target) for role, target in self.targets.items()}
         embedder = plain["embedder"].record() if "embedder" in plain else self.embedder
-        return replace(self, judge=plain.get("judge"), embedder=embedder)
+        judge, extractor = plain.get("judge"), plain.get("extractor")
+        return replace(self, judge=judge, extractor=extractor, embedder=embedder)
 
 
 class ScoreSettings(Settings):

@@ -110,7 +110,7 @@ class Weights:
             if name.startswith(("infer/", "judge/")) and (
                 r := receipts.read(self._workspace, name)
             ):
-                parts = r.settings, r.settings.get("judge"), r.settings.get("embedder")
+                parts = r.settings, *map(r.settings.get, ("judge", "extractor", "embedder"))
                 found += [Target.of(part) for part in parts if part and "endpoint" in part]
         return found
 

@@ -114,11 +114,12 @@ class Cell:
         return list(self.kind.tasks) if task == AVERAGE and self.kind.averaged else [task]
 
     def spending(self) -> dict[str, Spending]:
-        """By role: for the model, the judge and the embedder."""
+        """By role: for the model, the judge, the extractor and the embedder."""
         replies: dict[str, ReplyFacts | None] = {"model": self.facts(dag.INFER)}
         if dag.JUDGE in self.steps:
             judged = self.facts(dag.JUDGE)
-            replies |= {"judge": judged.judge, "embedder": judged.embedder}
+            replies |= {"judge": judged.judge, "extractor": judged.extractor}
+            replies["embedder"] = judged.embedder
         found = {}
         for role, facts in replies.items():
             if facts and (usage := facts.usage):

@@ -28,6 +28,8 @@ class Scored(Stored):
     parts: Record = {}
     slices: Record = {}
     cluster: SampleId = None
+    rule: str | None = None
+    span: tuple[int, int] | None = None
 
 
 class FigureId(NamedTuple):

@@ -22,7 +22,7 @@ from benchtrail.sending.workload import Workload
 
 FAILURES_SHOWN = 5
 FEW = 8  # a cell of so few may fail on all of them, each for a reason of its own
-NOUNS = {"model": "reply", "judge": "verdict", "embedder": "similarity"}
+NOUNS = {"model": "reply", "judge": "verdict", "extractor": "extraction", "embedder": "similarity"}
 REMEDY = "Run again to retry them, or set `on_failure: count_wrong` to score them as wrong."
 OUTAGE_REMEDY = "The endpoint itself seems at fault. Check it, and run again."
 JUDGE_REMEDY = (

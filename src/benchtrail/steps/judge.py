@@ -1,4 +1,4 @@
-"""Writes a judge's verdicts and an embedder's similarities, so that scoring can stay offline."""
+"""Writes what a judge, an extractor and an embedder say, so that scoring can stay offline."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -6,13 +6,13 @@ from functools import partial
 from msgspec.structs import asdict
 
 from benchtrail import records
-from benchtrail.benchmarks import wording
+from benchtrail.benchmarks import extraction, wording
 from benchtrail.benchmarks.base import Reply
 from benchtrail.data.release import Sample
 from benchtrail.inference import embeddings, judging
 from benchtrail.inference.answers import Answers, Store, Task
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.replies import Judged, Response, Similarity, Turn
+from benchtrail.inference.replies import Extraction, Judged, Response, Similarity, Turn
 from benchtrail.inference.requests import RequestFactory
 from benchtrail.provenance.facts import EmbedderFacts, JudgeFacts
 from benchtrail.provenance.jobs import Job
@@ -63,6 +63,8 @@ class _Panel:
             line.verdict, line.turns = judging.verdict(
                 question, self._requests["judge"], self._answers
             )
+        if "extractor" in roles:
+            line.extraction = self._extraction(sample, reply)
         if "embedder" in roles and (texts := kind.texts_to_compare(sample, reply)):
             known_as, name = self._job.settings.embedder or {}, str(kind.embedder)
             work = (
@@ -75,12 +77,22 @@ class _Panel:
             line.turns.append(Turn(work.key, found))
         return line
 
+    def _extraction(self, sample: Sample, reply: Reply) -> Extraction | None:
+        template = self._job.settings.extractor_template or ""
+        if (question := extraction.question(self._job.kind, sample, reply, template)) is None:
+            return None
+        return Extraction(*judging.verdict(question, self._requests["extractor"], self._answers))
+
 
 def _facts(settings: JudgeSettings, lines: list[Judged]) -> JudgeFacts:
     content, verdicts, similarities = records.TaskDigests(), ReplyTally(), ReplyTally()
+    extractions = ReplyTally()
     embedder, revisions = settings.embedder or {}, set()
     for line in lines:
-        content.add(line.task, line.sample_id, [line.verdict, line.similarity])
+        extracted = [line.extraction.answer] if line.extraction else []
+        content.add(line.task, line.sample_id, [line.verdict, line.similarity, *extracted])
+        for turn in line.extraction.turns if line.extraction else ():
+            extractions.add(turn)
         for turn in line.turns:
             if isinstance(turn.answer, Similarity):
                 similarities.add(turn)
@@ -94,6 +106,13 @@ def _facts(settings: JudgeSettings, lines: list[Judged]) -> JudgeFacts:
             f"judged by {settings.judge.model}",
             *wording.departures({"judge": settings.template or ""}, "judge prompt"),
             *(f"judge has {note}" for note in mixed(facts.judge)),
+        ]
+    if settings.extractor:
+        facts.extractor = extractions.facts()
+        facts.departures += [
+            f"extractor {settings.extractor.model}",
+            *wording.edits(settings.extractor_template or "", "extractor prompt"),
+            *(f"extractor has {note}" for note in mixed(facts.extractor)),
         ]
     if embedder:
         known = sorted(filter(None, revisions))

@@ -126,7 +126,7 @@ def _read(
 
 
 def _sample_id(row: Row, known: set[str], tasks: dict[str, str]) -> str:
-    written = row.text("sample_id")
+    written = row.text("sample_id", row.key)
     # pandas writes the id 7 as 7.0 once its column has held a blank.
     for sample_id in (written, written.strip(), re.sub(r"^(\d+)\.0$", r"\1", written.strip())):
         if sample_id in known:

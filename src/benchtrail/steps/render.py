@@ -36,6 +36,9 @@ def compute(job: Job[RenderSettings]) -> Output[RenderedPrompt, RenderFacts]:
 
 def _line(sample: Sample, prompt: Prompt, words: str) -> RenderedPrompt:
     text, images = Text(words), [Image(image) for image in prompt.images]
-    user = Message("user", [*images, text] if prompt.images_first else [text, *images])
+    parts: list[Text | Image] = [*images, text] if prompt.images_first else [text, *images]
+    placed = prompt.images if prompt.interleave and prompt.images else None
+    user = Message("user", messages.interleave(words, placed) if placed else parts)
     said = [Message("system", prompt.system), user] if prompt.system else [user]
-    return RenderedPrompt(sample.task, sample.sample_id, said, prompt.fields, prompt.tools or None)
+    tools = prompt.tools or None
+    return RenderedPrompt(sample.task, sample.sample_id, said, prompt.fields, tools, placed)

@@ -3,7 +3,8 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-from benchtrail.benchmarks.base import Judgement, Reply, Score, metric_of
+from benchtrail.benchmarks import extraction
+from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score, metric_of
 from benchtrail.data.release import Sample
 from benchtrail.errors import BenchtrailError
 from benchtrail.inference.replies import Judged, Response
@@ -19,12 +20,11 @@ def run(job: Job[ScoreSettings]) -> Done:
 
 
 def compute(job: Job[ScoreSettings]) -> Output[Scored, ScoreFacts]:
-    judged = (Judgement(j.verdict, j.similarity) for j in job.read("judgements", Judged))
     is_judged = bool(job.inputs["judgements"])
-    judgements = judged if is_judged else itertools.repeat(Judgement())
+    judgements = job.read("judgements", Judged) if is_judged else itertools.repeat(None)
     lines = (
-        _line(job, response, sample, job.kind.score(sample, reply, judgement))
-        for (response, sample, reply), judgement in zip(
+        _line(job, response, sample, _score(job.kind, sample, reply, judged))
+        for (response, sample, reply), judged in zip(
             with_samples(job), judgements, strict=is_judged
         )
     )
@@ -47,6 +47,14 @@ def reply_of(line: Response) -> Reply:
     return Reply(text, said.reasoning or "", said.truncated, line.calls or 0)
 
 
+def _score(kind: Benchmark, sample: Sample, reply: Reply, judged: Judged | None) -> Score:
+    judgement = Judgement(judged.verdict, judged.similarity) if judged else Judgement()
+    result = kind.score(sample, reply, judgement)
+    if judged and judged.extraction:
+        return extraction.rescored(kind, sample, result, judged.extraction.answer)
+    return result
+
+
 def _line(job: AnyJob, response: Response, sample: Sample, result: Score) -> Scored:
     if not 0 <= result.score <= 1:
         raise BenchtrailError(f"{sample.sample_id}: the scorer gave {result.score}, not 0 to 1.")
@@ -67,6 +75,8 @@ def _line(job: AnyJob, response: Response, sample: Sample, result: Score) -> Sco
         result.parts or {},
         sample.slices,
         sample.cluster,
+        result.rule,
+        result.span,
     )
 
 

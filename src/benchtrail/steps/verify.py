@@ -7,7 +7,7 @@ from benchtrail import files, layout, records
 from benchtrail.data import hashlist, verify
 from benchtrail.data.folder import Copy
 from benchtrail.data.release import Release, Sample
-from benchtrail.errors import BenchtrailError, listing, warn
+from benchtrail.errors import BenchtrailError, counted, listing, warn
 from benchtrail.hashing import Hashes
 from benchtrail.images.refs import Ref
 from benchtrail.images.store import extracted_path
@@ -16,6 +16,8 @@ from benchtrail.provenance.facts import TaskFacts, VerifyFacts
 from benchtrail.provenance.jobs import Job
 from benchtrail.provenance.settings import VerifySettings
 from benchtrail.steps.output import Done, Output, save
+
+MOST_WARNINGS = 30
 
 
 def run(job: Job[VerifySettings]) -> Done:
@@ -56,8 +58,10 @@ def compute(
     everything, chosen = verify.check(
         release, name, kind.load, job.settings.tasks, kind.settings, _listing(job), extract
     )
-    for warning in release.warnings:
+    for warning in release.warnings[:MOST_WARNINGS]:
         warn(warning)
+    if further := len(release.warnings[MOST_WARNINGS:]):
+        warn(f"{name} has {counted(further, 'further warning')}.")
     if job.settings.limit or job.settings.samples:
         ids = {(sample.task, sample.sample_id) for sample in chosen}
         every_id = ((sample.task, sample.sample_id) for sample in everything)

@@ -56,7 +56,7 @@ class Need:
         try:
             return task()
         except SampleFailed:
-            self.waiting += self.call.role == "judge" and run.retrying_failed()
+            self.waiting += self.call.role != "model" and run.retrying_failed()
         except Unanswered as unanswered:
             if isinstance(work := unanswered.work, Computation):  # a tool must run first
                 self.waiting += 1

@@ -10,7 +10,7 @@ from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import load, prompt, score, tools
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.metrics import amount
-from benchtrail.config.schema import DATA, PROMPT, BenchmarkSettings, Count, Text
+from benchtrail.config.schema import DATA, PROMPT, Count, ExtractedSettings, Text
 from benchtrail.data.release import Release, Sample
 from benchtrail.images.refs import Ref
 from benchtrail.records import Record
@@ -26,7 +26,7 @@ def _tool_mode(value: Any, validate: Callable[[Any], Any]) -> Any:
         raise ValueError("write true, false or native.") from None
 
 
-class ARMSettings(BenchmarkSettings):
+class ARMSettings(ExtractedSettings):
     tools: Annotated[bool | Literal["native"], WrapValidator(_tool_mode), DATA, PROMPT] = False
     rounds: Annotated[Count, PROMPT] = AUTHORS_ROUNDS
     embedder: Annotated[Text, PROMPT] = AUTHORS_EMBEDDER
@@ -49,6 +49,8 @@ class ARMBench(Benchmark):
     )
     declared_metrics: ClassVar = {"tool_calls": amount("tool calls")}
     averaged = True
+    judged = ("tolerant_accuracy",)
+    scorer_version = 2
     sample_version = 1
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
@@ -90,6 +92,13 @@ class ARMBench(Benchmark):
     ) -> Record:
         scene = tools.Scene(self.name, context, images, new_image, self.workspace)
         return tools.run(scene, name, arguments)
+
+    def asks(self, sample: Sample) -> tuple[str, str]:
+        """A reply is a verdict on candidates, and does not answer the sample's own question."""
+        count = load.CANDIDATES[sample.slices["rm_tag"]]
+        if count == 1:
+            return "Is the answer under review right? Give True or False.", ""
+        return f"Which of the answers 1 to {count} is best? Give its number.", ""
 
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
         result = score.score(sample.slices["rm_tag"], sample.answer, reply)

@@ -3,10 +3,11 @@
 import re
 
 from benchtrail.benchmarks import reading
-from benchtrail.benchmarks.base import Reply, Score
+from benchtrail.benchmarks.base import Reading, Reply, Score
 
 PREFERENCE = re.compile(r"answer\s*(\d+)\s*is\s*(?:the\s*)?(?:slightly\s*)?(?:better|preferred)")
 CANDIDATE = r"(?:answer|response|resp|option|candidate)[\s_#]*(\d)\b"
+STATED = re.compile(r"(?i)(?:judge?ment|verdict|final answer)[\s*]*+(?:is\b)?:?[\s*]*+([^\n]+)")
 LOOSE_PREFERENCE = re.compile(
     rf"{CANDIDATE}\W{{0,4}}is\s+(?:(?!not\b)\w+\s+){{0,2}}(?:better|best|preferred|preferable)"
 )
@@ -15,8 +16,9 @@ LOOSE_PREFERENCE = re.compile(
 def score(tag: str, reference: str, reply: Reply) -> Score:
     single = tag == "single_rm"
     verdict = _truth(reply.text) if single else _preference(reply.text)
-    tolerant = _tolerant(reply, single) == reference
-    return Score(verdict == reference, verdict, {"tolerant_accuracy": float(tolerant)})
+    found = _tolerant(reply, single)
+    metrics = {"tolerant_accuracy": float(found is not None and found.value == reference)}
+    return Score(verdict == reference, verdict, metrics).read_by(found)
 
 
 def _truth(text: str) -> str | None:
@@ -31,16 +33,25 @@ def _preference(text: str) -> str | None:
     return str(int(found[-1][:40])) if found else None
 
 
-def _tolerant(reply: Reply, single: bool) -> str | None:
-    text = reading.visible(reply.text).lower().replace("*", "")
-    tagged = [tag for tag in reading.TAG.findall(text) if re.search(r"\w", tag)]
-    if reply.truncated and not tagged:
+def _tolerant(reply: Reply, single: bool) -> Reading[str] | None:
+    text = reading.spoken(reply.text)
+    tags = [tag.span(1) for tag in reading.TAG.finditer(text) if re.search(r"\w", tag[1])]
+    if reply.truncated and not tags:
         return None
-    stated = re.findall(r"(?:judge?ment|verdict|final answer)\s*(?:is\b)?:?\s*([^\n]+)", text)
-    said = (tagged or stated or [text])[-1]
-    if single:
-        words = set(re.findall(r"\b(?:not )?(?:true|false)\b", said))
-        return words.pop().capitalize() if len(words) == 1 else None
+    labels = [label.span(1) for label in STATED.finditer(text)]
+    whole = [(len(text) - len(text.lstrip()), len(text.rstrip()))]
+    rule, spans = ("box", tags) if tags else ("label", labels) if labels else ("whole reply", whole)
+    said = " ".join(text[slice(*spans[-1])].lower().replace("*", "").split())
+    verdict = _truth_in(said) if single else _candidate_in(said)
+    return Reading(verdict, rule, spans[-1]) if verdict else None
+
+
+def _truth_in(said: str) -> str | None:
+    words = set(re.findall(r"\b(?:not )?(?:true|false)\b", said))
+    return words.pop().capitalize() if len(words) == 1 else None
+
+
+def _candidate_in(said: str) -> str | None:
     if preferred := LOOSE_PREFERENCE.findall(said):
         return preferred[-1]
     alone = re.fullmatch(rf"\W*(?:answer\W+)?(?:{CANDIDATE}|(\d))\W*", reading.unwrap(said))

@@ -1,58 +1,83 @@
 """A multiple-choice row's options, and which of them is right."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from string import ascii_uppercase as LETTERS
+from typing import Any, NamedTuple
 
+from benchtrail.benchmarks.custom import cells, references
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.reading import normalised
-from benchtrail.data.rows import Row, as_text
-from benchtrail.text import unix_lines
+from benchtrail.data.release import Sample
+from benchtrail.data.rows import ClassLabel, Row, structured
 
 LISTS = ("options", "choices")
-LABELLED = re.compile(r"\(?([A-Za-z])[.):]\s+(.+)", re.DOTALL)
+# A full stop or a colon needs no space after it, except where it makes "A.D." or "A:B".
+LABELLED = re.compile(
+    r"[(（]?([A-Za-zＡ-Ｚ])(?:[.):]\s+|[)）．：、]\s*|[.:](?![A-Za-z]\b))(.+)", re.DOTALL
+)
+IN_QUESTION = re.compile(r"(?is)\bA\W?[.):].+\bB\W?[.):]")
+ANSWER_IS = ("letter", "text", "index_from_0", "index_from_1")
 
 
-def options(row: Row, settings: CustomSettings, question: str) -> list[str]:
-    is_choice = settings.scorer == "choice"
-    columns = settings.columns.options or (_usual_columns(row) if is_choice else ["options"])
+class Options(NamedTuple):
+    texts: list[str]
+    labels: list[str]  # the table's own, such as 1 to 4, where it has them
+
+
+def options(row: Row, settings: CustomSettings, question: str) -> Options:
+    usual = _usual_columns(row) if settings.scorer in ("choice", "auto") else ["options"]
+    columns = settings.columns.options or usual
     if len(columns) == 1:
-        found = _in_one_cell(row, columns[0])
+        found, labels = _in_one_cell(row, columns[0])
     else:
-        found = [row.text(column, "") for column in columns]
-    found = [unix_lines(option).strip() for option in found]
+        found, labels = [cells.text(row, column, "") for column in columns], []
     while found and not found[-1]:
         found.pop()
     if len(found) == 1 or len(found) > len(LETTERS) or not all(found):
         raise row.fault("give 2 to 26 options with no gap: as a list, or separated by `|`.")
-    if is_choice and not found and not re.search(r"(?is)\bA\W?[.):].+\bB\W?[.):]", question):
-        raise row.fault("there are no options. Name their column with `columns: {options: NAME}`.")
-    labelled = [match for match in map(LABELLED.fullmatch, found) if match]
-    if "".join(match[1].upper() for match in labelled) == LETTERS[: len(found)]:
-        return [match[2] for match in labelled]
-    return found
-
-
-def right_letter(row: Row, answer: str, options: list[str], answer_is: str | None) -> str:
-    letters = LETTERS[: len(options) or len(LETTERS)]
-    texts = [normalised(option) for option in options]
-    labelled = LABELLED.fullmatch(answer)
-    letter, text = labelled.groups() if labelled else (answer.strip("()."), answer)
-    readings = {
-        "letter": {letter.upper()} & set(letters),
-        "text": {
-            letters[at] for at, own in enumerate(texts) if own in map(normalised, (text, answer))
-        },
-        "index_from_0": {own for at, own in enumerate(letters) if answer == str(at)},
-        "index_from_1": {own for at, own in enumerate(letters, 1) if answer == str(at)},
-    }
-    found = readings[answer_is] if answer_is else readings["letter"] | readings["text"]
-    if len(found) != 1:
+    if settings.scorer == "choice" and not found and not IN_QUESTION.search(question):
         raise row.fault(
-            f"the answer {answer[:80]!r} names {'several options' if found else 'no option'}. "
-            f"Correct it, or set `answer_is` to one of {', '.join(readings)}."
+            "there are no options. Name their column with `columns: {options: NAME}`, or set "
+            "`scorer: auto` if only some rows have them."
         )
-    return found.pop()
+    labelled = [match for match in map(LABELLED.fullmatch, found) if match]
+    if _plain("".join(match[1] for match in labelled)) == LETTERS[: len(found)]:
+        return Options([match[2] for match in labelled], labels)
+    return Options(found, labels)
+
+
+def options_of(sample: Sample) -> list[str]:
+    names = (f"option {letter}" for letter in LETTERS.lower())
+    return [sample.fields[name] for name in names if name in sample.fields]
+
+
+def is_choice(settings: CustomSettings, question: str, options: list[str], answer: Any) -> bool:
+    """Under `auto`, also where the options stand in the question and the answer is a letter."""
+    if settings.scorer != "auto":
+        return settings.scorer == "choice"
+    return bool(options or (re.fullmatch("[A-Z]", str(answer)) and IN_QUESTION.search(question)))
+
+
+def reference(row: Row, options: Options, settings: CustomSettings) -> str:
+    """The right letter, or with `multiple` all the right ones, as in `A,C`."""
+    column = settings.columns.answer
+    value, answer_is = row.get(column), settings.answer_is
+    if isinstance(value, ClassLabel) and str(answer_is).startswith("index"):
+        answers = [str(int(value))]
+    elif isinstance(value, list):
+        answers = references.listed(row, column)
+    else:
+        answers = [cells.text(row, column)]
+    if len(answers) == 1 and not _letters(answers[0], options, answer_is):
+        answers = _parts(answers[0], settings.multiple)
+    if len(answers) > 1 and not settings.multiple:
+        raise row.fault("the answer names several options. Correct it, or set `multiple: true`.")
+    right = [_checked(row, answer, options, answer_is) for answer in answers or [""]]
+    if settings.multiple:
+        return ",".join(sorted({letters[0] for letters in right}))
+    return references.joined(right[0])
 
 
 def usual_among(headers: Collection[str]) -> list[str]:
@@ -62,19 +87,86 @@ def usual_among(headers: Collection[str]) -> list[str]:
             return [name]
     for prefix in ("", "option_", "option ", "choice_"):
         if f"{prefix}a" in headers and f"{prefix}b" in headers:
-            return [prefix + letter for letter in LETTERS[:10]]
+            return [prefix + letter for letter in LETTERS[: 26 if f"{prefix}j" in headers else 10]]
     return []
+
+
+def _parts(answer: str, multiple: bool) -> list[str]:
+    if isinstance(held := structured(answer), list):
+        return list(map(cells.item, held))
+    if re.fullmatch(r"[A-Z]{2,26}", answer) and list(answer) == sorted({*answer}):
+        return list(answer)
+    parts = re.split(r"\s*(?:[,;|、，&]|\band\b)\s*|(?<=\b\w)\s+(?=\w\b)", answer)
+    is_list = multiple or all(len(part) == 1 and part.isalpha() for part in parts)
+    return list(filter(None, parts)) if is_list else [answer]
+
+
+def _checked(row: Row, answer: str, options: Options, answer_is: str | None) -> list[str]:
+    """One letter, or those of options that have the very same text."""
+    found = sorted(_letters(answer, options, answer_is))
+    texts = {text for letter, text in zip(LETTERS, options.texts, strict=False) if letter in found}
+    if not found or len(texts) > 1:
+        raise row.fault(
+            f"the answer {answer[:80]!r} names {'several options' if found else 'no option'}. "
+            f"Correct it, or set `answer_is` to one of {', '.join(ANSWER_IS)}."
+        )
+    return found
+
+
+def _letters(answer: str, options: Options, answer_is: str | None) -> set[str]:
+    letters = LETTERS[: len(options.texts) or None]
+    texts = dict(zip(letters, options.texts, strict=False))
+    labelled = LABELLED.fullmatch(answer)
+    label, text = labelled.groups() if labelled else (answer.strip("().（）"), answer)
+    by_label = dict(zip(map(_plain, options.labels or letters), letters, strict=False))
+    wanted = {normalised(text), normalised(answer)}
+    readings = {
+        "letter": {by_label[_plain(label)]} if _plain(label) in by_label else set(),
+        "text": {letter for letter in texts if texts[letter] == answer}
+        or {letter for letter in texts if normalised(texts[letter]) in wanted},
+        "index_from_0": {own for at, own in enumerate(letters) if answer == str(at)},
+        "index_from_1": {own for at, own in enumerate(letters, 1) if answer == str(at)},
+    }
+    if answer_is or (options.labels and readings["letter"]):
+        return readings[answer_is or "letter"]
+    return readings["letter"] | readings["text"]
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).upper()
 
 
 def _usual_columns(row: Row) -> list[str]:
     return usual_among([name for name in row.values if name not in LISTS or row.has(name)])
 
 
-def _in_one_cell(row: Row, column: str) -> list[str]:
-    if isinstance(by_letter := row.get(column), dict):
-        return [as_text(by_letter[letter] or "") for letter in sorted(by_letter)]
-    found = row.texts(column)
-    separator = next(
-        (mark for mark in "\n|;" if len(found) == 1 and mark in found[0].strip()), None
-    )
-    return found[0].strip().split(separator) if separator else found
+def _in_one_cell(row: Row, column: str) -> Options:
+    held = structured(row.get(column))
+    if isinstance(held, list) and len(held) == 1 and isinstance(held[0], list):
+        held = held[0]
+    if (
+        isinstance(held, list)
+        and held
+        and all(isinstance(one, dict) and "text" in one for one in held)
+    ):
+        held = {key: [one.get(key, "") for one in held] for key in ("text", "label")}
+    if isinstance(held, dict):
+        if isinstance(held.get("text"), list):
+            labels = _texts(row, column, held.get("label") or [])
+            return Options(_texts(row, column, held["text"]), labels if all(labels) else [])
+        keys = sorted(held, key=lambda key: (len(str(key)), str(key)))
+        return Options(_texts(row, column, [held[key] for key in keys]), [])
+    found = _texts(row, column, held if isinstance(held, list) else row.items(column))
+    marks = (mark for mark in "\n|;" if len(found) == 1 and mark in found[0])
+    if separator := next(marks, None):
+        found = [option.strip() for option in found[0].split(separator)]
+    return Options(found, [])
+
+
+def _texts(row: Row, column: str, items: list[Any]) -> list[str]:
+    if any(isinstance(item, list | dict | bytes) for item in items):
+        raise row.fault(
+            f"'{column}' must be a list of texts. If they lie inside it, name them with a dot, "
+            f"as in `columns: {{options: {column}.NAME}}`."
+        )
+    return ["" if item is None else cells.item(item) for item in items]

@@ -1,131 +1,115 @@
 """A table of questions, with its images beside it or inside it."""
 
-import base64
 import posixpath
-import re
-import string
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import partial
+from string import ascii_uppercase as LETTERS
 
-from benchtrail.benchmarks import reading
-from benchtrail.benchmarks.custom import choices
-from benchtrail.benchmarks.custom.settings import TABLES, CustomSettings
-from benchtrail.benchmarks.reading.numbers import DECIMAL_COMMA
-from benchtrail.data.release import Release, Sample, inside
-from benchtrail.data.rows import Fault, Row, column_name
-from benchtrail.errors import suggest
-from benchtrail.text import unix_lines
+from benchtrail import records
+from benchtrail.benchmarks.custom import cells, choices, files, references
+from benchtrail.benchmarks.custom.choices import options_of
+from benchtrail.benchmarks.custom.images import Images, is_embedded
+from benchtrail.benchmarks.custom.settings import CustomSettings
+from benchtrail.benchmarks.custom.survey import Survey
+from benchtrail.data.release import Release, Sample
+from benchtrail.data.rows import Fault, Row, column_name, is_nested
+from benchtrail.hashing import sha256
 
-BETWEEN_IMAGES = re.compile(
-    r"(\.(?:png|jpe?g|webp|gif|bmp|tiff?|avif))\s*[;,|\n]\s*", re.IGNORECASE
-)
+__all__ = ["options_of", "samples"]
 
-
-def samples(release: Release, settings: CustomSettings) -> Iterator[Sample]:
-    name = inside(settings.file or _only_table(release))
-    columns, shown = settings.columns, release.shown(name)
-    needs, headers = [columns.id, columns.question, columns.answer], set[str]()
-
-    def make(row: Row) -> Sample:
-        headers.update(row.values)  # a JSON line may leave out what is empty
-        return _sample(row, settings, posixpath.dirname(name))
-
-    has_image, answers, known_faults = False, [], len(release.faults)
-    for sample in release.samples(name, make, needs, settings.encoding or ""):
-        has_image = has_image or bool(sample.images)
-        answers.append(sample.answer)
-        yield sample
-    if not answers:
-        if len(release.faults) == known_faults:
-            raise Fault(f"{shown} has no samples. Add a row for each question.")
-        return
-    for named in filter(None, (columns.image, columns.images, columns.options, settings.slices)):
-        for column in (column for column in named if column_name(column) not in headers):
-            raise Fault(f"{shown}: there is no column '{column}'. {suggest(column, headers)}")
-    if not has_image and not settings.text_only:
-        raise Fault(
-            f"{shown}: no row has an 'image' or 'images'. Name the column with "
-            "`columns: {image: NAME}`, or set `text_only: true`."
-        )
-    release.warnings += (f"{shown}: {doubt}" for doubt in _unsent(headers, settings))
-    unclear = [answer for answer in answers if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", answer)]
-    if settings.scorer == "number" and unclear and any(map(DECIMAL_COMMA.fullmatch, answers)):
-        raise Fault(
-            f"{shown}: the answer {unclear[0]} may have a decimal comma, as others do, or a "
-            "thousands separator. Write the numbers with a decimal point."
-        )
+OTHER_IDS = ("index", "pid", "idx", "question_id", "questionid", "sample_id")
 
 
-def options_of(sample: Sample) -> list[str]:
-    letters = (letter for letter in string.ascii_lowercase if f"option {letter}" in sample.fields)
-    return [sample.fields[f"option {letter}"] for letter in letters]
+def samples(
+    release: Release, settings: CustomSettings, used: Collection[str] = ()
+) -> Iterator[Sample]:
+    """`used` names the fields of the prompt."""
+    names, known_faults = files.tables(release, settings.file), len(release.faults)
+    table, columns = _Table(settings, used), settings.columns
+    for name in names:
+        make = partial(table.sample, Images(release, name, settings))
+        needs = [columns.id] * (columns.id != "id") + [columns.question, columns.answer]
+        yield from release.samples(name, make, needs, settings.encoding or "")
+    table.lend_images()
+    shown = release.shown(names[0])
+    if table.survey.samples:
+        table.survey.check(shown)
+        release.warnings += (f"{shown}: {doubt}" for doubt in table.survey.doubts())
+    elif len(release.faults) == known_faults:
+        raise Fault(f"{shown} has no samples. Add a row for each question.")
 
 
-def _unsent(headers: set[str], settings: CustomSettings) -> Iterator[str]:
-    """Columns that seem meant for the model, but that it will not see."""
-    columns = settings.columns
-    is_placed = settings.scorer == "choice" or columns.options or settings.prompt
-    if not is_placed and "options" not in headers and choices.usual_among(headers):
-        yield "the options are not sent. Set `scorer: choice`, or `columns: {options: [...]}`."
-    further = sorted(name for name in headers if re.fullmatch(r"image[ _]?\d+", name))
-    if further and not (columns.image or columns.images):
-        yield f"the images in {', '.join(further)} are not sent. Set `columns: {{images: [...]}}`."
+class _Table:
+    def __init__(self, settings: CustomSettings, used: Collection[str]) -> None:
+        self._settings, self._nested = settings, list(filter(is_nested, used))
+        self.survey = Survey(settings, used)
+        self._made_ids = Counter[str]()
+        self._lenders: dict[str, Sample] = {}  # by index, those that hold their own images
+        self._borrowers: list[tuple[Sample, str]] = []
+
+    def sample(self, images: Images, row: Row) -> Sample:
+        settings, fields = self._settings, self._fields(row)
+        options = choices.options(row, settings, fields["question"])
+        lettered = dict(zip(LETTERS, options.texts, strict=False))
+        fields |= {f"option {letter.lower()}": text for letter, text in lettered.items()}
+        fields["options"] = "\n".join(f"{letter}. {text}" for letter, text in lettered.items())
+        written = row.get(settings.columns.answer)
+        if choices.is_choice(settings, fields["question"], options.texts, written):
+            answer = choices.reference(row, options, settings)
+        else:
+            answer = references.of_open_row(row, settings)
+        slices = {column_name(name): _label(row, name) for name in settings.slices or []}
+        sample = Sample("test", "", answer, fields, images.of(row), slices)
+        sample.sample_id = self._own_id(row) or self._made_id(sample)
+        self._note_images(row, sample)
+        self.survey.add(row, sample)
+        return sample
+
+    def lend_images(self) -> None:
+        """VLMEvalKit stores an image once, and gives the other rows that row's `index`. By now,
+        verification has put references in place of the bytes."""
+        for sample, index in self._borrowers:
+            if index in self._lenders:
+                sample.images = list(self._lenders[index].images)
+
+    def _note_images(self, row: Row, sample: Sample) -> None:
+        if not sample.images or not row.has("index"):
+            return
+        if isinstance(first := sample.images[0], bytes):
+            self._lenders[row.text("index").strip()] = sample
+        elif len(sample.images) == 1:
+            self._borrowers.append((sample, posixpath.basename(first).removesuffix(".0")))
+
+    def _fields(self, row: Row) -> dict[str, str]:
+        columns = self._settings.columns
+        hidden = {column_name(columns.answer), "answer"}
+        values = row.values | {name: row.get(name) for name in self._nested}
+        fields = {
+            name: cells.text(row, name, "")
+            for name, value in values.items()
+            if name not in hidden
+            and not isinstance(value, list | dict | bytes | Fault)
+            and not is_embedded(value)
+        }
+        return fields | {"question": cells.text(row, columns.question)}
+
+    def _own_id(self, row: Row) -> str | None:
+        named = self._settings.columns.id
+        if named != "id" or "id" in row.values:
+            return cells.text(row, named)
+        other = next((name for name in OTHER_IDS if name in row.values), None)
+        return row.key or (other and cells.text(row, other))
+
+    def _made_id(self, sample: Sample) -> str:
+        """It outlasts new rows, another order and a corrected reference."""
+        images = [sha256(image) if isinstance(image, bytes) else image for image in sample.images]
+        made = records.digest([sample.fields["question"], sample.fields["options"], images])[:10]
+        self._made_ids[made] += 1
+        return made if self._made_ids[made] == 1 else f"{made}-{self._made_ids[made]}"
 
 
-def _only_table(release: Release) -> str:
-    tables = [name for suffix in TABLES for name in release.find(f"*{suffix}") if "~$" not in name]
-    if len(tables) != 1:
-        held = ", ".join(tables[:10]) or "no table"
-        raise Fault(f"{release.shown('')} holds {held}. Name the questions' table with `file`.")
-    return tables[0]
-
-
-def _sample(row: Row, settings: CustomSettings, folder: str) -> Sample:
-    columns = settings.columns
-    hidden = {column_name(columns.answer), "answer"}
-    fields = {
-        name: _cell(row, name, "")
-        for name, value in row.values.items()
-        if name not in hidden and not isinstance(value, list | dict | bytes | Fault)
-    }
-    fields["question"] = _cell(row, columns.question)
-    options = choices.options(row, settings, fields["question"])
-    letters = string.ascii_uppercase
-    fields |= {f"option {letters[at].lower()}": option for at, option in enumerate(options)}
-    fields["options"] = "\n".join(f"{letters[at]}. {option}" for at, option in enumerate(options))
-    named = columns.image or columns.images
-    images = [
-        image if isinstance(image, bytes) else inside(posixpath.join(folder, image))
-        for column in named or ("image", "images")
-        for item in row.items(column)
-        for image in _images(row, item)
-    ]
-    slices = {
-        column_name(name): " ".join(_cell(row, name, "").split()) or "(none)"
-        for name in settings.slices or []
-    }
-    answer = _cell(row, columns.answer)
-    if settings.scorer == "choice":
-        answer = choices.right_letter(row, answer, options, settings.answer_is)
-    elif settings.scorer == "number" and reading.as_number(answer) is None:
-        raise row.fault(f"the answer {answer!r} is not a number, which `scorer: number` needs.")
-    return Sample("test", _cell(row, columns.id), answer, fields, images, slices)
-
-
-def _cell(row: Row, column: str, default: str | None = None) -> str:
-    return unix_lines(row.text(column, default)).strip()
-
-
-def _images(row: Row, item: Any) -> list[Any]:
-    if isinstance(item, dict):  # as the datasets library stores an image
-        item = item.get("bytes") or item.get("path")
-    if isinstance(item, bytes):
-        return [item]
-    if not isinstance(item, str):
-        raise row.fault("an image must be a path, or bytes in a Parquet file.")
-    if item.startswith(("data:image/", "/9j/", "iVBORw0KGgo")):  # as in VLMEvalKit's tables
-        try:
-            return [base64.b64decode(item.rpartition(",")[2])]
-        except ValueError:
-            raise row.fault("an image is not valid base64.") from None
-    return [name.strip() for name in BETWEEN_IMAGES.sub("\\1\0", item).split("\0") if name.strip()]
+def _label(row: Row, column: str) -> str:
+    value = row.get(column)
+    text = ", ".join(references.listed(row, column)) if isinstance(value, list) else None
+    return " ".join((cells.text(row, column, "") if text is None else text).split()) or "(none)"

@@ -4,11 +4,24 @@ import codecs
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PlainSerializer, field_validator, model_validator
 
-from benchtrail.config.schema import DATA, SCORER, JudgedSettings, Names, Price, Section, Text
+from benchtrail.config.schema import (
+    DATA,
+    PROMPT,
+    SCORER,
+    ExtractedSettings,
+    JudgedSettings,
+    Names,
+    Price,
+    Section,
+    Text,
+)
 
 TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+Scorer = Literal["exact", "number", "choice", "auto", "anls", "relaxed", "contains", "judge"]
+# One name is stored as itself, and not as a list of one.
+Files = Annotated[Names, PlainSerializer(lambda names: names[0] if len(names) == 1 else names)]
 
 
 class Columns(Section):
@@ -20,13 +33,15 @@ class Columns(Section):
     options: Names | None = None
 
 
-class CustomSettings(JudgedSettings):
-    file: Annotated[Text | None, DATA] = None
+class CustomSettings(JudgedSettings, ExtractedSettings):
+    file: Annotated[Files | None, DATA] = None
     encoding: Annotated[Text | None, DATA] = None
     columns: Annotated[Columns, DATA] = Field(default=Columns())
     slices: Annotated[Names | None, DATA] = None
     text_only: Annotated[bool, DATA] = False
-    scorer: Annotated[Literal["exact", "number", "choice", "anls", "judge"], DATA, SCORER] = "exact"
+    interleave: Annotated[bool, DATA, PROMPT] = False
+    scorer: Annotated[Scorer, DATA, SCORER] = "exact"
+    multiple: Annotated[bool, DATA, PROMPT, SCORER] = False
     answer_is: Annotated[Literal["letter", "text", "index_from_0", "index_from_1"] | None, DATA] = (
         None
     )
@@ -56,6 +71,10 @@ class CustomSettings(JudgedSettings):
             raise ValueError("`scorer: judge` and `judge` go together: set both or neither.")
         if (self.tolerance or self.relative_tolerance) and self.scorer != "number":
             raise ValueError("a tolerance needs `scorer: number`.")
+        if self.multiple and self.scorer not in ("choice", "auto"):
+            raise ValueError("`multiple` needs `scorer: choice` or `scorer: auto`.")
+        if self.extractor and self.scorer in ("judge", "contains"):
+            raise ValueError(f"`scorer: {self.scorer}` reads whole replies. Remove `extractor`.")
         if self.relative_tolerance >= 1:
             raise ValueError("`relative_tolerance` is a fraction: write 0.05 for 5%.")
         return self

@@ -33,6 +33,7 @@ class MMTRBench(Benchmark):
     published = published.TABLE
     headline = "score"
     judged = ("score", "similarity")
+    scorer_version = 2
     sample_version = 1
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
@@ -74,7 +75,9 @@ class MMTRBench(Benchmark):
     def judge_params(self) -> Record:
         return {"temperature": 0.01, "max_tokens": 16}
 
-    def question_for_judge(self, sample: Sample, reply: Reply, template: str) -> Question | None:
+    def question_for_judge(
+        self, sample: Sample, reply: Reply, template: str
+    ) -> Question[bool] | None:
         return score.question(sample.slices["level"], sample.answer, reply.text, template)
 
     def texts_to_compare(self, sample: Sample, reply: Reply) -> list[str] | None:

@@ -8,7 +8,7 @@ from rapidfuzz.distance import LCSseq
 
 from benchtrail.benchmarks.anls import anls
 from benchtrail.benchmarks.base import Judgement, Score
-from benchtrail.benchmarks.reading import visible
+from benchtrail.benchmarks.grading import plain
 from benchtrail.inference.judging import Question, fenced
 
 
@@ -67,7 +67,7 @@ def rouge_l(reference: str, given: str) -> float:
     return 2 * LCSseq.similarity(first, second) / (len(first) + len(second))
 
 
-def question(level: str, reference: str, response: str, template: str) -> Question | None:
+def question(level: str, reference: str, response: str, template: str) -> Question[bool] | None:
     if level == "L1" or not (given := clean(response)):
         return None
     text = fenced(template, {"reference": reference, "response": given}, span=LEVELS[level].span)
@@ -76,7 +76,7 @@ def question(level: str, reference: str, response: str, template: str) -> Questi
 
 def read_verdict(text: str) -> bool | None:
     """Only a digit that stands alone counts: `85`, or an error that mentions 1, is no verdict."""
-    found = re.match(r"""[*`'"]*([01])[*`'".]*(?: *$| *\n|[,:] | \(| [-—–] \D)""", visible(text))
+    found = re.match(r"""[*`'"]*([01])[*`'".]*(?: *$| *\n|[,:] | \(| [-—–] \D)""", plain(text))
     return found[1] == "1" if found else None
 
 

@@ -9,6 +9,7 @@ from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Reply, Score
 from benchtrail.benchmarks.metrics import amount
 from benchtrail.benchmarks.nmr import load, score
+from benchtrail.config.schema import ExtractedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.records import Record
 
@@ -16,10 +17,13 @@ from benchtrail.records import Record
 class NMRBench(Benchmark):
     title = "NMR-Bench"
     tasks: ClassVar = {load.COUNTING: 420, load.PATHS: 360}
+    Settings = ExtractedSettings
     repo = "ShaoRun/nmr-bench"
     licence = "CC BY-SA 4.0. The images include OpenMoji and Twemoji artwork under their licences."
     citation = "Visual Scaffolding: Toward Native Multimodal Reasoning. arXiv:2610.25247."
     declared_metrics: ClassVar = {"mae": amount("mean absolute error")}
+    judged = ("tolerant_accuracy",)
+    scorer_version = 2
     sample_version = 1
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
@@ -37,7 +41,7 @@ class NMRBench(Benchmark):
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
         if sample.task == load.PATHS:
             return score.path(sample.answer, reply)
-        return score.counting(sample.slices["form"], sample.answer, reply)
+        return score.counting(sample.slices["form"], sample.answer, reply, self.asks(sample)[0])
 
     def draw_sample(self, folder: Path) -> None:
         from benchtrail.benchmarks.nmr.sample import draw

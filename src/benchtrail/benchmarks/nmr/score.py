@@ -1,10 +1,13 @@
 """The authors' scorers, quirks included, each with a tolerant reading beside it."""
 
 import re
+from dataclasses import replace
+from typing import Any
 
 from benchtrail.benchmarks import reading
-from benchtrail.benchmarks.base import Reply, Score
+from benchtrail.benchmarks.base import Reading, Reply, Score
 from benchtrail.benchmarks.nmr import boxes
+from benchtrail.benchmarks.reading import matching
 
 END_OF_THINKING = "<｜end▁of▁thinking｜>"
 LARGEST_ERROR = 10**15  # keeps a reply of endless digits within a float
@@ -19,14 +22,15 @@ COUNT_IN_REASONING = [
 ]
 
 
-def counting(form: str, reference: str, reply: Reply) -> Score:
+def counting(form: str, reference: str, reply: Reply, question: str = "") -> Score:
     wanted = boxes.count_in(boxes.last_box(reference), form)
     given = _official_count(form, reply.text, reply.reasoning)
-    metrics = {"tolerant_accuracy": float(_tolerant_count(form, wanted, reply))}
+    tolerant, found = _tolerant_count(wanted, reply, question)
+    metrics = {"tolerant_accuracy": float(tolerant)}
     if isinstance(wanted, int) and isinstance(given, int):
         metrics["mae"] = min(abs(given - wanted), LARGEST_ERROR)
     extracted = ", ".join(map(str, given)) if isinstance(given, tuple) else str(given)
-    return Score(given == wanted, None if given is None else extracted, metrics)
+    return Score(given == wanted, None if given is None else extracted, metrics).read_by(found)
 
 
 def path(reference: str, reply: Reply) -> Score:
@@ -34,11 +38,13 @@ def path(reference: str, reply: Reply) -> Score:
     box = boxes.last_plain_box(reply.text)
     given = boxes.pairs_in(box)
     valid = bool(given) and set().union(*given) <= set().union(*wanted)
+    pairs, marked = _tolerant_pairs(reply), _answer(reply)
     metrics = {
         "cra": len(given & wanted) / len(wanted) if valid else 0.0,
-        "tolerant_accuracy": float(_tolerant_pairs(reply) == _loosely(wanted)),
+        "tolerant_accuracy": float(pairs == _loosely(wanted)),
     }
-    return Score(valid and given == wanted, box if valid else None, metrics)
+    result = Score(valid and given == wanted, box if valid else None, metrics)
+    return result.read_by(_of_pairs(marked) if marked and pairs else None)
 
 
 def _official_count(form: str, response: str, reasoning: str) -> boxes.Count | None:
@@ -49,24 +55,40 @@ def _official_count(form: str, response: str, reasoning: str) -> boxes.Count | N
             return boxes.count_in(box, form)
     lines = reasoning.strip().split("\n")
     tail = "\n".join(lines[-30:])
-    if re.search(r"\d", tail):
-        for pattern in COUNT_IN_REASONING:
-            if found := pattern.findall(tail):
+    if last := re.search(r"\d", tail[::-1]):
+        # Without the long way to no digit, on which the first pattern takes quadratic time.
+        texts = [tail[: len(tail) - last.start()], *[tail] * (len(COUNT_IN_REASONING) - 1)]
+        for pattern, text in zip(COUNT_IN_REASONING, texts, strict=True):
+            if found := pattern.findall(text):
                 return boxes.count_in(found[-1], "T1a")
     found = re.findall(r"\b\d+\b", "\n".join(lines[-5:]))
     return boxes.count_in(found[-1], "T1a") if found else None
 
 
-def _tolerant_count(form: str, wanted: boxes.Count | None, reply: Reply) -> bool:
-    answer = reading.final_answer(reply)
-    if answer is None or wanted is None:
-        return False
-    if isinstance(wanted, int):
-        return reading.number_in(answer) == wanted
+def _tolerant_count(
+    wanted: boxes.Count | None, reply: Reply, question: str
+) -> tuple[bool, Reading[Any] | None]:
+    if not isinstance(wanted, tuple):
+        number = reading.read_number(reply, question)
+        return number is not None and number.value == wanted, number
+    if (answer := _answer(reply)) is None:
+        return False, None
     label, count = wanted
-    words = re.findall(r"[^\W\d_]+", answer.text.casefold())
+    words = re.findall(r"[^\W\d_]+", answer.value.casefold())
     said, expected = (" ".join(map(_singular, w)) for w in (words, re.findall(r"[^\W\d_]+", label)))
-    return said == expected and [int(n[:40]) for n in re.findall(r"-?\d+", answer.text)] == [count]
+    counts = [int(n[:40]) for n in re.findall(r"-?\d+", answer.value)]
+    is_right = said == expected and counts == [count]
+    return is_right, answer if is_right or matching.is_marked(answer) else None
+
+
+def _answer(reply: Reply) -> Reading[str] | None:
+    """The marked answer, or else the last line."""
+    found = reading.read_text(reply)
+    return found if matching.is_marked(found) else matching.last_line(reply)
+
+
+def _of_pairs(answer: Reading[str]) -> Reading[str]:
+    return answer if matching.is_marked(answer) else replace(answer, rule="pairs")
 
 
 def _singular(word: str) -> str:

@@ -1,19 +1,35 @@
-"""Reads a reply as a careful person would. No headline metric of a published benchmark does."""
+"""Reads a reply as a careful person would. No headline metric of a published benchmark does.
 
-from benchtrail.benchmarks.reading.answers import TAG, Answer, final_answer, visible
-from benchtrail.benchmarks.reading.matching import choice, matches
-from benchtrail.benchmarks.reading.numbers import as_number, number_in
-from benchtrail.benchmarks.reading.wrappers import normalised, unwrap
+`thinking` drops what a model only thought. `rules` then tries, in order, the passages that
+`answers` and `prose` find, and `choices`, `numbers` or `matching` say what such a passage means.
+"""
+
+from benchtrail.benchmarks.reading.answers import TAG, Answer, final_answer
+from benchtrail.benchmarks.reading.choices import read_choice, read_choices
+from benchtrail.benchmarks.reading.matching import choice, match, matches, read_text
+from benchtrail.benchmarks.reading.numbers import number_in, read_number
+from benchtrail.benchmarks.reading.numerals import as_number
+from benchtrail.benchmarks.reading.speech import ends_in_braces
+from benchtrail.benchmarks.reading.thinking import spoken, visible
+from benchtrail.benchmarks.reading.wrappers import folded, normalised, unwrap
 
 __all__ = [
     "TAG",
     "Answer",
     "as_number",
     "choice",
+    "ends_in_braces",
     "final_answer",
+    "folded",
+    "match",
     "matches",
     "normalised",
     "number_in",
+    "read_choice",
+    "read_choices",
+    "read_number",
+    "read_text",
+    "spoken",
     "unwrap",
     "visible",
 ]

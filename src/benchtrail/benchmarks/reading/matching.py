@@ -1,85 +1,117 @@
-"""Whether an answer is the reference, and which option it names."""
+"""Whether a reply gives the reference, be that a number, a yes or no, or any other text."""
 
 import re
-import string
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from benchtrail.benchmarks.base import LAST_LINE, Reading, Reply
+from benchtrail.benchmarks.reading import rules
 from benchtrail.benchmarks.reading.answers import Answer
-from benchtrail.benchmarks.reading.numbers import DECIMAL_COMMA, HEDGE, as_number, number_in
-from benchtrail.benchmarks.reading.wrappers import normalised, plain_signs
+from benchtrail.benchmarks.reading.choices import read_choice
+from benchtrail.benchmarks.reading.numbers import read_number
+from benchtrail.benchmarks.reading.numerals import DECIMAL_COMMA, as_number
+from benchtrail.benchmarks.reading.prose import BOLD
+from benchtrail.benchmarks.reading.speech import Passage, Speech
+from benchtrail.benchmarks.reading.words import DENIAL, HEDGE, REFUSAL, main_clause
+from benchtrail.benchmarks.reading.wrappers import formula, normalised, unwrap
 
 SIGNS = set("$€£¥%")
 # A full stop after a short word such as "St" may be an abbreviation's.
 REMARK = re.compile(
     r"(?:(?<=[^\W\d]{4}[.!])|(?<=[\d*)][.!]))\s+(?=[^\W\d])| \(|,? (?:because|since) | [-—–] "
+    r"|[，,]因[为為]|。"
 )
-DENIAL = re.compile(r"(?i)\b(not|but|except|rules? out|wrong|incorrect)\b|n't")
-LIST_ITEM = re.compile(r"\W{0,4}[A-Z]\W{0,2}([.):]|$)")
+NO_NAME = re.compile(  # a phrase that describes the answer, or a sentence
+    r"^(?:of|in|on|at|as|to|like|shown|clearly|hard|unclear) |(?i:^(?:I|it|we|sorry)\b)|\bone\b."
+)
+SHORT = 3  # words, of a text that is an answer by itself
+YES_NO = {"A": "yes", "B": "no"}
+
+
+class Match(NamedTuple):
+    is_right: bool
+    reading: Reading[str] | None  # None where no rule could read the reply
+
+
+def match(reply: Reply, reference: str, question: str = "", braces: bool = False) -> Match:
+    """Normalised equality, where a remark may follow. A number matches by its value."""
+    wanted, text = normalised(reference), read_text(reply, question, braces)
+    for said in filter(None, (text, last_line(reply) if not is_marked(text) else None)):
+        if _is_same(said.value, reference):
+            return Match(True, said)
+    if wanted in YES_NO.values():
+        chosen = read_choice(reply, [*YES_NO.values()], question)
+        if chosen and not re.search(r"\b[AB]\b", reply.text[slice(*chosen.span)]):
+            return Match(YES_NO[chosen.value] == wanted, chosen.shown_as(YES_NO[chosen.value]))
+    if (number := as_number(reference)) is None:
+        return Match(False, text)
+    if (given := read_number(reply, question, braces)) is None:
+        return Match(False, text if is_marked(text) else None)
+    passage = text.value if text and is_marked(text) else reply.text[slice(*given.span)]
+    is_right = given.value == number and not _is_code(wanted, normalised(passage))
+    return Match(is_right, given.shown_as(passage if is_marked(text) else f"{given.value:f}"))
+
+
+def read_text(reply: Reply, question: str = "", braces: bool = False) -> Reading[str] | None:
+    return rules.read(Speech(reply, question, braces), _short_answer, rules.FOR_VALUES)
+
+
+def last_line(reply: Reply) -> Reading[str] | None:
+    """What stands in for an answer where no rule finds one."""
+    for line in [] if reply.truncated else Speech(reply).lines[-1:]:
+        return Reading(unwrap(line.text), LAST_LINE, (line.start, line.end))
+    return None
+
+
+def is_marked(reading: Reading[str] | None) -> bool:
+    return reading is not None and reading.rule in {rule.name for rule in rules.MARKED}
 
 
 def matches(answer: Answer | None, reference: str) -> bool:
-    """Normalised equality, where a remark may follow. A number matches by its value."""
-    if answer is None:
-        return False
-    wanted, said = normalised(reference), normalised(answer.text)
-    if wanted == said:
-        return True
-    if not HEDGE.search(answer.text):
-        pieces = REMARK.split(answer.text)
-        if normalised(pieces[0 if answer.marked else -1]) == wanted:
-            return True
-        bold = re.findall(r"\*\*(.+?)\*\*", answer.text)
-        if [*map(normalised, bold)] == [wanted] and not DENIAL.search(answer.text):
-            return True
-        if re.sub(r"(?<=\d) (?=[a-z])", "", wanted) == re.sub(r"(?<=\d) (?=[a-z])", "", said):
-            return True
-        if wanted in ("yes", "no") and re.match(rf"{wanted}[,.!] ?[a-z]", said):
-            return True
-    is_code = (
-        re.match(r"0\d", wanted)
-        or DECIMAL_COMMA.fullmatch(wanted)
-        or "/" in set(wanted) & set(said)
-    )
-    signs = [SIGNS & set(text) for text in (wanted, said)]
-    if is_code or (all(signs) and signs[0] != signs[1]):
-        return False
-    number = as_number(reference)
-    return number is not None and number_in(answer) == number
+    return answer is not None and match(answer.as_reply(), reference).is_right
 
 
 def choice(answer: Answer | None, options: Sequence[str]) -> str | None:
     """The one option's letter that an answer gives, by letter or by the option's text."""
-    if answer is None:
-        return None
-    is_item = [bool(LIST_ITEM.match(line)) for line in answer.lines]
-    if sum(is_item) > 1 and is_item[-1]:
-        return None  # it goes through the options
-    if sum(is_item) == 1 and is_item[0]:
-        return _in_line(answer.lines[0], options, marked=True)
-    return _in_line(answer.text, options, answer.marked)
+    found = answer and read_choice(answer.as_reply(), options)
+    return found.value if found else None
 
 
-def _in_line(text: str, options: Sequence[str], marked: bool) -> str | None:
-    letters = string.ascii_uppercase[: len(options) or 26]
-    text = re.sub(r"(?i)^(option |choice |选项?)", "", plain_signs(text).replace("*", "").strip())
-    if alone := re.fullmatch(rf"(?i)[(\[]?([{letters}])[)\].]?", text):
-        return alone[1].upper()
-    texts = dict(zip(letters, map(normalised, options), strict=False))
-    for said in (normalised(text), re.sub(r"^(it is )?(an?|the) ", "", normalised(text))):
-        if len(named := [letter for letter in texts if texts[letter] == said]) == 1:
-            return named[0]
-    labelled = re.match(rf"(?i)\(?([{letters}])(?:[.):]| -)\s*(.*)", text)
-    if labelled and normalised(labelled[2]) in texts.values():
-        letter = labelled[1].upper()
-        return letter if texts[letter] == normalised(labelled[2]) else None
-    # "A" and "I" before a word are English, unless that word is about the option.
-    not_english = r"""(?![AI] (?!is\b|because\b|since\b|or\b|and\b)[\w"])"""
-    mention = re.compile(rf"(?a)(?<![\w'/°&.-]){not_english}([{letters}])(?![\w'/&-]|\.\w)")
-    if HEDGE.search(text) and len(set(mention.findall(text))) > 1:
+def _short_answer(passage: Passage) -> str | None:
+    """All of a marked or a short passage. Of a sentence, what is bold or what follows "is"."""
+    if passage.marked:
+        return passage.text
+    clause = main_clause(passage.text)
+    if any(words.search(clause) for words in (DENIAL, HEDGE, REFUSAL)) or clause.endswith(":"):
         return None
-    if marked and re.match(rf"\(?[{letters}]\b", text):  # what follows is about the others
-        text = re.split(r"(?<=[.!])\s+(?=[A-Z]\b(?![.)]))| \(|,? (?:because|since) ", text)[0]
-    mentioned = set(mention.findall(text))
-    return (
-        mentioned.pop() if len(mentioned) == 1 and (labelled or not DENIAL.search(text)) else None
+    if len(bold := BOLD.findall(clause)) == 1:
+        return unwrap(bold[0])
+    said = unwrap(re.split(r"\b(?:is|are|was|were|says|reads):? |[是为為]", clause)[-1])
+    is_short = 0 < len(said.split()) <= SHORT and len(said) <= 12 * SHORT
+    return said if is_short and not NO_NAME.search(said) else None
+
+
+def _is_same(said: str, reference: str) -> bool:
+    forms = [said]
+    if not HEDGE.search(said):
+        bold = BOLD.findall(said)
+        forms += [REMARK.split(said)[0], *(bold * (len(bold) == 1 and not DENIAL.search(said)))]
+    wanted = _unspaced(reference)
+    is_formula = bool(re.search(r"[\\^√π]", reference))
+    return any(
+        _unspaced(form) == wanted or (is_formula and formula(form) == formula(reference))
+        for form in forms
+    )
+
+
+def _unspaced(text: str) -> str:
+    return re.sub(r"(?<=\d) (?=[a-z%])", "", normalised(text))
+
+
+def _is_code(wanted: str, said: str) -> bool:
+    """Whether two texts of the same value still differ, as 007 and 7 do, or €5 and $5."""
+    signs = [SIGNS & set(text) for text in (wanted, said)]
+    is_written_so = re.match(r"0\d", wanted) or DECIMAL_COMMA.fullmatch(wanted)
+    return bool(
+        is_written_so or "/" in {*wanted} & {*said} or (all(signs) and not signs[0] & signs[1])
     )

@@ -1,85 +1,154 @@
-"""The one number that an answer gives. In doubt there is none."""
+"""The one number that a passage gives. In doubt there is none."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
+from typing import NamedTuple
 
+from benchtrail.benchmarks.base import Reading, Reply
+from benchtrail.benchmarks.reading import rules
 from benchtrail.benchmarks.reading.answers import Answer
-from benchtrail.benchmarks.reading.wrappers import normalised, plain_signs
+from benchtrail.benchmarks.reading.numerals import DECIMAL_COMMA, NUMERAL, as_number, value_of
+from benchtrail.benchmarks.reading.prose import BOLD
+from benchtrail.benchmarks.reading.question import Asked
+from benchtrail.benchmarks.reading.rules import Unclear
+from benchtrail.benchmarks.reading.speech import SENTENCE_END, Passage, Speech
+from benchtrail.benchmarks.reading.words import DENIAL, HEDGE, REFUSAL, clauses, main_clause
+from benchtrail.benchmarks.reading.wrappers import plain_signs, unwrap
 
-NUMBER = (
-    r"[-+]?[$€£¥]?(?:\d{1,3}(?:,\d{3})+|\d{1,40}|(?=\.\d))(?:\.\d{1,40})?"
-    r"(?:[eE][-+]?\d{1,3})?(?:/\d{1,20})?"
+__all__ = ["DECIMAL_COMMA", "as_number", "number_in", "read_number", "stated_number"]
+
+
+class Context(NamedTuple):
+    """Patterns for the text just before a numeral, and for that just after it."""
+
+    before: re.Pattern[str]
+    after: re.Pattern[str]
+
+    def holds(self, before: str, after: str) -> bool:
+        return bool(self.before.search(before) or self.after.match(after))
+
+
+# The numeral names something, as in "figure 2" or "3rd", or is the exponent of a unit.
+NAME = Context(
+    re.compile(
+        r"(?i)(?:[a-z_∠#第]|[a-z]\^\{?|[a-z]-|\b(?:figure|image|table|step|question|bar) )$"
+    ),
+    re.compile(r"(?i)(?:st|nd|rd|th|d)\b|-[a-z]|_"),
 )
-UNITS = r"(?:%|°[CF]?|[€£]|[kcm]?m(?:\^[23])?|[km]?g|m?[lLs]|h|min|px|lbs?|oz|ft)?"
-WITH_UNIT = re.compile(rf"~?({NUMBER}){UNITS}")
-DECIMAL_COMMA = re.compile(r"-?\d{1,40},(\d{1,2}|\d{4,40})|-?0,\d{3}")
-SMALL = [
-    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
-    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen"),
-    *("eighteen", "nineteen"),
-]
-TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-WORDS = {word: value for value, word in enumerate(SMALL)} | {
-    f"{ten}-{SMALL[unit]}".removesuffix("-zero"): 20 + 10 * at + unit
-    for at, ten in enumerate(TENS)
-    for unit in range(10)
-}
-HEDGE = re.compile(r"(?i)\b(or|maybe|perhaps|possibly|either|alternatively|actually|wait)\b|或")
-SIGN_OFF = re.compile(r"(?i)let me know|(i )?hope th|feel free")
-NOT_THAT_NUMBER = re.compile(
-    r"(?i)\b(not|cannot|unable|than|least|most|over|under|up to|\d to|between|minus|"
-    r"negative|squared|"
-    r"(hundred|thousand|[mb]illion|trillion|lakh|crore|dozen|quarter|third)s?|half|pi)\b|n't|不|"
-    r"[<>≤≥±√π×万亿千百]|\\(sqrt|log|ln|pi|times|cdot|[lg]eq?|pm)"
+BOUND = Context(
+    re.compile(
+        r"(?i)(?:\b(?:than|least|most|over|under|above|below|up to|out of|between"
+        r"|(?:between|from) \S+ (?:and|to)|\d\S{0,3} to)|[<>≤≥]=?|\\[lg]eq?"
+        r"|超[过過]|[至最][少多]|[大小多少高低][于於])有? ?$"
+    ),
+    re.compile(
+        r"(?i)\S{0,3} (?:to (?:\d|[a-z]+\W*$)|or (?:more|less|fewer))|\+(?! ?\d)"
+        r"|.?(?:以[上下内]|多)"
+    ),
 )
+# The numeral is only a part of a formula, or of a larger number.
+TERM = Context(
+    re.compile(
+        r"(?:[-+*/^×·÷√±至到点]|\d[:~]|\\(?:sqrt|log|ln|times|cdot|div|pm|frac)|\}\{|分之"
+        r"|\b(?:sqrt|sin|cos|tan|log|root of|times|plus|by))[ ({]{0,3}$"
+    ),
+    re.compile(
+        r"°? ?(?:[-+*/×·÷] ?[\d(\\a-z√]|[\^√π万萬亿億千百]|:\d|分之|[至到点]\w"
+        r"|\\(?:sqrt|pi|times|cdot|div|pm|frac))|\(\d"
+        r"|(?i: (?:hundred|thousand|[mb]illion|trillion|lakh|crore|dozen|half|and a half|pi"
+        r"|(?:quarter|third|fourth|fifth)s?(?! \w)|squared|cubed)\b)"
+    ),
+)
+UNIT = re.compile(r"(?![A-Za-z])|(?:[kcm]?m|[km]?g|m?[lLs]|h|min|px|lbs?|oz|ft|in|[VNJW]|Hz)\b")
+COPULA = re.compile(
+    r"(?i)(?:\b(?:is|are|be|was|were|equals?|equal to|total of|contains?|has|have|get|see|count)"
+    r"|[是为為有共]):? ?(?:(?:about|approximately|around|roughly|only|exactly|just) )?$"
+)
+NOTHING = re.compile(r"(?i)^none\b|\bthere (?:are|is) (?:no|none)\b")
+ASIDE = re.compile(r"(?<=\S) \([^()]*\)(?! ?[-+*/=])| [-—] (?=[a-z]{3}).*|(?<=\d) with .*")
+TWO_VALUES = re.compile(r"\d\S?(?:,| and|, and) \S{1,4} ?=")
+CONTEXT = 40
 
 
-def as_number(text: str) -> Decimal | None:
-    """The value of a text that is one number, with at most a currency or a percent sign."""
-    text = re.sub(r"^(minus |negative |- )", "-", normalised(text)).rstrip("%€ ")
-    if (word := text.lstrip("-")) in WORDS:
-        return Decimal(WORDS[word]) * (-1 if text[0] == "-" else 1)
-    if DECIMAL_COMMA.fullmatch(text):
-        return Decimal(text.replace(",", "."))
-    return _value(text) if re.fullmatch(NUMBER, text) else None
+class Mention(NamedTuple):
+    value: Decimal | None  # None for a part of a formula
+    is_stated: bool  # as in "is 5"
+    is_word: bool
+
+
+def read_number(reply: Reply, question: str = "", braces: bool = False) -> Reading[Decimal] | None:
+    speech = Speech(reply, question, braces)
+    return rules.read(speech, lambda passage: _interpret(passage, speech.asked), rules.FOR_VALUES)
 
 
 def number_in(answer: Answer) -> Decimal | None:
     """As in `17 apples`, `There are seven.` or `3 + 4 = 7`."""
-    if (whole := as_number(answer.text)) is not None:
+    found = read_number(answer.as_reply())
+    return found.value if found else None
+
+
+def _interpret(passage: Passage, asked: Asked) -> Decimal | None:
+    value = stated_number(passage, asked)
+    if value is None and passage.marked and re.search(r"\d", passage.text):
+        raise Unclear
+    return value
+
+
+def stated_number(passage: Passage, asked: Asked) -> Decimal | None:
+    if (whole := as_number(passage.text)) is not None:
         return whole
-    text = plain_signs(answer.text)
-    if not _tokens(text) and answer.lines[1:] and SIGN_OFF.match(text):
-        text = plain_signs(answer.lines[-2])
-    sentences = [s for s in re.split(r"(?<=[.!])\s+|,? (?:because|since) ", text) if _tokens(s)]
-    if not sentences or HEDGE.search(text if answer.marked else sentences[-1]):
+    text = plain_signs(_without_latex(passage.text))
+    if passage.marked and _is_hedged(text):
         return None
-    sentence = re.sub(r"(?<=\S) \([^()]*\)", "", sentences[0 if answer.marked else -1])
-    result = re.split(r"(?<![<>!])[=≈]|\\approx", sentence)[-1]
-    if NOT_THAT_NUMBER.search(result) or re.search(r"(?i)\bnot\b|n't|!=|≠|\d, \w ?=", sentence):
+    sentence = next((s for s in SENTENCE_END.split(text) if any(_mentions(s))), text)
+    clause = next((c for c in clauses(sentence) if any(_mentions(c))), main_clause(sentence))
+    clause = ASIDE.sub("", clause)
+    if asked.is_a_count and NOTHING.search(clause) and not REFUSAL.search(clause):
+        return Decimal(0) if asked.is_restated_in(clause) or passage.marked else None
+    clause = asked.without_echoes(clause)
+    if _is_hedged(clause) or DENIAL.search(clause) or TWO_VALUES.search(clause):
         return None
-    bold = [part for part in re.findall(r"\*\*([^*]+)\*\*", result) if _tokens(part)]
-    tokens = _tokens(bold[0] if len(bold) == 1 else result)
-    return _read(tokens[0]) if len(tokens) == 1 else None
+    result = re.split(r"(?<![<>!])[=≈]|\\approx", clause)[-1]
+    bold = [part for part in BOLD.findall(result) if any(_mentions(part))]
+    is_bounded = len(bold) == 1 and BOUND.before.search(result.partition("**")[0][-CONTEXT:])
+    return _only([*_mentions(bold[0] if len(bold) == 1 and not is_bounded else result)])
 
 
-def _tokens(text: str) -> list[str]:
-    """The words that hold a digit or, failing those, the number words that count something."""
-    words = re.split(r"[\s*\u3000-\u9fff]|\\[()\[\]]", text)
-    words = [word.strip("()[]\"'`:;!?,").rstrip(".$") for word in words]
-    if digits := [w for w in words if re.search(r"\d", re.sub(r"^[a-z/]+\^\{?\d\}?$", "", w))]:
-        return digits
-    counting = r"(?i)(?:^\W*|\b(?:is|are|see|count|has|have|of|only|exactly) \**)([a-z-]+)"
-    return [word for word in map(str.lower, re.findall(counting, text)) if word in WORDS]
+def _is_hedged(text: str) -> bool:
+    """An "or" between two words, as in "squares or rectangles", leaves the number alone."""
+    sides = HEDGE.split(text)
+    return sum(any(_mentions(side)) for side in sides) > 1 or (
+        len(sides) > 1 and not re.search(r"(?i)[a-z] or [a-z]", text)
+    )
 
 
-def _read(token: str) -> Decimal | None:
-    found = WITH_UNIT.fullmatch(token)
-    return _value(found[1]) if found else as_number(token)
+def _only(mentions: list[Mention]) -> Decimal | None:
+    """The value of all of them, or else of those that the sentence states."""
+    stated = [mention for mention in mentions if mention.is_stated]
+    in_digits = [mention for mention in mentions if not mention.is_word]
+    for some in (mentions, stated or in_digits):
+        if len(values := {mention.value for mention in some}) == 1:
+            return values.pop()
+    return None
 
 
-def _value(text: str) -> Decimal | None:
-    top, _, bottom = re.sub(r"[$€£¥,]", "", text).partition("/")
-    if not bottom:
-        return Decimal(top)
-    return Decimal(top) / Decimal(bottom) if int(bottom) else None
+def _mentions(text: str) -> Iterator[Mention]:
+    text = text.replace("**", "")
+    for found in NUMERAL.finditer(text):
+        before = text[max(0, found.start() - CONTEXT) : found.start()]
+        after = text[found.end() : found.end() + CONTEXT]
+        is_word, is_stated = bool(found["english"] or found["chinese"]), bool(COPULA.search(before))
+        is_stated |= is_word and before.endswith(" and ") and value_of(found) != 1
+        is_first = not re.search(r"\w", before)
+        if is_word and (after.startswith(" of ") or not (is_stated or is_first)):
+            continue
+        if NAME.holds(before, after) or BOUND.holds(before, after):
+            continue
+        is_term = TERM.holds(before, after) or not UNIT.match(after)
+        is_difference = found["minus"] == "-" and re.search(r"[\d)%°]$", before)
+        yield Mention(None if is_term or is_difference else value_of(found), is_stated, is_word)
+
+
+def _without_latex(text: str) -> str:
+    return re.sub(r"\\[()\[\]]|\$(?!\d)|(?<=[-=(])\$", "", unwrap(text))

@@ -7,9 +7,9 @@ from functools import lru_cache
 LONGEST_ANSWER = 4000
 MOST_LAYERS = 12
 COMMAND = re.compile(r"\\(?:boxed|fbox|text\w{0,2}|math\w{2,3}|mbox|operatorname|bm) ?\{([^{}]*)\}")
-FRACTION = re.compile(r"\\[dt]?frac(?:\{([^{}]*)\}\{([^{}]*)\}|(\d)(\d))")
+FRACTION = re.compile(r"\\[dt]?frac ?(?:\{ ?([^{}]*?) ?\} ?\{ ?([^{}]*?) ?\}|(\d)(\d))")
 AROUND = re.compile(
-    r"(\*{1,3}|_{1,2}|`+|\${1,2}|[\"'])(.+)\1|\\[(\[](.+)\\[)\]]|[“‘「](.+)[”’」]|"
+    r"(\*{1,3}|_{1,2}|`{1,3}|\${1,2}|[\"'])(.+)\1|\\[(\[](.+)\\[)\]]|[“‘「](.+)[”’」]|"
     r"\{([^{}]*|\{.*\})\}",
     re.DOTALL,
 )
@@ -23,6 +23,7 @@ SPELLINGS = [
         (r"\^\{?\\circ\}?", "°"),
     )
 ]
+SYMBOLS = {"\\sqrt": "√", "\\pi": "π", "\\times": "*", "\\cdot": "*", "×": "*", "·": "*"}
 # Before NFKC, which would make 32 of 3² and 31/2 of 3½.
 PLAIN_SIGNS = str.maketrans(
     {"²": "^2", "³": "^3", "−": "-", "–": "-", "’": "'", "‘": "'", "“": '"', "”": '"'}
@@ -49,7 +50,7 @@ def unwrap(text: str) -> str:
 
 def _as_quotient(fraction: re.Match[str]) -> str:
     parts = (part for part in fraction.groups() if part is not None)
-    after_digit = fraction.string[: fraction.start()][-1:].isdigit()
+    after_digit = fraction.string[fraction.start() - 1 : fraction.start()].isdigit()
     return " " * after_digit + "/".join(f"({p})" if re.search(r".[-+]", p) else p for p in parts)
 
 
@@ -59,5 +60,19 @@ def plain_signs(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def normalised(text: str) -> str:
-    text = plain_signs(unwrap(text)).casefold()
-    return re.sub(r" ?([,;:/°]) ?", r"\1", " ".join(text.split()))
+    return re.sub(r" ?([,;:/°]) ?", r"\1", folded(unwrap(text)))
+
+
+def folded(text: str) -> str:
+    """The same whatever the case, the spacing and the width of the characters."""
+    return " ".join(plain_signs(text).casefold().split())
+
+
+@lru_cache(maxsize=4096)
+def formula(text: str) -> str:
+    """The same for the ways of typing one formula, such as `2 \\sqrt{3}` and `2√3`."""
+    text = text[-LONGEST_ANSWER:]
+    for command, sign in SYMBOLS.items():
+        text = text.replace(command, sign)
+    text = normalised(re.sub(r"√ ?\{ ?(\w+) ?\}", r"√\1", text))
+    return re.sub(r"\\[()\[\]]|[\s$]|[{(](\w+)[})]", r"\1", text)

@@ -8,13 +8,13 @@ from benchtrail import templates
 from benchtrail.benchmarks import grading, wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.zerobench import load, score
-from benchtrail.config.schema import PROMPT, JudgedSettings
+from benchtrail.config.schema import PROMPT, ExtractedSettings, JudgedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.inference.judging import Question
 from benchtrail.records import Record
 
 
-class ZeroBenchSettings(JudgedSettings):
+class ZeroBenchSettings(JudgedSettings, ExtractedSettings):
     template: Annotated[Literal["card", "authors"], PROMPT] = "card"
 
 
@@ -26,8 +26,9 @@ class ZeroBench(Benchmark):
     repo = "jonathan-roberts1/zerobench"
     licence = "Gated. Its terms ask that the answers are not published and not trained on."
     citation = "ZeroBench. arXiv:2502.09696."
-    judged = ("judge_accuracy",)
+    judged = ("judge_accuracy", "tolerant_accuracy")
     passes = True
+    scorer_version = 2
     sample_version = 1
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
@@ -54,11 +55,13 @@ class ZeroBench(Benchmark):
     def judge_template(self) -> str:
         return templates.named("judge", self.workspace)
 
-    def question_for_judge(self, sample: Sample, reply: Reply, template: str) -> Question | None:
+    def question_for_judge(
+        self, sample: Sample, reply: Reply, template: str
+    ) -> Question[bool] | None:
         return None if reply.truncated else grading.question(sample, reply, template)
 
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
-        result = score.exact(sample.answer, reply)
+        result = score.exact(sample.answer, reply, sample.fields.get("question", ""))
         if self.judge:
             result.metrics["judge_accuracy"] = float(bool(judgement.verdict))
         return result

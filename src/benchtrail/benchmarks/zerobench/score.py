@@ -6,7 +6,7 @@ from benchtrail.benchmarks import reading
 from benchtrail.benchmarks.base import Reply, Score
 
 
-def exact(reference: str, reply: Reply) -> Score:
+def exact(reference: str, reply: Reply, question: str = "") -> Score:
     spans = [
         span
         for line in reply.text.strip().lower().split("\n")
@@ -15,5 +15,6 @@ def exact(reference: str, reply: Reply) -> Score:
     given, wanted = spans[-1] if spans else "", reference.strip()
     # The length is compared before lower-casing, so a reference with İ never matches.
     right = given == wanted.lower() and len(given) == len(wanted) and not reply.truncated
-    tolerant = reading.matches(reading.final_answer(reply, braces=True), reference)
-    return Score(right, given if spans else None, {"tolerant_accuracy": float(tolerant)})
+    tolerant = reading.match(reply, reference, question, braces=True)
+    metrics = {"tolerant_accuracy": float(tolerant.is_right)}
+    return Score(right, given if spans else None, metrics).read_by(tolerant.reading)

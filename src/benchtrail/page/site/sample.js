@@ -62,8 +62,10 @@ function replyCard(benchmark, sample, { cell, tries, row, more }) {
     folded("Reasoning", more.reasoning),
     !overview().published && [more.turns && h("h3", "Last reply"), marked(row.response, row.extracted)],
     folded("The judge’s reply", more.judge),
+    folded("The extractor’s reply", more.extractor),
     facts([
       !overview().published && ["extracted", row.extracted ?? "nothing"],
+      row.rule && ["read by", row.rule],
       "verdict" in more && ["judge’s verdict", more.verdict ? "accepted" : "rejected"],
       [words(benchmark.headline), number(row.score)],
       ...Object.entries({ ...row.metrics, ...row.parts }).map(([name, value]) => [words(name), typeof value === "number" ? number(value) : String(value)]),

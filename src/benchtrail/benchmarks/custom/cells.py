@@ -1,0 +1,22 @@
+"""A cell as the text that a prompt, a slice or a reference takes."""
+
+from typing import Any
+
+from benchtrail.data.rows import ClassLabel, Row, as_text
+from benchtrail.text import unix_lines
+
+
+def text(row: Row, column: str, default: str | None = None) -> str:
+    if not isinstance(value := row.get(column), ClassLabel):
+        return unix_lines(row.text(column, default)).strip()
+    if not value.name and default is None:
+        raise row.fault(
+            f"'{column}' is {value}, which is none of its classes. A split whose answers are "
+            "withheld cannot be scored: choose another with `file`."
+        )
+    return value.name
+
+
+def item(value: Any) -> str:
+    """One of a list."""
+    return value.name if isinstance(value, ClassLabel) else unix_lines(as_text(value)).strip()

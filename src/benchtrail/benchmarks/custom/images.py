@@ -1,0 +1,93 @@
+"""A row's images: paths, bytes, base64, or the index of a row that has them."""
+
+import base64
+import glob
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from functools import cache
+from typing import Any
+
+from benchtrail.benchmarks.custom.settings import CustomSettings
+from benchtrail.data.release import Release, inside
+from benchtrail.data.rows import Row
+
+BETWEEN_PATHS = re.compile(r"(\.(?:png|jpe?g|webp|gif|bmp|tiff?|avif))\s*[;,|\n]\s*", re.IGNORECASE)
+# How JPEG, PNG, WebP, GIF, BMP, TIFF and AVIF begin. A path has a dot, which base64 never has.
+BASE64 = re.compile(
+    r"data:image/|/9j/|iVBORw0KGgo"
+    r"|(?:UklGR|R0lGOD|Qk|SUkqA|TU0AK|AAAA..Z0eXBhdmlm)[A-Za-z0-9+/=\s]{30}(?![^.]{0,255}\.)"
+)
+NUMBERED = re.compile(r"image[ _]?(\d+)")
+USUAL = ("image", "images")
+DECODED = "decoded_image"  # stands on the Hub beside a path whose file is not there
+
+
+def columns(headers: Collection[str], settings: CustomSettings) -> list[str]:
+    if named := settings.columns.image or settings.columns.images:
+        return named
+    if settings.text_only or any(name in headers for name in USUAL):
+        return list(USUAL)
+    return numbered(headers) or [DECODED if DECODED in headers else "image_path"]
+
+
+def numbered(headers: Collection[str]) -> list[str]:
+    found = filter(None, map(NUMBERED.fullmatch, headers))
+    return [name[0] for name in sorted(found, key=lambda name: int(name[1][:9]))]
+
+
+def is_embedded(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(BASE64.match(cell[:400].lstrip("[\"' ")))
+
+
+class Images:
+    """Of one table. Its paths start at its own folder or, failing that, at the source's root."""
+
+    def __init__(self, release: Release, table: str, settings: CustomSettings) -> None:
+        self._release, self._folder, self._settings = release, posixpath.dirname(table), settings
+        self._files_in = cache(lambda folder: {*release.source.matching(_within(folder))})
+        self._watch = cache(lambda folder: release.find(_within(folder)))
+
+    def of(self, row: Row) -> list[str | bytes]:
+        names = columns(row.values, self._settings)
+        found = self._in_columns(row, names)
+        if names == list(USUAL) and DECODED in row.values and not all(map(self._exists, found)):
+            return self._in_columns(row, [DECODED]) or found
+        return found
+
+    def _in_columns(self, row: Row, names: list[str]) -> list[str | bytes]:
+        items = (item for column in names for item in row.items(column))
+        written = (image for item in items for image in _images(row, item))
+        return [image if isinstance(image, bytes) else self._path(image) for image in written]
+
+    def _path(self, written: str) -> str:
+        beside = inside(posixpath.join(self._folder, written))
+        is_plain = self._folder and not written.startswith("..")
+        if is_plain and not self._exists(beside) and self._exists(inside(written)):
+            self._watch(posixpath.dirname(beside))  # a file that appears there would win
+            return inside(written)
+        return beside
+
+    def _exists(self, image: str | bytes) -> bool:
+        return isinstance(image, bytes) or image in self._files_in(posixpath.dirname(image))
+
+
+def _within(folder: str) -> str:
+    return posixpath.join(glob.escape(folder), "*")
+
+
+def _images(row: Row, item: Any) -> Iterator[str | bytes]:
+    if isinstance(item, dict):  # as the datasets library stores an image
+        item = item.get("bytes") or item.get("path") or None
+    if isinstance(item, bytes):
+        yield item
+    elif isinstance(item, str) and BASE64.match(item):
+        try:
+            yield base64.b64decode(item.rpartition(",")[2] + "==")
+        except ValueError:
+            raise row.fault("an image is not valid base64.") from None
+    elif isinstance(item, str | int):
+        paths = BETWEEN_PATHS.sub("\\1\0", str(item)).split("\0")
+        yield from filter(None, map(str.strip, paths))
+    elif item is not None:
+        raise row.fault("an image must be a path, base64, or bytes in a Parquet file.")

@@ -1,0 +1,53 @@
+"""A row's reference. Several are stored as a list in JSON, of which any one is right."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from benchtrail.benchmarks import reading
+from benchtrail.benchmarks.custom import cells
+from benchtrail.benchmarks.custom.settings import CustomSettings
+from benchtrail.data.rows import QUOTED, ClassLabel, Numeral, Row, structured
+
+LIST_OF_TEXTS = re.compile(rf"\[\s*{QUOTED}(?:[\s,]+{QUOTED})*+[\s,]*\]")
+
+
+def of_open_row(row: Row, settings: CustomSettings) -> str:
+    column, is_numeric = settings.columns.answer, settings.scorer in ("number", "relaxed")
+    value = row.get(column)
+    if (
+        isinstance(value, list)
+        and len(value) > 1
+        and not is_numeric
+        and all(map(_is_number, value))
+    ):
+        return f"[{', '.join(map(cells.item, value))}]"  # one answer, as it is in a text cell
+    answer = joined(listed(row, column)) if isinstance(value, list) else cells.text(row, column)
+    if not (references := each(answer)) or answer == "[]":
+        raise row.fault(f"'{column}' is an empty list. Fill it in.")
+    for reference in references if settings.scorer == "number" else ():
+        if reading.as_number(reference) is None:
+            raise row.fault(
+                f"the answer {reference!r} is not a number, which `scorer: number` needs."
+            )
+    return answer
+
+
+def listed(row: Row, column: str) -> list[str]:
+    row.texts(column)  # raises unless they are texts
+    return [text for text in map(cells.item, row.items(column)) if text]
+
+
+def joined(references: Sequence[str]) -> str:
+    distinct = list(dict.fromkeys(references))
+    return distinct[0] if len(distinct) == 1 else json.dumps(distinct, ensure_ascii=False)
+
+
+def each(answer: str) -> list[str]:
+    """`['Bolt Ltd', 'Bolt']` holds two references, but `[2, 5]` is one."""
+    held = structured(answer) if LIST_OF_TEXTS.fullmatch(answer) else None
+    return [text.strip() for text in held if text.strip()] if isinstance(held, list) else [answer]
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Numeral | int | float) and not isinstance(value, ClassLabel)
