@@ -26,7 +26,10 @@ def test_unedited_files_become_those_of_a_new_workspace(ws):
     ws.write("rules/data.smk", (ws / "rules/data.smk").read_bytes().replace(b"\n", b"\r\n"))
     ws.write("config/prompts/nmr.txt", "Mine: {question}")
     assert "Removed scripts/infer_shard.py" in ws.benchtrail("upgrade")
-    differing = [n for n, new in workspace.starter_files().items() if (ws / n).read_bytes() != new]
+    shipped = workspace.starter_files()
+    lacking = [name for name in shipped if not (ws / name).exists()]
+    assert all(name.startswith("config/prompts/") for name in lacking)  # the shipped ones serve
+    differing = [n for n in shipped if n not in lacking and (ws / n).read_bytes() != shipped[n]]
     assert differing == ["config/config.yaml", "config/prompts/nmr.txt"]
     assert __version__ in (ws / "requirements.txt").read_text()
     assert "up to date" in ws.benchtrail("upgrade")
