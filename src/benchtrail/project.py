@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from benchtrail import files, layout, records, templates
+from benchtrail.benchmarks import catalogue
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
 from benchtrail.config.advice import doubtful_params
@@ -155,10 +156,7 @@ class Project:
         if not isinstance(given, dict):
             raise self.error(keys, "write keys and values here, such as {source: sample}.")
         given = given | {"type": given.get("type") or name}
-        try:
-            kind = benchmark_type(str(given["type"]))
-        except UnknownType as error:
-            raise self.error((*keys, "type"), str(error)) from None
+        kind = self._type((*keys, "type"), str(given["type"]))
         settings = self._document.validate(kind.Settings, given, keys)
         benchmark = kind(name, settings)
         benchmark.workspace = self.workspace
@@ -178,6 +176,17 @@ class Project:
             problem = "a published page shows slice labels. Take the answers' column out."
             raise self.error((*keys, "slices"), problem)
         return benchmark
+
+    def _type(self, keys: Keys, name: str) -> type[Benchmark]:
+        if name.endswith(catalogue.SUFFIXES):
+            for path in map(self.workspace.user_path, (f"config/{name}", name)):
+                if path.is_file():
+                    return catalogue.from_file(path, name)
+            raise self.error(keys, f"there is no file {name}. Create it, or correct the name.")
+        try:
+            return benchmark_type(name)
+        except UnknownType as error:
+            raise self.error(keys, str(error)) from None
 
     def _check_model(self, name: str, model: Model) -> None:
         keys, known = ("models", name), self.benchmarks

@@ -50,7 +50,7 @@ def test_only_what_no_rule_reads_is_sent_and_never_the_reference(ws, extractor):
 
 
 @pytest.mark.parametrize(
-    ("says", "status"), [("B", "ok"), ("Answer: NO ANSWER", "unparsed"), ("NONE", "unparsed")]
+    ("says", "status"), [("B", "ok"), ("Answer: NO ANSWER", "unparsed"), ("None", "unparsed")]
 )
 def test_its_answer_may_stand_alone_or_be_none(ws, extractor, says, status):
     extractor.answer = says

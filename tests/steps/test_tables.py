@@ -93,6 +93,9 @@ def test_every_case_of_reading(ws):
         ("anls", "['Bolt Ltd' 'Bolt']", "The sender is Bolt.", 100),
         ("exact", "['a', 'b']", "Answer: ['a', 'b']", 100),
         ("exact", "[2, 5]", "2", 0),
+        ("anls", "['cat', 'dog']", "['cat', 'dog']", 100),
+        ("exact", "['two', 2]", "two", 100),
+        ("exact", r"['\frac{1}{2}', '\theta']", r"\theta", 100),
         ("exact", [2, 5], "2", 0),
         ("exact", [2, 5], "[2, 5]", 100),
         ("exact", ["2", "5"], "5", 100),
@@ -121,6 +124,7 @@ def test_references_and_scorers(ws, run, scorer, answer, says, score):
         ("{'text': ['red', 'blue'], 'label': ['A', 'B']}", "blue"),
         ([{"label": "A", "text": "red"}, {"label": "B", "text": "blue"}], ["B"]),
         ("[['red', 'blue']]", "(B)"),
+        ({"A": "red", "C": "blue"}, "C"),
         (["(A)red", "(B)blue"], "B"),
         (["（A） red", "（B） blue"], "（B）"),
         (["A.red", "B.blue"], "B.blue"),
@@ -133,7 +137,9 @@ def test_options_get_one_label(run, options, answer):
     assert (sample["fields"]["options"], sample["answer"]) == ("A. red\nB. blue", "B")
 
 
-@pytest.mark.parametrize("options", [["A.D. 100", "B.C. 200"], ["A:B", "B:C"]])
+@pytest.mark.parametrize(
+    "options", [["A.D. 100", "B.C. 200"], ["A:B", "B:C"], ["A、B", "B、C"], ["a.png", "b.png"]]
+)
 def test_what_only_looks_like_a_label_stays(run, options):
     (sample,) = run(
         {"q.jsonl": as_lines(ROW | {"options": options, "answer": "A"})}, scorer="choice"
@@ -255,6 +261,35 @@ def test_the_shapes_of_json(run, document, indent):
 def test_a_key_that_is_there_twice_loses_no_sample(run):
     with pytest.raises(BenchtrailError, match="the key '7' is there twice"):
         run({"q.json": json.dumps({"7": BARE, "8": BARE}).replace("8", "7")})
+
+
+def test_an_id_that_repeats_can_be_given_up(run):
+    files = {"q.csv": "question_id,question,answer\n1,One?,1\n1,Two?,2\n"}
+    with pytest.raises(BenchtrailError, match="id: false"):
+        run(files)
+    assert len(run(files, columns={"id": False})) == 2
+
+
+def test_a_dot_reaches_through_a_list(ws, run):
+    row = BARE | {"answers": [{"answer": "tan"}, {"answer": "red"}]}
+    run(
+        {"q.json": json.dumps({"data": [row]}).replace(", ", ",\n")},
+        columns={"answer": "answers.answer"},
+    )
+    assert ws.value() == 100
+
+
+def test_options_in_the_question_are_noticed(ws, run):
+    row = ROW | {"question": "Which? A. red B. blue C. tan", "answer": "(A), (C)"}
+    run({"q.jsonl": as_lines(row)}, "Answer: C and A", scorer="auto", multiple=True)
+    assert ws.value() == 100
+
+
+def test_an_empty_image_column_keeps_the_numbers_of_the_others(run, endpoint):
+    images = {"image_1": None, "image_2": inline(picture(2)), "image_3": inline(picture(3))}
+    row = ROW | {"question": "<image 3> or <image 2>"} | images
+    run({"q.jsonl": as_lines(row)}, interleave=True, text_only=False)
+    assert [content for _, content in endpoint.seen[0].images] == [picture(3), picture(2)]
 
 
 def test_made_ids_outlast_new_rows_and_corrections(run):

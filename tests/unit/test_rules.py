@@ -41,6 +41,20 @@ TRENDS = ["plants decrease", "plants increase", "nothing happens"]
         (r"\boxed{\dfrac{\sqrt{5}-1}{2}}", ["1", r"$\frac{\sqrt{5} - 1}{2}$"], "B", "box"),
         (r"The correct answer is (A). So \boxed{77}.", ANGLES, "A", "phrase"),
         ("The answer is (B) Solution A.", ["Solution B", "Solution A"], "B", "phrase"),
+        ("A car on the left side is seen.\n\nB", SIDES, "B", "last line alone"),
+        ("B\n\nSo the left is a reflection.", SIDES, "B", "opening alone"),
+        ("Cannot be determined.", ["Lettuce", "Cannot be determined"], "B", "last line alone"),
+        ("Answer: A right turn", SIDES, "B", "label"),
+        ("Answer: B\nA. left is the wall", SIDES, "B", "label"),
+        ("It turns right, not left.", SIDES, "B", "first sentence"),
+        ("A错误，B正确。", SIDES, "B", "first sentence"),
+        ("The answer is B. Wait, actually it's A.", SIDES, None, None),
+        ("I don't think the answer is B.", SIDES, None, None),
+        (r"\(\boxed{A}\) or \(\boxed{B}\)", SIDES, None, None),
+        ("Answer: B (left)", SIDES, None, None),
+        ("There is no cartilage here.", TISSUES, None, None),
+        ("B是错的", SIDES, None, None),
+        ("Answer: 5 km", ["5 cm", "6 cm"], None, None),
         ("It is not cardiac muscle.", TISSUES, None, None),
         ("It is cardiac muscle or cartilage.", TISSUES, None, None),
         ("It may be cardiac muscle or something else.", TISSUES, None, None),
@@ -67,6 +81,8 @@ def test_choices_in_prose(reply, options, letter, rule):
         ("Teal is greater than Olive.", "no"),
         ("No, it is the longest.", "no"),
         ("Olive is less than Teal.", None),
+        ("Dark Teal is less than Olive.", None),
+        ("It is false that Teal is less than Olive.", None),
         ("It is hard to say whether Teal is less than Olive.", None),
         ("There is no legend in this chart.", None),
         ("We must check if Teal is less than Olive.", None),
@@ -75,6 +91,15 @@ def test_choices_in_prose(reply, options, letter, rule):
 def test_a_question_that_is_repeated_as_a_statement(reply, said):
     verdicts = [reading.match(Reply(reply), r, "Is Teal less than Olive?") for r in ("yes", "no")]
     assert [verdict.is_right for verdict in verdicts] == [said == "yes", said == "no"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "letters"),
+    [("A (cat), C (cow)", "A,C"), ("A) cat C) cow", "A,C"), ("A-C", None), ("A, C, E", None)],
+)
+def test_selections(reply, letters):
+    found = reading.read_choices(Reply(f"Answer: {reply}"), ["cat", "dog", "cow"])
+    assert (found and found.value) == letters
 
 
 SQUARES, BARS = "How many squares are there?", "How many bars are above 8 in the 2019 chart?"
@@ -87,6 +112,14 @@ SQUARES, BARS = "How many squares are there?", "How many bars are above 8 in the
         (SQUARES, "It has 2 squares. There is one outer frame.", 2),
         (SQUARES, "It has 2 squares. Wait, there are 3 squares.", None),
         (SQUARES, "There are no squares.", 0),
+        (SQUARES, "There are 2 circles and 3 squares.", 3),
+        (SQUARES, "The picture shows five squares in 3 rows.", 5),
+        (SQUARES, "There is no way to count squares here.", None),
+        ("How many objects are left?", "There are 5 objects in total. Removing 2 leaves 3.", 3),
+        ("", "Answer: 3, not 4", 3),
+        ("", "Answer: (2,5)", None),
+        ("", "答案：3个及以上", None),
+        ("", "这是一个图表。", None),
         (BARS, "There are three bars above 8 in the 2019 chart.", 3),
         ("", "The gap between 5 and 3 is 2.", 2),
         ("", "So the edge is 3 cm + 3 cm = **6 cm**.\n\nAnything else?", 6),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from benchtrail.benchmarks.metrics import Metric, amount
-from benchtrail.config.schema import DATA, BenchmarkSettings, ExtractedSettings
+from benchtrail.config.schema import BenchmarkSettings, ExtractedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.errors import BenchtrailError
 from benchtrail.images.refs import Ref
@@ -39,12 +39,14 @@ class Reply:
     reasoning: str = ""
     truncated: bool = False
     tool_calls: int = 0
+    failed: bool = False  # there is no reply, and the failure counts as wrong
 
 
 @dataclass
 class Judgement:
     verdict: bool | None = None
     similarity: float | None = None
+    extraction: str | None = None  # what the extractor says that the reply answered
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,9 @@ class Benchmark(ABC):
     declared_metrics: ClassVar[dict[str, Metric]] = {}  # any other is a share
     amounts: ClassVar[tuple[str, ...]] = ()  # a short way to declare errors and costs
     judged: ClassVar[tuple[str, ...]] = ("accuracy",)  # metrics that a judge or embedder can move
-    averaged: ClassVar[bool] = False  # adds the task `average`
+    averaged: ClassVar[bool | tuple[str, ...]] = False  # adds `average`, of all tasks or of these
+    mean_over: ClassVar[str | None] = None  # a slice whose labels weigh the same in a task's figure
+    has_authors_rule: ClassVar[bool] = True  # else an extractor's answer counts in the headline
     passes: ClassVar[bool] = False  # adds pass@k and pass^k where there are repeats
 
     workspace = Workspace()  # the project sets its own
@@ -124,9 +128,9 @@ class Benchmark(ABC):
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
         """A pure function. A failed request is scored as an empty reply."""
 
-    def data_options(self) -> Record:
-        """The type's own settings that can change what `load` gives."""
-        return self.settings.options(DATA)
+    def options(self, mark: str) -> Record:
+        """The type's own settings that bear on `mark`, as receipts store them."""
+        return self.settings.options(mark)
 
     def templates(self) -> dict[str, str]:
         """The text of every template that `prompt` uses. `main` is what a user can replace."""
@@ -159,6 +163,10 @@ class Benchmark(ABC):
     def extractor(self) -> str | None:
         """The judge that says what a reply answered, where no rule can."""
         return self.settings.extractor if isinstance(self.settings, ExtractedSettings) else None
+
+    def needs_extraction(self, sample: Sample, reply: Reply) -> bool:
+        """Whether the headline asks the extractor, even where the tolerant rules need not."""
+        return False
 
     def asks(self, sample: Sample) -> tuple[str, str]:
         """The question and the options that an extractor is shown."""
@@ -208,6 +216,10 @@ class Benchmark(ABC):
             *(Column(name + part, task, cls.headline, part) for part in slices),
             Column(name + cls.headline, task, cls.headline, ranks=True),
         ]
+
+
+def averaged_tasks(kind: type[Benchmark]) -> list[str]:
+    return list(kind.tasks if kind.averaged is True else kind.averaged or ())
 
 
 def metric_of(kind: type[Benchmark], name: str) -> Metric:

@@ -4,35 +4,39 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from benchtrail.benchmarks import reading
+from benchtrail.benchmarks import grading, reading
 from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score
 from benchtrail.data.release import Sample
 from benchtrail.inference.judging import Question, fenced
 
 RULE, TOLERANT = "extractor", "tolerant_accuracy"
-NO_ANSWER = re.compile(r"(?i:no answer)|NONE")
-LONGEST_UNMARKED = 80
 
 
 def question(kind: Benchmark, sample: Sample, reply: Reply, template: str) -> Question[str] | None:
-    """None where a rule reads the reply, or where it is empty or cut off. The answer to this
-    question is an empty text if the reply gives none."""
-    said = reading.visible(reply.text)
-    if not said or reply.truncated or kind.score(sample, reply, Judgement()).is_read:
+    """None where the reply needs no extractor. Its answer is empty where the reply gives none."""
+    read: Callable[[str], str | None]
+    if kind.needs_extraction(sample, reply):
+        read = _as_written
+    elif is_unread(reply, kind.score(sample, reply, Judgement())):
+        read = partial(_read, kind, sample, reply)
+    else:
         return None
     asked, options = kind.asks(sample)
-    texts = {"question": asked, "options": options, "response": said}
-    return Question(
-        fenced(template, texts), partial(_read, partial(_score, kind, sample)), noun="answer"
-    )
+    texts = {"question": asked, "options": options, "response": reading.visible(reply.text)}
+    return Question(fenced(template, texts), read, noun="answer")
+
+
+def is_unread(reply: Reply, result: Score) -> bool:
+    """A reply that is empty or was cut off gives no answer, whoever reads it."""
+    return not (result.is_read or reply.truncated) and bool(reading.visible(reply.text))
 
 
 def rescored(kind: Benchmark, sample: Sample, result: Score, answer: str) -> Score:
-    """Where the benchmark has a tolerant metric, its headline stays as the authors give it."""
+    """A headline that follows the authors' rule stays as it is."""
     again = _score(kind, sample, answer) if answer else Score(0, None, {TOLERANT: 0})
     if TOLERANT in result.metrics:
         result.metrics[TOLERANT] = again.metrics[TOLERANT]
-    else:
+    if not kind.has_authors_rule:
         result.score, result.extracted = again.score, again.extracted
     result.rule, result.span = RULE, None
     return result
@@ -42,12 +46,25 @@ def _score(kind: Benchmark, sample: Sample, answer: str) -> Score:
     return kind.score(sample, Reply(f"Answer: {answer}"), Judgement())
 
 
-def _read(score: Callable[[str], Score], text: str) -> str | None:
+def _read(kind: Benchmark, sample: Sample, reply: Reply, text: str) -> str | None:
     """An answer that is not marked as one counts only if it stands alone, and can be scored."""
     if (found := reading.final_answer(Reply(text))) is None:
         return None
-    if NO_ANSWER.fullmatch(found.text):
+    is_word = "none" in f"{kind.asks(sample)[1]} {reply.text}".lower()  # else it means no answer
+    if found.text.lower() == "no answer" or (found.text.lower() == "none" and not is_word):
         return ""
-    is_alone = len(found.lines) == 1 and len(found.text) <= LONGEST_UNMARKED
-    is_plain = is_alone and reading.read_text(Reply(found.text)) and score(found.text).is_read
+    is_alone = len(found.lines) == 1 and not re.search(r"(?i)error|unavailable|timed? ?out", text)
+    is_plain = (
+        is_alone
+        and reading.read_text(Reply(found.text))
+        and _score(kind, sample, found.text).is_read
+    )
     return found.text if found.marked or is_plain else None
+
+
+def _as_written(text: str) -> str:
+    """For an authors' rule, which takes whatever its LLM says."""
+    said = grading.plain(text)
+    labelled = re.findall(r"(?im)^\W{0,4}answer\W{0,2}:[* ]*(.*?)[* ]*$", said)
+    answer = labelled[-1] if labelled else reading.visible(text)
+    return "" if answer == "NO ANSWER" else answer

@@ -3,6 +3,7 @@
 from functools import cache
 from importlib import import_module
 
+from benchtrail.benchmarks import catalogue
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.errors import BenchtrailError, suggest
 
@@ -20,6 +21,16 @@ class UnknownType(BenchtrailError):
     pass
 
 
+def names() -> list[str]:
+    from importlib.metadata import entry_points
+
+    return list(
+        dict.fromkeys(
+            [*BUILT_IN, *catalogue.names(), *sorted(entry_points(group=ENTRY_POINTS).names)]
+        )
+    )
+
+
 @cache
 def benchmark_type(name: str) -> type[Benchmark]:
     if name in BUILT_IN:
@@ -27,9 +38,11 @@ def benchmark_type(name: str) -> type[Benchmark]:
     from importlib.metadata import entry_points
 
     declared = entry_points(group=ENTRY_POINTS)
-    if name not in declared.names:
+    if name not in declared.names:  # a package that had the name first keeps it
+        if name in catalogue.names():
+            return catalogue.from_file(catalogue.ENTRIES / f"{name}.yaml", f"{name}.yaml")
         raise UnknownType(
-            f"there is no benchmark type '{name}'. {suggest(name, [*BUILT_IN, *declared.names])} "
+            f"there is no benchmark type '{name}'. {suggest(name, names())} "
             "Set `type`, or install the package that has it."
         )
     try:

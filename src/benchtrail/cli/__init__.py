@@ -11,7 +11,7 @@ from benchtrail.errors import BenchtrailError, file_problem, no_workspace
 from benchtrail.text import printable
 from benchtrail.workspace import Workspace
 
-WORK_ANYWHERE = ("init", "serve-local")
+WORK_ANYWHERE = ("benchmarks", "init", "serve-local")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -54,6 +54,9 @@ def parser() -> argparse.ArgumentParser:
         "config, the prompts and the results stay as they are.",
     )
 
+    listing = command("benchmarks", "list the benchmark types, with their sizes and licences")
+    listing.add_argument("--json", action="store_true", help="print JSON")
+
     clean = command(
         "clean",
         "remove the files of models and benchmarks that have left the config",

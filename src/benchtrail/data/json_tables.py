@@ -11,7 +11,6 @@ from benchtrail.data.rows import Fault, Row, Rows, column_name, has_columns, par
 
 MOST_DOCUMENT = 1 << 30
 MOST_DEPTH = 64
-OPENS_DOCUMENT = re.compile(r'\{\s*(?:"[^"]*"\s*:\s*[\[{])?')
 
 
 def read(lines: Iterator[str], shown: str, needs: Sequence[str]) -> Rows:
@@ -21,7 +20,7 @@ def read(lines: Iterator[str], shown: str, needs: Sequence[str]) -> Rows:
     if (first := next(filled, None)) is None:
         return
     number, line = first
-    if line.startswith("[") or OPENS_DOCUMENT.fullmatch(line):
+    if line.startswith("[") or line == "{" or (shown.lower().endswith(".json") and _is_open(line)):
         yield from _document(
             _whole(itertools.chain(["\n" * (number - 1), line, "\n"], lines), shown), shown, needs
         )
@@ -41,6 +40,17 @@ def read(lines: Iterator[str], shown: str, needs: Sequence[str]) -> Rows:
         else:
             inner = None if second else _within(item, line, shown, needs)
             yield from inner or [_row(item, place)]
+
+
+def _is_open(line: str) -> bool:
+    """Whether the line ends before its value does."""
+    try:
+        parse_json(line)
+    except json.JSONDecodeError as error:
+        return error.pos >= len(line)
+    except RecursionError:
+        pass
+    return False
 
 
 def _whole(lines: Iterator[str], shown: str) -> str:

@@ -27,7 +27,7 @@ class Sample:
     answer: str
     fields: dict[str, str] = field(default_factory=dict)  # what a prompt may use
     images: list[Any] = field(default_factory=list)
-    slices: dict[str, str] = field(default_factory=dict)
+    slices: dict[str, Any] = field(default_factory=dict)  # a label, or a list of them
     cluster: str | None = None  # samples of one cluster are averaged, then count as one
     pages: dict[str, Any] = field(default_factory=dict)  # further images, for tools
     files: dict[str, str] = field(default_factory=dict)  # other files for tools, and their hashes
@@ -41,6 +41,12 @@ class Sample:
     @classmethod
     def of(cls, record: Record) -> Self:
         return cls(**{key: value for key, value in record.items() if key != "format"})
+
+
+def slice_names(slices: Record) -> Iterator[str]:
+    """Such as `level=3`."""
+    for name, labels in slices.items():
+        yield from (f"{name}={one}" for one in (labels if isinstance(labels, list) else [labels]))
 
 
 class Source(Protocol):

@@ -16,6 +16,11 @@ from benchtrail.records import Record
 
 QUOTED = r"""(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
 
+# A backslash that was not doubled, and would turn a LaTeX command into a control character.
+LATEX_ESCAPE = re.compile(
+    r"(?<!\\)\\(?=(?:frac|text|begin|bar|vec)\{|(?:alpha|beta|theta|times|rho|right|neq|tan|angle|approx)(?![a-z]))"
+)
+
 
 class Fault(BenchtrailError):
     """Something wrong at one place in the data. Reading goes on, so that all are listed."""
@@ -69,8 +74,8 @@ class Row:
         if name not in self.values and "." in name:
             outer, _, inner = name.rpartition(".")
             held = structured(self.get(outer))
-            keys = held.items() if isinstance(held, dict) else ()
-            value = next((item for key, item in keys if column_name(key) == inner), None)
+            is_list = isinstance(held, list)
+            value = [_inside(one, inner) for one in held] if is_list else _inside(held, inner)
         if isinstance(value, Fault):  # a cell that matters only if it is read
             raise value
         return value
@@ -118,12 +123,18 @@ def structured(value: Any) -> Any:
         return value
     if re.fullmatch(rf"\[(?:{QUOTED}\s+)+{QUOTED}\]", text):  # NumPy prints no commas
         text = f"[{', '.join(re.findall(QUOTED, text))}]"
+    text = LATEX_ESCAPE.sub(r"\\\\", text)
     for parse in (parse_json, _parse_python):
         try:
             return parse(text)
         except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
             continue
     return value
+
+
+def _inside(held: Any, name: str) -> Any:
+    items = held.items() if isinstance(held, dict) else ()
+    return next((value for key, value in items if column_name(key) == name), None)
 
 
 def _parse_python(text: str) -> Any:

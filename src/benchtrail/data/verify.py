@@ -9,7 +9,7 @@ from typing import Any
 
 from benchtrail import records
 from benchtrail.config.schema import BenchmarkSettings
-from benchtrail.data.release import Release, Sample, checksum_fault, inside
+from benchtrail.data.release import Release, Sample, checksum_fault, inside, slice_names
 from benchtrail.data.rows import Fault
 from benchtrail.errors import BenchtrailError, counted, listing, suggest
 from benchtrail.hashing import sha256
@@ -149,9 +149,8 @@ def resolve(
 def lookalike_slices(samples: Iterable[Sample]) -> list[list[str]]:
     """Groups of slices whose labels differ only in case, Unicode form or a closing full stop."""
     spellings = defaultdict(set)
-    for name, label in {item for sample in samples for item in sample.slices.items()}:
-        plain = unicodedata.normalize("NFKC", str(label)).casefold().removesuffix(".")
-        spellings[name, plain].add(f"{name}={label}")
+    for name in {name for sample in samples for name in slice_names(sample.slices)}:
+        spellings[unicodedata.normalize("NFKC", name).casefold().removesuffix(".")].add(name)
     return sorted(sorted(group) for group in spellings.values() if len(group) > 1)
 
 

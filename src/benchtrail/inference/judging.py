@@ -47,9 +47,10 @@ def verdict(question: Question[T], judge: RequestFactory, answers: Answers) -> t
                 break
         reply = answers.need(request, Completion)
         turns.append(Turn(request.key, reply))
-        # A reply that was cut off counts only if it opens with its verdict.
+        # A reply that was cut off counts only if it opens with a verdict. A text may be a part.
         said = reply.response.strip().split("\n")[0] if reply.truncated else reply.response
-        if (found := question.read(said)) is not None:
+        found = question.read(said)
+        if found is not None and not (reply.truncated and isinstance(found, str)):
             return found, turns
     cut = ", cut off by its token limit" if reply.truncated else ""
     last = f"the last was {reply.response[:80]!r}{cut}"

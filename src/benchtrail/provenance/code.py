@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from benchtrail import records
+from benchtrail.benchmarks.catalogue import ENTRIES
 from benchtrail.hashing import sha256
 from benchtrail.provenance.jobs import AnyJob
 
@@ -20,7 +21,9 @@ def digest(job: AnyJob) -> str:
 @cache
 def _of_package() -> str:
     sources = [path for path in PACKAGE.rglob("*.py") if "starter" not in path.parts[-3:]]
-    return records.digest(_hashes([*sources, *(PACKAGE / "page/site").iterdir()]))
+    return records.digest(
+        _hashes([*sources, *(PACKAGE / "page/site").iterdir(), *ENTRIES.iterdir()])
+    )
 
 
 @cache

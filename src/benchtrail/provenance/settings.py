@@ -1,11 +1,16 @@
 """Each step's settings: all in the config that can change its result. Receipts store them."""
 
+import builtins
+from pathlib import PurePath
 from typing import Any, Self
 
 from msgspec.structs import replace
 
 from benchtrail import records
-from benchtrail.config.schema import JUDGE, PROMPT, SCORER, Model, Override
+from benchtrail.benchmarks import catalogue
+from benchtrail.benchmarks.base import Benchmark
+from benchtrail.benchmarks.registry import benchmark_type
+from benchtrail.config.schema import DATA, JUDGE, PROMPT, SCORER, Model, Override
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
 from benchtrail.inference.conversation import Conversations, OwnPrompts, RunTool
@@ -49,11 +54,11 @@ class VerifySettings(Settings, kw_only=True):
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         given = project.benchmarks[benchmark].settings
         return cls(
-            type=given.type,
+            type=_type_of(project.benchmarks[benchmark]),
             tasks=project.tasks(benchmark),
             limit=given.limit,
             samples=given.samples,
-            options=project.benchmarks[benchmark].data_options(),
+            options=project.benchmarks[benchmark].options(DATA),
         )
 
 
@@ -92,9 +97,7 @@ class RenderSettings(Settings, kw_only=True):
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         kind = project.benchmarks[benchmark]
-        settings = cls(
-            options=kind.settings.options(PROMPT), templates=project.templates(benchmark)
-        )
+        settings = cls(options=kind.options(PROMPT), templates=project.templates(benchmark))
         if kind.tool_embedder:
             revision = embeddings.folder_revision(project.workspace, kind.tool_embedder)
             receipt = None if revision else receipts.read(project.workspace, f"render/{benchmark}")
@@ -169,7 +172,7 @@ class JudgeSettings(Settings):
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         kind, judges = project.benchmarks[benchmark], project.config.judges
-        settings = cls(kind.settings.options(JUDGE))
+        settings = cls(kind.options(JUDGE))
         for named in ("judge", "judge_prompt", "embedder", "extractor"):  # each stands for more
             settings.options.pop(named, None)
         if kind.judge:
@@ -223,8 +226,12 @@ class ScoreSettings(Settings):
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
-        given = project.benchmarks[benchmark].settings
-        return cls(given.type, given.options(SCORER))
+        kind = project.benchmarks[benchmark]
+        return cls(_type_of(kind), kind.options(SCORER))
+
+    def kind(self) -> builtins.type[Benchmark]:
+        is_own = self.type.endswith(catalogue.SUFFIXES)
+        return catalogue.from_record(self.options["entry"]) if is_own else benchmark_type(self.type)
 
 
 class CellSettings(Stored):
@@ -258,6 +265,11 @@ class PageSettings(Settings):
 def _target(project: Project, model: Model, benchmark: str, *defaults: Record) -> Target:
     own = model.params, model.overrides.get(benchmark, Override()).params
     return weights_of(project).of(Target.from_config(model, *defaults, *own), model)
+
+
+def _type_of(kind: Benchmark) -> str:
+    """Of an entry's file, the name alone."""
+    return PurePath(kind.settings.type).name
 
 
 def _without_weights(target: Target) -> Target:

@@ -5,8 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from benchtrail import layout, records
-from benchtrail.benchmarks.base import Benchmark
-from benchtrail.benchmarks.registry import benchmark_type
+from benchtrail.benchmarks.base import Benchmark, averaged_tasks
 from benchtrail.config.schema import Prices
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.hashing import sha256
@@ -71,7 +70,7 @@ class Cell:
 
     @cached_property
     def kind(self) -> type[Benchmark]:
-        return benchmark_type(self.settings(dag.SCORE).type)
+        return self.settings(dag.SCORE).kind()
 
     @cached_property
     def scores(self) -> CellScores:
@@ -111,7 +110,7 @@ class Cell:
         return "; ".join(self.departures(task)) or "standard"
 
     def tasks_behind(self, task: str) -> list[str]:
-        return list(self.kind.tasks) if task == AVERAGE and self.kind.averaged else [task]
+        return (task == AVERAGE and averaged_tasks(self.kind)) or [task]
 
     def spending(self) -> dict[str, Spending]:
         """By role: for the model, the judge, the extractor and the embedder."""

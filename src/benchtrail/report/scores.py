@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from benchtrail import records, stats
-from benchtrail.benchmarks.base import Benchmark, metric_of
+from benchtrail.benchmarks.base import Benchmark, averaged_tasks, metric_of
+from benchtrail.data.release import slice_names
 from benchtrail.records import Record, SampleId, Stored
 
 ALL, AVERAGE = "all", "average"
@@ -84,10 +85,10 @@ class CellScores:
             unit = tries[0].cluster or sample_id
             sample = SampleMeans(sample_id, unit, self._means(tries), faults)
             self._groups[task, ALL].append(sample)
-            for name, value in tries[0].slices.items():
-                self._groups[task, records.encodable(f"{name}={value}")].append(sample)
+            for label in slice_names(tries[0].slices):
+                self._groups[task, records.encodable(label)].append(sample)
         self.tasks = [task for task in kind.tasks if (task, ALL) in self._groups]
-        self.averaged = kind.averaged and len(self.tasks) == len(kind.tasks)
+        self.averaged = bool(kind.averaged) and {*averaged_tasks(kind)} <= {*self.tasks}
 
     def figures(self) -> dict[FigureId, Figure]:
         groups = [*self._groups, (AVERAGE, ALL)] if self.averaged else list(self._groups)
@@ -104,15 +105,15 @@ class CellScores:
         mine, theirs = (side._strata(figure.task, figure.slice) for side in (self, other))
         firsts, seconds, count, sign = [], [], 0, metric.sign
         gained, lost = list[str](), list[str]()
-        for task, samples in mine.items():
-            known = {s.sample_id: s.values[name] for s in theirs[task] if name in s.values}
+        for key, samples in mine.items():
+            known = {s.sample_id: s.values[name] for s in theirs.get(key, ()) if name in s.values}
             shared = [s for s in samples if name in s.values and s.sample_id in known]
             if not shared:
                 return None
             firsts.append(_units((s.unit, s.values[name]) for s in shared))
             seconds.append(_units((s.unit, known[s.sample_id]) for s in shared))
             count += len(shared)
-            prefix = f"{task}/" if len(mine) > 1 else ""
+            prefix = f"{key[0]}/" if figure.task == AVERAGE else ""
             for sample in shared:
                 if abs(gap := sign * (sample.values[name] - known[sample.sample_id])) > 1e-12:
                     (gained if gap > 0 else lost).append(f"{prefix}{sample.sample_id}")
@@ -122,9 +123,16 @@ class CellScores:
         difference = metric.difference(firsts, seconds)
         return Paired(first, second, difference, stats.paired_p(gaps), count, gained, lost)
 
-    def _strata(self, task: str, part: str) -> dict[str, list[SampleMeans]]:
-        tasks = self.kind.tasks if task == AVERAGE and self.kind.averaged else [task]
-        return {name: self._groups.get((name, part), []) for name in tasks}
+    def _strata(self, task: str, part: str) -> dict[tuple[str, str], list[SampleMeans]]:
+        """The groups, by task and slice, whose means weigh the same in a figure."""
+        tasks = (task == AVERAGE and averaged_tasks(self.kind)) or [task]
+        if part == ALL and (name := self.kind.mean_over):
+            keys = [
+                key for key in self._groups if key[0] in tasks and key[1].startswith(f"{name}=")
+            ]
+        else:
+            keys = [(name, part) for name in tasks]
+        return {key: self._groups.get(key, []) for key in keys}
 
     def _figure(self, strata: Iterable[list[SampleMeans]], name: str) -> Figure:
         units, count, faults = [], 0, Counter[str]()

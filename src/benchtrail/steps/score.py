@@ -44,14 +44,18 @@ def reply_of(line: Response) -> Reply:
     """What a scorer is shown of a response."""
     said = line.reply
     text = said.response[: line.scored_length]
-    return Reply(text, said.reasoning or "", said.truncated, line.calls or 0)
+    return Reply(
+        text, said.reasoning or "", said.truncated, line.calls or 0, line.error is not None
+    )
 
 
 def _score(kind: Benchmark, sample: Sample, reply: Reply, judged: Judged | None) -> Score:
-    judgement = Judgement(judged.verdict, judged.similarity) if judged else Judgement()
-    result = kind.score(sample, reply, judgement)
-    if judged and judged.extraction:
-        return extraction.rescored(kind, sample, result, judged.extraction.answer)
+    if judged is None:
+        return kind.score(sample, reply, Judgement())
+    said = judged.extraction.answer if judged.extraction else None
+    result = kind.score(sample, reply, Judgement(judged.verdict, judged.similarity, said))
+    if said is not None and extraction.is_unread(reply, result):
+        return extraction.rescored(kind, sample, result, said)
     return result
 
 

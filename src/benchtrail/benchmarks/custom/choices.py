@@ -13,11 +13,10 @@ from benchtrail.data.release import Sample
 from benchtrail.data.rows import ClassLabel, Row, structured
 
 LISTS = ("options", "choices")
-# A full stop or a colon needs no space after it, except where it makes "A.D." or "A:B".
+# Only a capital goes without a space, and not where that makes "A.D.", "A:B" or "A、B".
 LABELLED = re.compile(
-    r"[(（]?([A-Za-zＡ-Ｚ])(?:[.):]\s+|[)）．：、]\s*|[.:](?![A-Za-z]\b))(.+)", re.DOTALL
+    r"[(（]?([A-Za-zＡ-Ｚ])(?:[.):]\s+|[)）]\s*|(?<![a-z])[.:．：、]\s*(?![A-Z]\b))(.+)", re.DOTALL
 )
-IN_QUESTION = re.compile(r"(?is)\bA\W?[.):].+\bB\W?[.):]")
 ANSWER_IS = ("letter", "text", "index_from_0", "index_from_1")
 
 
@@ -37,7 +36,7 @@ def options(row: Row, settings: CustomSettings, question: str) -> Options:
         found.pop()
     if len(found) == 1 or len(found) > len(LETTERS) or not all(found):
         raise row.fault("give 2 to 26 options with no gap: as a list, or separated by `|`.")
-    if settings.scorer == "choice" and not found and not IN_QUESTION.search(question):
+    if settings.scorer == "choice" and not found and not _has_options(question):
         raise row.fault(
             "there are no options. Name their column with `columns: {options: NAME}`, or set "
             "`scorer: auto` if only some rows have them."
@@ -57,7 +56,14 @@ def is_choice(settings: CustomSettings, question: str, options: list[str], answe
     """Under `auto`, also where the options stand in the question and the answer is a letter."""
     if settings.scorer != "auto":
         return settings.scorer == "choice"
-    return bool(options or (re.fullmatch("[A-Z]", str(answer)) and IN_QUESTION.search(question)))
+    letters = re.sub(r"[][()'\",;. ]", "", str(answer))
+    are_letters = re.fullmatch("[A-Z]{1,10}" if settings.multiple else "[A-Z]", letters)
+    return bool(options or (are_letters and _has_options(question)))
+
+
+def _has_options(question: str) -> bool:
+    first = re.search(r"(?i)\bA\W?[.):]", question)
+    return bool(first and re.search(r"(?i)\bB\W?[.):]", question[first.end() :]))
 
 
 def reference(row: Row, options: Options, settings: CustomSettings) -> str:
@@ -70,7 +76,8 @@ def reference(row: Row, options: Options, settings: CustomSettings) -> str:
         answers = references.listed(row, column)
     else:
         answers = [cells.text(row, column)]
-    if len(answers) == 1 and not _letters(answers[0], options, answer_is):
+    are_labels = re.fullmatch(r"\([A-Z]\)(?:\W{1,3}[A-Z]\))+", "".join(answers))
+    if len(answers) == 1 and (are_labels or not _letters(answers[0], options, answer_is)):
         answers = _parts(answers[0], settings.multiple)
     if len(answers) > 1 and not settings.multiple:
         raise row.fault("the answer names several options. Correct it, or set `multiple: true`.")
@@ -94,9 +101,9 @@ def usual_among(headers: Collection[str]) -> list[str]:
 def _parts(answer: str, multiple: bool) -> list[str]:
     if isinstance(held := structured(answer), list):
         return list(map(cells.item, held))
-    if re.fullmatch(r"[A-Z]{2,26}", answer) and list(answer) == sorted({*answer}):
+    if re.fullmatch(r"[A-Z]{2,26}", answer) and (multiple or list(answer) == sorted({*answer})):
         return list(answer)
-    parts = re.split(r"\s*(?:[,;|、，&]|\band\b)\s*|(?<=\b\w)\s+(?=\w\b)", answer)
+    parts = re.split(r" ?(?:[,;|、，&]|\band\b) ?|(?<=\b\w) (?=\w\b)", " ".join(answer.split()))
     is_list = multiple or all(len(part) == 1 and part.isalpha() for part in parts)
     return list(filter(None, parts)) if is_list else [answer]
 
@@ -118,7 +125,8 @@ def _letters(answer: str, options: Options, answer_is: str | None) -> set[str]:
     texts = dict(zip(letters, options.texts, strict=False))
     labelled = LABELLED.fullmatch(answer)
     label, text = labelled.groups() if labelled else (answer.strip("().（）"), answer)
-    by_label = dict(zip(map(_plain, options.labels or letters), letters, strict=False))
+    by_label = {letter: letter for letter in letters if not {*options.labels} & {*LETTERS}}
+    by_label |= dict(zip(map(_plain, options.labels), letters, strict=False))
     wanted = {normalised(text), normalised(answer)}
     readings = {
         "letter": {by_label[_plain(label)]} if _plain(label) in by_label else set(),
@@ -127,9 +135,7 @@ def _letters(answer: str, options: Options, answer_is: str | None) -> set[str]:
         "index_from_0": {own for at, own in enumerate(letters) if answer == str(at)},
         "index_from_1": {own for at, own in enumerate(letters, 1) if answer == str(at)},
     }
-    if answer_is or (options.labels and readings["letter"]):
-        return readings[answer_is or "letter"]
-    return readings["letter"] | readings["text"]
+    return readings[answer_is] if answer_is else readings["letter"] | readings["text"]
 
 
 def _plain(label: str) -> str:
@@ -155,7 +161,7 @@ def _in_one_cell(row: Row, column: str) -> Options:
             labels = _texts(row, column, held.get("label") or [])
             return Options(_texts(row, column, held["text"]), labels if all(labels) else [])
         keys = sorted(held, key=lambda key: (len(str(key)), str(key)))
-        return Options(_texts(row, column, [held[key] for key in keys]), [])
+        return Options(_texts(row, column, [held[key] for key in keys]), list(map(str, keys)))
     found = _texts(row, column, held if isinstance(held, list) else row.items(column))
     marks = (mark for mark in "\n|;" if len(found) == 1 and mark in found[0])
     if separator := next(marks, None):

@@ -38,7 +38,7 @@ def _matching(release: Release, written: str) -> list[str]:
 def _only(release: Release) -> list[str]:
     """The source's one table, which may be in shards."""
     found = _any_table(release)
-    if len({SHARD.sub(r"\1\3", name) for name in found}) != 1:
+    if len({SHARD.sub(r"\1\2\3", name) for name in found}) != 1:
         held = ", ".join(found[:10]) or "no table"
         raise Fault(f"{release.shown('')} holds {held}. Name the questions' table with `file`.")
     return found
@@ -58,6 +58,11 @@ def _lacking_shards(release: Release, names: list[str]) -> Iterator[str]:
     sets = defaultdict(list)
     for shard in filter(None, map(SHARD.fullmatch, names)):
         sets[shard.groups()].append(shard[0])
+    for name in (name for name in names[:1] if re.search(r"(?:^|/)\d{4}\.parquet$", name)):
+        pattern = f"{glob.escape(name[:-12])}[0-9][0-9][0-9][0-9].parquet"
+        if {*release.find(pattern)} - {*names}:
+            remedy = f'For them all, set `file: "{name[:-12]}*.parquet"`.'
+            yield f"{release.shown(name)} has further shards. {remedy}"
     for (stem, total, suffix), read in sets.items():
         if len(read) < int(total):
             yield (

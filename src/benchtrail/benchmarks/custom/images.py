@@ -11,6 +11,7 @@ from typing import Any
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.data.release import Release, inside
 from benchtrail.data.rows import Row
+from benchtrail.inference.messages import IMAGE_MENTION
 
 BETWEEN_PATHS = re.compile(r"(\.(?:png|jpe?g|webp|gif|bmp|tiff?|avif))\s*[;,|\n]\s*", re.IGNORECASE)
 # How JPEG, PNG, WebP, GIF, BMP, TIFF and AVIF begin. A path has a dot, which base64 never has.
@@ -55,6 +56,17 @@ class Images:
             return self._in_columns(row, [DECODED]) or found
         return found
 
+    def renumbered(self, row: Row, text: str) -> str:
+        """Where `image_1` is empty, the image that is called <image 2> is the first."""
+        names = columns(row.values, self._settings)
+        if numbered(names) != names:
+            return text
+        filled = [int(name.strip("image_ ")) for name in names if self._in_columns(row, [name])]
+        places = {str(own): at for at, own in enumerate(filled, 1) if own != at}
+        return IMAGE_MENTION.sub(
+            lambda m: f"<image {places[m[1]]}>" if m[1] in places else m[0], text
+        )
+
     def _in_columns(self, row: Row, names: list[str]) -> list[str | bytes]:
         items = (item for column in names for item in row.items(column))
         written = (image for item in items for image in _images(row, item))
@@ -83,7 +95,8 @@ def _images(row: Row, item: Any) -> Iterator[str | bytes]:
         yield item
     elif isinstance(item, str) and BASE64.match(item):
         try:
-            yield base64.b64decode(item.rpartition(",")[2] + "==")
+            for one in re.split(r"[,;|]", re.sub(r"data:image/[^,]*,", "", item)):
+                yield from filter(None, [base64.b64decode(one + "==")])
         except ValueError:
             raise row.fault("an image is not valid base64.") from None
     elif isinstance(item, str | int):

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from string import ascii_uppercase as LETTERS
 
@@ -18,18 +18,23 @@ from benchtrail.hashing import sha256
 
 __all__ = ["options_of", "samples"]
 
+Complete = Callable[[Row, Sample], None]
 OTHER_IDS = ("index", "pid", "idx", "question_id", "questionid", "sample_id")
 
 
 def samples(
-    release: Release, settings: CustomSettings, used: Collection[str] = ()
+    release: Release,
+    settings: CustomSettings,
+    used: Collection[str] = (),
+    complete: Complete | None = None,
 ) -> Iterator[Sample]:
-    """`used` names the fields of the prompt."""
+    """`used` names the fields of the prompt, and `complete` may add to each sample."""
     names, known_faults = files.tables(release, settings.file), len(release.faults)
-    table, columns = _Table(settings, used), settings.columns
+    table, columns = _Table(settings, used, complete), settings.columns
     for name in names:
         make = partial(table.sample, Images(release, name, settings))
-        needs = [columns.id] * (columns.id != "id") + [columns.question, columns.answer]
+        needs = [name for name in (columns.id, columns.question) if name and name != "id"]
+        needs.append(columns.answer)
         yield from release.samples(name, make, needs, settings.encoding or "")
     table.lend_images()
     shown = release.shown(names[0])
@@ -41,19 +46,28 @@ def samples(
 
 
 class _Table:
-    def __init__(self, settings: CustomSettings, used: Collection[str]) -> None:
+    def __init__(
+        self, settings: CustomSettings, used: Collection[str], complete: Complete | None
+    ) -> None:
+        self._complete = complete
+        self._used = used
         self._settings, self._nested = settings, list(filter(is_nested, used))
         self.survey = Survey(settings, used)
-        self._made_ids = Counter[str]()
+        self._made_ids, self._other_ids = Counter[str](), set[str]()
         self._lenders: dict[str, Sample] = {}  # by index, those that hold their own images
-        self._borrowers: list[tuple[Sample, str]] = []
+        self._borrowers: list[tuple[Sample, str, str]] = []  # its own index, and the other
 
     def sample(self, images: Images, row: Row) -> Sample:
         settings, fields = self._settings, self._fields(row)
         options = choices.options(row, settings, fields["question"])
         lettered = dict(zip(LETTERS, options.texts, strict=False))
         fields |= {f"option {letter.lower()}": text for letter, text in lettered.items()}
-        fields["options"] = "\n".join(f"{letter}. {text}" for letter, text in lettered.items())
+        form = settings.option_form.replace("A", "{}").replace("text", "{}")
+        fields["options"] = "\n".join(form.format(*option) for option in lettered.items())
+        if settings.interleave:
+            fields |= {
+                name: images.renumbered(row, fields[name]) for name in ("question", "options")
+            }
         written = row.get(settings.columns.answer)
         if choices.is_choice(settings, fields["question"], options.texts, written):
             answer = choices.reference(row, options, settings)
@@ -62,6 +76,8 @@ class _Table:
         slices = {column_name(name): _label(row, name) for name in settings.slices or []}
         sample = Sample("test", "", answer, fields, images.of(row), slices)
         sample.sample_id = self._own_id(row) or self._made_id(sample)
+        if self._complete:
+            self._complete(row, sample)
         self._note_images(row, sample)
         self.survey.add(row, sample)
         return sample
@@ -69,17 +85,19 @@ class _Table:
     def lend_images(self) -> None:
         """VLMEvalKit stores an image once, and gives the other rows that row's `index`. By now,
         verification has put references in place of the bytes."""
-        for sample, index in self._borrowers:
-            if index in self._lenders:
-                sample.images = list(self._lenders[index].images)
+        for sample, index, lender in [*self._borrowers, *reversed(self._borrowers)]:
+            if lender in self._lenders:
+                sample.images = list(self._lenders[lender].images)
+                self._lenders[index] = sample
 
     def _note_images(self, row: Row, sample: Sample) -> None:
-        if not sample.images or not row.has("index"):
+        if not sample.images or not isinstance(row.values.get("index"), str | int):
             return
+        index = row.text("index", "").strip()
         if isinstance(first := sample.images[0], bytes):
-            self._lenders[row.text("index").strip()] = sample
+            self._lenders[index] = sample
         elif len(sample.images) == 1:
-            self._borrowers.append((sample, posixpath.basename(first).removesuffix(".0")))
+            self._borrowers.append((sample, index, posixpath.basename(first).removesuffix(".0")))
 
     def _fields(self, row: Row) -> dict[str, str]:
         columns = self._settings.columns
@@ -92,14 +110,25 @@ class _Table:
             and not isinstance(value, list | dict | bytes | Fault)
             and not is_embedded(value)
         }
-        return fields | {"question": cells.text(row, columns.question)}
+        for name in (name for name in self._used if isinstance(values.get(name), list)):
+            if name not in (*hidden, "options"):
+                fields[name] = "\n".join(references.listed(row, name))
+        return fields | {"question": cells.text(row, columns.question) if columns.question else ""}
 
     def _own_id(self, row: Row) -> str | None:
         named = self._settings.columns.id
         if named != "id" or "id" in row.values:
-            return cells.text(row, named)
+            return cells.text(row, named) if named else None
         other = next((name for name in OTHER_IDS if name in row.values), None)
-        return row.key or (other and cells.text(row, other))
+        if row.key or not other:
+            return row.key
+        if (found := cells.text(row, other)) in self._other_ids:
+            raise row.fault(
+                f"'{other}' serves as the id, and '{found}' is there twice. Name another column "
+                "with `columns: {id: NAME}`, or have ids made with `columns: {id: false}`."
+            )
+        self._other_ids.add(found)
+        return found
 
     def _made_id(self, sample: Sample) -> str:
         """It outlasts new rows, another order and a corrected reference."""

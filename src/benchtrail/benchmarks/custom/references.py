@@ -9,7 +9,8 @@ from benchtrail.benchmarks.custom import cells
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.data.rows import QUOTED, ClassLabel, Numeral, Row, structured
 
-LIST_OF_TEXTS = re.compile(rf"\[\s*{QUOTED}(?:[\s,]+{QUOTED})*+[\s,]*\]")
+ITEM = rf"(?:{QUOTED}|-?\d[\d.]*+)"
+LIST = re.compile(rf"\[\s*{ITEM}(?:[\s,]+{ITEM})*+[\s,]*\]")
 
 
 def of_open_row(row: Row, settings: CustomSettings) -> str:
@@ -45,8 +46,8 @@ def joined(references: Sequence[str]) -> str:
 
 def each(answer: str) -> list[str]:
     """`['Bolt Ltd', 'Bolt']` holds two references, but `[2, 5]` is one."""
-    held = structured(answer) if LIST_OF_TEXTS.fullmatch(answer) else None
-    return [text.strip() for text in held if text.strip()] if isinstance(held, list) else [answer]
+    held = structured(answer) if LIST.fullmatch(answer) and re.search("['\"]", answer) else None
+    return list(filter(None, map(cells.item, held))) if isinstance(held, list) else [answer]
 
 
 def _is_number(value: object) -> bool:

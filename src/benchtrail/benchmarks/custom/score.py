@@ -24,7 +24,7 @@ def score(settings: CustomSettings, sample: Sample, reply: Reply, judgement: Jud
     scorer = _Open(settings, reply, question)
     if settings.scorer == "judge":
         return Score.of(bool(judgement.verdict), scorer.text())
-    if settings.scorer in ("exact", "auto"):  # a list of texts may itself be the answer
+    if settings.scorer != "number":  # a list of texts may itself be the answer
         wanted = list(dict.fromkeys([*wanted, sample.answer]))
     method = getattr(scorer, "exact" if settings.scorer == "auto" else settings.scorer)
     return max(map(method, wanted), key=lambda result: (result.score, result.is_read))

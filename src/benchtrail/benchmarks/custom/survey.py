@@ -11,6 +11,7 @@ from benchtrail.data.rows import Fault, Row, column_name, is_nested, structured
 from benchtrail.errors import some, suggest
 from benchtrail.inference.messages import IMAGE_MENTION
 
+LIKE_OPTIONS = re.compile(r"(?:option|choice)[ _]?\d|answer_(?:choices|options)|candidates")
 FOR_THE_MODEL = ("hint", "context", "passage", "instruction", "instructions")
 
 
@@ -23,7 +24,7 @@ class Survey:
         self._named += filter(is_nested, used)
         self._parents = {name.rpartition(".")[0] for name in self._named} - {""}
         self._headers, self._filled = set[str](), set[str]()
-        self._has_image = self._has_decimal_comma = False
+        self._has_image = self._has_options = self._has_decimal_comma = False
         self._unclear: str | None = None  # an answer such as 1,234
         self._unplaced: list[str] = []  # samples that mention an image which they lack
 
@@ -31,16 +32,18 @@ class Survey:
         self.samples += 1
         self._headers.update(row.values)  # a JSON line may leave out what is empty
         for parent in self._parents:
-            if isinstance(held := structured(row.get(parent)), dict):
-                self._headers.update(column_name(f"{parent}.{key}") for key in held)
-        self._filled.update(name for name in FOR_THE_MODEL if sample.fields.get(name))
+            for held in map(structured, row.items(parent)):
+                if isinstance(held, dict):
+                    self._headers.update(column_name(f"{parent}.{key}") for key in held)
+        self._filled.update(name for name in FOR_THE_MODEL if _holds_text(row.values.get(name)))
+        self._has_options |= bool(sample.fields["options"])
         self._has_image |= bool(sample.images)
         self._has_decimal_comma |= bool(DECIMAL_COMMA.fullmatch(sample.answer))
         if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", sample.answer):
             self._unclear = self._unclear or sample.answer
         if self._settings.interleave:
             mentions = IMAGE_MENTION.findall(sample.fields["question"] + sample.fields["options"])
-            if any(int(number or 0) > len(sample.images) for number in mentions):
+            if any(not 1 <= int(number or 1) <= len(sample.images) for number in mentions):
                 self._unplaced.append(sample.sample_id)
 
     def check(self, shown: str) -> None:
@@ -61,15 +64,19 @@ class Survey:
 
     def doubts(self) -> Iterator[str]:
         settings, columns, headers = self._settings, self._settings.columns, self._headers
-        is_placed = settings.scorer in ("choice", "auto") or columns.options or settings.prompt
-        if not is_placed and "options" not in headers and choices.usual_among(headers):
-            yield "the options are not sent. Set `scorer: choice`, or `columns: {options: [...]}`."
+        like_options = {
+            *map(column_name, choices.usual_among(headers)),
+            *filter(LIKE_OPTIONS.fullmatch, headers),
+        }
+        if like_options - {"options"} and not (self._has_options or like_options & {*self._used}):
+            remedy = "Set `scorer: choice`, or `columns: {options: [...]}`."
+            yield f"the options are not sent. {remedy}"
         sent = images.columns(headers, settings)
         unsent = [name for name in images.numbered(headers) if name not in sent]
         if unsent and not (columns.image or columns.images):
             listed = ", ".join(unsent)
             yield f"the images in {listed} are not sent. Set `columns: {{images: [...]}}`."
-        for name in sorted(self._filled - {*self._used, column_name(columns.question)}):
+        for name in sorted(self._filled - {*self._used, column_name(columns.question or "")}):
             yield (
                 f"the column '{name}' is not sent. If the model should see it, put {{{name}}} "
                 "in the benchmark's `prompt`."
@@ -83,5 +90,9 @@ class Survey:
         if self._unplaced:
             yield (
                 f"a mention such as <image 2> has no image in {some(self._unplaced, 5)}, and stays "
-                "text. Check `columns: {images: [...]}`."
+                "text. They count from 1. Check `columns: {images: [...]}`."
             )
+
+
+def _holds_text(cell: object) -> bool:
+    return bool(cell.strip() if isinstance(cell, str) else isinstance(cell, list | dict) and cell)

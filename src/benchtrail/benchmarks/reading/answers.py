@@ -14,11 +14,13 @@ __all__ = ["TAG", "Answer", "boxed", "final_answer", "in_json", "labelled", "phr
 
 BOX = re.compile(r"(?:boxed|\\fbox) ?$")
 SCRIPT_OR_COMMAND = re.compile(r"(?:[\^_}√]|\\[A-Za-z]+)$")
-BETWEEN_BOXES = re.compile(r"[\s$*]{0,4}(or|and|或|和|[,、&/])[\s$*]{0,4}(?:\\boxed)?")
+BETWEEN_BOXES = re.compile(
+    r"[\s$*\\),]{0,6}(or|and|或|和|[,、&/]|)(?: maybe| perhaps)?[\s$*\\(]{0,6}(?:boxed)?"
+)
 TAG = re.compile(r"(?is)<answer>((?:(?!<answer>).){0,4000}?)</answer>")
 IN_JSON = re.compile(
-    r'(?i)"(?:final[_ ])?answer"\s{0,9}:\s{0,9}'
-    r'(?:"((?:[^"\\\n]|\\.){0,4000})"|([-\w.]{1,99})|\[([^\[\]]{1,400})\])'
+    r"""(?i)["'](?:final[_ ])?answer["']\s{0,9}:\s{0,9}"""
+    r"""(?:"((?:[^"\\\n]|\\.){0,4000})"|([-\w.]{1,99})|\[([^\[\]]{1,400})\]|'([^'\n]{0,400})')"""
 )
 LABEL = re.compile(
     r"""(?imx)
@@ -40,7 +42,12 @@ PHRASE = re.compile(
 # What follows "the answer is" where a reply only talks about its answer.
 TALK = re.compile(
     r"(?i)\W*(?:based|because|as follows|derived|found|obtained|calculated|determined|given by"
-    r"|supported|rounded|(?:in)?correct|wrong|consistent)\b"
+    r"|supported|rounded|(?:in)?correct|wrong|consistent|helpful|clear|useful)\b"
+)
+# What comes before it in the same clause, where the reply does not stand by it.
+UNMEANT = re.compile(
+    r"(?i)(?:(?:n't|\bnot|\bwhether|\b(?:verify|check|explain|confirm|how))\b[^,.;:\n]*"
+    r"|\bif (?:the )?|\bif [^.\n]*\bwere\b[^.\n]*|不[^，。,\n]*|错误|錯誤)\Z"
 )
 PLACEHOLDERS = {"", "final answer", "final_answer", "answer", "...", "…"}
 MOST_CANDIDATES = 20
@@ -83,15 +90,21 @@ def boxed(speech: Speech) -> Passage | None:
     if (box := _last_box(speech)) is None:
         return None
     inner = _after(_labels(box.text, 0), box.text, cut_off=False)
-    return box._replace(text=inner.text if inner else unwrap(box.text))
+    is_denied = re.search(r"\bnot [$\\(]*boxed\Z", speech.text[max(0, box.start - 16) : box.start])
+    return box._replace(text="not " * bool(is_denied) + (inner.text if inner else unwrap(box.text)))
 
 
 def phrased(speech: Speech) -> Passage | None:
     """What follows "the answer is"."""
     text = speech.text
-    ends = [phrase.end() for phrase in PHRASE.finditer(text)][-MOST_CANDIDATES:]
-    stating = [end for end in ends if not TALK.match(text[end : end + 40])]
-    return _after(stating, text, speech.truncated)
+    ends = [
+        end
+        for start, end in [phrase.span() for phrase in PHRASE.finditer(text)][-MOST_CANDIDATES:]
+        if not TALK.match(text[end : end + 40])
+        and not UNMEANT.search(text[max(0, start - 40) : start])
+    ]
+    found = _after(ends, text, speech.truncated)
+    return None if found and re.fullmatch(r"[^.。]*[?？]", found.text) else found
 
 
 def _labels(text: str, start: int) -> list[int]:
@@ -117,7 +130,7 @@ def _last_box(speech: Speech) -> Passage | None:
                 last = earlier._replace(end=last.end)
         elif joint := BETWEEN_BOXES.fullmatch(text, earlier.end, last.start):
             distinct = dict.fromkeys(unwrap(box.text) for box in (earlier, last))
-            last = last._replace(text=f" {joint[1]} ".join(distinct), start=earlier.start)
+            last = last._replace(text=f" {joint[1] or ','} ".join(distinct), start=earlier.start)
     return last
 
 
@@ -152,10 +165,11 @@ def _after(ends: list[int], text: str, cut_off: bool) -> Passage | None:
 
 def _joined(lines: list[Passage]) -> Passage:
     """The first line and, where it starts a list of options, the rest of that list."""
-    taken, style = lines[:1], re.sub("[A-Z]", "[A-Z]", re.escape(lines[0].text[:3]))
+    taken, style = lines[:1], re.sub("[A-Z]", "[A-Z]", re.escape(lines[0].text[:3].ljust(3)))
     for line in lines[1:] if LETTERED.match(lines[0].text) else ():
         is_item = re.match(style, line.text) and len(line.text) <= LONGEST_ITEM
-        if not is_item or DENIAL.search(line.text) or line.start - taken[-1].end > 4:
+        is_remark = DENIAL.search(line.text) or re.search(r" (?:is|are|was|would) ", line.text)
+        if not is_item or is_remark or line.start - taken[-1].end > 4:
             break
         taken.append(line)
     texts = (re.sub(r"(?i)^\s*([->] (?=\D)|the answer is )", "", line.text) for line in taken)

@@ -23,7 +23,9 @@ REMARK = re.compile(
 )
 NO_NAME = re.compile(  # a phrase that describes the answer, or a sentence
     r"^(?:of|in|on|at|as|to|like|shown|clearly|hard|unclear) |(?i:^(?:I|it|we|sorry)\b)|\bone\b."
+    r"| (?:shown|pictured|depicted|here)$"
 )
+COPULA = re.compile(r"\b(?:is|are|was|were|says|reads):? |[是为為]")
 SHORT = 3  # words, of a text that is an answer by itself
 YES_NO = {"A": "yes", "B": "no"}
 
@@ -36,7 +38,8 @@ class Match(NamedTuple):
 def match(reply: Reply, reference: str, question: str = "", braces: bool = False) -> Match:
     """Normalised equality, where a remark may follow. A number matches by its value."""
     wanted, text = normalised(reference), read_text(reply, question, braces)
-    for said in filter(None, (text, last_line(reply) if not is_marked(text) else None)):
+    others = () if is_marked(text) else (last_line(reply), _first_line(reply))
+    for said in filter(None, (text, *others)):
         if _is_same(said.value, reference):
             return Match(True, said)
     if wanted in YES_NO.values():
@@ -53,7 +56,7 @@ def match(reply: Reply, reference: str, question: str = "", braces: bool = False
 
 
 def read_text(reply: Reply, question: str = "", braces: bool = False) -> Reading[str] | None:
-    return rules.read(Speech(reply, question, braces), _short_answer, rules.FOR_VALUES)
+    return rules.read(Speech(reply, question, braces), _short_answer, rules.FOR_TEXTS)
 
 
 def last_line(reply: Reply) -> Reading[str] | None:
@@ -61,6 +64,12 @@ def last_line(reply: Reply) -> Reading[str] | None:
     for line in [] if reply.truncated else Speech(reply).lines[-1:]:
         return Reading(unwrap(line.text), LAST_LINE, (line.start, line.end))
     return None
+
+
+def _first_line(reply: Reply) -> Reading[str] | None:
+    """It may be only a heading, so it counts only where it is the reference."""
+    first = rules.ALONE[1].find(Speech(reply))
+    return first and Reading(unwrap(first.text), rules.ALONE[1].name, (first.start, first.end))
 
 
 def is_marked(reading: Reading[str] | None) -> bool:
@@ -84,9 +93,13 @@ def _short_answer(passage: Passage) -> str | None:
     clause = main_clause(passage.text)
     if any(words.search(clause) for words in (DENIAL, HEDGE, REFUSAL)) or clause.endswith(":"):
         return None
-    if len(bold := BOLD.findall(clause)) == 1:
+    if len(bold := BOLD.findall(clause)) == 1 and not passage.alone:
         return unwrap(bold[0])
-    said = unwrap(re.split(r"\b(?:is|are|was|were|says|reads):? |[是为為]", clause)[-1])
+    said = unwrap(clause if passage.alone else COPULA.split(clause)[-1])
+    if passage.alone and re.match(
+        r"(?i)(?:the|this|that) .*\b(?:is|are)\b|(?:it|this|that)'s|.*[是为為]", said
+    ):
+        return None
     is_short = 0 < len(said.split()) <= SHORT and len(said) <= 12 * SHORT
     return said if is_short and not NO_NAME.search(said) else None
 

@@ -3,13 +3,43 @@
 import re
 
 from benchtrail.benchmarks.reading.speech import LETTERED, Passage, Speech
-from benchtrail.benchmarks.reading.words import CONCLUSION, PLAN, REFUSAL, RETRACTION
+from benchtrail.benchmarks.reading.words import CONCLUSION, PLAN, PLEASANTRY, REFUSAL, RETRACTION
 
 BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*(?!:)(?<!:\*\*)")
 ENDORSES = re.compile(
     r"(?i)\b(?:is|be) the (?:correct|right|best|closest) (?:answer|choice|option)\b|是正[确確]的"
 )
+ITEM = re.compile(rf"{LETTERED.pattern}|[-*•] |\d{{1,2}}[.)](?: |$)")
+# After "5 in total", these show that the total was only where the work began.
+TOTAL, WORKING = (
+    re.compile(r"\btotal\b"),
+    re.compile(r"(?i)\b(?:remov|subtract|remain|leav|of the[sm])"),
+)
+REFERS_BACK = re.compile(
+    r"(?i)\W*(?:it|this|that|there|we|i|after|then)\b|.*(?:=|\b(?-i:[B-Z])\b)|.{0,20}$"
+)
 LAST_FEW = 2
+
+
+def last_alone(speech: Speech) -> Passage | None:
+    """The last line, unless it is the end of a list."""
+    lines = (
+        [] if speech.truncated else [p for p in speech.lines[-3:] if not PLEASANTRY.match(p.text)]
+    )
+    lines = lines or ([] if speech.truncated else speech.lines[-1:])
+    is_list = _are_items(lines[-2:])
+    return lines[-1]._replace(alone=True) if lines and not is_list else None
+
+
+def first_alone(speech: Speech) -> Passage | None:
+    """The first sentence, unless it is the start of a list."""
+    first = speech.sentences[:1]
+    is_list = _are_items(speech.lines[:2])
+    return (
+        first[0]._replace(alone=True)
+        if first and not is_list and _stands(speech, first[0])
+        else None
+    )
 
 
 def lettered(speech: Speech) -> Passage | None:
@@ -32,7 +62,7 @@ def conclusion(speech: Speech) -> Passage | None:
     """The last "therefore", unless it is only a step on the way."""
     claims = _claims(speech)
     for sentence in reversed(claims):
-        if CONCLUSION.search(sentence.text):
+        if CONCLUSION.search(sentence.text) and _stands(speech, sentence):
             is_answer = speech.asked.is_restated_in(sentence.text) or BOLD.search(sentence.text)
             is_late = sentence in claims[-LAST_FEW:] and "=" not in speech.text[sentence.end :]
             return _completed(speech, sentence) if is_answer or is_late else None
@@ -49,7 +79,11 @@ def opening(speech: Speech) -> Passage | None:
 
 def restatement(speech: Speech) -> Passage | None:
     """The last sentence that restates the question."""
-    restating = (s for s in reversed(_claims(speech)) if speech.asked.is_restated_in(s.text))
+    restating = (
+        s
+        for s in reversed(_claims(speech))
+        if speech.asked.is_restated_in(s.text) and _stands(speech, s)
+    )
     return next((_completed(speech, sentence) for sentence in restating), None)
 
 
@@ -62,7 +96,20 @@ def first_sentence(speech: Speech) -> Passage | None:
 
 def last_sentence(speech: Speech) -> Passage | None:
     last = speech.sentences[-1:]
-    return last[0] if last and last[0] in _claims(speech) else None
+    if not last or last[0] not in _claims(speech):
+        return None
+    is_apt = speech.asked.bears_on(last[0].text) or REFERS_BACK.match(last[0].text)
+    is_item = len(last[0].text.split()) <= LAST_FEW and _are_items(speech.lines[-2:])
+    return last[0] if is_apt and not is_item else None
+
+
+def afterthought(speech: Speech, passage: Passage) -> Passage | None:
+    """The last sentence, where the reply goes back on itself in the passage or after it."""
+    if not speech.sentences or not RETRACTION.search(speech.text, passage.start):
+        return None
+    last = speech.sentences[-1]
+    rest = re.sub(r"(?i)^(?:\W*(?:wait|actually|no)\b)+\W*|也可能", "", last.text)
+    return last._replace(text=rest) if last.start > passage.start else None
 
 
 def _claims(speech: Speech) -> list[Passage]:
@@ -98,8 +145,14 @@ def _completed(speech: Speech, sentence: Passage) -> Passage:
     return Passage(f"{sentence.text.rstrip(':')} {later[0].text}", sentence.start, later[0].end)
 
 
+def _are_items(lines: list[Passage]) -> bool:
+    return len(lines) > 1 and all(ITEM.match(line.text) for line in lines)
+
+
 def _stands(speech: Speech, sentence: Passage) -> bool:
-    return not RETRACTION.search(speech.text, sentence.end)
+    is_start = TOTAL.search(sentence.text) and WORKING.search(speech.text, sentence.end)
+    is_answer = not is_start or speech.asked.is_restated_in(sentence.text, wholly=True)
+    return is_answer and not RETRACTION.search(speech.text, sentence.end)
 
 
 def _opens_line(speech: Speech, sentence: Passage) -> bool:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from benchtrail.benchmarks.reading.words import main_clause
@@ -14,11 +15,15 @@ FILLER = re.compile(
     r"|how|many|much|find|then|image\d*|picture|figure|shown|following|please|count|total"
 )
 NEGATION = re.compile(r"(?i)\b(?:not|no|never|cannot)\b|n't")
-INQUIRY = re.compile(r"(?i)\b(?:whether|if|determine|check|ask\w*|question|may|might|or)\b")
+INQUIRY = re.compile(r"(?i)\b(?:whether|if|may|might|or|false|incorrect|wrong)\b")
+FINDING = re.compile(r"(?i)^[\w ]{0,40}\b(?:see|seen|say|conclude|appears|seems|shows|clear) that ")
+# Words that a statement may add to the question's without changing it.
+HARMLESS = re.compile(
+    r"indeed|also|actually|clearly|still|really|therefore|thus|so|appear|seem|color|lin|bar|curv"
+)
 MORE, LESS = "more|greater|larger|higher|bigger|longer", "less|fewer|smaller|lower|shorter"
 LONGEST_QUESTION = 2000
 RESTATED = 0.6  # of the question's words
-INSERTED = 2  # words that a statement may put between two of the question's
 
 
 class Asked:
@@ -33,7 +38,23 @@ class Asked:
 
     @cached_property
     def _pairs(self) -> set[tuple[str, str]]:
-        return set(itertools.pairwise(map(_stem, WORD.findall(self._text))))
+        return set(itertools.pairwise(_stem(word[0]) for word in _words(self._text)))
+
+    @cached_property
+    def _counted(self) -> set[str]:
+        """The noun that the question counts: the first plural after "how many"."""
+        found = re.search(
+            r"(?i)\b(?:how many|number of) (?:[\w-]+ ){0,3}?([a-z]+s|people)\b", self._text
+        )
+        return set(_topic(found[1])) if found else set()
+
+    def is_counted_in(self, after_numeral: str) -> bool:
+        nearby = re.match(r" (?:of the )?[a-z_-]+(?: [a-z_-]+){0,2}", after_numeral)
+        words = re.split(r" (?:and|in|with) ", nearby[0])[0] if nearby else ""
+        return bool(self._counted & {*_topic(words)})
+
+    def bears_on(self, sentence: str) -> bool:
+        return not self._text or bool({*_topic(self._text)} & {*_topic(sentence)})
 
     @property
     def is_a_count(self) -> bool:
@@ -42,16 +63,22 @@ class Asked:
     def without_echoes(self, text: str) -> str:
         """With a blank for each two words in a row that the question has too."""
         letters = list(text)
-        for pair in itertools.pairwise(WORD.finditer(text)):
-            stems = (_stem(pair[0][0]), _stem(pair[1][0]))
-            if stems in self._pairs and not any(re.fullmatch("is|are?", s) for s in stems):
-                for word in pair:
+        for pair in itertools.pairwise(_words(text)):
+            if (_stem(pair[0][0]), _stem(pair[1][0])) in self._pairs:
+                for word in (word for word in pair if _stem(word[0]) not in self._counted):
                     letters[word.start() : word.end()] = "_" * len(word[0])
         return "".join(letters)
 
-    def is_restated_in(self, sentence: str) -> bool:
+    def is_restated_in(self, sentence: str, wholly: bool = False) -> bool:
         wanted = {*_topic(self._sentence.rpartition(", ")[2])} - {"number"}
-        return bool(wanted) and len(wanted & {*_topic(sentence)}) >= RESTATED * len(wanted)
+        return bool(wanted) and len(wanted & {*_topic(sentence)}) >= (wholly or RESTATED) * len(
+            wanted
+        )
+
+    def is_reversed_in(self, sentence: str) -> bool:
+        """As where the question wants the larger one, and the sentence names the smaller."""
+        asked, said = ({*_topic(text)} & {"more", "less"} for text in (self._sentence, sentence))
+        return len(asked) == len(said) == 1 and asked != said
 
     def is_affirmed_by(self, sentence: str) -> bool | None:
         """For a yes-or-no question that a sentence repeats as a statement, or denies."""
@@ -60,21 +87,23 @@ class Asked:
             return None
         if INQUIRY.search(self.without_echoes(clause)) or len(NEGATION.findall(clause)) > 1:
             return None
-        said, is_denied = _topic(NEGATION.sub("", clause)), bool(NEGATION.search(clause))
-        if _runs_through(_topic(asked), said):
+        statement, is_denied = (
+            NEGATION.sub("", FINDING.sub("", clause)),
+            bool(NEGATION.search(clause)),
+        )
+        wanted, said = (
+            [w for w in _topic(text) if not HARMLESS.fullmatch(w)] for text in (asked, statement)
+        )
+        if len(wanted) > 1 and said[: len(wanted)] == wanted:
             return not is_denied
-        opposite = [{"more": "less", "less": "more"}.get(word, word) for word in _topic(asked)]
-        is_reversed = "than" in opposite and not is_denied and _runs_through(opposite, said)
+        opposite = [{"more": "less", "less": "more"}.get(word, word) for word in wanted]
+        is_reversed = "than" in wanted and not is_denied and said[: len(wanted)] == opposite
         return False if is_reversed else None
 
 
-def _runs_through(wanted: list[str], said: list[str]) -> bool:
-    """Whether `said` has all these words in order, with few others between them."""
-    places = [at for at, word in enumerate(said) if wanted and word == wanted[0]]
-    for word in wanted[1:]:
-        near = {at + step for at in places for step in range(1, INSERTED + 2)}
-        places = [at for at in near if said[at : at + 1] == [word]]
-    return len(wanted) > 1 and bool(places)
+def _words(text: str) -> Iterator[re.Match[str]]:
+    """Without "is", so that "x is 5" repeats "x = 5"."""
+    return (word for word in WORD.finditer(text) if word[0] not in ("is", "are", "equals"))
 
 
 def _topic(text: str) -> list[str]:

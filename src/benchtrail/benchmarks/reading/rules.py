@@ -30,6 +30,7 @@ MARKED = [
     Rule("box", answers.boxed),
     Rule("phrase", answers.phrased),
 ]
+ALONE = [Rule("last line alone", prose.last_alone), Rule("opening alone", prose.first_alone)]
 LETTERED = Rule("lettered", prose.lettered)
 ENDORSEMENT = Rule("endorsement", prose.endorsement)
 CONCLUSION = Rule("conclusion", prose.conclusion)
@@ -39,9 +40,10 @@ FIRST = Rule("first sentence", prose.first_sentence)
 LAST = Rule("last sentence", prose.last_sentence)
 
 # A reply that chooses tends to do so at once, and one that counts or calculates at its end.
-FOR_CHOICES = [CONCLUSION, ENDORSEMENT, LETTERED, OPENING, FIRST, RESTATEMENT, LAST]
-FOR_VALUES = [CONCLUSION, OPENING, RESTATEMENT, LAST, FIRST]
-FOR_SELECTIONS = [CONCLUSION, LAST]
+FOR_CHOICES = [*ALONE, CONCLUSION, ENDORSEMENT, LETTERED, OPENING, FIRST, RESTATEMENT, LAST]
+FOR_VALUES = [*ALONE, CONCLUSION, OPENING, RESTATEMENT, LAST, FIRST]
+FOR_TEXTS = [ALONE[0], CONCLUSION, OPENING, RESTATEMENT, LAST, FIRST]
+FOR_SELECTIONS = [*ALONE, CONCLUSION, LAST]
 
 
 def read(
@@ -59,6 +61,9 @@ def read(
             continue
         try:
             value = interpret(passage)
+            later = prose.afterthought(speech, passage) if is_mark else None
+            if later and value is not None and interpret(later) not in (None, value):
+                return None
         except Unclear:
             return None
         if value is not None:

@@ -27,6 +27,7 @@ class Passage(NamedTuple):
     start: int
     end: int
     marked: bool = False  # boxed, tagged or labelled as the answer
+    alone: bool = False  # it counts only if it is an answer and nothing else
 
 
 class Speech:

@@ -25,6 +25,8 @@ MARKS = {
     "gpt-oss without special tokens": Marks(r"(?-i:\Aanalysis(?=[A-Z]))", "(?-i:assistantfinal)"),
     "Gemma": Marks(r"<\|channel>thought", r"<channel\|>"),
     "MedGemma": Marks("<unused94>", "<unused95>"),
+    "Cohere": Marks(r"<\|start_thinking\|>", r"<\|end_thinking\|>"),
+    "Ollama's command line": Marks(r"\AThinking\.\.\.\n", r"\n\.\.\.done thinking\."),
     "named sections": Marks(
         r"<\|open\|>think<\|sep\|>", r"<\|close\|>think<\|sep\|>|<\|open\|>response<\|sep\|>"
     ),

@@ -10,8 +10,8 @@ def _any_of(english: str, other: str = "") -> re.Pattern[str]:
 HEDGE = _any_of("or|maybe|perhaps|possibly|either|alternatively|actually|wait", "或|还是|還是")
 DENIAL = _any_of(
     "not|cannot|never|neither|nor|but|except|rule[sd]? out|eliminated?|excluded?|wrong|incorrect"
-    "|unlikely",
-    "n't|!=|≠|不(?![同变變等])|排除|并非|並非|错误|錯誤|误选|誤選|没有|沒有",
+    "|unlikely|false|doubt",
+    "n't|!=|≠|不(?![同变變等])|排除|除了|以外|非(?![常洲])|未必|[错錯误誤]|[没沒]",
 )
 REFUSAL = _any_of(
     r"(?:cannot|can ?not|can't|couldn't|unable to|not able to|impossible to|not possible to"
@@ -21,17 +21,18 @@ REFUSAL = _any_of(
     "无法|無法",
 )
 RETRACTION = _any_of(
-    "(?:wait|actually|correction)(?=[,.:!])|on second thought|my mistake|i was wrong|recount",
-    "等等|更正",
+    "(?:wait|actually|correction)(?=[,.:!])|on second thought|my mistake|i was wrong|recount"
+    "|i missed|i meant|on closer \\w+",
+    r"(?<=[.!]\s)No,|等等|更正|也可能",
 )
 # A sentence that opens with one of these asks or supposes, and claims nothing.
 PLAN = re.compile(
     r"(?i)\W*(?:let|we (?:need|want|can use|will|must|should)|(?:i|you) (?:need|will)|first|next"
-    r"|step|assum|suppos|note|question|choices|options|hint|for (?:example|instance))"
+    r"|step|assum\w+|suppose|note|question|choices|options|hint|for (?:example|instance))\b"
 )
 PLEASANTRY = re.compile(
     r"(?i)\W*(?:(?:sure|certainly|of course|okay|ok)\W*(?:$|i\b|here)|i see the (?:image|pic)"
-    r"|(?:please )?let me know|(?:i )?hope th|feel free|if you (?:have|need)|thank|希望)"
+    r"|(?:please )?let me know|(?:i )?hope th|feel free|if you (?:have|need)|thanks?\b|希望)"
 )
 CONCLUSION = re.compile(
     r"(?i)(?:^\W*|[,;] )(?:therefore|thus|hence|so|consequently|finally|overall|in (?:conclusion"
@@ -49,12 +50,26 @@ REASON = re.compile(
     r"|, (?:as|with|where) |,? ?(?:因为|因為)"
 )
 ADDITION = re.compile(r"(?i), (?:which|who|meaning|indicating|making|leading|resulting) ")
+REJECTED = re.compile(
+    r"^不是.{1,20}?[,， ]{0,2}而?(?=是)|\bnot \w+(?: but|, it's|, it is) "
+    r"|(?:^|[,，;(] ?)[A-Z][项項]?(?:不正[确確]|不[对對]|[错錯][误誤]?"
+    r"| is (?:wrong|incorrect))[,，)]?"
+)
+CONTRAST = re.compile(
+    r",? (?:and |but )?not (?=\W?(?i:option )?[A-Z]\b)|, not |[,，]而?不是| but no \D*$"
+)
 
 
 def clauses(sentence: str) -> list[str]:
     """The main clause, then what is added to it, as by "which". Reasons are left out."""
-    claim = REASON.split(LEAD.sub("", sentence, count=1), maxsplit=1)[0]
-    return ADDITION.split(claim, maxsplit=1)
+    premise, _, upshot = sentence.rpartition(", so ")
+    claim = REASON.split(LEAD.sub("", upshot, count=1), maxsplit=1)[0]
+    return [*ADDITION.split(claim, maxsplit=1), *filter(None, [premise])]
+
+
+def without_contrast(clause: str) -> str:
+    """Of "B, not A" or "3 cubes but no spheres", the part that is claimed."""
+    return CONTRAST.split(REJECTED.sub(" ", clause).strip())[0]
 
 
 def main_clause(sentence: str) -> str:

@@ -58,6 +58,7 @@ function choice(title, setting, options, chosen, resets = {}) {
     options.map(([value, text]) => h("option", { value, selected: value === (chosen ?? "") }, text))));
 }
 
+const slicesOf = (sample) => Object.entries(sample.slices).flatMap(([name, labels]) => [labels].flat().map((label) => `${name}=${label}`));
 const modelOptions = (benchmark) => benchmark.cells.map((cell) => [cell.model, cell.label]);
 const taskOptions = (benchmark) => benchmark.tasks.map((task) => [task.id, words(task.id)]);
 

@@ -20,7 +20,7 @@ async function sampleView(query) {
   return [
     heading(benchmark, query.against ? "compare" : "samples", query),
     h(".headline", h("h2", "Sample ", h("code", sample.id)),
-      h("span.chips", chip(words(sample.task)), Object.entries(sample.slices).map(([name, value]) => chip(`${name}=${value}`))),
+      h("span.chips", chip(words(sample.task)), slicesOf(sample).map((slice) => chip(slice))),
       h("nav.pager", { "aria-label": "Samples" }, step(-1, "← Previous"), step(1, "Next →"))),
     cells.length > 1
       ? [questionCard(sample, answers[0]?.more ?? {}), h(".pair", replies)]

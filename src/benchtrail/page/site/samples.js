@@ -10,7 +10,7 @@ function matchingRows(benchmark, samples, rows, query) {
     const texts = () => [sample.id, sample.prompt, sample.reference, row.response];
     return inTask(sample, query.task)
       && (always || metric in row.metrics)
-      && (!query.slice || Object.entries(sample.slices).some(([name, value]) => `${name}=${value}` === query.slice))
+      && (!query.slice || slicesOf(sample).includes(query.slice))
       && (!query.status || row.status === query.status)
       && (!query.outcome || outcomeOf(valueOf(row, judgedBy)) === query.outcome)
       && (!needle || texts().some((text) => text?.toLowerCase().includes(needle)));

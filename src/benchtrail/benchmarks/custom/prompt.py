@@ -1,0 +1,52 @@
+"""A table's row as a prompt."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from benchtrail.benchmarks.base import Prompt
+from benchtrail.benchmarks.custom.settings import CustomSettings
+from benchtrail.data.release import Sample
+from benchtrail.data.rows import column_name, is_nested
+from benchtrail.errors import BenchtrailError
+from benchtrail.templates import chosen, fields_in, fill
+from benchtrail.workspace import Workspace
+
+
+def used_fields(
+    own: str | None, workspace: Workspace, templates: Callable[[], Mapping[str, str]]
+) -> set[str]:
+    """Of the benchmark's `prompt`, or else of its templates."""
+    with suppress(BenchtrailError):  # `render` says what is wrong, with its place in the config
+        texts = [chosen(own, workspace)] if own else templates().values()
+        return set().union(*map(fields_in, texts))
+    return set()
+
+
+def is_one_field(template: str) -> bool:
+    """Whether it only passes on what the data holds."""
+    return [template] == [f"{{{name}}}" for name in fields_in(template)]
+
+
+def build(
+    sample: Sample,
+    templates: Mapping[str, str],
+    role: str,
+    settings: CustomSettings,
+    shown: str,
+    has_options: bool = False,
+) -> Prompt:
+    """Options that the template does not place follow the question, unless it `has_options`."""
+    used = fields_in(templates[role])
+    if is_nested(answer := column_name(settings.columns.answer)) and answer in used:
+        raise BenchtrailError(f"a prompt cannot show the answer. Take {{{answer}}} out of it.")
+    if not used <= sample.fields.keys():  # raises here, where every column can be suggested
+        fill(templates[role], sample.fields, f"{shown}, for sample {sample.sample_id}")
+    # Another column may give the answer away, so a prompt keeps only those that it uses.
+    fields = {k: v for k, v in sample.fields.items() if k in used | {"question", "options"}}
+    is_placed = has_options or "options" in used or any("option " in name for name in used)
+    if fields["options"] and not is_placed:
+        fields["question"] += f"\n{fields['options']}"
+    prompt = Prompt(role, fields, sample.images, interleave=settings.interleave)
+    if not sample.images and not settings.text_only:
+        prompt.departures.append("some samples have no image")
+    return prompt
