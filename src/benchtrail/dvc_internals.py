@@ -70,7 +70,8 @@ class Objects:
             if remote.fs.protocol in ("http", "https") or remote.fs.exists(remote.odb.path):
                 return None
             raise FileNotFoundError(
-                f"there is no DVC storage at the remote '{remote.name}'"
+                f"there is no DVC storage at the remote '{remote.name}'; if nothing was ever "
+                "pushed, the results' author must run `dvc push --all-commits`"
             ) from None
         return self._downloads / md5
 

@@ -43,6 +43,10 @@ def questions_answered(benchmark: str, model: str, task: str) -> str:
     return f"{predictions(benchmark, model, task)}.questions"
 
 
+def wording(benchmark: str) -> str:
+    return f"results/prompts/{benchmark}.wording"
+
+
 def left_out(benchmark: str) -> str:
     return f"results/samples/{benchmark}.left-out"
 

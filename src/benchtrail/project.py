@@ -137,6 +137,9 @@ class Project:
 
     def doubts(self) -> Iterator[str]:
         """What the config may hold, but probably does not mean."""
+        for name, kind in self.benchmarks.items():
+            if kind.authors and kind.authors.is_copy:
+                yield f"{kind.settings.wording} is absent, so {layout.wording(name)} serves for it."
         places: list[tuple[Keys, Record, bool]] = [
             (("benchmarks", name), benchmark.settings.params, False)
             for name, benchmark in self.benchmarks.items()
@@ -165,6 +168,10 @@ class Project:
             raise self.error((*keys, "source"), "this type has no sample release. Give a folder.")
         if settings.source == "hub" and not (settings.repo or kind.repo):
             raise self.error((*keys, "source"), "name the data set with `repo`.")
+        try:
+            _ = benchmark.authors
+        except BenchtrailError as error:
+            raise self.error((*keys, "wording"), str(error)) from None
         if settings.prompt and "main" not in benchmark.templates():
             remedy = f"Edit its files in {layout.PROMPT_TEMPLATES}/."
             raise self.error((*keys, "prompt"), f"this type has several prompts. {remedy}")

@@ -23,6 +23,11 @@ def branches(team, endpoint):
     return first.config | {"models": merged}
 
 
+def recipe(side):
+    page = (ROOT / "docs/teams.md").read_text().partition("## Merging")[2]
+    return re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1].replace("--ours", f"--{side}")
+
+
 def conflicted(team, config):
     third = team.join()
     third.git("merge", "-q", "origin/a")
@@ -33,13 +38,25 @@ def conflicted(team, config):
 @pytest.mark.parametrize("side", ["ours", "theirs"])
 def test_the_docs_recipe_buys_nothing(team, branches, endpoint, side):
     third = conflicted(team, branches)
-    page = (ROOT / "docs/teams.md").read_text().partition("## Merging")[2]
-    recipe = re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1]
-    third.call("bash", "-euc", recipe.replace("--ours", f"--{side}"))
+    third.call("bash", "-euc", recipe(side))
     assert ({row["model"] for row in third.summary()}, endpoint.take()) == ({"a", "b", "m"}, [])
     assert third.git("status", "--short") == ""
     third.git("push", "-q", "origin", "HEAD")
     assert PASSES in team.join().benchtrail("audit")
+
+
+@pytest.mark.parametrize("side", ["ours", "theirs"])
+def test_the_recipe_takes_a_receipt_that_one_side_deleted(team, endpoint, side):
+    first, both = team.first, {"m": endpoint.model(), "n": endpoint.model("n")}
+    first.publish(benchmarks=first.quiz(), models=both)
+    (other := team.join()).git("checkout", "-q", "-b", "other")
+    other.edit("quiz/questions.jsonl", '"answer": "1"', '"answer": "2"')
+    other.publish()
+    first.publish(models={"m": both["m"]})
+    endpoint.take()
+    (third := team.join()).git("merge", "origin/other", status=1)
+    third.configure(models=both).call("bash", "-euc", recipe(side))
+    assert (third.value(model="n"), endpoint.take()) == (66.6667, [])
 
 
 @pytest.mark.parametrize("committed", [False, True])

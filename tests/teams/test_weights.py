@@ -130,3 +130,22 @@ def test_replies_that_name_no_weights_go_to_the_first_that_are_seen(team, endpoi
     first.git("checkout", "-q", "HEAD~2", "--", "results", "dvc.lock")
     trained(first, "four").pull().evaluate()
     assert len(endpoint.take()) == 3
+
+    late = team.join()  # and Git's history remembers for a clone that goes back
+    late.git("checkout", "-q", "HEAD~2")
+    trained(late, "five").pull().configure(models=model(1, weights="ckpt")).evaluate()
+    assert len(endpoint.take()) == 3
+
+
+def test_a_variable_in_the_command_is_expanded(ws, monkeypatch):
+    monkeypatch.setenv("CKPT", str(ws.write("v.gguf", "one")))
+    ws.configure(benchmarks=ws.quiz(), models={"m": {"model": "v", "serve": "run $CKPT {port}"}})
+    project = ws.project()
+    assert weights.paths(project.config.models["m"], project.workspace) == [ws / "v.gguf"]
+
+
+def test_a_clone_with_only_the_small_files_has_no_weights(team, author, endpoint):
+    (clone := team.join()).write("ckpt/config.json", "{}")
+    assert PASSES in clone.benchtrail("audit")
+    with pytest.raises(BenchtrailError, match="are not on this machine"):
+        clone.configure(benchmarks=clone.quiz(4)).evaluate()

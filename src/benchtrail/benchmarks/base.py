@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
+from benchtrail.benchmarks.authors import OURS, Authors, Repository
 from benchtrail.benchmarks.metrics import Metric, amount
-from benchtrail.config.schema import BenchmarkSettings, ExtractedSettings
+from benchtrail.config.schema import PROMPT, BenchmarkSettings, ExtractedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.errors import BenchtrailError
 from benchtrail.images.refs import Ref
@@ -103,6 +105,7 @@ class Benchmark(ABC):
     repo: ClassVar[str | None] = None
     licence: ClassVar[str] = ""
     citation: ClassVar[str] = ""
+    authors_repository: ClassVar[Repository | None] = None  # needs the setting `wording`
     published: ClassVar[Record] = {}  # the authors' own table: source, columns, rows
 
     scorer_version: ClassVar[int] = 1  # raise it with any change that can move a score
@@ -130,7 +133,21 @@ class Benchmark(ABC):
 
     def options(self, mark: str) -> Record:
         """The type's own settings that bear on `mark`, as receipts store them."""
-        return self.settings.options(mark)
+        found = self.settings.options(mark)
+        if self.authors and mark == PROMPT:  # by its files, wherever they are
+            found["wording"] = self.authors.wording.files
+        return found
+
+    @cached_property
+    def authors(self) -> Authors | None:
+        """Their own wording, where the config asks for it."""
+        if not self.authors_repository or self.settings.wording == OURS:
+            return None
+        return Authors(self.authors_repository, self.settings.wording, self.name, self.workspace)
+
+    @property
+    def authors_texts(self) -> dict[str, str]:
+        return self.authors.wording.texts if self.authors else {}
 
     def templates(self) -> dict[str, str]:
         """The text of every template that `prompt` uses. `main` is what a user can replace."""

@@ -1,6 +1,6 @@
 """Says in `protocol` whose words a prompt is in."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from benchtrail import records
 
@@ -37,8 +37,11 @@ def edits(template: str, kind: str) -> list[str]:
     return [note for note in departures({kind: template}, kind) if note.startswith("edited")]
 
 
-def departures(templates: Mapping[str, str], kind: str = "prompt") -> list[str]:
-    marks = [mark(text) for text in templates.values()]
+def departures(
+    templates: Mapping[str, str], kind: str = "prompt", theirs: Collection[str] = ()
+) -> list[str]:
+    """`theirs` are further texts that are the authors'."""
+    marks = [mark(text) for text in templates.values() if text not in theirs]
     if not set(marks) <= {*AUTHORS.values(), *OURS.values()}:
         return [f"edited {kind} {records.digest(marks)[:8]}"]
     return [f"own {kind} wording"] if set(marks) & set(OURS.values()) else []

@@ -23,7 +23,9 @@ def main(given: Namespace) -> int:
         return result.status
     for finding in result.findings:
         output.say(f"FINDING {finding.file} {finding.problem}", f"  taints: {_taints(finding)}")
-    if result.findings and not merging:
+    if result.findings and all("weights changed" in found.problem for found in result.findings):
+        output.say("Put the earlier weights back, or run the workflow to ask the present ones.")
+    elif result.findings and not merging:
         output.say(dvc_internals.remedy(root))
     for scores in result.other_scorer:
         output.say(f"OTHER SCORER {scores.file} {scores.problem}.")

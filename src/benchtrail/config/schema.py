@@ -231,6 +231,10 @@ class ExtractedSettings(BenchmarkSettings):
     extractor: Annotated[Text | None, JUDGE] = None
 
 
+class WordedSettings(BenchmarkSettings):
+    wording: Annotated[Text, PROMPT] = "ours"  # or `authors`, or a clone of their repository
+
+
 class ReportSettings(Section):
     title: Text = "Leaderboard"
     publish: bool = False

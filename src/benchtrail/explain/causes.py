@@ -147,10 +147,15 @@ def _changes(old: Record, new: Record, owner: str = "") -> Iterator[tuple[str, s
     """Each differing setting's top-level key, and the words for it."""
     for key in sorted(old.keys() | new.keys()):
         before, after = old.get(key), new.get(key)
-        if before == after or key in ("weights_at", "inherits"):
+        if before == after or key in ("weights_at", "inherits", "tensors"):
             continue
         if key == "templates":
             yield key, "the prompt template changed"
+        elif key == "wording":
+            verb = (
+                "changed" if before and after else "is now used" if after else "is no longer used"
+            )
+            yield key, f"the authors' wording {verb}"
         elif key == "weights":
             digests = " → ".join(
                 str(value)[:12] if value else "unknown" for value in (before, after)

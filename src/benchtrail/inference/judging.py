@@ -21,6 +21,7 @@ class Question(Generic[T]):
     read: Callable[[str], T | None]  # a reply's verdict; None if it has none
     warmer: Sequence[float] = (0, 0, 0)  # added to the temperature, by attempt
     noun: str = "verdict"
+    system: str | None = None
 
 
 def fenced(template: str, texts: Mapping[str, str], **plain: str) -> str:
@@ -34,13 +35,14 @@ def fenced(template: str, texts: Mapping[str, str], **plain: str) -> str:
 def verdict(question: Question[T], judge: RequestFactory, answers: Answers) -> tuple[T, list[Turn]]:
     """The verdict, and every reply that it took."""
     turns: list[Turn] = []
+    opening = [Message("system", question.system)] if question.system else []
     temperature = judge.target.params.get("temperature")
     for attempt in itertools.count():
         warmer = question.warmer[min(attempt, len(question.warmer) - 1)]
         params = None
         if warmer and isinstance(temperature, int | float):
             params = {"temperature": round(temperature + warmer, 6)}
-        request = judge.chat([Message("user", question.text)], attempt, params)
+        request = judge.chat([*opening, Message("user", question.text)], attempt, params)
         if attempt >= ATTEMPTS and answers.store.get(request.key) is None:
             tried_now = sum(turn.key in answers.fresh for turn in turns)
             if not run.retrying_failed() or tried_now >= ATTEMPTS:

@@ -56,6 +56,7 @@ class Target(Stored):
     weights: str | None = None  # a digest of their content
     weights_at: str | None = None  # a digest of the config's `weights`
     inherits: bool = False  # the replies that were stored without weights are these weights'
+    tensors: bool = False  # some of their files are in a known format of weights
 
     @classmethod
     def from_config(cls, model: Model, *params: Record) -> Self:

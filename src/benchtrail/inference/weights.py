@@ -23,7 +23,9 @@ def paths(model: Model, workspace: Workspace) -> list[Path]:
     words: list[str] = []
     with suppress(ValueError):  # the shell will say what is wrong with the quotes
         words = shlex.split(model.serve.replace("{model}", shlex.quote(str(model.model))))
-    arguments = (re.sub(r"^[\w-]+=", "", word) for word in words if len(word) < 256)
+    arguments = (
+        os.path.expandvars(re.sub(r"^[\w-]+=", "", word)) for word in words if len(word) < 256
+    )
     given = filter(_holds_weights, map(workspace.user_path, filter(None, arguments)))
     found = dict.fromkeys([workspace.user_path(str(model.model)), *given])
     home = workspace.root.resolve()
@@ -47,6 +49,12 @@ def digest(model: Model, workspace: Workspace) -> str | None:
     hashes.save()
     digests = [listing.get("") or hashlist.digest(listing) for listing in listings]
     return digests[0] if len(digests) == 1 else hashlist.digest(dict.fromkeys(digests, ""))
+
+
+def has_tensors(model: Model, workspace: Workspace) -> bool:
+    """Whether any of its files is in a known format of weights."""
+    found = (file for path in paths(model, workspace) for file in _files(path).values())
+    return any(file.name.endswith(SUFFIXES) for file in found)
 
 
 def _files(path: Path) -> dict[str, Path]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchtrail import files, layout, records
+from benchtrail import files, git, layout, records
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, some, warn
 from benchtrail.inference import requests, weights
@@ -24,6 +24,7 @@ from benchtrail.provenance import receipts
 class Known(NamedTuple):
     digest: str | None = None
     inherits: bool = False
+    tensors: bool = False
 
 
 class Weights:
@@ -42,8 +43,8 @@ class Weights:
         target = replace(target, weights_at=model.weights and records.digest(model.weights)[:12])
         if (entry := records.digest([target.name, target.weights_at])) not in self._known:
             self._known[entry] = self._identify(target, model)
-        digest, inherits = self._known[entry]
-        return replace(target, weights=digest, inherits=inherits)
+        digest, inherits, tensors = self._known[entry]
+        return replace(target, weights=digest, inherits=inherits, tensors=tensors)
 
     def share_with_jobs(self) -> None:
         self._project.run.note("run", "weights", json.dumps(self._known))
@@ -52,7 +53,8 @@ class Weights:
         """For good: in Git for colleagues, and in the journal for older checkouts."""
         journal = Journal(self._workspace)
         for partition, (digest, model) in self._heirs.items():
-            if not any(path.exists() for path in self._records(partition)):
+            is_known = any(git.versions(self._workspace.root, layout.heir(partition)))
+            if not is_known and not any(path.exists() for path in self._records(partition)):
                 warn(
                     f"the stored replies of {model.model} name no weights, so they are taken to "
                     f"come from the present ones ({digest[:12]}). If they do not, change the "
@@ -64,17 +66,20 @@ class Weights:
 
     def _identify(self, target: Target, model: Model) -> Known:
         partition = requests.partition(target.name)
-        if digest := weights.digest(model, self._workspace):
+        place, tensors = (
+            (target.name, target.weights_at),
+            weights.has_tensors(model, self._workspace),
+        )
+        same = (old for old in self._stored if old.weights and (old.name, old.weights_at) == place)
+        stored = None if tensors else next(same, None)
+        # A clone may have a checkpoint's small files alone.
+        if not (stored and stored.tensors) and (digest := weights.digest(model, self._workspace)):
             heir = self._heir(partition, target, digest)
             if heir:
                 self._heirs[partition] = heir, model
-            return Known(digest, heir == digest)
-        for stored in self._stored:
-            if stored.weights and (stored.name, stored.weights_at) == (
-                target.name,
-                target.weights_at,
-            ):
-                return Known(stored.weights, stored.inherits)
+            return Known(digest, heir == digest, tensors)
+        if stored := stored or next(same, None):
+            return Known(stored.weights, stored.inherits, stored.tensors)
         if model.weights:
             config = self._project.config
             section, name = next(
@@ -90,16 +95,18 @@ class Weights:
     def _heir(self, partition: str, target: Target, present: str) -> str | None:
         if partition in self._heirs:
             return self._heirs[partition][0]
-        for path in filter(Path.exists, self._records(partition)):
-            return path.read_text(errors="replace").strip()
-        if any(stored.name == target.name and not stored.weights for stored in self._stored):
-            return present
-        return present if Journal(self._workspace).has_answers(partition) else None
+        noted = [path.read_bytes() for path in self._records(partition) if path.exists()]
+        are_unnamed = any(old.name == target.name and not old.weights for old in self._stored)
+        if not (noted or are_unnamed or Journal(self._workspace).has_answers(partition)):
+            return None
+        # A checkout from before the record, or a merge, must not give them to other weights.
+        earliest = [*git.versions(self._workspace.root, layout.heir(partition))][-1:]
+        found = [*(version.content for version in earliest), *noted]
+        return found[0].decode(errors="replace").strip() if found else present
 
     def _records(self, partition: str) -> tuple[Path, Path]:
-        return self._workspace / layout.heir(
-            partition
-        ), self._workspace.journal / "weights" / partition
+        in_git = self._workspace / layout.heir(partition)
+        return in_git, self._workspace.journal / "weights" / partition
 
     @cached_property
     def _stored(self) -> list[Target]:
@@ -120,7 +127,9 @@ weights_of = lru_cache(maxsize=8)(Weights)
 
 def check_unchanged(target: Target, model: Model, project: Project) -> None:
     """New replies must come from the weights that their keys name."""
-    if target.weights and (now := weights.digest(model, project.workspace)) != target.weights:
+    is_here = not target.tensors or weights.has_tensors(model, project.workspace)
+    now = weights.digest(model, project.workspace) if target.weights and is_here else None
+    if target.weights and now != target.weights:
         raise BenchtrailError(
             f"the weights of {model.model} changed during the run. Run again when they are written."
             if now

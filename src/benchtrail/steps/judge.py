@@ -33,7 +33,7 @@ def run(job: Judge) -> Done:
 def compute(job: Judge, store: Store | None = None) -> Output[Judged, JudgeFacts]:
     panel = _Panel(job, Answers(store or stored_answers(job, Judged)))
     lines = [panel.judge(job.settings.roles, *found) for found in with_samples(job)]
-    return Output(lines, lambda: _facts(job.settings, lines))
+    return Output(lines, lambda: _facts(job, lines))
 
 
 def tasks(
@@ -84,7 +84,8 @@ class _Panel:
         return Extraction(*judging.verdict(question, self._requests["extractor"], self._answers))
 
 
-def _facts(settings: JudgeSettings, lines: list[Judged]) -> JudgeFacts:
+def _facts(job: Judge, lines: list[Judged]) -> JudgeFacts:
+    settings, theirs = job.settings, job.kind.authors_texts.values()
     content, verdicts, similarities = records.TaskDigests(), ReplyTally(), ReplyTally()
     extractions = ReplyTally()
     embedder, revisions = settings.embedder or {}, set()
@@ -104,7 +105,7 @@ def _facts(settings: JudgeSettings, lines: list[Judged]) -> JudgeFacts:
         facts.judge = verdicts.facts()
         facts.departures += [
             f"judged by {settings.judge.model}",
-            *wording.departures({"judge": settings.template or ""}, "judge prompt"),
+            *wording.departures({"judge": settings.template or ""}, "judge prompt", theirs),
             *(f"judge has {note}" for note in mixed(facts.judge)),
         ]
     if settings.extractor:

@@ -12,6 +12,8 @@ from benchtrail.steps.output import Done, Output, save
 
 
 def run(job: Job[RenderSettings]) -> Done:
+    if job.kind.authors:
+        job.kind.authors.pin()
     return save(job, compute(job))
 
 
@@ -31,7 +33,8 @@ def compute(job: Job[RenderSettings]) -> Output[RenderedPrompt, RenderFacts]:
             departures[sample.task] = dict.fromkeys(job.kind.departures(sample.task, texts))
         departures[sample.task] |= dict.fromkeys(prompt.departures)
     noted = {task: list(found) for task, found in departures.items()}
-    return Output(lines, lambda: RenderFacts(noted, content.by_task()))
+    side_files = job.kind.authors.side_files() if job.kind.authors else {}
+    return Output(lines, lambda: RenderFacts(noted, content.by_task()), side_files)
 
 
 def _line(sample: Sample, prompt: Prompt, words: str) -> RenderedPrompt:

@@ -7,10 +7,10 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import ValidationError, WrapValidator
 
 from benchtrail.benchmarks import wording
-from benchtrail.benchmarks.armbench import load, prompt, score, tools
+from benchtrail.benchmarks.armbench import authors, load, prompt, score, tools
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.metrics import amount
-from benchtrail.config.schema import DATA, PROMPT, Count, ExtractedSettings, Text
+from benchtrail.config.schema import DATA, PROMPT, Count, ExtractedSettings, Text, WordedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.images.refs import Ref
 from benchtrail.records import Record
@@ -26,7 +26,7 @@ def _tool_mode(value: Any, validate: Callable[[Any], Any]) -> Any:
         raise ValueError("write true, false or native.") from None
 
 
-class ARMSettings(ExtractedSettings):
+class ARMSettings(ExtractedSettings, WordedSettings):
     tools: Annotated[bool | Literal["native"], WrapValidator(_tool_mode), DATA, PROMPT] = False
     rounds: Annotated[Count, PROMPT] = AUTHORS_ROUNDS
     embedder: Annotated[Text, PROMPT] = AUTHORS_EMBEDDER
@@ -47,6 +47,7 @@ class ARMBench(Benchmark):
         "Ding et al., ARM-Thinker: Reinforcing Multimodal Generative Reward Models with Agentic "
         "Tool Use and Visual Reasoning. arXiv:2512.05111."
     )
+    authors_repository = authors.REPOSITORY
     declared_metrics: ClassVar = {"tool_calls": amount("tool calls")}
     averaged = True
     judged = ("tolerant_accuracy",)
@@ -57,7 +58,7 @@ class ARMBench(Benchmark):
         return load.samples(release, task, bool(self.settings.tools))
 
     def templates(self) -> dict[str, str]:
-        return prompt.templates(self.settings.tools, self.workspace)
+        return prompt.templates(self.settings.tools, self.workspace, self.authors_texts)
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
         settings = self.settings
@@ -71,9 +72,14 @@ class ARMBench(Benchmark):
         return {"temperature": 0, "max_tokens": 8192}
 
     def departures(self, task: str, templates: dict[str, str]) -> list[str]:
-        settings, found = self.settings, wording.departures(templates)
+        settings, theirs = self.settings, [*self.authors_texts.values()]
+        if theirs and settings.tools and not wording.edits(templates["tools-spent"], "prompt"):
+            theirs.append(templates["tools-spent"])  # the note on tools' results covers it
+        found = wording.departures(templates, theirs=theirs)
         if not settings.tools:
             return [*found, "no tools"]
+        if self.authors:
+            found.append("own wording of tool results")
         found.append(
             "native tool calls" if settings.tools == "native" else "tool results as user turns"
         )

@@ -15,13 +15,20 @@ FOR_TOOLS = ("tools", "tools-image", "tools-document", "tools-spent")
 MOST_TOOL_CHARACTERS = 4096
 
 
-def templates(tool_mode: bool | str, workspace: Workspace) -> dict[str, str]:
+def templates(
+    tool_mode: bool | str, workspace: Workspace, theirs: dict[str, str] | None = None
+) -> dict[str, str]:
     names = [*FORMS, *(FOR_TOOLS if tool_mode else ())]
     found = {name: named(f"armbench-{name}", workspace) for name in names}
-    if tool_mode == "native":
-        found["tools"] = named("armbench-tools-native", workspace)
-    elif tool_mode:
+    if tool_mode is True:
         found["tools-system"] = named("armbench-tools-system", workspace)
+    found |= {
+        n: text
+        for n, text in (theirs or {}).items()
+        if n in found or (tool_mode and "schemas" in n)
+    }
+    if tool_mode == "native":  # the authors have no text for it
+        found["tools"] = named("armbench-tools-native", workspace)
     return found
 
 
@@ -41,7 +48,8 @@ def add_tools(
     prompt: Prompt, sample: Sample, texts: dict[str, str], native: bool, rounds: int, embedder: str
 ) -> None:
     context = tools.context(sample, embedder)
-    schemas = tools.schemas(context)
+    theirs = texts.get(f"schemas-{sample.task}")
+    schemas = json.loads(theirs) if theirs else tools.schemas(context)
     about = "tools-document" if "document" in sample.fields else "tools-image"
     subject = fill(texts[about], prompt.fields, f"armbench-{about}.txt")
     prompt.fields["tools"] = "\n\n" + fill(

@@ -8,8 +8,8 @@ from typing import Annotated, ClassVar
 from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
-from benchtrail.benchmarks.mmtr import load, published, score
-from benchtrail.config.schema import JUDGE, JudgedSettings, Text
+from benchtrail.benchmarks.mmtr import authors, load, published, score
+from benchtrail.config.schema import JUDGE, JudgedSettings, Text, WordedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.images import refs
 from benchtrail.inference.judging import Question
@@ -18,7 +18,7 @@ from benchtrail.records import Record
 MOST_BASE64 = 8 * 1024**2
 
 
-class MMTRSettings(JudgedSettings):
+class MMTRSettings(JudgedSettings, WordedSettings):
     embedder: Annotated[Text | None, JUDGE] = None
 
 
@@ -30,6 +30,7 @@ class MMTRBench(Benchmark):
     repo = "MMTR-Bench/MMTR-Bench-Dataset"
     licence = "Apache-2.0."
     citation = "MMTR-Bench: Multimodal Masked Text Reconstruction Benchmark. arXiv:2604.21277."
+    authors_repository = authors.REPOSITORY
     published = published.TABLE
     headline = "score"
     judged = ("score", "similarity")
@@ -40,7 +41,13 @@ class MMTRBench(Benchmark):
         return load.samples(release)
 
     def templates(self) -> dict[str, str]:
-        return {"main": templates.named("mmtr", self.workspace)}
+        return {"main": self.authors_texts.get("main") or templates.named("mmtr", self.workspace)}
+
+    def options(self, mark: str) -> Record:
+        found = super().options(mark)
+        if self.authors and mark == JUDGE:
+            found["wording"] = self.authors.wording.files[authors.EVALUATION]
+        return found
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
         images, count = sample.images, len(sample.images)
@@ -60,7 +67,7 @@ class MMTRBench(Benchmark):
         return {"reasoning_effort": "high"}  # not a default, since most endpoints refuse it
 
     def departures(self, task: str, templates: dict[str, str]) -> list[str]:
-        return wording.departures(templates)
+        return wording.departures(templates, theirs=self.authors_texts.values())
 
     def scoring_departures(self) -> list[str]:
         return [f"no {role}" for role in ("judge", "embedder") if not getattr(self, role)]
@@ -70,7 +77,7 @@ class MMTRBench(Benchmark):
         return self.settings.embedder
 
     def judge_template(self) -> str:
-        return templates.named("mmtr-judge", self.workspace)
+        return self.authors_texts.get("judge") or templates.named("mmtr-judge", self.workspace)
 
     def judge_params(self) -> Record:
         return {"temperature": 0.01, "max_tokens": 16}
@@ -78,10 +85,15 @@ class MMTRBench(Benchmark):
     def question_for_judge(
         self, sample: Sample, reply: Reply, template: str
     ) -> Question[bool] | None:
-        return score.question(sample.slices["level"], sample.answer, reply.text, template)
+        theirs = self.authors_texts
+        system = theirs["judge-system"] if template == theirs.get("judge") else None
+        return score.question(sample.slices["level"], sample.answer, reply.text, template, system)
 
     def texts_to_compare(self, sample: Sample, reply: Reply) -> list[str] | None:
-        return score.texts_to_compare(sample.slices["level"], sample.answer, reply.text)
+        level = sample.slices["level"]
+        return score.texts_to_compare(
+            level, sample.answer, reply.text, self.authors_texts.get(level)
+        )
 
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
         level = sample.slices["level"]

@@ -10,6 +10,7 @@ from benchtrail.benchmarks.anls import anls
 from benchtrail.benchmarks.base import Judgement, Score
 from benchtrail.benchmarks.grading import plain
 from benchtrail.inference.judging import Question, fenced
+from benchtrail.templates import fill
 
 
 class Level(NamedTuple):
@@ -67,11 +68,19 @@ def rouge_l(reference: str, given: str) -> float:
     return 2 * LCSseq.similarity(first, second) / (len(first) + len(second))
 
 
-def question(level: str, reference: str, response: str, template: str) -> Question[bool] | None:
+def question(
+    level: str, reference: str, response: str, template: str, system: str | None = None
+) -> Question[bool] | None:
+    """With a `system` prompt it is the authors', which has no tags around its texts."""
     if level == "L1" or not (given := clean(response)):
         return None
-    text = fenced(template, {"reference": reference, "response": given}, span=LEVELS[level].span)
-    return Question(text, read_verdict, warmer=(0, 0.05, 0.1))
+    texts, span = {"reference": reference, "response": given}, {"span": LEVELS[level].span}
+    text = (
+        fill(template, texts | span, "the judge's prompt")
+        if system
+        else fenced(template, texts, **span)
+    )
+    return Question(text, read_verdict, warmer=(0, 0.05, 0.1), system=system)
 
 
 def read_verdict(text: str) -> bool | None:
@@ -80,11 +89,13 @@ def read_verdict(text: str) -> bool | None:
     return found[1] == "1" if found else None
 
 
-def texts_to_compare(level: str, reference: str, response: str) -> list[str] | None:
+def texts_to_compare(
+    level: str, reference: str, response: str, instruction: str | None = None
+) -> list[str] | None:
     if level == "L1" or not (given := clean(response)) or not reference.strip():
         return None
-    task = f"Compare the meaning of a reference {LEVELS[level].span} and its reconstruction."
-    return [f"Instruct: {task}\nText: {text}" for text in (reference.strip(), given)]
+    ours = f"Compare the meaning of a reference {LEVELS[level].span} and its reconstruction."
+    return [f"Instruct: {instruction or ours}\nText: {text}" for text in (reference.strip(), given)]
 
 
 def _normalised(text: str) -> str:

@@ -1,0 +1,184 @@
+"""The authors' wording, on files of their shape with words of our own."""
+
+import json
+import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
+
+import pytest
+
+from benchtrail.benchmarks import Reply, Sample
+from benchtrail.benchmarks.armbench import authors as arm
+from benchtrail.benchmarks.mmtr import authors as mmtr
+from benchtrail.errors import BenchtrailError
+
+from support.endpoint import Server
+
+TRAP = 'open("was-run", "w")\n'
+FILES = {
+    mmtr.INFERENCE: TRAP + 'DEFAULT_PROMPT = ("Fill the gap, " "as {text}.")',
+    mmtr.EVALUATION: '''
+LEVEL_INSTRUCTIONS = {"L2": "Two.", "L3": "Three.", "L4": "Four."}
+def call_llm_judge_binary(pred, gt, level):
+    system_prompt = "Be stern."
+    user_prompt = f"""
+A {span_desc}: {gt} / {pred}
+""".strip()
+''',
+    arm.PROMPTS: '''
+FIXED_COT_PROMPT = ("**Mind:**\\n" "It is called `original_image`. " "Go on.")
+def make_prompt_single_rm(instruction, prediction):
+    prompt = f"""\\
+ONE {instruction} {prediction} {{"k": {{v}}}}
+"""
+def make_prompt_single_rm_mmif(instruction, prediction, constraints):
+    prompt = f"""IF {instruction} {prediction} {constraints[0]["value"]}\\n"""
+def make_prompt_pair_rm(instruction, prediction1, prediction2):
+    prompt = f"TWO {instruction} {prediction1} {prediction2}\\n"
+def make_prompt_4_way_pair_rm(instruction, prediction1, prediction2, prediction3, prediction4):
+    prompt = f"FOUR {instruction} {prediction1} {prediction2} {prediction3} {prediction4}\\n"
+''',
+    arm.AGENT: "def a():\n" + '    doc_id_prompt = f"See `{doc_id_rm_pdf}`."\n' * 3,
+    arm.SYSTEM: """CommonSystemTemplate = 'Tools:\\n{tools_text}\\n{{"name": x}}'""",
+    **dict.fromkeys(
+        arm.SCHEMAS.values(), "tools:\n- tool_schema: {function: {name: t, description: Theirs}}"
+    ),
+}
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        self.server.fetched += 1
+
+
+@pytest.fixture
+def github(tmp_path, monkeypatch):
+    for repository in (mmtr.REPOSITORY, arm.REPOSITORY):
+        for name in repository.files:
+            path = tmp_path / "github" / repository.name / repository.commit / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(FILES[name])
+    server = Server(("127.0.0.1", 0), partial(Quiet, directory=tmp_path / "github"))
+    server.fetched = 0
+    monkeypatch.setenv("BENCHTRAIL_GITHUB_RAW", f"http://127.0.0.1:{server.server_port}")
+    yield server.start()
+    server.stop()
+
+
+@pytest.fixture
+def clone(ws):
+    for name, content in FILES.items():
+        ws.write(f"clone/{name}", content.replace("\n", "\r\n"))
+    return "clone"
+
+
+def test_mmtr_from_the_pinned_commit_and_an_auditor_without_network(team, serve, github):
+    model, judge, first = serve("a guess"), serve("1"), team.first
+    config = {"models": {"m": model.model()}, "judges": {"j": judge.model("j")}}
+    given = {"source": "sample", "judge": "j", "wording": "authors"}
+    first.configure(benchmarks={"mmtr": given}, **config).call("dvc", "repro")
+    first.publish()
+    assert {seen.text for seen in model.seen} == {"Fill the gap, as {text}."}
+    system, user = judge.seen[0].body["messages"]
+    assert system["content"] == "Be stern." and user["content"].endswith(" / a guess")
+    assert "wording" not in first.row(metric="score")["protocol"]
+    (pin,) = json.loads((first / "config/sources.lock").read_text())["sources"].values()
+    receipt = json.loads((first / "results/receipts/render/mmtr.json").read_text())
+    assert (
+        pin["files"] == receipt["settings"]["wording"] and pin["commit"] == mmtr.REPOSITORY.commit
+    )
+    assert github.fetched == 2 and not (first / "was-run").exists()
+
+    auditor = team.join()
+    assert "Every number follows" in auditor.benchtrail("audit")
+    assert (auditor.evaluate(), github.fetched) == ([], 2)
+    auditor.edit("results/prompts/mmtr.wording", "Be stern", "Be kind")
+    assert "FINDING results/prompts/mmtr.wording" in auditor.benchtrail("audit", status=1)
+
+
+def test_files_that_differ_from_their_pin_are_refused(ws, endpoint, github, tmp_path):
+    benchmarks = {"mmtr": {"source": "sample", "wording": "authors"}}
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).evaluate()
+    shutil.rmtree(ws / ".benchtrail/wording")
+    (ws / "results/prompts/mmtr.wording").unlink()
+    next((tmp_path / "github").rglob(mmtr.INFERENCE)).write_text("DEFAULT_PROMPT = 'Other.'")
+    with pytest.raises(BenchtrailError, match=r"does not match config/sources\.lock"):
+        ws.evaluate()
+    shutil.rmtree(tmp_path / "github/MMTR-Bench-Dataset")
+    with pytest.raises(BenchtrailError, match=r"mmtr\.wording: .* could not be fetched .*404"):
+        ws.evaluate()
+
+
+def test_the_embedder_gets_their_instruction(ws, endpoint, clone):
+    ws.configure(
+        benchmarks={"mmtr": {"source": "sample", "wording": clone}}, models={"m": endpoint.model()}
+    )
+    sample = Sample("test", "1", "gone", slices={"level": "L3"})
+    texts = ws.project().benchmarks["mmtr"].texts_to_compare(sample, Reply("here"))
+    assert texts == ["Instruct: Three.\nText: gone", "Instruct: Three.\nText: here"]
+
+
+@pytest.mark.parametrize(
+    ("tools", "notes"),
+    [
+        (False, ["no tools"]),
+        (True, ["own wording of tool results", "tool results as user turns"]),
+        ("native", ["own prompt wording", "own wording of tool results", "native tool calls"]),
+    ],
+)
+def test_armbench_from_a_clone(ws, endpoint, clone, tools, notes):
+    benchmarks = {"armbench": {"source": "sample", "wording": clone, "tools": tools}}
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).evaluate()
+    texts = [seen.text.split('{"name": x}\n')[-1] for seen in endpoint.seen]
+    assert {text.split()[0] for text in texts} == {"ONE", "IF", "TWO", "FOUR"}
+    assert any('{"k": {v}}\n' in text for text in texts)
+    assert ws.row(task="fine_grained_perception")["protocol"].split("; ") == notes
+    assert all("Theirs" in json.dumps(seen.body) for seen in endpoint.seen) == bool(tools)
+    if tools is True:
+        assert any(
+            t.endswith("\n\n\n**Mind:**\nIt is called `original_image`. Go on.") for t in texts
+        )
+        assert any("**Mind:**\nSee `" in text for text in texts)
+
+
+def test_an_edit_of_the_clone_flows_through_and_its_absence_does_not(ws, endpoint, clone):
+    benchmarks = {"mmtr": {"source": "sample", "wording": clone}}
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).evaluate()
+    ws.commit()
+    ws.edit(f"clone/{mmtr.INFERENCE}", "Fill", "Close")
+    ws.evaluate()
+    assert endpoint.seen[-1].text.startswith("Close")
+    assert "the authors' wording changed" in ws.benchtrail("diff", "HEAD")
+    shutil.rmtree(ws / "clone")
+    assert ws.evaluate() == [] and "Every number follows" in ws.benchtrail("audit")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "problem"),
+    [
+        (mmtr.INFERENCE, "DEFAULT_PROMPT", "PROMPT", "DEFAULT_PROMPT has no value"),
+        (mmtr.INFERENCE, '("Fill', 'make("Fill', "is not a plain string"),
+        (mmtr.INFERENCE, '.")', '."', "not valid Python"),
+        (mmtr.INFERENCE, '.")', '.")\nDEFAULT_PROMPT += "x"', "several values"),
+        (mmtr.EVALUATION, "{gt}", "{gt.upper()}", "unknown field"),
+        (mmtr.EVALUATION, "{gt}", "", "lacks the field {gt}"),
+        (mmtr.EVALUATION, '"L3"', '"L5"', "the key L3"),
+        (arm.PROMPTS, "original_image", "picture", "no sentence about"),
+        (arm.SCHEMAS["fine_grained_perception"], "tool_schema", "schema", "`tool_schema`"),
+    ],
+)
+def test_a_file_that_has_changed_shape(ws, endpoint, clone, file, old, new, problem):
+    ws.edit(f"clone/{file}", old, new)
+    benchmarks = {name: {"source": "sample", "wording": clone} for name in ("mmtr", "armbench")}
+    with pytest.raises(BenchtrailError) as caught:
+        ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).project()
+    assert f"{file}: " in str(caught.value) and problem in str(caught.value)
+
+
+def test_plan_recommends_it_for_real_data(ws, endpoint):
+    ws.configure(benchmarks={"mmtr": {"source": "sample"}}, models={"m": endpoint.model()})
+    assert "wording" not in ws.benchtrail("plan")
+    shutil.copytree(ws / "results/data/mmtr", ws / "real")
+    assert "`wording: authors`" in ws.configure(benchmarks={"mmtr": {"source": "real"}}).benchtrail(
+        "plan"
+    )
