@@ -1,6 +1,5 @@
 """Writing and locking files so that a crash or a second process loses nothing."""
 
-import fcntl
 import os
 import shutil
 from collections.abc import Container, Iterator
@@ -8,6 +7,11 @@ from contextlib import contextmanager, suppress
 from itertools import zip_longest
 from pathlib import Path
 from typing import BinaryIO
+
+try:
+    import fcntl
+except ImportError:
+    raise SystemExit("benchtrail needs Linux or macOS. On Windows, use WSL.") from None
 
 
 @contextmanager

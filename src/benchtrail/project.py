@@ -212,6 +212,8 @@ class Project:
                 raise self.error(("judges", name, "on_failure"), "a failed judge is never a score.")
             keys = ("judges", name, "overrides")
             self._check_names(keys, "benchmark", judge.overrides, self.benchmarks)
+            if any(override.ask_again for override in judge.overrides.values()):
+                raise self.error(keys, "`ask_again` is for models. Change the judge's `revision`.")
             if any(override.system or override.prompt for override in judge.overrides.values()):
                 raise self.error(keys, "set a judge's prompt with the benchmark's `judge_prompt`.")
         for section in ("models", "judges") if self.config.max_cost else ():

@@ -30,14 +30,15 @@ def in_turn(*replies):
 
 @pytest.mark.parametrize("provider", PRESETS)
 def test_a_preset_sends_its_own_key_and_token_limit(ws, endpoint, monkeypatch, provider):
-    for name in ("OPENAI", "ANTHROPIC", "GEMINI", "OPENROUTER"):
+    for name in ("OPENAI", "ANTHROPIC", "GEMINI", "OPENROUTER", "MISTRAL", "DASHSCOPE"):
         monkeypatch.setenv(f"{name}_API_KEY", f"key-of-{name.lower()}")
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "key-of-azure")
     monkeypatch.setenv("OPENAI_ORG_ID", "org")
     (seen,) = evaluate(ws, endpoint, provider=provider, params={"max_tokens": 5, "top_k": 3})
-    hosted = provider in ("openai", "anthropic", "gemini", "openrouter")
+    hosted = provider not in ("vllm", "sglang", "llamacpp", "ollama")
     assert seen.headers["authorization"] == f"Bearer {f'key-of-{provider}' if hosted else 'none'}"
     assert ("openai-organization" in seen.headers) == (provider == "openai")
-    limit = "max_completion_tokens" if provider == "openai" else "max_tokens"
+    limit = "max_completion_tokens" if provider in ("openai", "azure") else "max_tokens"
     assert seen.body.keys() == {"model", "messages", "temperature", "top_k", limit}
     assert limit in ws.benchtrail("trace", "quiz", "m")
     assert "token limit ignored" in ws.row()["protocol"]  # the reply used 10

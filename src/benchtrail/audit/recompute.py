@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from benchtrail import layout, records, steps
+from benchtrail import __version__, layout, records, steps
 from benchtrail.audit import older_scorer
 from benchtrail.errors import BenchtrailError, some
 from benchtrail.inference.answers import SampleFailed, Unanswered
@@ -76,8 +76,12 @@ def _lines(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
     if wrong:
         yield Problem(path, f"{unfounded}, at {some(wrong, 5)}")
     # A later benchtrail may note more facts than the one that wrote the receipt.
-    elif any(facts.get(key) != value for key, value in receipt.facts.items()):
-        yield Problem(layout.receipt(job.name), f"states facts that do not follow from {path}")
+    elif differing := [key for key, value in receipt.facts.items() if facts.get(key) != value]:
+        problem = Problem(layout.receipt(job.name), f"states facts that do not follow from {path}")
+        if differing == ["departures"] and (made_by := receipt.code.benchtrail) != __version__:
+            words = f"notes its protocol as benchtrail {made_by} did. Audit it under that version"
+            problem = problem._replace(words=words, changes=[f"protocol: {facts['departures']}"])
+        yield problem
     for name, content in made.side_files.items():
         side, is_new = (
             job.workspace / name,

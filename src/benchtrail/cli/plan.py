@@ -15,7 +15,7 @@ from benchtrail.workflow import guard, plan
 
 def main(given: Namespace) -> int:
     needs = _needs(project := Project.load(workspace=given.workspace))
-    for problem in plan.key_problems(needs):
+    for problem in (*plan.key_problems(needs), *plan.advice(needs)):
         warn(problem)
     rows = [need.forecast() for need in needs]
     answered, to_send = sum(row.answered for row in rows), sum(row.to_send for row in rows)

@@ -1,11 +1,16 @@
 """Advice on what people often write in the wrong place, or misspell where no schema checks it."""
 
 import difflib
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from benchtrail.errors import suggest
 
 USUAL_PARAMS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort")
+REASONING_MODEL = re.compile(r"o\d|gpt-[5-9](?!.*chat)")
+NO_TEMPERATURE = re.compile(r"claude-(?:opus-4[-.][7-9](?!\d)|[a-z]+-[5-9])")
+RETIREMENTS = {"gpt-4o": "2027-01-14"}
 # A key, and the key that it belongs under.
 HOMES = {
     **dict.fromkeys((*USUAL_PARAMS, "top_k", "seed"), "params"),
@@ -30,3 +35,16 @@ def doubtful_params(names: Collection[str], takes_extra_body: bool) -> Iterator[
             yield name, "this is sent as it stands. Put its keys directly under `params`."
         elif close := difflib.get_close_matches(name.lower(), USUAL_PARAMS, n=1, cutoff=0.88):
             yield name, f"this is sent as it is spelt. Did you mean '{close[0]}'?"
+
+
+def about_model(name: str, params: Mapping[str, Any]) -> Iterator[str]:
+    """What is known to go wrong with a hosted model that is asked with these parameters."""
+    reasoning = params.get("reasoning")
+    effort = params.get("reasoning_effort") or (
+        reasoning.get("effort") if isinstance(reasoning, dict) else None
+    )
+    reasons = bool(REASONING_MODEL.match(name)) and effort != "none"
+    if params.get("temperature", 1) != 1 and (reasons or NO_TEMPERATURE.match(name)):
+        yield f"{name} is likely to refuse `temperature`. Set `params: {{temperature: null}}`."
+    if day := RETIREMENTS.get(name):
+        yield f"{name} is retired on {day}. Stored replies stay, but no new ones can be bought."

@@ -30,10 +30,24 @@ PRESETS: dict[str, dict[str, Any]] = {
         "image_limits": {"max_count": 3600, "max_total_bytes": 19 * MB},
     },
     "openrouter": {"base_url": "https://openrouter.ai/api/v1", "api_key_env": "OPENROUTER_API_KEY"},
+    "azure": {"api_key_env": "AZURE_OPENAI_API_KEY", "token_limit_name": "max_completion_tokens"},
+    "mistral": {"base_url": "https://api.mistral.ai/v1", "api_key_env": "MISTRAL_API_KEY"},
+    "dashscope": {
+        "base_url": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+        "api_key_env": "DASHSCOPE_API_KEY",
+    },
     "vllm": {"base_url": "http://localhost:8000/v1", "image_limits": {"max_count": 999}},
     "sglang": {"base_url": "http://localhost:30000/v1"},
     "llamacpp": {"base_url": "http://localhost:8080/v1", "image_limits": {"formats": PNG_JPEG}},
     "ollama": {"base_url": "http://localhost:11434/v1", "swaps_weights": True},
+}
+WITH_BATCHES = ("openai", "anthropic", "azure")
+# Parameters that a provider's layer for chat accepts, and does nothing with.
+IGNORED = {
+    "anthropic": (
+        *("reasoning_effort", "seed", "response_format", "logprobs"),
+        *("frequency_penalty", "presence_penalty"),
+    )
 }
 
 

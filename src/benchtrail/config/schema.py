@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from benchtrail.config.advice import unknown_key_remedy
-from benchtrail.config.providers import PRESETS, preset_name
+from benchtrail.config.providers import IGNORED, PRESETS, WITH_BATCHES, preset_name
 from benchtrail.errors import suggest
 from benchtrail.records import Record
 
@@ -27,6 +27,8 @@ SET_BY_BENCHTRAIL = {
     "stream": "the model's own `stream`",
     "n": "the benchmark's `repeats`",
 }
+BATCHED, BATCH_PRICE = "batch_", 0.5
+MOST_REPEATS = 1000
 NUMERIC_PARAMS = {"max_tokens", "max_completion_tokens", "temperature", "top_p", "top_k", "seed"}
 
 # Marks on a benchmark's setting: what it can change. One without a mark can change all four.
@@ -89,20 +91,32 @@ class Prices(Section):
     input: Price
     output: Price
     cached_input: Price | None = None
+    cache_write: Price | None = None
 
-    def cost(self, usage: Mapping[str, float]) -> float:
-        cached = usage.get("cached_tokens", 0) if self.cached_input is not None else 0
-        return (
-            (usage.get("prompt_tokens", 0) - cached) * self.input
-            + cached * (self.cached_input or 0)
-            + usage.get("completion_tokens", 0) * self.output
-        ) / 1e6
+    def cost(self, usage: Mapping[str, float], in_batch: bool = False) -> float:
+        """Counts whose names start with BATCHED say how much of the rest came in batches."""
+        prices = {
+            "prompt_tokens": self.input,
+            "completion_tokens": self.output,
+            # These are among the prompt's tokens.
+            "cached_tokens": 0 if self.cached_input is None else self.cached_input - self.input,
+            "cache_write_tokens": 0 if self.cache_write is None else self.cache_write - self.input,
+        }
+        whole, batched = (
+            sum(usage.get(part + name, 0) * price for name, price in prices.items()) / 1e6
+            for part in ("", BATCHED)
+        )
+        return whole - (1 - BATCH_PRICE) * (whole if in_batch else batched)
+
+    def record(self) -> Record:
+        return self.model_dump(exclude={"cache_write"} if self.cache_write is None else None)
 
 
 class Override(Section):
     system: Text | None = None
     prompt: Text | None = None
     params: Record = Field(default={})
+    ask_again: Names | None = None
 
 
 class Model(Section):
@@ -113,6 +127,7 @@ class Model(Section):
     base_url: str | None = None
     serve: Text | None = None
     predictions: dict[str, Text] | None = None
+    api: Literal["chat", "responses", "messages"] = "chat"
     api_key_env: str | None = None
     revision: str | None = None
     weights: Names | None = None
@@ -128,6 +143,8 @@ class Model(Section):
     requests_per_minute: Amount | None = None
     retries: Annotated[int, Field(ge=0)] = 8
     timeout: Amount = 1800
+    batch: bool = False
+    poll_interval: Amount = 60
     stream: bool = False
     idle_timeout: Amount = 120
     start_timeout: Amount = 1800
@@ -153,7 +170,9 @@ class Model(Section):
             raise ValueError(f"there is no provider '{name}'. {suggest(name, PRESETS)}")
         merged = preset | given
         if given.get("serve") and "base_url" not in given:
-            del merged["base_url"]
+            merged.pop("base_url", None)
+        elif not merged.get("base_url") and "predictions" not in given:
+            raise ValueError("add `base_url`, such as https://NAME.openai.azure.com/openai/v1.")
         if isinstance(given.get("image_limits"), dict):
             merged["image_limits"] = preset.get("image_limits", {}) | given["image_limits"]
         return merged
@@ -197,6 +216,34 @@ class Model(Section):
             raise ValueError("`max_cost` needs `prices`.")
         return self
 
+    @model_validator(mode="after")
+    def _has_batches(self) -> Self:
+        if self.batch and (not self.base_url or self.preset not in (None, *WITH_BATCHES)):
+            raise ValueError("`batch` is for OpenAI's and Anthropic's APIs. Remove it.")
+        if self.batch and self.preset == "anthropic" and self.api != "messages":
+            raise ValueError("Anthropic's batches need `api: messages`.")
+        return self
+
+    @property
+    def preset(self) -> str | None:
+        """The provider, by its name or else by its address."""
+        named = (
+            name
+            for name, own in PRESETS.items()
+            if own.get("api_key_env") and own.get("base_url") == self.base_url
+        )
+        return (
+            preset_name(self.provider)
+            if self.provider
+            else next(named, None)
+            if self.base_url
+            else None
+        )
+
+    @property
+    def ignored_params(self) -> tuple[str, ...]:
+        return IGNORED.get(self.preset or "", ()) if self.api == "chat" else ()
+
 
 class BenchmarkSettings(Section):
     """The keys of every benchmark. A benchmark type adds its own in a subclass."""
@@ -208,7 +255,7 @@ class BenchmarkSettings(Section):
     tasks: Names | None = None
     limit: Count | None = None
     samples: Names | None = None
-    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
     prompt: Text | None = None
     params: Record = Field(default={})
 

@@ -1,6 +1,7 @@
 """A release on the Hugging Face Hub, at a pinned commit."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,7 +23,7 @@ T = TypeVar("T")
 WORKERS = 8
 RATE_LIMIT_WAITS = 20
 OUTAGE_RETRIES = 2  # huggingface_hub has retried already
-ERRORS = (httpx2.HTTPError, OSError, ValueError)
+ERRORS = (httpx2.HTTPError, OSError, ValueError, RuntimeError)  # the last is hf_xet's
 
 
 class Hub(Source):
@@ -100,9 +101,18 @@ class Hub(Source):
                 f"{self.repo} is gated or private, or its name is wrong. Accept its terms at "
                 f"{page}, then set HF_TOKEN or run `hf auth login`."
             )
+        if status == 402:
+            response = _response_behind(error)
+            said = (
+                response.headers.get("x-error-message") or response.text[:300] if response else ""
+            )
+            return (
+                f"{self.repo}: the Hub refuses {what} with HTTP 402, as it does past a limit on "
+                f"downloads ({said or first_line(error)}). Finished files are kept."
+            )
         if status == 404 or isinstance(error, errors.HFValidationError):
             return f"{self.repo}: the Hub has no {what}. Check `repo` and `revision`."
-        cause = f"HTTP {status}" if status else first_line(error)
+        cause = f"HTTP {status}" if _response_behind(error) else first_line(error)
         return (
             f"{self.repo}: {what} could not be fetched ({cause}). Run again when the Hub can be "
             "reached; finished files are kept."
@@ -118,10 +128,10 @@ def _is_worth_retrying(state: tenacity.RetryCallState) -> bool:
 
 
 def _wait(state: tenacity.RetryCallState) -> float:
-    response = _response_behind(state.outcome.exception() if state.outcome else None)
-    if response is None or response.status_code != 429:
+    error = state.outcome.exception() if state.outcome else None
+    if _status(error) != 429:
         return state.attempt_number
-    asked = response.headers.get("retry-after", "")
+    asked = response.headers.get("retry-after", "") if (response := _response_behind(error)) else ""
     seconds = int(asked) if asked.isdigit() else min(5 * state.attempt_number, 60)
     warn(f"the Hub limits the rate of requests; waiting {seconds} s.")
     return seconds
@@ -129,7 +139,8 @@ def _wait(state: tenacity.RetryCallState) -> float:
 
 def _status(error: BaseException | None) -> int:
     response = _response_behind(error)
-    return 0 if response is None else response.status_code
+    in_words = isinstance(error, RuntimeError) and re.search(r"\b(4\d\d|5\d\d) [A-Z]", str(error))
+    return response.status_code if response is not None else int(in_words[1]) if in_words else 0
 
 
 def _response_behind(error: BaseException | None) -> httpx2.Response | None:

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from benchtrail import templates
+from benchtrail.config.schema import MOST_REPEATS
 from benchtrail.images.limits import OverLimit
 from benchtrail.images.refs import Ref
 from benchtrail.inference import requests
@@ -68,6 +69,7 @@ class Conversations:
     run_tool: RunTool
     own_prompts: OwnPrompts
     counts_wrong: bool
+    ask_again: Sequence[str] = ()  # a sample for each further time that it is to be asked
 
     def task(self, prompt: RenderedPrompt, repeat: int) -> Callable[[], Response]:
         """It gives the sample's line of responses, or raises Unanswered."""
@@ -88,6 +90,7 @@ class Exchange:
     def __init__(self, cell: Conversations, prompt: RenderedPrompt, repeat: int) -> None:
         self._cell, self._prompt, self._repeat = cell, prompt, repeat
         self._messages = cell.own_prompts.opening(prompt)
+        self._turn = repeat + MOST_REPEATS * cell.ask_again.count(str(prompt.sample_id))
         self.request: ChatRequest | None = None
 
     def run(self) -> Response:
@@ -95,7 +98,7 @@ class Exchange:
 
     def _ask(self, request: ChatRequest | None = None, params: Record | None = None) -> Response:
         try:
-            request = request or self._cell.requests.chat(self._messages, self._repeat, params)
+            request = request or self._cell.requests.chat(self._messages, self._turn, params)
         except OverLimit as error:
             if not self._cell.counts_wrong:
                 raise SampleFailed(f"not sent: {error}") from None

@@ -8,6 +8,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from benchtrail.inference.known_errors import Cause, cause_of
+
 LONGEST_WAIT = 900
 MESSAGE_LENGTH = 300
 
@@ -30,7 +32,8 @@ class Failure(Exception):
         super().__init__(message)
         self.kind, self.wait, self.remedy = kind, wait, remedy
         self.about_params = False  # other parameters may be accepted
-        self.usage: dict[str, int] = {}  # billed although no reply came of it
+        self.is_vague = False  # it is fatal only if no request has succeeded
+        self.usage: Mapping[str, float] = {}  # billed although no reply came of it
 
     @property
     def is_outage(self) -> bool:
@@ -42,14 +45,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-NO_CREDIT = _any_of(
-    "insufficient[_ ](quota|credit|balance|funds)",
-    "credit[_ ]balance",
-    "(spend|usage)_limit_exceeded",
-    "billing_hard_limit",
-    "PerDay|per-day",
-    "(api usage|key) limits? ?(exceeded|\\.)",
-)
+# For errors that no row of `known_errors` covers.
 ACCOUNT_BLOCKED = _any_of(
     r"\b(account|organi[sz]ation|workspace|project|key)\b[^.]{0,40}"
     r"\b(flagged|suspended|banned|disabled|deactivated|terminated|blocked|revoked)"
@@ -72,13 +68,10 @@ OWN_FAULT = _any_of(
     r"at most [1-9]\d* image",
 )
 BAD_PARAMETER = _any_of(
-    r"(unsupported|unknown|unrecognized|unexpected|invalid)[_ ]"
+    r"(unsupported|unknown|unrecognized|unexpected|invalid)[_ ]?"
     r"(request |keyword )?(parameter|value|argument|field|name)",
     r"extra (inputs|fields)|extra_forbidden",
     r"(does not|doesn't) support|not supported|only supported|not a multimodal|at most 0 image",
-)
-CANNOT_SERVE = _any_of(
-    "image input is not supported", "required for image input", "more system memory"
 )
 LIMIT_TOO_HIGH = _any_of(
     r"tokens.{0,20}too large: (\d+).{0,80}(?:supports at most|length is) (\d+)"
@@ -107,16 +100,17 @@ def from_response(
     def fatal(remedy: str) -> Failure:
         return Failure(Kind.FATAL, message, remedy=remedy)
 
-    if NO_CREDIT.search(words) or (status == 402 and not wait):
-        return fatal("Add credit or raise the spending limit, then run again.")
+    if cause := cause_of(status, words) or (
+        Cause.NO_CREDIT if status == 402 and not wait else None
+    ):
+        return _of_cause(cause, message, wait)
     if status in (400, 401, 403) and ACCOUNT_BLOCKED.search(said):
         return fatal("Ask the provider about the account, then run again.")
     if wait > LONGEST_WAIT:
         return fatal(f"The endpoint asks for a wait of {wait / 60:.0f} minutes. Run again then.")
-    if CANNOT_SERVE.search(words):
-        return fatal("Check that the server can load this model, and that the model takes images.")
-    if status == 429 and said.startswith("Request too large"):
-        return Failure(Kind.SAMPLE, message)
+    if headers.get("x-should-retry") == "false" and (status in (408, 409, 429) or status >= 500):
+        refusal = fatal("The provider says that trying again will not help. Check the account.")
+        return refusal if status == 429 else Failure(Kind.REFUSED, message)
     if status in (402, 429, 503, 529):
         return Failure(Kind.BUSY if status >= 500 else Kind.RATE_LIMITED, message, wait)
     if status in (408, 409, 425) or status >= 500:
@@ -132,9 +126,17 @@ def from_response(
         return fatal("Check `model`, and that `base_url` ends as the provider says (often /v1).")
     if parameter or BAD_PARAMETER.search(words):
         refusal = fatal(_parameter_remedy(parameter, words))
-        refusal.about_params = True
+        refusal.about_params, refusal.is_vague = True, not parameter
         return refusal
     return Failure(Kind.TRANSIENT if status == 200 else Kind.REFUSED, message, wait)
+
+
+def _of_cause(cause: Cause, message: str, wait: float) -> Failure:
+    if kind := {Cause.RATE_LIMIT: Kind.RATE_LIMITED, Cause.SAMPLES_OWN: Kind.SAMPLE}.get(cause):
+        return Failure(kind, message, wait)
+    failure = Failure(Kind.FATAL, message, remedy=cause.value)
+    failure.about_params = cause not in (Cause.NO_CREDIT, Cause.CANNOT_SERVE)
+    return failure
 
 
 def _is_samples_own(words: str, parameter: str | None) -> bool:

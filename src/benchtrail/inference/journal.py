@@ -105,9 +105,14 @@ class Journal:
         """The image limits that stored requests were made under."""
         return [json.loads(path.read_bytes()) for path in sorted(self.root.glob("limits/[!.]*"))]
 
-    def note(self, topic: str, name: str, content: bytes) -> None:
+    def note(self, topic: str, name: str, content: bytes, durable: bool = False) -> None:
+        """If `durable`, it outlasts a power cut."""
         with self._explaining():
-            files.write(path := self._folder(topic) / name, content)
+            with files.replacing(path := self._folder(topic) / name) as file:
+                file.write(content)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
             self._share(path)
 
     def knows(self, sha256: str) -> bool:
@@ -148,8 +153,11 @@ class Journal:
             try:
                 yield
             finally:
-                for writer in self._writers.values():
-                    os.fsync(writer.file.fileno())
+                self.sync()
+
+    def sync(self) -> None:
+        for writer in self._writers.values():
+            os.fsync(writer.file.fileno())
 
     def _append(self, key: str, value: Record) -> None:
         partition = partition_of(key)

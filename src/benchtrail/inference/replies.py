@@ -7,7 +7,16 @@ from typing import Any, Self
 from benchtrail.inference.journal import failure_key
 from benchtrail.records import Record, SampleId, Stored
 
-Usage = dict[str, int]  # tokens by kind
+Usage = dict[str, int | float]  # tokens by kind, and the `cost` where the provider tells it
+# What providers call the end of a reply, in the words of OpenAI's chat API.
+FINISH_REASONS = {
+    **dict.fromkeys(("stop", "end_turn", "stop_sequence", "completed", "eos", "eos_token"), "stop"),
+    **dict.fromkeys(("tool_calls", "tool_use", "function_call"), "tool_calls"),
+    **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_length"), "length"),
+    "model_context_window_exceeded": "length",
+    **dict.fromkeys(("content_filter", "refusal", "safety"), "content_filter"),
+    "": "",
+}
 Entry = tuple[str, Record]  # of the journal
 
 
@@ -19,6 +28,8 @@ class Served(Stored, kw_only=True):
     provider: str | None = None
     usage: Usage | None = None
     latency: float | None = None
+    batch: bool = False  # it was bought at the batch price, and its latency is 0
+    crowded: bool = False  # its prompt may not have fitted the server's context
 
 
 class Completion(Served):
@@ -30,7 +41,12 @@ class Completion(Served):
 
     @property
     def truncated(self) -> bool:
-        return self.finish_reason == "length"
+        return self.ending == "length"
+
+    @property
+    def ending(self) -> str | None:
+        """None if it is not known. 0.1.0 stored each provider's own word."""
+        return FINISH_REASONS.get((self.finish_reason or "").partition(":")[0])
 
 
 class Similarity(Served):

@@ -12,7 +12,8 @@ from benchtrail.inference import messages as messaging
 from benchtrail.inference.messages import Message
 from benchtrail.records import Record, Stored
 
-TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
+TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+MESSAGES_LIMIT = {"max_tokens": 16384}  # that API requires one
 
 
 @dataclass(slots=True)
@@ -53,6 +54,7 @@ class Target(Stored):
     model: str
     revision: str | None
     params: Record
+    api: str | None = None  # unless it is chat
     weights: str | None = None  # a digest of their content
     weights_at: str | None = None  # a digest of the config's `weights`
     inherits: bool = False  # the replies that were stored without weights are these weights'
@@ -62,11 +64,14 @@ class Target(Stored):
     def from_config(cls, model: Model, *params: Record) -> Self:
         where = records.digest(model.base_url or model.serve)[:16]
         endpoint = model.deployment or f"{'address' if model.base_url else 'command'} {where}"
-        return cls(endpoint, str(model.model), model.revision, sampling(model, *params))
+        required, api = [MESSAGES_LIMIT] * (model.api == "messages"), model.api
+        sent = sampling(model, *required, *params)
+        return cls(endpoint, str(model.model), model.revision, sent, None if api == "chat" else api)
 
     @property
     def name(self) -> Record:
-        return {"endpoint": self.endpoint, "model": self.model, "revision": self.revision}
+        name = {"endpoint": self.endpoint, "model": self.model, "revision": self.revision}
+        return name | ({"api": self.api} if self.api else {})
 
     @property
     def identity(self) -> Record:

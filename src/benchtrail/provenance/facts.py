@@ -37,7 +37,7 @@ class RenderFacts(Facts):
 class ReplyFacts(Facts):
     """Who served the replies, and what they used."""
 
-    usage: dict[str, int] | None = None
+    usage: dict[str, int | float] | None = None
     served_model: list[str] = []
     provider: list[str] = []
     fingerprint: list[str] = []

@@ -124,6 +124,7 @@ class InferSettings(Settings):
     on_failure: str | None = None
     system: str | None = None
     prompt: str | None = None
+    ask_again: list[str] = []
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -141,6 +142,7 @@ class InferSettings(Settings):
             on_failure=None if entry.on_failure == "stop" else entry.on_failure,
             system=own.system and project.text((*keys, "system"), own.system),
             prompt=own.prompt and project.text((*keys, "prompt"), own.prompt),
+            ask_again=sorted(own.ask_again or ()),
         )
 
     @property
@@ -152,7 +154,8 @@ class InferSettings(Settings):
 
     def conversations(self, answers: Answers, run_tool: RunTool) -> Conversations:
         requests = RequestFactory(self.targets["model"], self.image_limits)
-        return Conversations(requests, answers, run_tool, self.own_prompts, bool(self.on_failure))
+        own, counts_wrong = self.own_prompts, bool(self.on_failure)
+        return Conversations(requests, answers, run_tool, own, counts_wrong, self.ask_again)
 
     @property
     def own_prompts(self) -> OwnPrompts:
@@ -249,7 +252,7 @@ class ReportSettings(Settings):
         cells = {}
         for cell in project.cells:
             entry, asked = project.config.models[cell[1]], project.asked(*cell).items()
-            prices = {role: m.prices.model_dump() for role, (_, m) in asked if m.prices}
+            prices = {role: m.prices.record() for role, (_, m) in asked if m.prices}
             cells["/".join(cell)] = CellSettings(entry.label, entry.think, prices)
         return cls(project.config.report.title, cells)
 

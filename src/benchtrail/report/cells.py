@@ -124,7 +124,8 @@ class Cell:
             if facts and (usage := facts.usage):
                 priced = role in self._prices and not usage["unmetered"]
                 paid = round(Prices(**self._prices[role]).cost(usage), 6) if priced else None
-                found[role] = Spending(usage, paid)
+                is_billed = usage.get("costed") == usage["requests"]  # the provider's own word
+                found[role] = Spending(usage, round(usage["cost"], 6) if is_billed else paid)
         return found
 
 

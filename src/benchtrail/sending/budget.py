@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from benchtrail import files
 from benchtrail.config.schema import Config, Model
@@ -23,34 +23,55 @@ class Budget:
             for measure, limit in (("requests", section.max_requests), ("cost", section.max_cost))
             if limit is not None and (measure == "requests" or model.prices)
         }
+        self.reached = BenchtrailError("")  # why the last request was not admitted
 
-    def admit(self, key: str) -> None:
+    def admit(self, key: str, cost: float = 0) -> None:
         """Count a request that is about to be sent, or raise if a limit is reached."""
         if not self._limits:
             return
-        retry = key in self._admitted
         with self._ledger() as spent:
+            more = {"requests": int(key not in self._admitted), "cost": cost}
             for name, limit in self._limits.items():
-                if spent[name] >= limit and not (retry and name.endswith("requests")):
-                    raise BenchtrailError(
+                after = spent[name] + more[name.rpartition("_")[2]]
+                if after > limit or (name.endswith("cost") and spent[name] >= limit):
+                    self.reached = BenchtrailError(
                         f"this run reached its limit ({name} {limit:g}). Run again to go on from "
                         "here, or raise the limit."
                     )
-            if not retry:
-                self._admitted.add(key)
-                spent.update(name for name in self._limits if name.endswith("requests"))
+                    if cost > limit and name.endswith("cost"):
+                        self.reached = BenchtrailError(
+                            f"one request may cost {cost:.2g}, which is over {name} {limit:g}. "
+                            "Raise that, or lower `max_tokens`."
+                        )
+                    raise self.reached
+            self._admitted.add(key)
+            spent.update({name: more[name.rpartition("_")[2]] for name in self._limits})
 
-    def charge(self, usage: Mapping[str, float] | None) -> None:
-        limited = [name for name in self._limits if name.endswith("cost")]
-        if not limited or not self._prices:
+    def reserve(self, key: str, usage: Mapping[str, float]) -> float | None:
+        """For a batch, which cannot be stopped at a limit. Gives what is set aside, or None."""
+        cost = self._prices.cost(usage, in_batch=True) if self._prices else 0
+        with suppress(BenchtrailError):
+            self.admit(key, cost)
+            return cost
+        return None
+
+    def release(self, cost: float) -> None:
+        self._spend(-cost)
+
+    def charge(self, usage: Mapping[str, float] | None, in_batch: bool = False) -> None:
+        if not self._prices or not any(name.endswith("cost") for name in self._limits):
             return
         if not usage:
             raise BenchtrailError(
                 "the endpoint reports no token counts, so `max_cost` cannot be kept. "
                 "Use `max_requests` instead."
             )
-        with self._ledger() as spent:
-            spent.update(dict.fromkeys(limited, self._prices.cost(usage)))
+        self._spend(usage.get("cost", self._prices.cost(usage, in_batch)))
+
+    def _spend(self, cost: float) -> None:
+        if limited := [name for name in self._limits if name.endswith("cost")]:
+            with self._ledger() as spent:
+                spent.update(dict.fromkeys(limited, cost))
 
     @contextmanager
     def _ledger(self) -> Iterator[Counter[str]]:

@@ -18,6 +18,7 @@ from benchtrail.inference.answers import SampleFailed
 from benchtrail.inference.failures import RETRIED, Failure, Kind
 from benchtrail.inference.journal import partition_of
 from benchtrail.inference.requests import Request
+from benchtrail.sending import ollama
 from benchtrail.sending.budget import Budget
 from benchtrail.sending.endpoint import Endpoint
 from benchtrail.sending.health import Health
@@ -63,7 +64,8 @@ class Channel:
         self.held = AsyncExitStack()
         self._reported: set[Kind] = set()
         self._quiet_since, self._stall_seconds = 0.0, STALL_SECONDS
-        self.in_flight = 0
+        self.in_flight = self._undecided = 0
+        self._context = ollama.Context(health.name, self._model)
         self.closing = asyncio.Event()
 
     async def send(self, request: Request, workload: Workload, is_probe: bool) -> None:
@@ -132,6 +134,8 @@ class Channel:
 
     async def _exchange(self, client: "Client", request: Request, body: bytes) -> None:
         self._budget.admit(request.key)
+        if is_crowded := await self._context.is_exceeded(request, client):
+            self._context.warn_once()
         attempt, started = self._health.next_attempt(), time.monotonic()
         self._quiet_since = self._quiet_since if self.in_flight else started
         self.in_flight += 1
@@ -143,6 +147,8 @@ class Channel:
             if failure.usage:
                 self._budget.charge(failure.usage)
             self._endpoint.check()
+            if failure.is_vague and await self._has_answered(request):
+                failure.kind = Kind.REFUSED
             if failure.kind is Kind.FATAL:
                 raise
             failed = Failed(failure, attempt, self._health.is_suspect(request.key))
@@ -151,10 +157,21 @@ class Channel:
             raise failed from None
         finally:
             self.in_flight, self._quiet_since = self.in_flight - 1, time.monotonic()
+        # By now the model is loaded, so the size of its context can be known.
+        reply.crowded = is_crowded and await self._context.is_exceeded(request, client)
         self._endpoint.journal.add(request.key, reply.record())
         self._share.succeeded()
         self._health.succeeded(attempt)
         self._budget.charge(reply.usage)
+
+    async def _has_answered(self, request: Request) -> bool:
+        """Whether the model ever has. The other requests in flight may yet show it."""
+        has_answers = partial(self._endpoint.journal.has_answers, partition_of(request.key))
+        self._undecided += 1
+        while not has_answers() and self.in_flight > self._undecided:
+            await asyncio.sleep(0.01)
+        self._undecided -= 1
+        return has_answers()
 
     def _is_worth_retrying(self, error: BaseException) -> bool:
         if not isinstance(error, Failed):

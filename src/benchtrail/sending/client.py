@@ -4,8 +4,10 @@ import asyncio
 import json
 import os
 import time
-from collections.abc import AsyncIterator
-from typing import Any
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import IO, Any
+from urllib.parse import quote
 
 import aiohttp
 import pybase64
@@ -17,11 +19,12 @@ from benchtrail.images.store import ImageStore
 from benchtrail.inference import keys
 from benchtrail.inference.failures import Failure, Kind, from_response
 from benchtrail.inference.protocols import api_for
-from benchtrail.inference.protocols.base import Stream, usage_of
+from benchtrail.inference.protocols.base import Encoded, Stream
 from benchtrail.inference.replies import Served
 from benchtrail.inference.requests import Request
 from benchtrail.sending import connection
 
+JSON = {"Content-Type": "application/json"}
 ERROR_SECONDS = 20
 SHORTEST_KEY_IN_REPLY = 16
 BROKEN = (aiohttp.ClientError, OSError, UnicodeError)
@@ -47,53 +50,90 @@ class Client:
 
     def body(self, request: Request, store: ImageStore) -> bytes:
         """The request's bytes. Images are spliced in, which spares JSON a pass over them."""
-        images: list[Ref] = []
+        images: list[tuple[bytes, str]] = []
 
-        def mark(image: Ref) -> str:
-            images.append(image)
-            return self._marker
+        def encode(image: Ref) -> Encoded:
+            images.append(store.read(image))
+            media_type = f"image/{images[-1][1]}"
+            return Encoded(f"data:{media_type};base64,{self._marker}", media_type, self._marker)
 
-        text = json.dumps(api_for(request, self._model.stream).body(mark))
+        text = json.dumps(api_for(request, self._model).body(encode))
         first, *rest = text.encode().split(self._marker.encode())
         pieces = [first]
-        for image, after in zip(images, rest, strict=True):
-            content, kind = store.read(image)
-            pieces += [f"data:image/{kind};base64,".encode(), pybase64.b64encode(content), after]
+        for (content, _), after in zip(images, rest, strict=True):
+            pieces += [pybase64.b64encode(content), after]
         return b"".join(pieces)
 
     async def send(self, request: Request, body: bytes) -> Served:
-        api, start, answer = api_for(request, self._model.stream), time.monotonic(), None
+        api, start, answer = api_for(request, self._model), time.monotonic(), None
         try:
-            answer = await self._exchange(self._base_url + api.path, request, body, api.stream())
-            reply = api.read(answer)
+            with self._explaining():
+                answer = await self._exchange(
+                    self._base_url + api.path, request, body, api.stream()
+                )
+                reply = api.read(answer)
+        except Failure as failure:
+            failure.usage = api.usage(answer)
+            raise
+        reply.latency = round(time.monotonic() - start, 3)
+        return reply
+
+    async def call(self, method: str, path: str, may_be_gone: bool = False, **given: Any) -> Any:
+        """Any other call to the same host."""
+        async with self._opened(method, path, may_be_gone, **given) as response:
+            return self.parse(await response.read())
+
+    async def download(self, path: str, file: IO[bytes]) -> None:
+        file.seek(0)
+        file.truncate()
+        async with self._opened("GET", path) as response:
+            async for block in response.content.iter_any():
+                file.write(block)
+
+    @asynccontextmanager
+    async def _opened(
+        self, method: str, path: str, may_be_gone: bool = False, **given: Any
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        url = self._base_url + path
+        with self._explaining():
+            async with (
+                asyncio.timeout(self._model.timeout),
+                self._session.request(method, url, allow_redirects=False, **given) as response,
+            ):
+                if response.status >= 300 and not (may_be_gone and response.status == 404):
+                    raise await self._refusal((), response)
+                yield response
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
         except Failure as failure:
             failure.args = (keys.hide(self._key, str(failure)),)
-            failure.usage = usage_of(answer)
             raise
         except BROKEN as error:
             raise _broken(error) from None
-        reply.latency = round(time.monotonic() - start, 3)
-        return reply
 
     async def _exchange(
         self, url: str, request: Request, body: bytes, stream: Stream | None
     ) -> Any:
         deadline = asyncio.get_running_loop().time() + self._model.timeout
         async with asyncio.timeout_at(deadline):
-            response = await self._session.post(url, data=body, allow_redirects=False)
+            response = await self._session.post(url, data=body, headers=JSON, allow_redirects=False)
         async with response:
             if response.status >= 300:
-                raise await self._refusal(request, response)
+                streaming = ("stream", "stream_options") if stream else ()
+                raise await self._refusal((*request.params, *streaming), response)
             if stream and "json" not in response.content_type:
                 return await self._streamed(response, stream, deadline)
             async with asyncio.timeout_at(deadline):
-                return self._parse(await response.read())
+                return self.parse(await response.read())
 
-    async def _refusal(self, request: Request, response: aiohttp.ClientResponse) -> Failure:
-        names = (*request.params, *(("stream", "stream_options") if self._model.stream else ()))
+    async def _refusal(self, names: tuple[str, ...], response: aiohttp.ClientResponse) -> Failure:
+        """`names` are those of the parameters that were sent."""
         try:
             async with asyncio.timeout(min(self._model.timeout, ERROR_SECONDS)):
-                said = self._parse(await response.read(), shortest=4)
+                said = self.parse(await response.read(), shortest=4)
         except BROKEN:  # the status still tells
             failure = from_response(response.status, "the rest was lost", response.headers)
             if failure.kind is Kind.REFUSED:
@@ -125,7 +165,7 @@ class Client:
                     for data in filter(None, map(str.strip, event.data.split("\n"))):
                         if data == "[DONE]":
                             return stream.body()
-                        if stream.add(self._parse(data.encode())):
+                        if stream.add(self.parse(data.encode())):
                             deadline = now() + self._model.timeout
                             idle_timeout = self._model.idle_timeout
         except (TypeError, AttributeError, KeyError):
@@ -135,7 +175,7 @@ class Client:
                 raise
         return stream.body()
 
-    def _parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
+    def parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
         text = content.decode("utf-8-sig", "replace")
         for spelling in self._key_spellings:
             text = keys.hide(spelling, text, shortest)
@@ -143,6 +183,11 @@ class Client:
             return _lenient_json(text)
         except (ValueError, RecursionError):
             return text
+
+
+def quoted(name: str) -> str:
+    """A provider's id, as one part of a path."""
+    return quote(str(name), safe="")
 
 
 def _broken(error: BaseException) -> Failure:

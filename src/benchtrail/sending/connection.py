@@ -14,9 +14,11 @@ import openai
 from benchtrail.config.schema import Model, is_loopback
 from benchtrail.errors import BenchtrailError
 from benchtrail.inference import keys
+from benchtrail.inference.protocols import messages
 
 CONNECT_SECONDS, REUSE_SECONDS, KEEP_ALIVE_SECONDS = 20, 4, 30
-ABOUT_US = re.compile("X-Stainless-(OS|Arch|Runtime|Async)")  # no endpoint needs to know
+# No endpoint needs to know about this machine, and each request says its own type.
+LEFT_OUT = re.compile("X-Stainless-(OS|Arch|Runtime|Async)|Content-Type")
 
 
 def session(model: Model, base_url: str) -> aiohttp.ClientSession:
@@ -76,4 +78,6 @@ def _headers(model: Model, base_url: str) -> dict[str, str]:
     finally:
         os.environ.update(hidden)
     headers = api.default_headers | api.auth_headers
-    return {n: v for n, v in headers.items() if isinstance(v, str) and not ABOUT_US.match(n)}
+    if model.api == "messages":
+        headers |= {"anthropic-version": messages.VERSION, "x-api-key": key}
+    return {n: v for n, v in headers.items() if isinstance(v, str) and not LEFT_OUT.match(n)}

@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 
 from benchtrail import records
 from benchtrail.config.schema import Model, is_loopback
-
-OLLAMA_PORT = 11434
+from benchtrail.sending import ollama
 
 
 def address(model: Model) -> str:
@@ -35,5 +34,5 @@ def shards(model: Model) -> int:
 
 def swaps_weights(model: Model) -> bool:
     if model.swaps_weights is None:
-        return urlsplit(model.base_url or "").port == OLLAMA_PORT
+        return ollama.serves(model)
     return model.swaps_weights

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchtrail import interrupts
@@ -12,6 +13,7 @@ from benchtrail.inference.journal import Journal
 from benchtrail.progress import Progress
 from benchtrail.run import Run
 from benchtrail.sending import grouping
+from benchtrail.sending.batches.tickets import Tickets
 from benchtrail.sending.budget import Budget
 from benchtrail.sending.endpoint import Endpoint
 from benchtrail.sending.sender import Sender
@@ -37,17 +39,19 @@ class Pool:
         endpoint = Endpoint(models, self._journal, self._root, log)
         # The run's judges, or an old workspace's other cells, are sent to by other jobs.
         endpoint.rate.last_start = float(run.noted("pace", address) or 0)
-        senders = {}
+        senders, runs = {}, {}
         for name, own in by_model.items():
             who, model = f"{address} {name} {own[0].model.model}", own[0].model
-            senders[who] = Sender(own, endpoint, Budget(name, model, self._config, run))
+            budget = Budget(name, model, self._config, run)
+            sender = senders[who] = Sender(own, endpoint, budget)
+            runs[sender] = partial(_run, sender, endpoint, budget, own[0].partition)
             if why := run.noted("given up", who):
                 senders[who].stop(why)
         watching = asyncio.create_task(_watch(list(senders.values())))
         progress = Progress(self._name, sum(len(sender.queue) for sender in senders.values()))
         try:
             for turn in _turns(list(senders.values())):
-                await asyncio.gather(*(sender.run(progress.advance) for sender in turn))
+                await asyncio.gather(*(runs[sender](progress.advance) for sender in turn))
         finally:
             watching.cancel()
             endpoint.close()
@@ -55,6 +59,26 @@ class Pool:
         for who, sender in senders.items():
             if sender.stopped:
                 run.note("given up", who, sender.stopped)
+
+
+async def _run(
+    sender: Sender,
+    endpoint: Endpoint,
+    budget: Budget,
+    partition: str | None,
+    advance: Callable[[], None],
+) -> None:
+    """A batch that is on its way is collected even if `batch` has since been switched off."""
+    wants_batches = sender.model.batch and sender.queue
+    if (
+        partition
+        and not sender.stopped
+        and (wants_batches or Tickets(endpoint.journal, partition).exist())
+    ):
+        from benchtrail.sending.batches.batcher import Batcher
+
+        await Batcher(sender, endpoint, budget, partition).run(advance)
+    await sender.run(advance)
 
 
 def _turns(senders: list[Sender]) -> list[list[Sender]]:

@@ -86,7 +86,7 @@ class Sender:
             self.queue.append(item)
         except Halt as halt:
             self.queue.append(item)
-            self._give_up(str(halt))
+            self.give_up(str(halt))
         except Failed as failed:
             self._doubts.append(Doubt(item, failed))
         except SampleFailed as failure:
@@ -161,9 +161,9 @@ class Sender:
         elif self._active:  # one of them may yet show that the model is back
             await self._changed.wait()
         else:
-            self._give_up(self._health.verdict(outage))
+            self.give_up(self._health.verdict(outage))
 
-    def _give_up(self, why: str) -> None:
+    def give_up(self, why: str) -> None:
         if not self.stopped:
             left = counted(len(self._unfinished()), "sample")
             warn(f"{self.name} is given up, with {left} to go: {printable(why).splitlines()[0]}")

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from benchtrail import records
+from benchtrail.config.schema import BATCHED
 from benchtrail.hashing import hash_file
 from benchtrail.history import unfinished
 from benchtrail.inference.answers import Store
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.replies import Judged, Response, Served, Turn
+from benchtrail.inference.replies import Judged, Response, Served, Turn, Usage
 from benchtrail.provenance.dag import F
 from benchtrail.provenance.facts import ReplyFacts
 from benchtrail.provenance.jobs import AnyJob
@@ -52,13 +53,17 @@ class ReplyTally:
         reply = turn.answer
         if isinstance(reply, Served) and reply.latency is not None and turn.key not in self._seen:
             self._seen.add(turn.key)
-            self._usage.update({"requests": 1, "unmetered": not reply.usage} | (reply.usage or {}))
+            usage = reply.usage or {}
+            self._usage.update({"requests": 1, "unmetered": not usage} | usage)
+            self._usage.update(["costed"] * ("cost" in usage))
+            if reply.batch:
+                self._usage.update({BATCHED + name: count for name, count in usage.items()})
             self._served.add(reply.served_model or "")
             self._providers.add(reply.provider or "")
             self._fingerprints.add(reply.fingerprint or "")
 
     def facts(self) -> ReplyFacts:
-        usage = {name: int(count) for name, count in sorted(self._usage.items())}
+        usage: Usage = {name: round(count + 0, 9) for name, count in sorted(self._usage.items())}
         return ReplyFacts(usage, *map(_listed, (self._served, self._providers, self._fingerprints)))
 
 

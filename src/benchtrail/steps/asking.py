@@ -13,7 +13,7 @@ from benchtrail.inference.answers import Answers, Store
 from benchtrail.inference.failures import Kind
 from benchtrail.inference.journal import Journal, failure_key
 from benchtrail.inference.refitting import Refitting
-from benchtrail.inference.requests import Target
+from benchtrail.inference.requests import Target, partition
 from benchtrail.provenance import weights
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.records import SampleId
@@ -94,8 +94,9 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
         try:
             tasks = list(steps.module_of(job.step).tasks(job, call.role, answers).items())
             own = dict(tasks[shard::of])
+            folder = partition(call.target.identity) if call.target else None
             workload = Workload(
-                call.name, call.model, own, answers, call.images, call.check_weights
+                call.name, call.model, own, answers, call.images, call.check_weights, folder
             )
             warnings |= dict.fromkeys(_clear(call, workload, journal))
         except BenchtrailError as error:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from benchtrail import records
 from benchtrail.benchmarks import wording
-from benchtrail.errors import counted, warn
+from benchtrail.errors import counted, suggest, warn
 from benchtrail.inference.answers import Answers, Store
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import RenderedPrompt
@@ -33,7 +33,7 @@ def run(job: Infer) -> Done:
     done = save_answers(job, output := compute(job, journal), journal)
     facts = output.facts()
     for departure in sorted({note for notes in facts.departures.values() for note in notes}):
-        if departure.startswith(("mixed", "token limit")):
+        if departure.startswith(("mixed", "token limit", "unknown finish", "prompts may")):
             warn(f"{job.benchmark}/{job.model}: {departure}.")
     if facts.failed:
         warn(
@@ -59,7 +59,10 @@ def compute(job: Infer, store: Store | None = None) -> Output[Response, InferFac
 
 def tasks(job: Infer, role: str, answers: Answers) -> dict[str, Callable[[], Response]]:
     conversations = job.settings.conversations(answers, job.kind.run_tool)
-    repeats = job.settings.repeats
+    repeats, known = job.settings.repeats, {str(p.sample_id) for p in _prompts(job.needs[0])}
+    for name in (name for name in job.settings.ask_again if name not in known):
+        keys = ("models", job.model, "overrides", job.benchmark, "ask_again")
+        raise job.project.error(keys, f"this run has no sample '{name}'. {suggest(name, known)}")
     return {
         asking.task_name(p.task, p.sample_id, repeat, repeats): conversations.task(p, repeat)
         for p in _prompts(job.needs[0])
@@ -110,8 +113,12 @@ def _departures(line: Response, limit: int | None) -> Iterator[str]:
     usage = line.reply.usage or {}
     if limit and usage.get("completion_tokens", 0) - usage.get("reasoning_tokens", 0) > limit + 1:
         yield "token limit ignored by the endpoint (see `token_limit_name`)"
-    if line.reply.finish_reason == "content_filter":
+    if line.reply.ending == "content_filter":
         yield "replies cut by a content filter"
+    if line.reply.ending is None:
+        yield f"unknown finish reason {str(line.reply.finish_reason)[:40]!r}"
+    if any(getattr(turn.answer, "crowded", False) for turn in line.answers()):
+        yield "prompts may exceed the server's context"
     for turn in line.turns or ():
         if isinstance(turn.answer, ToolResult) and turn.answer.output.get("splitter") == "fallback":
             yield "sentences split without Punkt"
@@ -124,7 +131,9 @@ def _changed_settings(job: Infer, target: Target) -> Iterator[str]:
     ):
         if text is not None:
             yield f"{words} {wording.mark(text)}"
-    authors = sampling(job.project.config.models[job.model], job.kind.authors_params())
+    if again := len({*job.settings.ask_again}):
+        yield f"{counted(again, 'sample')} asked again"
+    authors = sampling(model := job.project.config.models[job.model], job.kind.authors_params())
     usual, sent = (
         {"max_tokens" if name in TOKEN_LIMITS else name: value for name, value in params.items()}
         for params in (authors, target.params)
@@ -132,5 +141,7 @@ def _changed_settings(job: Infer, target: Target) -> Iterator[str]:
     for name in sorted(usual.keys() | sent):
         if name not in sent:
             yield f"{name} unset"
+        elif name in model.ignored_params:
+            yield f"{name} is ignored by the provider"
         elif sent[name] != usual.get(name):
             yield f"{name}={sent[name] if isinstance(sent[name], str) else json.dumps(sent[name])}"

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
-from benchtrail import records, run
+from benchtrail import run
+from benchtrail.config.advice import about_model
 from benchtrail.errors import BenchtrailError, listing
-from benchtrail.inference import keys
+from benchtrail.inference import keys, tokens
 from benchtrail.inference.answers import SampleFailed, Unanswered
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.messages import as_json, images_in
 from benchtrail.inference.replies import Response, Usage
-from benchtrail.inference.requests import Computation, EmbeddingRequest, Request
+from benchtrail.inference.requests import Computation, Request
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
@@ -21,7 +21,6 @@ from benchtrail.steps.asking import Call, calls_of
 
 T = TypeVar("T")
 # For an estimate before any reply is known.
-CHARACTERS_A_TOKEN, PIXELS_A_TOKEN, MOST_TOKENS_AN_IMAGE = 4, 750, 2500
 USUAL_REPLY_TOKENS, USUAL_JUDGE_PROMPT_TOKENS = 500, 700
 
 
@@ -77,17 +76,19 @@ class Need:
             answered=len(self._answered),
             to_send=self.count,
             exact=not self.count or not (has_turns or self.waiting),
-            tokens={kind: round(tokens) for kind, tokens in usage.items()},
-            cost=round(model.prices.cost(usage), 6) if model.prices else None,
+            tokens={kind: round(count) for kind, count in usage.items() if kind != "cost"},
+            cost=round(model.prices.cost(usage, model.batch), 6) if model.prices else None,
         )
 
     def _likely_usage(self) -> dict[str, float]:
         if known := [usage for usage in self._answered.values() if usage]:
             total = sum(map(Counter, known), Counter[str]())
-            return {name: tokens * self.count / len(known) for name, tokens in total.items()}
+            return {name: count * self.count / len(known) for name, count in total.items()}
         limit = self.call.job.settings.targets[self.call.role].token_limit or USUAL_REPLY_TOKENS
         reply = 0 if self.call.role == "embedder" else min(limit, USUAL_REPLY_TOKENS)
-        prompts = sum(map(_prompt_tokens, self._pending)) + self.waiting * USUAL_JUDGE_PROMPT_TOKENS
+        prompts = (
+            sum(map(tokens.in_prompt, self._pending)) + self.waiting * USUAL_JUDGE_PROMPT_TOKENS
+        )
         return {"prompt_tokens": prompts, "completion_tokens": reply * self.count}
 
 
@@ -139,10 +140,11 @@ def key_problems(found: Iterable[Need]) -> list[str]:
     return sorted(f"{name}: {problem}" for name, problem in problems if problem)
 
 
-def _prompt_tokens(request: Request) -> float:
-    if isinstance(request, EmbeddingRequest):
-        return len(records.encode(request.texts)) / CHARACTERS_A_TOKEN
-    text = records.encode(as_json(request.messages, lambda image: {}))
-    areas = (image["width"] * image["height"] for image in images_in(request.messages))
-    pictures = sum(min(area / PIXELS_A_TOKEN, MOST_TOKENS_AN_IMAGE) for area in areas)
-    return len(text) / CHARACTERS_A_TOKEN + pictures
+def advice(found: Iterable[Need]) -> list[str]:
+    said = {
+        f"{need.call.name}: {words}"
+        for need in found
+        if need.count and (target := need.call.target) and not need.call.model.serve
+        for words in about_model(target.model, target.params)
+    }
+    return sorted(said)

@@ -105,7 +105,7 @@ def last_sentence(speech: Speech) -> Passage | None:
 
 def afterthought(speech: Speech, passage: Passage) -> Passage | None:
     """The last sentence, where the reply goes back on itself in the passage or after it."""
-    if not speech.sentences or not RETRACTION.search(speech.text, passage.start):
+    if not RETRACTION.search(speech.text, passage.start) or not speech.sentences:
         return None
     last = speech.sentences[-1]
     rest = re.sub(r"(?i)^(?:\W*(?:wait|actually|no)\b)+\W*|也可能", "", last.text)

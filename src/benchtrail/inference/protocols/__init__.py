@@ -1,12 +1,29 @@
 """How a request is written, and its reply read: a module for each API."""
 
-from benchtrail.inference.protocols.base import Api
+from benchtrail.config.schema import Model
+from benchtrail.inference.protocols.base import Api, ChatApi
 from benchtrail.inference.protocols.chat import ChatCompletions
 from benchtrail.inference.protocols.embeddings import Embeddings
-from benchtrail.inference.requests import ChatRequest, Request
+from benchtrail.inference.protocols.messages import Messages
+from benchtrail.inference.protocols.responses import Responses
+from benchtrail.inference.requests import ChatRequest, EmbeddingRequest, Request
+
+APIS: dict[str, type[ChatApi]] = {
+    "chat": ChatCompletions,
+    "responses": Responses,
+    "messages": Messages,
+}
 
 
-def api_for(request: Request, stream: bool) -> Api:
+def api_for(request: Request, model: Model) -> Api:
     if isinstance(request, ChatRequest):
-        return ChatCompletions(request, stream)
+        return APIS[model.api](request, model.stream and not model.batch)
     return Embeddings(request)
+
+
+def reader_at(path: str) -> Api:
+    """For a reply whose request is no longer at hand, as in a batch that an earlier run left."""
+    if path == Embeddings.path:
+        return Embeddings(EmbeddingRequest("", "", {}, []))
+    kind = next(kind for kind in APIS.values() if kind.path == path)
+    return kind(ChatRequest("", "", {}, [], []), False)

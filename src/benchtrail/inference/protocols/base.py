@@ -1,12 +1,26 @@
-"""What the client needs of an API, and what OpenAI's APIs have in common."""
+"""What the client needs of an API, and what the APIs have in common."""
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple, Protocol
 
 from benchtrail.images.refs import Ref
-from benchtrail.inference.failures import from_response
-from benchtrail.inference.replies import Served, Usage
+from benchtrail.inference.failures import Failure, Kind, from_response
+from benchtrail.inference.replies import FINISH_REASONS, Completion, Served, Usage
+from benchtrail.inference.requests import TOKEN_LIMITS, ChatRequest
 from benchtrail.records import Record
+
+COUNTS = ("prompt", "completion", "reasoning", "cached", "cache_write")
+
+
+class Encoded(NamedTuple):
+    """Stands in a body for an image, which the client splices in."""
+
+    url: str
+    media_type: str
+    data: str  # in base64
+
+
+Encode = Callable[[Ref], Encoded]
 
 
 class Stream(Protocol):
@@ -26,7 +40,7 @@ class Api(Protocol):
 
     path: str
 
-    def body(self, url_of: Callable[[Ref], str]) -> Record: ...
+    def body(self, encode: Encode) -> Record: ...
 
     def stream(self) -> Stream | None:
         """None unless the reply is to be streamed."""
@@ -34,42 +48,84 @@ class Api(Protocol):
 
     def read(self, body: Any) -> Served: ...
 
+    def usage(self, body: Any) -> Usage:
+        """In the names of OpenAI's chat API."""
+        given = mapping(mapping(body).get("usage"))
+        for side in ("completion", "prompt"):
+            given = mapping(given.get(f"{side}_tokens_details")) | given
+        names = (f"{kind}_tokens" for kind in COUNTS)
+        found: Usage = {
+            name: int(given[name]) for name in names if isinstance(given.get(name), int)
+        }
+        # Some providers count thinking in the total alone, and bill it as output.
+        total = given.get("total_tokens") if "prompt_tokens" in found else None
+        counted = found.get("prompt_tokens", 0) + found.get("completion_tokens", 0)
+        if isinstance(total, int) and total > counted:
+            found["completion_tokens"] = total - found["prompt_tokens"]
+            found["reasoning_tokens"] = total - counted
+        if isinstance(given.get("cost"), int | float) and 0 <= given["cost"] < 1e9:
+            found["cost"] = given["cost"]  # what OpenRouter billed
+        return found
+
+
+class ChatApi(Api):
+    def __init__(self, request: ChatRequest, streams: bool) -> None:
+        self.request, self.streams = request, streams
+
+    def params(self, token_limit: str) -> Record:
+        """With the token limit under this API's name for it."""
+        given = self.request.params.items()
+        return {token_limit if name in TOKEN_LIMITS else name: value for name, value in given}
+
 
 def checked(body: Any) -> Record:
     """Some providers report an error with status 200."""
-    if not isinstance(body, dict) or body.get("error") or body.get("object") == "error":
+    if (
+        not isinstance(body, dict)
+        or body.get("error")
+        or "error" in (body.get("object"), body.get("type"))
+    ):
         raise from_response(200, body, {})
     return body
 
 
 def text_of(content: Any) -> str:
     if isinstance(content, list):
-        return "".join(text_of(part.get("text")) for part in content if isinstance(part, dict))
+        return "".join(text_of(part.get("text")) for part in objects(content))
     return "" if content is None else str(content)
 
 
-def usage_of(body: Any) -> Usage:
-    given = _mapping(_mapping(body).get("usage"))
-    for side in ("completion", "prompt"):
-        given = _mapping(given.get(f"{side}_tokens_details")) | given
-    names = ("prompt_tokens", "completion_tokens", "reasoning_tokens", "cached_tokens")
-    found = {name: int(given[name]) for name in names if isinstance(given.get(name), int)}
-    # Some providers count thinking in the total alone, and bill it as output.
-    total = given.get("total_tokens") if "prompt_tokens" in found else None
-    counted = found.get("prompt_tokens", 0) + found.get("completion_tokens", 0)
-    if isinstance(total, int) and total > counted:
-        found["completion_tokens"] = total - found["prompt_tokens"]
-        found["reasoning_tokens"] = total - counted
-    return found
+def finish_reason(given: Any) -> str:
+    """In chat's words. One that is not known is kept as it is, and `protocol` then flags it."""
+    reason = text_of(given).lower()
+    return FINISH_REASONS.get(reason.partition(":")[0], reason)
 
 
-def with_origin(reply: Served, body: Record) -> Served:
+def tool_call(call_id: Any, name: Any, arguments: Any) -> Record:
+    """In chat's form, in which all are stored."""
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def check_shapes(reply: Completion, parts: list[Any], known: Collection[str | None]) -> None:
+    """Content that we cannot read must not pass for an empty reply."""
+    kinds = (part.get("type") if isinstance(part, dict) else type(part).__name__ for part in parts)
+    unknown = [str(kind) for kind in kinds if not isinstance(kind, str | None) or kind not in known]
+    if unknown and not (reply.response or reply.tool_calls):
+        problem = f"the reply's content has a shape that benchtrail cannot read ({unknown[0][:40]})"
+        raise Failure(Kind.REFUSED, problem)
+
+
+def with_origin(reply: Served, body: Record, usage: Usage) -> Served:
     reply.served_model = text_of(body.get("model")) or None
     reply.fingerprint = text_of(body.get("system_fingerprint")) or None
     reply.provider = text_of(body.get("provider")) or None
-    reply.usage = usage_of(body) or None
+    reply.usage = usage or None
     return reply
 
 
-def _mapping(value: Any) -> Record:
+def mapping(value: Any) -> Record:
     return value if isinstance(value, dict) else {}
+
+
+def objects(value: Any) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

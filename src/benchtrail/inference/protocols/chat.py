@@ -1,65 +1,68 @@
 """OpenAI's chat completions API, as its many imitators speak it too."""
 
-from collections.abc import Callable
 from typing import Any
 
-from benchtrail.images.refs import Ref
 from benchtrail.inference.failures import Failure, Kind
 from benchtrail.inference.messages import as_json
-from benchtrail.inference.protocols.base import Api, checked, text_of, with_origin
+from benchtrail.inference.protocols import base
+from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
 from benchtrail.inference.replies import Completion, Served
-from benchtrail.inference.requests import ChatRequest
 from benchtrail.records import Record
 
 READ_FROM_MESSAGE = {"role", "content", "reasoning", "tool_calls", "refusal", "annotations"}
-JOINED_IN_STREAMS = {"content", "reasoning", "reasoning_content", "refusal", "arguments"}
+JOINED_IN_STREAMS = {"reasoning", "reasoning_content", "refusal", "arguments"}
+THINKING = ("thinking", "reasoning")  # types of parts, as Mistral sends them
 STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
 
 
-class ChatCompletions(Api):
+class ChatCompletions(ChatApi):
     path = "/chat/completions"
 
-    def __init__(self, request: ChatRequest, stream: bool) -> None:
-        self._request, self._streams = request, stream
-
-    def body(self, url_of: Callable[[Ref], str]) -> Record:
+    def body(self, encode: Encode) -> Record:
         messages = as_json(
-            self._request.messages,
-            lambda image: {"type": "image_url", "image_url": {"url": url_of(image)}},
+            self.request.messages,
+            lambda image: {"type": "image_url", "image_url": {"url": encode(image).url}},
         )
-        body = {**self._request.params, "model": self._request.model, "messages": messages}
-        return STREAMED | body if self._streams else body
+        body = {**self.request.params, "model": self.request.model, "messages": messages}
+        return STREAMED | body if self.streams else body
 
     def stream(self) -> "ChatStream | None":
-        return ChatStream() if self._streams else None
+        return ChatStream() if self.streams else None
 
     def read(self, body: Any) -> Served:
         choices = checked(body).get("choices")
         if not isinstance(choices, list) or not choices or not isinstance(choices[0], dict):
             raise Failure(Kind.TRANSIENT, "the reply has no choices")
         message = checked(choices[0]).get("message")
-        finish = text_of(choices[0].get("finish_reason")).lower()
-        if message is None and (finish in ("length", "max_tokens") or "content_filter" in finish):
+        finish = base.finish_reason(choices[0].get("finish_reason"))
+        if message is None and finish in ("length", "content_filter"):
             message = {}  # all of the budget went to thinking, or the text was withheld
         if not isinstance(message, dict) or finish in ("error", "abort"):
             raise Failure(Kind.TRANSIENT, "the reply has no finished message")
-        reply = Completion(
-            text_of(message.get("content")) or text_of(message.get("refusal")),
-            text_of(message.get("reasoning")) or text_of(message.get("reasoning_content")),
-            "length" if finish == "max_tokens" else finish,
+        parts = _parts(message.get("content"))
+        thoughts = "".join(text_of(part.get("thinking")) for part in objects(parts))
+        said = [part for part in objects(parts) if part.get("type") not in THINKING]
+        thoughts += text_of([part for part in objects(parts) if part.get("type") in THINKING])
+        refusal = text_of(message.get("refusal")) or "".join(
+            text_of(p.get("refusal")) for p in said
         )
+        reasoning = text_of(message.get("reasoning")) or text_of(message.get("reasoning_content"))
+        reply = Completion(text_of(said) or refusal, reasoning or thoughts, finish)
         if (calls := message.get("tool_calls")) and isinstance(calls, list):
             reply.tool_calls = [call for call in calls if isinstance(call, dict)]
             # Providers sign their tool turns with fields of their own, and want them back.
             reply.echo = {k: v for k, v in message.items() if v and k not in READ_FROM_MESSAGE}
-        return with_origin(reply, body)
+        base.check_shapes(reply, parts, ("text", "refusal", *THINKING))
+        return base.with_origin(reply, body, self.usage(body))
 
 
 class ChatStream:
     def __init__(self) -> None:
         self._top: Record = {}
         self._message: Record = {}
-        self._calls: dict[Any, Record] = {}
+        self._content: list[Any] = []
+        self._calls: list[Record] = []
+        self._by_index: dict[Any, Record] = {}  # the latest call at each
         self._finish: str | None = None
 
     @property
@@ -73,16 +76,32 @@ class ChatStream:
         delta = dict(choice.get("delta") or {})
         calls = delta.pop("tool_calls", None) or []
         for call in calls:
-            at = call.pop("index", call.get("id") or next(reversed(self._calls), 0))
-            _merge(self._calls.setdefault(at, {}), call)
+            _merge(self._call_for(call.pop("index", None), call.get("id")), call)
+        self._content += (content := _parts(delta.pop("content", None)))
         _merge(self._message, delta)
-        return bool(calls) or self.finished or any(map(delta.get, JOINED_IN_STREAMS))
+        return bool(calls or content) or self.finished or any(map(delta.get, JOINED_IN_STREAMS))
+
+    def _call_for(self, index: Any, call_id: Any) -> Record:
+        """A new id starts a new call, since Gemini gives all of them the index 0."""
+        same = next((call for call in self._calls if call_id and call.get("id") == call_id), None)
+        latest = self._by_index.get(index)
+        if same is None and (latest is None or (call_id and latest.get("id"))):
+            self._calls.append(same := {})
+        self._by_index[index] = found = same if same is not None else latest or self._calls[-1]
+        return found
 
     def body(self) -> Record:
         if not self._finish:
             raise Failure(Kind.TRANSIENT, "the stream ended early")
-        message = self._message | {"tool_calls": list(self._calls.values())}
+        message = self._message | {"content": self._content, "tool_calls": self._calls}
         return self._top | {"choices": [{"message": message, "finish_reason": self._finish}]}
+
+
+def _parts(content: Any) -> list[Any]:
+    """Content is a text or a list of parts, and in a stream may be each in turn."""
+    if isinstance(content, list | dict):
+        return content if isinstance(content, list) else [content]
+    return [] if content in (None, "") else [{"type": "text", "text": content}]
 
 
 def _merge(whole: Record, delta: Record) -> None:

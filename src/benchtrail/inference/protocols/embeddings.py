@@ -1,11 +1,9 @@
 """OpenAI's embeddings API. Of its two vectors, only their similarity is kept."""
 
-from collections.abc import Callable
 from typing import Any
 
-from benchtrail.images.refs import Ref
 from benchtrail.inference.failures import Failure, Kind
-from benchtrail.inference.protocols.base import Api, checked, with_origin
+from benchtrail.inference.protocols.base import Api, Encode, checked, with_origin
 from benchtrail.inference.replies import Served, Similarity, cosine
 from benchtrail.inference.requests import EmbeddingRequest
 from benchtrail.records import Record
@@ -17,12 +15,12 @@ class Embeddings(Api):
     def __init__(self, request: EmbeddingRequest) -> None:
         self._request = request
 
-    def body(self, url_of: Callable[[Ref], str]) -> Record:
+    def body(self, encode: Encode) -> Record:
         return {**self._request.params, "model": self._request.model, "input": self._request.texts}
 
     def read(self, body: Any) -> Served:
         try:
             first, second = (item["embedding"] for item in checked(body)["data"])
-            return with_origin(Similarity(cosine(first, second)), body)
+            return with_origin(Similarity(cosine(first, second)), body, self.usage(body))
         except (KeyError, TypeError, ValueError, ZeroDivisionError):
             raise Failure(Kind.TRANSIENT, "the reply does not hold two embeddings") from None

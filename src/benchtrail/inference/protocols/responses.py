@@ -1,0 +1,123 @@
+"""OpenAI's Responses API."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from benchtrail.inference.failures import Failure, Kind
+from benchtrail.inference.messages import Message, Text
+from benchtrail.inference.protocols import base
+from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
+from benchtrail.inference.replies import Completion, Served, Usage
+from benchtrail.records import Record
+
+LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+
+
+class Responses(ChatApi):
+    path = "/responses"
+
+    def body(self, encode: Encode) -> Record:
+        params = self.params("max_output_tokens")
+        if effort := params.pop("reasoning_effort", None):
+            params["reasoning"] = {"effort": effort} | params.get("reasoning", {})
+        if tools := params.get("tools"):
+            params["tools"] = list(map(_flat, tools))
+            params.setdefault("include", ["reasoning.encrypted_content"])  # as nothing is stored
+        items = [item for message in self.request.messages for item in _items(message, encode)]
+        body = {**params, "model": self.request.model, "input": items, "store": False}
+        return body | {"stream": True} if self.streams else body
+
+    def stream(self) -> "ResponseStream | None":
+        return ResponseStream() if self.streams else None
+
+    def read(self, body: Any) -> Served:
+        status, output = checked(body).get("status"), objects(body.get("output"))
+        if not isinstance(body.get("output"), list) or status in (
+            "failed",
+            "cancelled",
+            "queued",
+            "in_progress",
+        ):
+            raise Failure(Kind.TRANSIENT, f"the response is not finished ({status})")
+        parts = [
+            part for item in _of_type(output, "message") for part in objects(item.get("content"))
+        ]
+        text = text_of([*_of_type(parts, "output_text")])
+        refusal = "".join(text_of(part.get("refusal")) for part in _of_type(parts, "refusal"))
+        thoughts = (
+            text_of(part.get("text"))
+            for item in _of_type(output, "reasoning")
+            for part in objects(item.get("content") or item.get("summary"))
+        )
+        calls = [
+            base.tool_call(item.get("call_id"), item.get("name"), item.get("arguments"))
+            for item in _of_type(output, "function_call")
+        ]
+        reason = base.mapping(body.get("incomplete_details")).get("reason") or status
+        finish = "tool_calls" if calls and reason == "completed" else base.finish_reason(reason)
+        reply = Completion(text or refusal, "\n\n".join(filter(None, thoughts)), finish)
+        if calls:
+            reply.tool_calls, reply.echo = calls, {"output": output}
+        base.check_shapes(reply, output, {"message", "reasoning", "function_call"})
+        base.check_shapes(reply, parts, {"output_text", "refusal"})
+        return base.with_origin(reply, body, self.usage(body))
+
+    def usage(self, body: Any) -> Usage:
+        given = base.mapping(base.mapping(body).get("usage"))
+        renamed = {
+            name.replace("input", "prompt").replace("output", "completion"): count
+            for name, count in given.items()
+        }
+        return super().usage({"usage": renamed})
+
+
+class ResponseStream:
+    """Its last event holds the whole response."""
+
+    def __init__(self) -> None:
+        self._response: Record | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self._response is not None
+
+    def add(self, chunk: Any) -> bool:
+        if (kind := checked(chunk)["type"]) in LAST_EVENTS:
+            self._response = chunk["response"]
+        return self.finished or kind.endswith(".delta")
+
+    def body(self) -> Record:
+        if self._response is None:
+            raise Failure(Kind.TRANSIENT, "the stream ended early")
+        return self._response
+
+
+def _items(message: Message, encode: Encode) -> list[Record]:
+    if message.role == "tool":
+        return [
+            {
+                "type": "function_call_output",
+                "call_id": message.tool_call_id,
+                "output": message.text,
+            }
+        ]
+    if message.echo:  # reasoning items go back with their calls, untouched
+        return message.echo["output"]
+    if message.role != "user":
+        return [{"role": message.role, "content": message.text}]
+    content = [
+        {"type": "input_text", "text": part.text}
+        if isinstance(part, Text)
+        else {"type": "input_image", "image_url": encode(part.image).url, "detail": "auto"}
+        for part in message.parts
+    ]
+    return [{"role": "user", "content": content}]
+
+
+def _flat(tool: Record) -> Record:
+    """Unlike chat, this API holds a tool to its schema unless it is told not to."""
+    return {"type": "function", "strict": False, **tool["function"]} if "function" in tool else tool
+
+
+def _of_type(items: list[Record], kind: str) -> Iterator[Record]:
+    return (item for item in items if item.get("type") == kind)

@@ -1,0 +1,73 @@
+"""Anthropic's Message Batches. Only a batch's results tell whose it is."""
+
+from collections.abc import AsyncIterator
+from datetime import datetime
+from typing import IO, Any
+
+from benchtrail.inference.failures import from_response
+from benchtrail.inference.protocols.base import mapping
+from benchtrail.sending.batches.service import Result, Status
+from benchtrail.sending.batches.tickets import Ticket
+from benchtrail.sending.client import Client, quoted
+
+PATH = "/messages/batches"
+CLOCK_SLACK = 3600
+STATUSES = {  # that a result's error stands for
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+}
+
+
+class AnthropicBatches:
+    most_requests, most_bytes = 100_000, 256_000_000
+    frame = (b'{"requests": [', b",", b"]}")
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def entry(self, digest: str, path: str, body: bytes) -> bytes:
+        return b'{"custom_id": "%s", "params": %s}' % (digest.encode(), body)
+
+    async def upload(self, ticket: Ticket, content: IO[bytes]) -> list[str]:
+        return []
+
+    async def create(self, ticket: Ticket, content: IO[bytes]) -> str:
+        headers = {"Content-Type": "application/json"}
+        return (await self._client.call("POST", PATH, data=content, headers=headers))["id"]
+
+    async def candidates(self, ticket: Ticket) -> AsyncIterator[tuple[str, bool]]:
+        """Those of its size that were made since."""
+        query, since = {"limit": "100"}, (ticket.submitted or 0) - CLOCK_SLACK
+        while True:
+            page = await self._client.call("GET", PATH, params=query)
+            for batch in page["data"]:
+                if datetime.fromisoformat(batch["created_at"]).timestamp() < since:
+                    return
+                if sum(mapping(batch.get("request_counts")).values()) in (0, len(ticket.digests)):
+                    yield batch["id"], False
+            if not page.get("has_more"):
+                return
+            query["after_id"] = page["data"][-1]["id"]
+
+    async def status(self, batch: str) -> Status:
+        found = await self._client.call("GET", path := f"{PATH}/{quoted(batch)}")
+        state, was_cancelled = found["processing_status"], bool(found.get("cancel_initiated_at"))
+        # Not its `results_url`: the key goes to the model's own address alone.
+        return Status(state, state == "ended", was_cancelled, results=(f"{path}/results",))
+
+    def result(self, line: Any, params: tuple[str, ...]) -> Result:
+        digest, result = line["custom_id"], line["result"]
+        if result["type"] != "errored":
+            return Result(digest, result.get("message"))
+        error = mapping(result["error"].get("error")) or result["error"]
+        status = STATUSES.get(str(error.get("type")), 500)
+        return Result(digest, failure=from_response(status, error, {}, params))
+
+    async def clean_up(self, ticket: Ticket) -> None:
+        if ticket.batch:
+            await self._client.call("DELETE", f"{PATH}/{quoted(ticket.batch)}", may_be_gone=True)

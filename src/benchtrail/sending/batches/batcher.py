@@ -1,0 +1,247 @@
+"""Gets one model's requests answered in batches, and collects those that an earlier run left."""
+
+import asyncio
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import cast
+
+from benchtrail.errors import BenchtrailError, counted
+from benchtrail.images.probe import BadImage
+from benchtrail.inference import tokens
+from benchtrail.inference.answers import SampleFailed, next_need
+from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.protocols import api_for, reader_at
+from benchtrail.inference.requests import TOKEN_LIMITS, Computation, Request
+from benchtrail.sending.batches.anthropic import AnthropicBatches
+from benchtrail.sending.batches.desk import Desk, Stopped
+from benchtrail.sending.batches.openai import OpenAIBatches
+from benchtrail.sending.batches.packing import Pack
+from benchtrail.sending.batches.service import Result, Service, Status
+from benchtrail.sending.batches.tickets import Ticket, Tickets
+from benchtrail.sending.budget import Budget
+from benchtrail.sending.client import Client
+from benchtrail.sending.endpoint import Endpoint
+from benchtrail.sending.sender import Sender
+from benchtrail.sending.workload import Item
+from benchtrail.text import printable
+
+UNLIMITED_REPLY = 8192  # the tokens that `max_cost` sets aside where a request has no limit
+
+
+class Batcher:
+    """It works off the sender's queue. Without `batch`, it only collects, and leaves the rest."""
+
+    def __init__(self, sender: Sender, endpoint: Endpoint, budget: Budget, partition: str) -> None:
+        self._sender, self._endpoint, self._budget = sender, endpoint, budget
+        self._model, self._journal, self._partition = sender.model, endpoint.journal, partition
+        self._tickets = Tickets(self._journal, partition)
+        self._wanted: dict[str, list[Item]] = {}  # by digest
+        self._tries, self._refusals = Counter[str](), Counter[str]()
+        self._reserved: dict[str, float] = {}  # by the tickets of this run
+        self._shown: dict[str, str] = {}
+        self._cause = ""  # of the latest requests that came back unanswered
+        self._held_back: BenchtrailError | None = None  # why no more may be submitted
+        self._queue_limit: int | None = None  # requests that the account may have waiting
+
+    async def run(self, advance: Callable[[], None]) -> None:
+        self._advance = advance
+        try:
+            async with self._endpoint.client(self._model, self._partition) as client:
+                await self._work(client)
+        except Stopped:
+            self._say("its batches go on at the provider, and a later run collects them.")
+        except BenchtrailError as error:
+            self._sender.give_up(str(error))
+
+    async def _work(self, client: Client) -> None:
+        service: Service = (AnthropicBatches if self._model.api == "messages" else OpenAIBatches)(
+            client
+        )
+        desk = Desk(service, client, self._tickets, self._model, self._sender.channel.closing)
+        await desk.pause(0)
+        for check in {item.workload.check_weights for item in self._sender.queue}:
+            await asyncio.to_thread(check)
+        tickets = self._tickets.stored()
+        while True:
+            await self._take_stock()
+            tickets = [ticket for ticket in tickets if not await self._collect(ticket, desk)]
+            await self._take_stock()
+            awaited = self._wanted.keys() & {d for ticket in tickets for d in ticket.digests}
+            if self._model.batch and not self._held_back and not (self._queue_limit and awaited):
+                due = [digest for digest in self._wanted if digest not in awaited]
+                tickets += await self._submit(due, service, client, desk)
+            if not any(digest in self._wanted for ticket in tickets for digest in ticket.digests):
+                break
+            await desk.pause(self._model.poll_interval)
+        if self._wanted and self._model.batch:
+            raise self._held_back or self._budget.reached
+
+    async def _take_stock(self) -> None:
+        """Takes each sample as far as the journal allows, running its tools on the way."""
+        queue, self._wanted = self._sender.queue, defaultdict(list)
+        for item in [queue.popleft() for _ in range(len(queue))]:
+            try:
+                if await self._needs_request(item):
+                    queue.append(item)
+                    self._wanted[item.work.key.partition("-")[2]].append(item)
+            except SampleFailed as failure:
+                item.workload.failed[item.name] = str(failure)
+                self._advance()
+            except Exception as error:
+                item.workload.stop(error)
+
+    async def _needs_request(self, item: Item) -> bool:
+        workload = item.workload
+        while not workload.stopped:
+            if failure := workload.failed_requests.get(item.work.key):
+                raise SampleFailed(str(failure))
+            if item.work.key not in self._journal:
+                if not isinstance(work := item.work, Computation):
+                    return True
+                self._journal.add(work.key, (await asyncio.to_thread(work.run)).record())
+            if (following := next_need(workload.tasks[item.name])) is None:
+                self._advance()
+                break
+            item.work = following
+        return False
+
+    async def _submit(
+        self, due: list[str], service: Service, client: Client, desk: Desk
+    ) -> list[Ticket]:
+        tickets, pack = list[Ticket](), None
+        for digest in due[: self._queue_limit]:
+            await desk.pause(0)
+            item = self._wanted[digest][0]
+            request = cast(Request, item.work)
+            path = api_for(request, self._model).path
+            try:
+                reading = self._endpoint.reader.submit(client.body, request, item.workload.images)
+                entry = service.entry(digest, path, await asyncio.wrap_future(reading))
+            except BadImage as error:
+                self._fail(digest, Failure(Kind.SAMPLE, f"an image {error}"))
+                continue
+            if pack and (pack.path != path or not pack.has_room(entry)):
+                tickets.append(await self._hand_in(pack, desk))
+                pack = None
+            if (
+                self._held_back
+                or (cost := self._budget.reserve(request.key, _at_most(request))) is None
+            ):
+                break
+            pack = pack or Pack(service, path, service.most_requests, self._journal.root)
+            pack.add(digest, entry)
+            pack.reserved += cost
+        await self._take_stock()
+        return [*tickets, await self._hand_in(pack, desk)] if pack else tickets
+
+    async def _hand_in(self, pack: Pack, desk: Desk) -> Ticket:
+        pack.seal()
+        ticket = self._tickets.new(pack.path, pack.digests)
+        self._reserved[ticket.name] = pack.reserved
+        failure = await desk.submit(ticket, pack.content)
+        pack.close()
+        self._cause = str(failure or "")
+        if failure and failure.kind not in RETRIED:
+            remedy = failure.remedy or "Check that this address takes batches, or remove `batch`."
+            self._hold_back(f"the batch was refused: {failure}\n{remedy}")
+        size = counted(len(pack.digests), "request")
+        self._say(
+            f"submitting a batch failed ({failure})."
+            if failure
+            else f"submitted {size} as {ticket.batch}."
+        )
+        return ticket
+
+    async def _collect(self, ticket: Ticket, desk: Desk) -> bool:
+        """Whether the ticket is done with."""
+        batches = [] if ticket.is_collected else await desk.batches_of(ticket)
+        statuses = {batch: await desk.status(ticket, batch) for batch in batches}
+        for batch, status in statuses.items():
+            if self._shown.get(batch) != status.words:
+                self._shown[batch] = status.words
+                self._say(f"{batch}, of {counted(len(ticket.digests), 'request')}: {status.words}.")
+        if not all(status.is_over for status in statuses.values()):
+            return False
+        self._budget.release(self._reserved.get(ticket.name, 0))
+        asked = (items[0].work for items in self._wanted.values())
+        params = tuple({name for work in asked for name in getattr(work, "params", ())})
+        for batch, status in statuses.items():
+            self._cause = f"{batch}: {status.words}"
+            async for result in desk.results(ticket, status, params):
+                self._take(result, ticket)
+            ticket.files = tuple(dict.fromkeys([*ticket.files, *status.files]))
+            if batch == ticket.batch:
+                self._heed(status, ticket)
+        self._journal.sync()
+        await desk.close(ticket)
+        self._count_tries(ticket)
+        return True
+
+    def _take(self, result: Result, ticket: Ticket) -> None:
+        key, api, failure = (
+            f"{self._partition}-{result.digest}",
+            reader_at(ticket.path),
+            result.failure,
+        )
+        if result.body is not None and key not in self._journal:
+            try:
+                reply = api.read(result.body)
+            except Failure as unreadable:
+                failure = unreadable
+            else:
+                reply.latency, reply.batch = 0.0, True
+                self._journal.add(key, reply.record())
+                for item in self._wanted.get(result.digest, ()):
+                    item.workload.answers.fresh.add(key)
+            if ticket.name in self._reserved:  # else an earlier run answers for it
+                try:
+                    self._budget.charge(api.usage(result.body), in_batch=True)
+                except BenchtrailError as error:
+                    self._hold_back(str(error))
+        if failure and result.digest in self._wanted:
+            self._failed(result.digest, failure)
+
+    def _failed(self, digest: str, failure: Failure) -> None:
+        """A failure is scored as wrong only if it comes again, and is the sample's own."""
+        self._cause = str(failure)
+        if failure.is_vague and self._journal.has_answers(self._partition):
+            failure.kind = Kind.REFUSED
+        if failure.kind is Kind.FATAL:
+            self._hold_back(f"{failure}\n{failure.remedy}")
+        elif failure.kind not in RETRIED:
+            self._refusals[digest] += 1
+            if self._model.on_failure == "stop" or self._refusals[digest] > 1:
+                self._fail(digest, failure)
+
+    def _fail(self, digest: str, failure: Failure) -> None:
+        for item in self._wanted[digest]:
+            item.workload.failed_requests[item.work.key] = failure
+
+    def _heed(self, status: Status, ticket: Ticket) -> None:
+        if status.was_cancelled and ticket.name in self._reserved:
+            self._hold_back(f"{ticket.batch} was cancelled. Run again to send what it left.")
+        if status.is_too_large and len(ticket.digests) > 1:
+            self._queue_limit = len(ticket.digests) // 2
+            self._tries.subtract(ticket.digests)
+
+    def _count_tries(self, ticket: Ticket) -> None:
+        left = [d for d in ticket.digests if f"{self._partition}-{d}" not in self._journal]
+        self._tries.update(digest for digest in left if ticket.name in self._reserved)
+        if any(self._tries[d] - self._refusals[d] > self._model.retries for d in left):
+            self._hold_back(
+                f"its batches keep coming back unanswered ({self._cause}). Check them in the "
+                "provider's console, and run again."
+            )
+
+    def _hold_back(self, why: str) -> None:
+        """Batches that are on their way are paid for, so they are still collected."""
+        self._held_back = self._held_back or BenchtrailError(why)
+
+    def _say(self, words: str) -> None:
+        print(f"{self._sender.name}: {printable(words)}", file=sys.stderr, flush=True)
+
+
+def _at_most(request: Request) -> dict[str, float]:
+    limit = next(filter(None, map(request.params.get, TOKEN_LIMITS)), UNLIMITED_REPLY)
+    return {"prompt_tokens": tokens.in_prompt(request), "completion_tokens": limit}

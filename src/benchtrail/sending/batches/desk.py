@@ -1,0 +1,153 @@
+"""Sees one batch through, from its upload to its collection, and never submits it twice."""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+from typing import IO, TypeVar
+
+import tenacity
+
+from benchtrail import interrupts
+from benchtrail.config.schema import Model
+from benchtrail.errors import BenchtrailError, counted, warn
+from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.sending.batches.service import Result, Service, Status
+from benchtrail.sending.batches.tickets import Ticket, Tickets
+from benchtrail.sending.client import Client
+from benchtrail.sending.health import OUTAGE_TIMEOUT
+from benchtrail.sending.limits import pause
+
+T = TypeVar("T")
+SETTLE_SECONDS = 20  # after which a batch that the provider accepted must be in its list
+
+
+class Stopped(Exception):
+    """The run is ending. The ticket says how far things got."""
+
+
+class Desk:
+    def __init__(
+        self,
+        service: Service,
+        client: Client,
+        tickets: Tickets,
+        model: Model,
+        closing: asyncio.Event,
+    ) -> None:
+        self._service, self._client, self._tickets = service, client, tickets
+        self._model, self._closing = model, closing
+        self._candidates: dict[str, list[str]] = {}  # by ticket, where the id was never heard
+
+    async def submit(self, ticket: Ticket, content: Callable[[], IO[bytes]]) -> Failure | None:
+        """Gives what went wrong, if the batch may not exist. `batches_of` can then tell."""
+        try:
+            ticket.files = tuple(await self._service.upload(ticket, content()))
+            ticket.submitted = time.time()
+            self._tickets.save(ticket)
+            ticket.batch = await self._service.create(ticket, content())
+        except Failure as failure:
+            if failure.kind not in (Kind.TRANSIENT, Kind.BUSY):  # it was plainly not accepted
+                ticket.submitted = None
+            return failure
+        except (KeyError, TypeError):
+            return Failure(Kind.TRANSIENT, "the reply has no id")
+        finally:
+            self._tickets.save(ticket)
+        return None
+
+    async def batches_of(self, ticket: Ticket) -> list[str]:
+        """Its batch, or all that may be. None means that it was never made."""
+        if ticket.submitted and not ticket.batch and ticket.name not in self._candidates:
+            found = await self._search(ticket)
+            if not ticket.batch and (wait := ticket.submitted + SETTLE_SECONDS - time.time()) > 0:
+                await self.pause(wait)
+                found = await self._search(ticket)
+            self._candidates[ticket.name] = found
+        return [ticket.batch] if ticket.batch else self._candidates.get(ticket.name, [])
+
+    async def status(self, ticket: Ticket, batch: str) -> Status:
+        return await self._patiently(partial(self._service.status, batch), ticket)
+
+    async def results(
+        self, ticket: Ticket, status: Status, params: tuple[str, ...]
+    ) -> AsyncIterator[Result]:
+        """Those of the ticket's own requests. They pass through the disk, to spare memory."""
+        own = set(ticket.digests)
+        for path in status.results:
+            with tempfile.TemporaryFile(dir=self._tickets.file(ticket).parent) as file:
+                await self._patiently(partial(self._client.download, path, file), ticket)
+                file.seek(0)
+                for line in filter(bytes.strip, file):
+                    try:
+                        result = self._service.result(self._client.parse(line), params)
+                    except (KeyError, TypeError, AttributeError):
+                        raise self._lost(ticket, "a line of its results cannot be read") from None
+                    if result.digest in own:
+                        yield result
+
+    async def close(self, ticket: Ticket) -> None:
+        """Once its replies are safe in the journal."""
+        ticket.is_collected = True
+        self._tickets.save(ticket)
+        try:
+            await self._retrying(partial(self._service.clean_up, ticket))
+        except (Failure, KeyError, TypeError) as error:
+            left = ", ".join(ticket.files) or ticket.batch or f"the upload {ticket.name}"
+            warn(f"{left} could not be deleted at the provider ({error}). Delete it there.")
+        self._tickets.drop(ticket)
+
+    async def pause(self, seconds: float) -> None:
+        await pause(seconds, self._closing)
+        if self._closing.is_set() or interrupts.requested.is_set():
+            raise Stopped
+
+    async def _search(self, ticket: Ticket) -> list[str]:
+        async def listed() -> list[tuple[str, bool]]:
+            return [found async for found in self._service.candidates(ticket)]
+
+        found = await self._patiently(listed, ticket)
+        for batch in (batch for batch, is_certain in found if is_certain):
+            ticket.batch = batch
+            self._tickets.save(ticket)
+        others = {other.batch for other in self._tickets.stored() if other.name != ticket.name}
+        return [batch for batch, _ in found if batch not in others]
+
+    async def _patiently(self, call: Callable[[], Awaitable[T]], ticket: Ticket) -> T:
+        try:
+            return await self._retrying(call)
+        except Failure as failure:
+            raise self._lost(
+                ticket, f"the provider does not say what became of it ({failure})"
+            ) from None
+        except (KeyError, TypeError, ValueError):
+            raise self._lost(ticket, "the provider's reply about it cannot be read") from None
+
+    async def _retrying(self, call: Callable[[], Awaitable[T]]) -> T:
+        """For calls that cost nothing."""
+        patience = self._model.outage_timeout
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(
+                lambda e: isinstance(e, Failure) and e.kind in RETRIED
+            ),
+            stop=tenacity.stop_after_delay(OUTAGE_TIMEOUT if patience is None else patience),
+            wait=tenacity.wait_exponential(0.5, self._model.poll_interval),
+            sleep=self.pause,
+            reraise=True,
+        )
+        return await retrying(_awaited, call)
+
+    def _lost(self, ticket: Ticket, why: str) -> BenchtrailError:
+        size, when = counted(len(ticket.digests), "request"), time.gmtime(ticket.submitted)
+        found = ticket.batch or f"sent at {time.strftime('%Y-%m-%d %H:%M', when)} UTC"
+        return BenchtrailError(
+            f"a batch of {size} ({found}) may have been paid for, and {why}.\nNothing is sent "
+            "again. Check the key and the address, and run again. If the provider's console shows "
+            f"that there is no such batch, or that its results are gone, delete "
+            f"{self._tickets.file(ticket)}, and its requests are sent anew."
+        )
+
+
+async def _awaited(call: Callable[[], Awaitable[T]]) -> T:
+    return await call()

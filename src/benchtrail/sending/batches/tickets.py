@@ -1,0 +1,62 @@
+"""What this journal has handed to a provider. A ticket is on the disk before each step is taken,
+so that a run which is killed at any moment leaves enough to find the batch again."""
+
+import json
+import os
+from pathlib import Path
+
+from benchtrail import records
+from benchtrail.errors import BenchtrailError
+from benchtrail.inference.journal import Journal
+from benchtrail.records import Stored
+
+TOPIC = "batches"
+
+
+class Ticket(Stored):
+    name: str  # ours, and unique
+    path: str  # of the API that its requests are for
+    digests: list[str]  # the requests' keys, less their partition
+    files: tuple[str, ...] = ()  # at the provider, to be deleted; the first is the input
+    submitted: float | None = None  # when we began to ask for the batch
+    batch: str | None = None  # its id, once we have heard it
+    is_collected: bool = False
+
+
+class Tickets:
+    """Those of one model."""
+
+    def __init__(self, journal: Journal, partition: str) -> None:
+        self._journal, self._partition = journal, partition
+
+    def new(self, path: str, digests: list[str]) -> Ticket:
+        return self.save(Ticket(f"{self._partition}-{os.urandom(8).hex()}", path, digests))
+
+    def save(self, ticket: Ticket) -> Ticket:
+        self._journal.note(TOPIC, f"{ticket.name}.json", records.line(ticket), durable=True)
+        return ticket
+
+    def drop(self, ticket: Ticket) -> None:
+        self.file(ticket).unlink()
+
+    def file(self, ticket: Ticket) -> Path:
+        return self._journal.root / TOPIC / f"{ticket.name}.json"
+
+    def stored(self) -> list[Ticket]:
+        return list(map(_read, self._files()))
+
+    def exist(self) -> bool:
+        return bool(self._files())
+
+    def _files(self) -> list[Path]:
+        return sorted(self._journal.root.glob(f"{TOPIC}/{self._partition}-*.json"))
+
+
+def _read(path: Path) -> Ticket:
+    try:
+        return Ticket.of(records.check_format(json.loads(path.read_bytes()), str(path)))
+    except (ValueError, KeyError, TypeError):
+        raise BenchtrailError(
+            f"{path} is damaged, and stood for a batch that may have been paid for. Look for it in "
+            "the provider's console. Deleting the file has its requests sent again."
+        ) from None

@@ -1,0 +1,233 @@
+"""Batches fill the journal at half the price, and none is submitted twice."""
+
+import csv
+import itertools
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from benchtrail.errors import BenchtrailError
+from benchtrail.sending.batches import desk
+from benchtrail.sending.batches.anthropic import AnthropicBatches
+from benchtrail.sending.batches.openai import OpenAIBatches
+
+from support import ROOT
+from support.batches import Batches
+from support.endpoint import RESET, error
+from support.workspace import wait_until
+
+both = pytest.mark.parametrize("api", ["chat", "messages"])
+PRICES = {"input": 1000, "output": 10_000}  # a reply costs 0.2, or 0.1 in a batch
+# In a process of its own, and with several batches for six samples.
+RUN = """
+from pathlib import Path
+from benchtrail.sending.batches import anthropic, desk, openai
+from support.workspace import Workspace
+desk.SETTLE_SECONDS = 0
+openai.OpenAIBatches.most_requests = anthropic.AnthropicBatches.most_requests = 3
+Workspace(Path.cwd()).evaluate()
+"""
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    monkeypatch.setattr(desk, "SETTLE_SECONDS", 0)
+    yield (server := Batches().start())
+    server.stop()
+
+
+def evaluate(ws, provider, /, api="chat", count=6, **model):
+    return ws.configure(
+        benchmarks=ws.quiz(count), models={"m": provider.model(api, **model)}
+    ).evaluate()
+
+
+def billed_once(provider, count):
+    return list(provider.billed.values()) == [1] * count and not provider.files
+
+
+def is_creation(call):
+    return call.startswith("POST") and call.endswith("batches")
+
+
+@both
+def test_a_batch_costs_half_and_switching_it_off_is_free(ws, provider, api):
+    ws.configure(
+        benchmarks=ws.quiz(6), models={"m": provider.model(api, prices=PRICES, stream=True)}
+    )
+    in_batch = ws.benchtrail("plan", "--json")["cost"]
+    assert "submitted 6 requests" in ws.snakemake()
+    assert (ws.value(), provider.sizes, billed_once(provider, 6)) == (100, [6], True)
+    (cost,) = csv.DictReader((ws / "results/costs.csv").read_text().splitlines())
+    assert float(cost["cost"]) == 0.6 and "Every number follows" in ws.benchtrail("audit")
+    assert evaluate(ws, provider, api, batch=False, prices=PRICES) == []
+    ws.configure(models={"m": provider.model(api, batch=False, prices=PRICES, revision="2")})
+    assert ws.benchtrail("plan", "--json")["cost"] == pytest.approx(2 * in_batch)
+
+
+@both
+def test_a_kill_at_every_step_bills_each_reply_once(ws, provider, api, tmp_path):
+    def start(workspace):
+        env = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+        return subprocess.Popen([sys.executable, "-c", RUN], cwd=workspace.root, env=env)
+
+    def kill_at(step):
+        moments = itertools.count()
+
+        def hook(call):
+            if next(moments) == step:
+                running.kill()
+                running.wait()
+                return RESET
+
+        provider.before = provider.after = hook
+
+    rng = random.Random(1)
+    ws.configure(benchmarks=ws.quiz(6), models={"m": provider.model(api)})
+    for step in itertools.count():
+        provider.billed.clear()
+        kill_at(step)
+        if (running := start(copy := ws.copy(tmp_path / str(step)))).wait() == 0:
+            break
+        if rng.random() < 0.3:  # and again while it recovers
+            kill_at(rng.randrange(6))
+            (running := start(copy)).wait()
+        kill_at(-1)
+        copy.evaluate()
+        assert (step, copy.value(), billed_once(provider, 6)) == (step, 100, True)
+        assert not list(copy.root.glob(".benchtrail/journal/batches/*.json"))
+        provider.batches.clear()  # the next workspace asks the very same
+    assert step >= 16
+
+
+@both
+@pytest.mark.parametrize("moment", ["before", "after"])
+@pytest.mark.parametrize("reply", [RESET, error(502, "gateway"), {"object": "batch"}])
+def test_an_unclear_reply_to_the_submission_is_looked_into(ws, provider, api, moment, reply):
+    evaluate(ws, provider, api, params={"seed": 1})  # others of the same size are no match
+    provider.billed.clear()
+    once = iter([reply])
+    setattr(provider, moment, lambda call: next(once, None) if is_creation(call) else None)
+    evaluate(ws, provider, api)
+    assert billed_once(provider, 6)
+
+
+@both
+def test_where_that_cannot_be_found_out_it_stops(ws, provider, api):
+    provider.after = lambda call: RESET if is_creation(call) else None
+    provider.before = lambda call: error(403, "no") if call.startswith("GET") else None
+    for _ in range(2):
+        with pytest.raises(
+            BenchtrailError, match=r"(?s)may have been paid for.*batches/\w+-\w+\.json"
+        ):
+            evaluate(ws, provider, api)
+    provider.before = lambda call: None
+    evaluate(ws, provider, api)
+    assert provider.sizes == [6]
+
+
+@both
+def test_a_stopped_run_is_collected_even_without_batch(ws, provider, api):
+    provider.is_held = True
+    running = ws.configure(benchmarks=ws.quiz(6), models={"m": provider.model(api)}).launch()
+    wait_until(lambda: "in_progress" in (ws / "launched.log").read_text())
+    os.killpg(running.pid, signal.SIGINT)
+    running.wait()
+    provider.is_held = False
+    evaluate(ws, provider, api, batch=False)
+    assert (ws.value(), billed_once(provider, 6)) == (100, True)
+
+
+@both
+def test_only_what_expired_or_failed_is_sent_again(ws, provider, api):
+    fates = iter([None, None, error(500, "oops")])
+    provider.answer = lambda body: next(fates, "Answer: 1")
+    evaluate(ws, provider, api)
+    assert (provider.sizes, billed_once(provider, 6)) == ([6, 3], True)
+
+
+@both
+def test_an_outage_is_never_scored(ws, provider, api):
+    provider.answer = lambda body: error(500, "oops") if "Q1" in json.dumps(body) else "Answer: 1"
+    with pytest.raises(BenchtrailError, match="keep coming back unanswered"):
+        evaluate(ws, provider, api, on_failure="count_wrong", retries=1)
+    assert provider.sizes == [6, 1]
+
+
+@both
+def test_a_samples_own_failure_counts_when_it_comes_again(ws, provider, api):
+    provider.answer = lambda body: (
+        error(400, "too long") if "Q1" in json.dumps(body) else "Answer: 1"
+    )
+    with pytest.raises(BenchtrailError, match="q1: HTTP 400: too long"):
+        evaluate(ws, provider, api)
+    evaluate(ws, provider, api, on_failure="count_wrong")
+    assert (ws.row()["failed"], provider.sizes) == ("1", [6, 1, 1])
+
+
+def test_a_refused_parameter_stops_it(ws, provider):
+    provider.answer = lambda body: error(400, "Unsupported parameter: 'temperature'")
+    with pytest.raises(BenchtrailError, match="temperature: null"):
+        evaluate(ws, provider)
+    assert provider.sizes == [6] and not provider.files
+
+
+def test_a_full_queue_gets_smaller_batches(ws, provider):
+    provider.refuse_batch = lambda requests: len(requests) > 2 and "token_limit_exceeded"
+    evaluate(ws, provider, count=9, retries=0)
+    assert provider.sizes == [2, 2, 2, 2, 1] and billed_once(provider, 9)
+
+
+@both
+def test_batches_are_split_at_the_limit_of_bytes(ws, provider, api, monkeypatch):
+    for service in (OpenAIBatches, AnthropicBatches):
+        monkeypatch.setattr(service, "most_bytes", 1500)
+    evaluate(ws, provider, api)
+    assert len(provider.sizes) > 1 and billed_once(provider, 6)
+
+
+@pytest.mark.parametrize(
+    ("limit", "sizes"), [({"max_requests": 4}, [4]), ({"max_cost": 0.35}, [3])]
+)
+def test_limits_hold_before_submitting(ws, provider, limit, sizes):
+    with pytest.raises(BenchtrailError, match="reached its limit"):
+        evaluate(ws, provider, prices=PRICES, params={"max_tokens": 15}, **limit)
+    assert provider.sizes == sizes
+
+
+def test_episodes_go_turn_by_turn_and_judges_in_batches(ws, provider):
+    call = {
+        "name": "image_zoom_in_tool",
+        "arguments": {"image": "original_image", "bbox_2d": [0, 0, 500, 500]},
+    }
+
+    def answer(body):
+        if body["model"] == "j":
+            return "VERDICT: yes"
+        is_first = len(body["messages"]) == 2
+        return f"<tool_call>{json.dumps(call)}</tool_call>" if is_first else "<answer>1</answer>"
+
+    provider.answer = answer
+    armbench = {"source": "sample", "tools": True, "tasks": ["fine_grained_perception"]}
+    ws.configure(
+        benchmarks={"armbench": armbench} | ws.quiz(2, scorer="judge", judge="j"),
+        models={"m": provider.model()},
+        judges={"j": provider.model(model="j")},
+    ).evaluate()
+    episodes = len(ws.lines("scores", "armbench/m"))
+    assert provider.sizes == [episodes + 2, episodes, 2]
+    assert (ws.value(benchmark="quiz"), ws.value(metric="tool_calls")) == (100, 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "problem"),
+    [({"provider": "anthropic"}, "api: messages"), ({"provider": "gemini"}, "Remove it")],
+)
+def test_who_has_no_batches(ws, provider, model, problem):
+    with pytest.raises(BenchtrailError, match=problem):
+        evaluate(ws, provider, **model)
