@@ -126,10 +126,9 @@ class Project:
             text = templates.chosen(value, self.workspace)
         except BenchtrailError as error:
             raise self.error(keys, str(error)) from None
-        if keys[-1] == "prompt" and not templates.fields_in(text):
-            usual = self.benchmarks[keys[-2]].templates().values()
-            if any("question" in templates.fields_in(template) for template in usual):
-                raise self.error(keys, "the prompt leaves the question out. Add {question}.")
+        is_bare = keys[-1] == "prompt" and not templates.fields_in(text)
+        if is_bare and self.benchmarks[keys[-2]].has_questions():
+            raise self.error(keys, "the prompt leaves the question out. Add {question}.")
         return text
 
     def error(self, keys: Keys, problem: str) -> BenchtrailError:

@@ -210,12 +210,46 @@ def test_how_a_reply_ended(ws, serve, api, reply, status, note):
         ("responses", response({"type": "song"})),
         ("responses", response({"type": "message", "content": [{"type": "song"}]})),
         ("messages", message({"type": "song"})),
+        ("messages", message("Answer: 1")),
+        ("responses", response("Answer: 1")),
+        ("chat", completion([{"type": "text", "content": "1"}])),
+        ("chat", {"choices": [{"message": {"audio": {"transcript": "1"}}}]}),
     ],
 )
 def test_content_that_cannot_be_read_is_not_stored(ws, serve, api, reply):
     with pytest.raises(BenchtrailError, match="shape that benchtrail cannot read"):
         evaluate(ws, serve(reply), api=api)
     assert not list(ws.root.glob(".benchtrail/journal/*/*.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [
+        (response(said("See figure 2"), said("1")), "See figure 2\n\n1"),
+        (response({"type": "message", "content": "1"}), "1"),
+        (response(streamed=True), "x"),  # the last event leaves out what the deltas said
+    ],
+)
+def test_no_text_of_a_response_is_lost_or_run_together(ws, serve, reply, text):
+    stream = isinstance(reply, Raw)
+    assert evaluate(ws, serve(reply), api="responses", stream=stream)["response"] == text
+
+
+def test_a_rate_limit_within_a_stream_is_never_scored(ws, serve):
+    limited = response(streamed=True, status="failed", error={"code": "rate_limit_exceeded"})
+    endpoint = serve(lambda seen: limited if "Q1" in json.dumps(seen.body) else response(said("1")))
+    model = {"stream": True, "on_failure": "count_wrong", "retries": 1, "outage_timeout": 0}
+    with pytest.raises(BenchtrailError, match="keeps failing"):
+        evaluate(ws, endpoint, 4, api="responses", **model)
+
+
+@pytest.mark.parametrize(
+    ("sent", "own"), [("max_output_tokens", "max_tokens"), ("reasoning.effort", "reasoning_effort")]
+)
+def test_a_refused_parameter_is_named_as_in_the_config(ws, serve, sent, own):
+    refusal = Raw(400, {"error": {"message": "Invalid value.", "param": sent}})
+    with pytest.raises(BenchtrailError, match=f"Change `{own}` under"):
+        evaluate(ws, serve(refusal), api="responses", params={own: 8})
 
 
 def test_each_api_has_keys_of_its_own(ws, serve):

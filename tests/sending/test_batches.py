@@ -8,6 +8,8 @@ import random
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -18,11 +20,12 @@ from benchtrail.sending.batches.openai import OpenAIBatches
 
 from support import ROOT
 from support.batches import Batches
-from support.endpoint import RESET, error
+from support.endpoint import RESET, Raw, error
 from support.workspace import wait_until
 
 both = pytest.mark.parametrize("api", ["chat", "messages"])
 PRICES = {"input": 1000, "output": 10_000}  # a reply costs 0.2, or 0.1 in a batch
+FINAL_500 = Raw(500, {"error": "oops"}, {"x-should-retry": "false"})
 # In a process of its own, and with several batches for six samples.
 RUN = """
 from pathlib import Path
@@ -107,14 +110,57 @@ def test_a_kill_at_every_step_bills_each_reply_once(ws, provider, api, tmp_path)
 
 @both
 @pytest.mark.parametrize("moment", ["before", "after"])
-@pytest.mark.parametrize("reply", [RESET, error(502, "gateway"), {"object": "batch"}])
+@pytest.mark.parametrize("reply", [RESET, error(502, "gateway"), FINAL_500, {"object": "batch"}])
 def test_an_unclear_reply_to_the_submission_is_looked_into(ws, provider, api, moment, reply):
     evaluate(ws, provider, api, params={"seed": 1})  # others of the same size are no match
     provider.billed.clear()
     once = iter([reply])
     setattr(provider, moment, lambda call: next(once, None) if is_creation(call) else None)
+    with suppress(*[BenchtrailError] * (reply is FINAL_500)):
+        evaluate(ws, provider, api)
     evaluate(ws, provider, api)
     assert billed_once(provider, 6)
+
+
+def test_a_batch_that_is_listed_late_is_waited_for(ws, provider, monkeypatch):
+    monkeypatch.setattr(desk, "SETTLE_SECONDS", 0.1)
+    provider.after = lambda call: time.sleep(0.2) or RESET if is_creation(call) else None
+    once = iter([{"data": []}])
+    provider.before = lambda call: next(once, None) if call == "GET /messages/batches" else None
+    evaluate(ws, provider, "messages")
+    assert provider.sizes == [6]
+
+
+@both
+def test_results_that_fall_short_are_not_bought_again(ws, provider, api):
+    provider.before = lambda call: (
+        Raw(200, b"\n") if call.endswith(("content", "results")) else None
+    )
+    with pytest.raises(BenchtrailError, match="only 0 of its 6 replies"):
+        evaluate(ws, provider, api)
+    assert "Batches with 6 requests are on their way" in ws.benchtrail("plan")
+    provider.before = lambda call: None
+    evaluate(ws, provider, api)
+    assert billed_once(provider, 6)
+
+
+@both
+@pytest.mark.parametrize("batch", [True, False])
+def test_two_entries_of_one_model_share_their_batches(ws, provider, api, batch):
+    models = {"a": provider.model(api, batch=batch), "b": provider.model(api)}
+    ws.configure(benchmarks=ws.quiz(6), models=models).evaluate()
+    assert billed_once(provider, 6)
+
+
+@both
+def test_two_entries_of_one_model_collect_in_a_later_run(ws, provider, api):
+    provider.before = lambda call: error(403, "no") if call.startswith("GET") else None
+    models = {name: provider.model(api, params={"seed": at}) for at, name in enumerate("ab")}
+    with pytest.raises(BenchtrailError):
+        ws.configure(benchmarks=ws.quiz(6), models=models).evaluate()
+    provider.before = lambda call: None
+    ws.evaluate()
+    assert billed_once(provider, 12)
 
 
 @both
@@ -160,6 +206,16 @@ def test_an_outage_is_never_scored(ws, provider, api):
 
 
 @both
+@pytest.mark.parametrize(("said", "answered"), [("unable", 0), ("unable", 5), ("too long", 0)])
+def test_nor_is_a_model_that_refuses_everything(ws, provider, api, said, answered):
+    evaluate(ws, provider, api, 3)
+    fates = iter(["Answer: 1"] * answered)
+    provider.answer = lambda body: next(fates, error(400, said))
+    with pytest.raises(BenchtrailError, match="itself seems at fault"):
+        evaluate(ws, provider, api, 30, on_failure="count_wrong")
+
+
+@both
 def test_a_samples_own_failure_counts_when_it_comes_again(ws, provider, api):
     provider.answer = lambda body: (
         error(400, "too long") if "Q1" in json.dumps(body) else "Answer: 1"
@@ -180,7 +236,14 @@ def test_a_refused_parameter_stops_it(ws, provider):
 def test_a_full_queue_gets_smaller_batches(ws, provider):
     provider.refuse_batch = lambda requests: len(requests) > 2 and "token_limit_exceeded"
     evaluate(ws, provider, count=9, retries=0)
-    assert provider.sizes == [2, 2, 2, 2, 1] and billed_once(provider, 9)
+    assert sorted(provider.sizes) == [1, 2, 2, 2, 2] and billed_once(provider, 9)
+
+
+def test_batches_grow_again_once_the_queue_is_free(ws, provider):
+    refusals = iter(["token_limit_exceeded"] * 4)
+    provider.refuse_batch = lambda requests: next(refusals, None)
+    evaluate(ws, provider, count=30)
+    assert provider.sizes == [1, 2, 4, 8, 15]
 
 
 @both

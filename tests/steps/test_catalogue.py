@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -222,6 +223,40 @@ def test_a_users_entry_is_a_benchmark_whose_edits_flow_through(ws, endpoint):
         ws.project()
     assert "Mine" in (ws / "results/leaderboard.md").read_text()
     assert "sha256" in ws.benchtrail("trace", "mine", "m")  # which needs no entry but the receipts'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ("{question}", "{question", "leaves the question out"),
+        ("scorer: number", "rule: chartqa\nheadline: tolerant_accuracy", "Rename `headline`"),
+    ],
+)
+def test_a_slip_in_a_users_entry_is_refused(ws, endpoint, old, new, problem):
+    ws.write("config/mine.yaml", OWN.replace(old, new))
+    ws.configure(
+        benchmarks={"mine": {"type": "mine.yaml", "source": "quiz"}}, models={"m": endpoint.model()}
+    )
+    with pytest.raises(BenchtrailError, match=problem):
+        ws.project()
+
+
+def test_a_column_that_no_row_has_is_named(ws, endpoint, capsys):
+    ws.quiz()
+    entry = OWN.replace('"Say: {question}"', '["{hnit} {question}", "{question}"]')
+    ws.write("config/mine.yaml", entry + "slices: {country: countri}\n")
+    ws.configure(
+        benchmarks={"mine": {"type": "mine.yaml", "source": "quiz"}}, models={"m": endpoint.model()}
+    ).evaluate()
+    assert re.findall(r"no row of .* has '(\w+)'", capsys.readouterr().err) == ["countri", "hnit"]
+
+
+@pytest.mark.parametrize(("reply", "score"), [("B", 100), ("", 0), ("...", 0)])
+def test_a_blank_option_keeps_its_place(ws, serve, reply, score):
+    files = {f"data/test{SHARD}": [ASKED | {"options": ["cat", "", "dog"], "answer": "1"}]}
+    ws.configure(benchmarks=release(ws, "ai2d", files), models={"m": serve(reply).model()})
+    ws.evaluate()
+    assert ws.value() == score
 
 
 def test_the_listing(ws):

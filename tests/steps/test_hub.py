@@ -75,6 +75,11 @@ def test_a_partial_download_fails_by_name_and_resumes(ws, hub):
     assert len(hub.fetched) == len(set(hub.fetched)) == 8
 
 
+def test_a_limit_on_downloads_is_told_in_the_hubs_words(ws, hub):
+    hub.refuse = lambda method, name: (402, {"X-Error-Message": "egress quota used"})
+    assert "egress quota used" in download(ws, 3)
+
+
 def test_a_gated_repo_and_a_wrong_revision_say_what_to_do(ws, hub):
     asked = []
     hub.refuse = lambda method, name: asked.append(name) or (401, {"X-Error-Code": "GatedRepo"})

@@ -110,6 +110,7 @@ class Batches(Server):
                 raw = said if isinstance(said, Raw) else Raw(200, completion(said))
                 line |= {"response": {"status_code": raw.status, "body": raw.body}, "error": None}
             output["output_file_id" if isinstance(said, str) else "error_file_id"].append(line)
+        batch["request_counts"] = {"completed": len(output["output_file_id"])}
         return batch | {
             key: self._file(_lines(held)) if held else None for key, held in output.items()
         }
@@ -132,7 +133,7 @@ class Batches(Server):
         return {
             "created_at": datetime.now(UTC).isoformat(),
             "processing_status": "ended",
-            "request_counts": {"succeeded": len(lines)},
+            "request_counts": Counter(line["result"]["type"] for line in lines),
             "content": _lines(lines),
         }
 
@@ -156,7 +157,8 @@ class Handler(BaseHTTPRequestHandler):
             raw = reply if isinstance(reply, Raw) else Raw(200, reply)
             body = raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()
             self.send_response(raw.status)
-            self.send_header("Content-Length", str(len(body)))
+            for name, value in {**dict(raw.headers), "Content-Length": str(len(body))}.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
 

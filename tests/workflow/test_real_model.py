@@ -16,13 +16,13 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-@pytest.mark.parametrize("from_folder", [False, True])
-def test_the_default_model_reads_a_picture(ws, from_folder):
+@pytest.mark.parametrize(("from_folder", "api"), [(False, "responses"), (True, "chat")])
+def test_the_default_model_reads_a_picture(ws, from_folder, api):
     from benchtrail.benchmarks import drawing
 
     ws.config = yaml.safe_load((ws / "config/config.yaml").read_text())
+    (model := ws.config["models"]["smolvlm"])["api"] = api
     if from_folder:
-        model = ws.config["models"]["smolvlm"]
         snapshot = local_model._download(model["model"], model.pop("revision"))
         (folder := ws / "runs/SmolVLM-256M-Instruct").parent.mkdir()
         folder.symlink_to(snapshot)

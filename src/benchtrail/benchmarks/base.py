@@ -15,6 +15,7 @@ from benchtrail.errors import BenchtrailError
 from benchtrail.images.refs import Ref
 from benchtrail.inference.judging import Question
 from benchtrail.records import Record
+from benchtrail.templates import fields_in
 from benchtrail.workspace import Workspace
 
 T = TypeVar("T")
@@ -152,6 +153,10 @@ class Benchmark(ABC):
     def templates(self) -> dict[str, str]:
         """The text of every template that `prompt` uses. `main` is what a user can replace."""
         return {"main": "{question}"}
+
+    def has_questions(self) -> bool:
+        """In words, which a user's own prompt must then place."""
+        return any("question" in fields_in(text) for text in self.templates().values())
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
         """`sample` comes without its answer."""

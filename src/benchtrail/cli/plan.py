@@ -5,9 +5,11 @@ from argparse import Namespace
 from benchtrail.cli import output
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.history import conflicts
+from benchtrail.inference.journal import Journal
 from benchtrail.project import Project
 from benchtrail.provenance import staleness
 from benchtrail.provenance.jobs import Jobs
+from benchtrail.sending.batches import tickets
 from benchtrail.steps import entry
 from benchtrail.text import number
 from benchtrail.workflow import guard, plan
@@ -36,6 +38,12 @@ def main(given: Namespace) -> int:
     output.say(*output.table(["benchmark", "model", "asks", "answered", "to send", "cost"], shown))
     costing = "" if cost is None else f", costing about {cost:.2f}"
     output.say("", f"{answered:,} answered; {counted(to_send, 'request')} to send{costing}.")
+    if waiting := tickets.on_their_way(Journal(project.workspace)):
+        held = counted(sum(len(ticket.digests) for ticket in waiting), "request")
+        output.say(
+            f"Batches with {held} are on their way, and are not sent again. A run collects them "
+            "if the model and its address are still in the config."
+        )
     if unpriced := sorted({row.endpoint for row in rows if row.to_send and row.cost is None}):
         output.say(f"No cost is known for {', '.join(unpriced)}: add `prices`.")
     if ours := _in_our_wording(project):

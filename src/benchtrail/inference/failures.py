@@ -31,6 +31,7 @@ class Failure(Exception):
     def __init__(self, kind: Kind, message: str, wait: float = 0, remedy: str = "") -> None:
         super().__init__(message)
         self.kind, self.wait, self.remedy = kind, wait, remedy
+        self.status = 0  # of the HTTP reply, if one came
         self.about_params = False  # other parameters may be accepted
         self.is_vague = False  # it is fatal only if no request has succeeded
         self.usage: Mapping[str, float] = {}  # billed although no reply came of it
@@ -76,6 +77,12 @@ BAD_PARAMETER = _any_of(
 LIMIT_TOO_HIGH = _any_of(
     r"tokens.{0,20}too large: (\d+).{0,80}(?:supports at most|length is) (\d+)"
 )
+SENT_AS = {  # by Responses and Messages
+    "max_tokens": ("max_output_tokens",),
+    "max_completion_tokens": ("max_output_tokens",),
+    "reasoning_effort": ("reasoning.effort", "output_config.effort"),
+    "stop": ("stop_sequences",),
+}
 WEB_PAGE = _any_of(r"^<(!doctype|html)")
 
 
@@ -92,10 +99,9 @@ def from_response(
     wait = _retry_after(headers, words)
     if status == 200 and str(error.get("code")).isdigit():
         status = int(error["code"])
-    mentioned = (
-        p for p in params if p == error.get("param") or re.search(rf"\b{re.escape(p)}\b", said)
+    parameter = next(
+        (p for p in params if _mentions(f"{error.get('param') or ''} {said}", p)), None
     )
-    parameter = next(mentioned, None)
 
     def fatal(remedy: str) -> Failure:
         return Failure(Kind.FATAL, message, remedy=remedy)
@@ -125,10 +131,15 @@ def from_response(
     if status in (404, 405) or NO_MODEL.search(words) or (status == 200 and WEB_PAGE.match(said)):
         return fatal("Check `model`, and that `base_url` ends as the provider says (often /v1).")
     if parameter or BAD_PARAMETER.search(words):
-        refusal = fatal(_parameter_remedy(parameter, words))
+        refusal = fatal(_parameter_remedy(parameter, f"{words} {error.get('param')}"))
         refusal.about_params, refusal.is_vague = True, not parameter
         return refusal
     return Failure(Kind.TRANSIENT if status == 200 else Kind.REFUSED, message, wait)
+
+
+def _mentions(words: str, parameter: str) -> bool:
+    names = (parameter, *SENT_AS.get(parameter, ()))
+    return any(re.search(rf"\b{re.escape(name)}\b", words) for name in names)
 
 
 def _of_cause(cause: Cause, message: str, wait: float) -> Failure:
@@ -151,7 +162,8 @@ def _parameter_remedy(name: str | None, words: str) -> str:
     other = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
     if name is None:
         return "If this is about the request, check `params` and that the model takes images."
-    if name in other and BAD_PARAMETER.search(words) and not LIMIT_TOO_HIGH.search(words):
+    is_misnamed = BAD_PARAMETER.search(words) and not LIMIT_TOO_HIGH.search(words)
+    if name in other and is_misnamed and "max_output_tokens" not in words:
         return f"Set `token_limit_name: {other[name]}` for this model."
     if name.startswith("stream"):
         return "Set `stream: false` for this model."

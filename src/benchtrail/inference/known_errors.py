@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 
 class Cause(enum.Enum):
-    """The value is the remedy, for a cause that no further request can get past."""
+    """The value is the remedy."""
 
     NO_CREDIT = "Add credit or raise the spending limit, then run again."
     ACCOUNT_LIMIT = (
@@ -20,8 +20,8 @@ class Cause(enum.Enum):
     NEEDS_RESPONSES = "Set `api: responses` for this model."
     NEEDS_TOOL_FLAGS = "Start the server with the flags that it names, or set `tools: true`."
     LIMIT_TOO_HIGH = "Lower `max_tokens` under `params`."
-    RATE_LIMIT = enum.auto()
-    SAMPLES_OWN = enum.auto()
+    RATE_LIMIT = "Wait."
+    SAMPLES_OWN = "Go on with the other samples."
 
 
 class Known(NamedTuple):
@@ -43,6 +43,7 @@ KNOWN = {
         Known("usage_limit_exceeded", Cause.NO_CREDIT),
         Known("billing_hard_limit", Cause.NO_CREDIT),
         Known("request too large for", Cause.ACCOUNT_LIMIT, 429),
+        Known("rate_limit_exceeded", Cause.RATE_LIMIT, 200),  # within a stream
         Known("/v1/responses instead", Cause.NEEDS_RESPONSES),
         Known("only supported in v1/responses", Cause.NEEDS_RESPONSES),
         Known("use /v1/responses", Cause.NEEDS_RESPONSES),
@@ -52,6 +53,7 @@ KNOWN = {
         Known("_spend_limit_reached", Cause.NO_CREDIT),
         Known("credit balance", Cause.NO_CREDIT),
         Known("api usage limit", Cause.NO_CREDIT),
+        Known("rate_limit_error", Cause.RATE_LIMIT, 200),
     ],
     "Gemini": [Known("perday", Cause.NO_CREDIT)],
     "OpenRouter": [

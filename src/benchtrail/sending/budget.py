@@ -34,9 +34,11 @@ class Budget:
             for name, limit in self._limits.items():
                 after = spent[name] + more[name.rpartition("_")[2]]
                 if after > limit or (name.endswith("cost") and spent[name] >= limit):
+                    aside = spent[f"{name} set aside"]
+                    of_which = f", of which {aside:.2g} is set aside for batches" * (aside > 1e-9)
                     self.reached = BenchtrailError(
-                        f"this run reached its limit ({name} {limit:g}). Run again to go on from "
-                        "here, or raise the limit."
+                        f"this run reached its limit ({name} {limit:g}{of_which}). Run again to go "
+                        "on from here, or raise the limit."
                     )
                     if cost > limit and name.endswith("cost"):
                         self.reached = BenchtrailError(
@@ -52,11 +54,13 @@ class Budget:
         cost = self._prices.cost(usage, in_batch=True) if self._prices else 0
         with suppress(BenchtrailError):
             self.admit(key, cost)
+            self._spend(cost, " set aside")
             return cost
         return None
 
     def release(self, cost: float) -> None:
         self._spend(-cost)
+        self._spend(-cost, " set aside")
 
     def charge(self, usage: Mapping[str, float] | None, in_batch: bool = False) -> None:
         if not self._prices or not any(name.endswith("cost") for name in self._limits):
@@ -68,8 +72,8 @@ class Budget:
             )
         self._spend(usage.get("cost", self._prices.cost(usage, in_batch)))
 
-    def _spend(self, cost: float) -> None:
-        if limited := [name for name in self._limits if name.endswith("cost")]:
+    def _spend(self, cost: float, suffix: str = "") -> None:
+        if limited := [name + suffix for name in self._limits if name.endswith("cost")]:
             with self._ledger() as spent:
                 spent.update(dict.fromkeys(limited, cost))
 

@@ -138,8 +138,9 @@ class Client:
             failure = from_response(response.status, "the rest was lost", response.headers)
             if failure.kind is Kind.REFUSED:
                 failure.kind = Kind.TRANSIENT
-            return failure
-        failure = from_response(response.status, said, response.headers, names)
+        else:
+            failure = from_response(response.status, said, response.headers, names)
+        failure.status = response.status
         if response.status == 401 and not self._key:
             failure.remedy += " This entry names none, so no key was sent."
         if response.status in (404, 405):

@@ -16,6 +16,11 @@ FIRST_PROBE, SLOWEST_PROBE = 0.25, 10  # seconds
 # So many failures in a row are an outage. Refusals are more often the samples' own.
 ERRORS_IN_A_ROW, REFUSALS_IN_A_ROW = 8, 32
 LAST_FEW = 8  # where no more are left to send, nothing can tell whose fault it is
+AT_FAULT = "The endpoint itself seems at fault. Check it and its address, and run again."
+IF_OWN_FAULT = (
+    "If these samples do fail for reasons of their own, set `on_failure: count_wrong` and run once "
+    "with BENCHTRAIL_ACCEPT_FAILED=1."
+)
 
 
 class Outage:
@@ -99,12 +104,7 @@ class Health:
         """Why the model is given up, and what to do."""
         waited = outage.deadline - outage.began
         how_long = f" after {waited:g} s (`outage_timeout`)" if waited else ""
-        remedy = "The endpoint itself seems at fault. Check it and its address, and run again."
-        if outage.cause.kind not in RETRIED:
-            remedy += (
-                " If these samples do fail for reasons of their own, set `on_failure: count_wrong` "
-                "and run once with BENCHTRAIL_ACCEPT_FAILED=1."
-            )
+        remedy = AT_FAULT if outage.cause.kind in RETRIED else f"{AT_FAULT} {IF_OWN_FAULT}"
         where = self.model.base_url or "the server"
         return f"{where} keeps failing{how_long}: {outage.cause}\n{remedy}"
 

@@ -40,11 +40,19 @@ class Pool:
         # The run's judges, or an old workspace's other cells, are sent to by other jobs.
         endpoint.rate.last_start = float(run.noted("pace", address) or 0)
         senders, runs = {}, {}
-        for name, own in by_model.items():
+        partitions = {own[0].partition for own in by_model.values()}
+        batched = {own[0].partition for own in by_model.values() if own[0].model.batch}
+        tickets = {one: Tickets(self._journal, one) for one in partitions if one}
+        # A batch that is on its way is collected even if `batch` has since been switched off.
+        tickets = {one: held for one, held in tickets.items() if one in batched or held.exist()}
+        # Batches go first, so that another entry of the same model can see what they hold.
+        for name, own in sorted(by_model.items(), key=lambda pair: not pair[1][0].model.batch):
             who, model = f"{address} {name} {own[0].model.model}", own[0].model
             budget = Budget(name, model, self._config, run)
             sender = senders[who] = Sender(own, endpoint, budget)
-            runs[sender] = partial(_run, sender, endpoint, budget, own[0].partition)
+            runs[sender] = partial(
+                _run, sender, endpoint, budget, tickets.get(own[0].partition or "")
+            )
             if why := run.noted("given up", who):
                 senders[who].stop(why)
         watching = asyncio.create_task(_watch(list(senders.values())))
@@ -65,19 +73,13 @@ async def _run(
     sender: Sender,
     endpoint: Endpoint,
     budget: Budget,
-    partition: str | None,
+    tickets: Tickets | None,
     advance: Callable[[], None],
 ) -> None:
-    """A batch that is on its way is collected even if `batch` has since been switched off."""
-    wants_batches = sender.model.batch and sender.queue
-    if (
-        partition
-        and not sender.stopped
-        and (wants_batches or Tickets(endpoint.journal, partition).exist())
-    ):
+    if tickets and not sender.stopped and (sender.queue or tickets.exist()):
         from benchtrail.sending.batches.batcher import Batcher
 
-        await Batcher(sender, endpoint, budget, partition).run(advance)
+        await Batcher(sender, endpoint, budget, tickets).run(advance)
     await sender.run(advance)
 
 

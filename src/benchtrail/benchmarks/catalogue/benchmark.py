@@ -16,7 +16,7 @@ from benchtrail.benchmarks.reading import read_number
 from benchtrail.config.schema import DATA, SCORER, ExtractedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault, Row, is_nested
-from benchtrail.errors import suggest
+from benchtrail.errors import suggest, warn
 from benchtrail.records import Record
 from benchtrail.templates import chosen, fields_in
 
@@ -82,7 +82,16 @@ class CatalogueBenchmark(Benchmark):
                 "release there, or choose others with `tasks`."
             )
         table = self.entry.table(task, file)
-        return load.samples(release, table, self._used, partial(self._complete, task))
+        texts = [] if self.settings.prompt else self.entry.prompts_of(task)
+        fields, slices = set().union(*map(fields_in, texts)), set(self.entry.slices)
+        for sample in load.samples(release, table, self._used, partial(self._complete, task)):
+            fields, slices = fields - sample.fields.keys(), slices - sample.slices.keys()
+            yield sample
+        for column in sorted(fields | {self.entry.slices[name].column for name in slices}):
+            warn(f"{self.name}: no row of {file} has '{column}', which its entry names.")
+
+    def has_questions(self) -> bool:
+        return any(map(self.entry.has_question, self.settings.tasks or self.tasks))
 
     def _complete(self, task: str, row: Row, sample: Sample) -> None:
         sample.task = task

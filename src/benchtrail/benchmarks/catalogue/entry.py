@@ -7,8 +7,10 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from benchtrail.benchmarks.catalogue.rules import RULES
 from benchtrail.benchmarks.custom.settings import Columns, CustomSettings, Scorer, TableSettings
+from benchtrail.benchmarks.extraction import TOLERANT
 from benchtrail.config.schema import Count, Names, Section, Text
 from benchtrail.errors import suggest
+from benchtrail.templates import fields_in
 
 
 class Slice(Section):
@@ -28,7 +30,7 @@ class Slice(Section):
 
     def label(self, cell: str) -> str:
         found = re.search(self.pattern, cell) if self.pattern else None
-        label = found[1] if found else cell
+        label = (found and found[1]) or cell
         return next((group for group, held in self.groups.items() if label in held), label)
 
 
@@ -69,7 +71,15 @@ class Entry(TableSettings):
             raise ValueError("an entry has no judge. Use `type: custom` for `scorer: judge`.")
         if "average" in self.tasks:
             raise ValueError("`average` cannot be the name of a task. Rename it.")
+        if self.rule and self.headline == TOLERANT:
+            raise ValueError(f"{TOLERANT} stands beside the rule's figure. Rename `headline`.")
+        for task in (task for task in self.tasks if self.has_question(task)):
+            if not all(map(fields_in, self.prompts_of(task))):
+                raise ValueError(f"a prompt of {task} leaves the question out. Add {{question}}.")
         return self
+
+    def has_question(self, task: str) -> bool:
+        return (self.tasks[task].columns or self.columns).question is not False
 
     def table(self, task: str, file: str | None = None) -> CustomSettings:
         """The task as a custom benchmark, whose loader and scorers then serve."""

@@ -34,7 +34,8 @@ def options(row: Row, settings: CustomSettings, question: str) -> Options:
         found, labels = [cells.text(row, column, "") for column in columns], []
     while found and not found[-1]:
         found.pop()
-    if len(found) == 1 or len(found) > len(LETTERS) or not all(found):
+    is_list = len(columns) == 1 and isinstance(structured(row.get(columns[0])), list)
+    if len(found) == 1 or len(found) > len(LETTERS) or not (all(found) or is_list):
         raise row.fault("give 2 to 26 options with no gap: as a list, or separated by `|`.")
     if settings.scorer == "choice" and not found and not _has_options(question):
         raise row.fault(

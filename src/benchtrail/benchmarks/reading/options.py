@@ -34,7 +34,7 @@ class Options:
     def with_text(self, text: str) -> set[str]:
         """Those that the text is, in the strictest sense in which any is."""
         for form in (plain, normalised, formula, lambda one: ARTICLE.sub("", normalised(one))):
-            if same := {letter for letter, own in self.written.items() if form(own) == form(text)}:
+            if same := {at for at, own in self.written.items() if own and form(own) == form(text)}:
                 return same
         return set()
 

@@ -78,6 +78,11 @@ class ChatApi(Api):
         return {token_limit if name in TOKEN_LIMITS else name: value for name, value in given}
 
 
+def with_effort(settings: Any, effort: Any) -> Any:
+    """Settings of a wrong shape go as they are, for the provider to refuse by name."""
+    return {"effort": effort} | settings if isinstance(settings, dict) else settings
+
+
 def checked(body: Any) -> Record:
     """Some providers report an error with status 200."""
     if (
@@ -106,13 +111,24 @@ def tool_call(call_id: Any, name: Any, arguments: Any) -> Record:
     return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
-def check_shapes(reply: Completion, parts: list[Any], known: Collection[str | None]) -> None:
+def check_shapes(reply: Completion, parts: list[Any], known: Collection[str]) -> None:
     """Content that we cannot read must not pass for an empty reply."""
-    kinds = (part.get("type") if isinstance(part, dict) else type(part).__name__ for part in parts)
-    unknown = [str(kind) for kind in kinds if not isinstance(kind, str | None) or kind not in known]
+    unknown = [shape for shape in map(_shape, parts) if shape not in known]
     if unknown and not (reply.response or reply.tool_calls):
         problem = f"the reply's content has a shape that benchtrail cannot read ({unknown[0][:40]})"
         raise Failure(Kind.REFUSED, problem)
+
+
+def _shape(part: Any) -> str:
+    kind = str(part.get("type")) if isinstance(part, dict) else type(part).__name__
+    return f"{kind} without its text" if kind.endswith("text") and "text" not in part else kind
+
+
+def parts_of(content: Any, kind: str = "text") -> list[Any]:
+    """Content is a text or a list of parts, and in a stream may be each in turn."""
+    if isinstance(content, list | dict):
+        return content if isinstance(content, list) else [content]
+    return [] if content in (None, "") else [{"type": kind, "text": content}]
 
 
 def with_origin(reply: Served, body: Record, usage: Usage) -> Served:

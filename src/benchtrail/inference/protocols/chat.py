@@ -39,7 +39,7 @@ class ChatCompletions(ChatApi):
             message = {}  # all of the budget went to thinking, or the text was withheld
         if not isinstance(message, dict) or finish in ("error", "abort"):
             raise Failure(Kind.TRANSIENT, "the reply has no finished message")
-        parts = _parts(message.get("content"))
+        parts = base.parts_of(message.get("content"))
         thoughts = "".join(text_of(part.get("thinking")) for part in objects(parts))
         said = [part for part in objects(parts) if part.get("type") not in THINKING]
         thoughts += text_of([part for part in objects(parts) if part.get("type") in THINKING])
@@ -52,7 +52,8 @@ class ChatCompletions(ChatApi):
             reply.tool_calls = [call for call in calls if isinstance(call, dict)]
             # Providers sign their tool turns with fields of their own, and want them back.
             reply.echo = {k: v for k, v in message.items() if v and k not in READ_FROM_MESSAGE}
-        base.check_shapes(reply, parts, ("text", "refusal", *THINKING))
+        sound = [{"type": "audio"}] if message.get("audio") else []
+        base.check_shapes(reply, parts + sound, ("text", "refusal", *THINKING))
         return base.with_origin(reply, body, self.usage(body))
 
 
@@ -77,7 +78,7 @@ class ChatStream:
         calls = delta.pop("tool_calls", None) or []
         for call in calls:
             _merge(self._call_for(call.pop("index", None), call.get("id")), call)
-        self._content += (content := _parts(delta.pop("content", None)))
+        self._content += (content := base.parts_of(delta.pop("content", None)))
         _merge(self._message, delta)
         return bool(calls or content) or self.finished or any(map(delta.get, JOINED_IN_STREAMS))
 
@@ -95,13 +96,6 @@ class ChatStream:
             raise Failure(Kind.TRANSIENT, "the stream ended early")
         message = self._message | {"content": self._content, "tool_calls": self._calls}
         return self._top | {"choices": [{"message": message, "finish_reason": self._finish}]}
-
-
-def _parts(content: Any) -> list[Any]:
-    """Content is a text or a list of parts, and in a stream may be each in turn."""
-    if isinstance(content, list | dict):
-        return content if isinstance(content, list) else [content]
-    return [] if content in (None, "") else [{"type": "text", "text": content}]
 
 
 def _merge(whole: Record, delta: Record) -> None:

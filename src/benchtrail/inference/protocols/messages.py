@@ -21,7 +21,7 @@ class Messages(ChatApi):
     def body(self, encode: Encode) -> Record:
         params, said = self.params("max_tokens"), self.request.messages
         if effort := params.pop("reasoning_effort", None):
-            params["output_config"] = {"effort": effort} | params.get("output_config", {})
+            params["output_config"] = base.with_effort(params.get("output_config", {}), effort)
         if stop := params.pop("stop", None):
             params["stop_sequences"] = [stop] if isinstance(stop, str) else stop
         if tools := params.get("tools"):
@@ -56,7 +56,7 @@ class Messages(ChatApi):
                 [base.tool_call(*call) for call in calls],
                 {"content": blocks},
             )
-        base.check_shapes(reply, blocks, BLOCKS)
+        base.check_shapes(reply, body["content"], BLOCKS)
         return base.with_origin(reply, body, self.usage(body))
 
     def usage(self, body: Any) -> Usage:

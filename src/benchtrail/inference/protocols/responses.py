@@ -19,7 +19,7 @@ class Responses(ChatApi):
     def body(self, encode: Encode) -> Record:
         params = self.params("max_output_tokens")
         if effort := params.pop("reasoning_effort", None):
-            params["reasoning"] = {"effort": effort} | params.get("reasoning", {})
+            params["reasoning"] = base.with_effort(params.get("reasoning", {}), effort)
         if tools := params.get("tools"):
             params["tools"] = list(map(_flat, tools))
             params.setdefault("include", ["reasoning.encrypted_content"])  # as nothing is stored
@@ -39,10 +39,13 @@ class Responses(ChatApi):
             "in_progress",
         ):
             raise Failure(Kind.TRANSIENT, f"the response is not finished ({status})")
-        parts = [
-            part for item in _of_type(output, "message") for part in objects(item.get("content"))
+        messages = [
+            base.parts_of(item.get("content"), "output_text")
+            for item in _of_type(output, "message")
         ]
-        text = text_of([*_of_type(parts, "output_text")])
+        parts = [part for message in messages for part in message]
+        texts = (text_of([*_of_type(message, "output_text")]) for message in messages)
+        text = "\n\n".join(filter(None, texts))
         refusal = "".join(text_of(part.get("refusal")) for part in _of_type(parts, "refusal"))
         thoughts = (
             text_of(part.get("text"))
@@ -58,7 +61,7 @@ class Responses(ChatApi):
         reply = Completion(text or refusal, "\n\n".join(filter(None, thoughts)), finish)
         if calls:
             reply.tool_calls, reply.echo = calls, {"output": output}
-        base.check_shapes(reply, output, {"message", "reasoning", "function_call"})
+        base.check_shapes(reply, body["output"], {"message", "reasoning", "function_call"})
         base.check_shapes(reply, parts, {"output_text", "refusal"})
         return base.with_origin(reply, body, self.usage(body))
 
@@ -72,10 +75,12 @@ class Responses(ChatApi):
 
 
 class ResponseStream:
-    """Its last event holds the whole response."""
+    """Its last event holds the whole response, though some servers leave the output out."""
 
     def __init__(self) -> None:
         self._response: Record | None = None
+        self._items: list[Any] = []
+        self._text: list[str] = []
 
     @property
     def finished(self) -> bool:
@@ -84,12 +89,17 @@ class ResponseStream:
     def add(self, chunk: Any) -> bool:
         if (kind := checked(chunk)["type"]) in LAST_EVENTS:
             self._response = chunk["response"]
+        elif kind == "response.output_item.done":
+            self._items.append(chunk["item"])
+        elif kind == "response.output_text.delta":
+            self._text.append(chunk["delta"])
         return self.finished or kind.endswith(".delta")
 
     def body(self) -> Record:
         if self._response is None:
             raise Failure(Kind.TRANSIENT, "the stream ended early")
-        return self._response
+        said = [{"type": "message", "content": "".join(self._text)}] if self._text else []
+        return self._response | {"output": self._response.get("output") or self._items or said}
 
 
 def _items(message: Message, encode: Encode) -> list[Record]:
@@ -119,5 +129,5 @@ def _flat(tool: Record) -> Record:
     return {"type": "function", "strict": False, **tool["function"]} if "function" in tool else tool
 
 
-def _of_type(items: list[Record], kind: str) -> Iterator[Record]:
-    return (item for item in items if item.get("type") == kind)
+def _of_type(items: list[Any], kind: str) -> Iterator[Record]:
+    return (item for item in objects(items) if item.get("type") == kind)

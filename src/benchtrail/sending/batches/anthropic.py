@@ -57,8 +57,10 @@ class AnthropicBatches:
     async def status(self, batch: str) -> Status:
         found = await self._client.call("GET", path := f"{PATH}/{quoted(batch)}")
         state, was_cancelled = found["processing_status"], bool(found.get("cancel_initiated_at"))
+        answered = mapping(found.get("request_counts")).get("succeeded") or 0
         # Not its `results_url`: the key goes to the model's own address alone.
-        return Status(state, state == "ended", was_cancelled, results=(f"{path}/results",))
+        results = (f"{path}/results",)
+        return Status(state, state == "ended", was_cancelled, answered=answered, results=results)
 
     def result(self, line: Any, params: tuple[str, ...]) -> Result:
         digest, result = line["custom_id"], line["result"]

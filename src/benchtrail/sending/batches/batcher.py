@@ -17,11 +17,13 @@ from benchtrail.sending.batches.anthropic import AnthropicBatches
 from benchtrail.sending.batches.desk import Desk, Stopped
 from benchtrail.sending.batches.openai import OpenAIBatches
 from benchtrail.sending.batches.packing import Pack
+from benchtrail.sending.batches.refusals import Refusals
 from benchtrail.sending.batches.service import Result, Service, Status
 from benchtrail.sending.batches.tickets import Ticket, Tickets
 from benchtrail.sending.budget import Budget
 from benchtrail.sending.client import Client
 from benchtrail.sending.endpoint import Endpoint
+from benchtrail.sending.health import AT_FAULT, IF_OWN_FAULT
 from benchtrail.sending.sender import Sender
 from benchtrail.sending.workload import Item
 from benchtrail.text import printable
@@ -32,17 +34,20 @@ UNLIMITED_REPLY = 8192  # the tokens that `max_cost` sets aside where a request 
 class Batcher:
     """It works off the sender's queue. Without `batch`, it only collects, and leaves the rest."""
 
-    def __init__(self, sender: Sender, endpoint: Endpoint, budget: Budget, partition: str) -> None:
+    def __init__(
+        self, sender: Sender, endpoint: Endpoint, budget: Budget, tickets: Tickets
+    ) -> None:
         self._sender, self._endpoint, self._budget = sender, endpoint, budget
-        self._model, self._journal, self._partition = sender.model, endpoint.journal, partition
-        self._tickets = Tickets(self._journal, partition)
+        self._model, self._journal = sender.model, endpoint.journal
+        self._tickets, self._partition = tickets, tickets.partition
         self._wanted: dict[str, list[Item]] = {}  # by digest
-        self._tries, self._refusals = Counter[str](), Counter[str]()
+        self._tries, self._refusals = Counter[str](), Refusals()
         self._reserved: dict[str, float] = {}  # by the tickets of this run
         self._shown: dict[str, str] = {}
         self._cause = ""  # of the latest requests that came back unanswered
         self._held_back: BenchtrailError | None = None  # why no more may be submitted
         self._queue_limit: int | None = None  # requests that the account may have waiting
+        self._largest = 0  # of the batches that were last submitted
 
     async def run(self, advance: Callable[[], None]) -> None:
         self._advance = advance
@@ -53,6 +58,8 @@ class Batcher:
             self._say("its batches go on at the provider, and a later run collects them.")
         except BenchtrailError as error:
             self._sender.give_up(str(error))
+        finally:
+            self._tickets.watched -= self._reserved.keys()
 
     async def _work(self, client: Client) -> None:
         service: Service = (AnthropicBatches if self._model.api == "messages" else OpenAIBatches)(
@@ -60,22 +67,28 @@ class Batcher:
         )
         desk = Desk(service, client, self._tickets, self._model, self._sender.channel.closing)
         await desk.pause(0)
-        for check in {item.workload.check_weights for item in self._sender.queue}:
-            await asyncio.to_thread(check)
-        tickets = self._tickets.stored()
+        checks = {item.workload.check_weights for item in self._sender.queue}
         while True:
-            await self._take_stock()
-            tickets = [ticket for ticket in tickets if not await self._collect(ticket, desk)]
-            await self._take_stock()
-            awaited = self._wanted.keys() & {d for ticket in tickets for d in ticket.digests}
-            if self._model.batch and not self._held_back and not (self._queue_limit and awaited):
-                due = [digest for digest in self._wanted if digest not in awaited]
-                tickets += await self._submit(due, service, client, desk)
-            if not any(digest in self._wanted for ticket in tickets for digest in ticket.digests):
-                break
+            async with self._tickets.turn:
+                while checks:
+                    await asyncio.to_thread(checks.pop())
+                await self._take_stock()
+                for ticket in self._tickets.stored():
+                    if ticket.name in self._reserved or ticket.name not in self._tickets.watched:
+                        await self._collect(ticket, desk)
+                await self._take_stock()
+                awaited = self._awaited()
+                if self._model.batch and not (self._held_back or (self._queue_limit and awaited)):
+                    due = [digest for digest in self._wanted if digest not in awaited]
+                    await self._submit(due, service, client, desk)
+                if not self._awaited():
+                    break
             await desk.pause(self._model.poll_interval)
         if self._wanted and self._model.batch:
             raise self._held_back or self._budget.reached
+
+    def _awaited(self) -> set[str]:
+        return self._wanted.keys() & self._tickets.digests()
 
     async def _take_stock(self) -> None:
         """Takes each sample as far as the journal allows, running its tools on the way."""
@@ -106,10 +119,9 @@ class Batcher:
             item.work = following
         return False
 
-    async def _submit(
-        self, due: list[str], service: Service, client: Client, desk: Desk
-    ) -> list[Ticket]:
-        tickets, pack = list[Ticket](), None
+    async def _submit(self, due: list[str], service: Service, client: Client, desk: Desk) -> None:
+        pack: Pack | None = None
+        self._largest = 0 if due else self._largest
         for digest in due[: self._queue_limit]:
             await desk.pause(0)
             item = self._wanted[digest][0]
@@ -122,7 +134,7 @@ class Batcher:
                 self._fail(digest, Failure(Kind.SAMPLE, f"an image {error}"))
                 continue
             if pack and (pack.path != path or not pack.has_room(entry)):
-                tickets.append(await self._hand_in(pack, desk))
+                await self._hand_in(pack, desk)
                 pack = None
             if (
                 self._held_back
@@ -133,12 +145,15 @@ class Batcher:
             pack.add(digest, entry)
             pack.reserved += cost
         await self._take_stock()
-        return [*tickets, await self._hand_in(pack, desk)] if pack else tickets
+        if pack:
+            await self._hand_in(pack, desk)
 
-    async def _hand_in(self, pack: Pack, desk: Desk) -> Ticket:
+    async def _hand_in(self, pack: Pack, desk: Desk) -> None:
         pack.seal()
         ticket = self._tickets.new(pack.path, pack.digests)
         self._reserved[ticket.name] = pack.reserved
+        self._tickets.watched.add(ticket.name)
+        self._largest = max(self._largest, len(pack.digests))
         failure = await desk.submit(ticket, pack.content)
         pack.close()
         self._cause = str(failure or "")
@@ -151,10 +166,8 @@ class Batcher:
             if failure
             else f"submitted {size} as {ticket.batch}."
         )
-        return ticket
 
-    async def _collect(self, ticket: Ticket, desk: Desk) -> bool:
-        """Whether the ticket is done with."""
+    async def _collect(self, ticket: Ticket, desk: Desk) -> None:
         batches = [] if ticket.is_collected else await desk.batches_of(ticket)
         statuses = {batch: await desk.status(ticket, batch) for batch in batches}
         for batch, status in statuses.items():
@@ -162,28 +175,30 @@ class Batcher:
                 self._shown[batch] = status.words
                 self._say(f"{batch}, of {counted(len(ticket.digests), 'request')}: {status.words}.")
         if not all(status.is_over for status in statuses.values()):
-            return False
+            return
         self._budget.release(self._reserved.get(ticket.name, 0))
         asked = (items[0].work for items in self._wanted.values())
         params = tuple({name for work in asked for name in getattr(work, "params", ())})
         for batch, status in statuses.items():
             self._cause = f"{batch}: {status.words}"
-            async for result in desk.results(ticket, status, params):
-                self._take(result, ticket)
+            failures = {
+                result.digest: failure
+                async for result in desk.results(ticket, status, params)
+                if (failure := self._take(result, ticket)) and result.digest in self._wanted
+            }
+            self._failed(failures, any(self._key(d) in self._journal for d in ticket.digests))
             ticket.files = tuple(dict.fromkeys([*ticket.files, *status.files]))
             if batch == ticket.batch:
                 self._heed(status, ticket)
         self._journal.sync()
         await desk.close(ticket)
         self._count_tries(ticket)
-        return True
 
-    def _take(self, result: Result, ticket: Ticket) -> None:
-        key, api, failure = (
-            f"{self._partition}-{result.digest}",
-            reader_at(ticket.path),
-            result.failure,
-        )
+    def _key(self, digest: str) -> str:
+        return f"{self._partition}-{digest}"
+
+    def _take(self, result: Result, ticket: Ticket) -> Failure | None:
+        key, api, failure = self._key(result.digest), reader_at(ticket.path), result.failure
         if result.body is not None and key not in self._journal:
             try:
                 reply = api.read(result.body)
@@ -199,19 +214,25 @@ class Batcher:
                     self._budget.charge(api.usage(result.body), in_batch=True)
                 except BenchtrailError as error:
                     self._hold_back(str(error))
-        if failure and result.digest in self._wanted:
-            self._failed(result.digest, failure)
+        return failure
 
-    def _failed(self, digest: str, failure: Failure) -> None:
+    def _failed(self, failures: dict[str, Failure], among_successes: bool) -> None:
         """A failure is scored as wrong only if it comes again, and is the sample's own."""
-        self._cause = str(failure)
-        if failure.is_vague and self._journal.has_answers(self._partition):
-            failure.kind = Kind.REFUSED
-        if failure.kind is Kind.FATAL:
-            self._hold_back(f"{failure}\n{failure.remedy}")
-        elif failure.kind not in RETRIED:
-            self._refusals[digest] += 1
-            if self._model.on_failure == "stop" or self._refusals[digest] > 1:
+        refused = {}
+        for digest, failure in failures.items():
+            self._cause = str(failure)
+            if failure.is_vague and self._journal.has_answers(self._partition):
+                failure.kind = Kind.REFUSED
+            if failure.kind is Kind.FATAL:
+                self._hold_back(f"{failure}\n{failure.remedy}")
+            elif failure.kind not in RETRIED:
+                refused[digest] = failure
+        self._refusals.add(refused, among_successes)
+        if refused and self._refusals.look_like_an_outage():
+            self._hold_back(f"whole batches are refused: {self._cause}\n{AT_FAULT} {IF_OWN_FAULT}")
+            return
+        for digest, failure in refused.items():
+            if self._model.on_failure == "stop" or self._refusals.counts[digest] > 1:
                 self._fail(digest, failure)
 
     def _fail(self, digest: str, failure: Failure) -> None:
@@ -221,14 +242,16 @@ class Batcher:
     def _heed(self, status: Status, ticket: Ticket) -> None:
         if status.was_cancelled and ticket.name in self._reserved:
             self._hold_back(f"{ticket.batch} was cancelled. Run again to send what it left.")
-        if status.is_too_large and len(ticket.digests) > 1:
-            self._queue_limit = len(ticket.digests) // 2
+        if status.is_too_large and (size := max(self._largest, len(ticket.digests))) > 1:
+            self._queue_limit = size // 2
             self._tries.subtract(ticket.digests)
+        elif self._queue_limit and not status.is_too_large:
+            self._queue_limit *= 2
 
     def _count_tries(self, ticket: Ticket) -> None:
-        left = [d for d in ticket.digests if f"{self._partition}-{d}" not in self._journal]
+        left = [d for d in ticket.digests if self._key(d) not in self._journal]
         self._tries.update(digest for digest in left if ticket.name in self._reserved)
-        if any(self._tries[d] - self._refusals[d] > self._model.retries for d in left):
+        if any(self._tries[d] - self._refusals.counts[d] > self._model.retries for d in left):
             self._hold_back(
                 f"its batches keep coming back unanswered ({self._cause}). Check them in the "
                 "provider's console, and run again."

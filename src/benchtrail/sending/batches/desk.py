@@ -48,8 +48,8 @@ class Desk:
             self._tickets.save(ticket)
             ticket.batch = await self._service.create(ticket, content())
         except Failure as failure:
-            if failure.kind not in (Kind.TRANSIENT, Kind.BUSY):  # it was plainly not accepted
-                ticket.submitted = None
+            if failure.kind not in (Kind.TRANSIENT, Kind.BUSY) and failure.status < 500:
+                ticket.submitted = None  # it was plainly not accepted
             return failure
         except (KeyError, TypeError):
             return Failure(Kind.TRANSIENT, "the reply has no id")
@@ -61,8 +61,9 @@ class Desk:
         """Its batch, or all that may be. None means that it was never made."""
         if ticket.submitted and not ticket.batch and ticket.name not in self._candidates:
             found = await self._search(ticket)
-            if not ticket.batch and (wait := ticket.submitted + SETTLE_SECONDS - time.time()) > 0:
-                await self.pause(wait)
+            settled = ticket.submitted + self._model.timeout + SETTLE_SECONDS
+            if not ticket.batch and time.time() < settled:  # the call may only just have ended
+                await self.pause(SETTLE_SECONDS)
                 found = await self._search(ticket)
             self._candidates[ticket.name] = found
         return [ticket.batch] if ticket.batch else self._candidates.get(ticket.name, [])
@@ -74,7 +75,7 @@ class Desk:
         self, ticket: Ticket, status: Status, params: tuple[str, ...]
     ) -> AsyncIterator[Result]:
         """Those of the ticket's own requests. They pass through the disk, to spare memory."""
-        own = set(ticket.digests)
+        own, replies = set(ticket.digests), 0
         for path in status.results:
             with tempfile.TemporaryFile(dir=self._tickets.file(ticket).parent) as file:
                 await self._patiently(partial(self._client.download, path, file), ticket)
@@ -84,8 +85,12 @@ class Desk:
                         result = self._service.result(self._client.parse(line), params)
                     except (KeyError, TypeError, AttributeError):
                         raise self._lost(ticket, "a line of its results cannot be read") from None
+                    replies += result.body is not None
                     if result.digest in own:
                         yield result
+        if replies < status.answered:
+            short = f"its results hold only {replies:,} of its {status.answered:,} replies"
+            raise self._lost(ticket, short)
 
     async def close(self, ticket: Ticket) -> None:
         """Once its replies are safe in the journal."""

@@ -57,6 +57,7 @@ class OpenAIBatches:
             state in FINAL,
             was_cancelled=state == "cancelled",
             is_too_large=any(error.get("code") == "token_limit_exceeded" for error in errors),
+            answered=counts.get("completed") or 0,
             results=tuple(f"/files/{quoted(file)}/content" for file in files),
             files=files,
         )

@@ -12,6 +12,7 @@ class Status(NamedTuple):
     is_over: bool
     was_cancelled: bool = False
     is_too_large: bool = False  # for the account's queue
+    answered: int = 0  # by the provider's own count
     results: tuple[str, ...] = ()  # the paths to fetch them from
     files: tuple[str, ...] = ()  # to delete afterwards
 

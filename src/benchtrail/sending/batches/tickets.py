@@ -1,6 +1,7 @@
 """What this journal has handed to a provider. A ticket is on the disk before each step is taken,
 so that a run which is killed at any moment leaves enough to find the batch again."""
 
+import asyncio
 import json
 import os
 from pathlib import Path
@@ -24,13 +25,15 @@ class Ticket(Stored):
 
 
 class Tickets:
-    """Those of one model."""
+    """Those of one model. Entries of the config that are the same model share them."""
 
     def __init__(self, journal: Journal, partition: str) -> None:
-        self._journal, self._partition = journal, partition
+        self._journal, self.partition = journal, partition
+        self.turn = asyncio.Lock()  # to collect and submit
+        self.watched: set[str] = set()  # by the entry that submitted them, which is still waiting
 
     def new(self, path: str, digests: list[str]) -> Ticket:
-        return self.save(Ticket(f"{self._partition}-{os.urandom(8).hex()}", path, digests))
+        return self.save(Ticket(f"{self.partition}-{os.urandom(8).hex()}", path, digests))
 
     def save(self, ticket: Ticket) -> Ticket:
         self._journal.note(TOPIC, f"{ticket.name}.json", records.line(ticket), durable=True)
@@ -45,11 +48,19 @@ class Tickets:
     def stored(self) -> list[Ticket]:
         return list(map(_read, self._files()))
 
+    def digests(self) -> set[str]:
+        return {digest for ticket in self.stored() for digest in ticket.digests}
+
     def exist(self) -> bool:
         return bool(self._files())
 
     def _files(self) -> list[Path]:
-        return sorted(self._journal.root.glob(f"{TOPIC}/{self._partition}-*.json"))
+        return sorted(self._journal.root.glob(f"{TOPIC}/{self.partition}-*.json"))
+
+
+def on_their_way(journal: Journal) -> list[Ticket]:
+    """Of every model, in the config or not."""
+    return [t for t in Tickets(journal, "*").stored() if t.submitted and not t.is_collected]
 
 
 def _read(path: Path) -> Ticket:
