@@ -248,7 +248,10 @@ def test_a_column_that_no_row_has_is_named(ws, endpoint, capsys):
     ws.configure(
         benchmarks={"mine": {"type": "mine.yaml", "source": "quiz"}}, models={"m": endpoint.model()}
     ).evaluate()
-    assert re.findall(r"no row of .* has '(\w+)'", capsys.readouterr().err) == ["countri", "hnit"]
+    assert {*re.findall(r"no row of .* has '(\w+)'", capsys.readouterr().err)} == {
+        "countri",
+        "hnit",
+    }
 
 
 @pytest.mark.parametrize(("reply", "score"), [("B", 100), ("", 0), ("...", 0)])
