@@ -235,6 +235,12 @@ def test_no_text_of_a_response_is_lost_or_run_together(ws, serve, reply, text):
     assert evaluate(ws, serve(reply), api="responses", stream=stream)["response"] == text
 
 
+@pytest.mark.parametrize(("limit", "finish"), [(10, "length"), (11, "stop")])
+def test_a_response_that_uses_up_its_limit_is_truncated(ws, serve, limit, finish):
+    reply = evaluate(ws, serve(response(said("1"))), api="responses", params={"max_tokens": limit})
+    assert reply["finish_reason"] == finish
+
+
 def test_a_rate_limit_within_a_stream_is_never_scored(ws, serve):
     limited = response(streamed=True, status="failed", error={"code": "rate_limit_exceeded"})
     endpoint = serve(lambda seen: limited if "Q1" in json.dumps(seen.body) else response(said("1")))

@@ -58,6 +58,9 @@ class Responses(ChatApi):
         ]
         reason = base.mapping(body.get("incomplete_details")).get("reason") or status
         finish = "tool_calls" if calls and reason == "completed" else base.finish_reason(reason)
+        limit, used = self.params("limit").get("limit"), self.usage(body).get("completion_tokens")
+        if finish == "stop" and limit and used == limit:  # `transformers serve` does not say so
+            finish = "length"
         reply = Completion(text or refusal, "\n\n".join(filter(None, thoughts)), finish)
         if calls:
             reply.tool_calls, reply.echo = calls, {"output": output}
