@@ -27,7 +27,7 @@ def test_trace_goes_from_the_number_to_the_data(ws):
         part in said
         for part in (
             "judge_accuracy 100.0000",
-            "zerobench, version 1",
+            "zerobench, version 2",
             "served as: served",
             "temperature=0",
         )

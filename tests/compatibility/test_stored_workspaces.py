@@ -7,11 +7,6 @@ import shutil
 from support.workspace import serve_command
 
 
-def figures(ws):
-    """The summary, less the digests of the score files, which now also name their rules."""
-    return [row | {"receipt": ""} for row in ws.summary()]
-
-
 def changed(ws):
     """Every result up to the judgements that differs from the stored one, but for a receipt's code
     and new files."""
@@ -21,7 +16,7 @@ def changed(ws):
             return text
         receipt = json.loads(text)
         wrote = {path: sha for path, sha in receipt["wrote"].items() if ".questions" not in path}
-        return json.dumps(receipt | {"code": 0, "seal": 0, "basis": 0, "wrote": wrote})
+        return receipt | {"code": 0, "seal": 0, "basis": 0, "wrote": wrote}
 
     return [
         name
@@ -38,21 +33,21 @@ def test_results_and_a_journal_alone(unpack):
     assert "observation_2" in ws.benchtrail(
         "trace", "armbench", "m", "--task", "fine_grained_perception", "--sample", "0"
     )
-    summary = figures(ws)
+    summary = ws.figures()
     for folder in ("responses", "judgements", "scores"):
         shutil.rmtree(ws / "results" / folder)
     ws.evaluate()  # from the stored journal: nothing listens at the stored address
-    assert figures(ws) == summary
+    assert ws.figures() == summary
 
 
 def test_its_own_rules_write_the_same_bytes_from_its_journal(ws):
     assert "Every number follows" in ws.benchtrail("audit")
-    summary = figures(ws)
+    summary = ws.figures()
     for folder in ("responses", "judgements", "scores"):
         shutil.rmtree(ws / "results" / folder)
     ws.call("dvc", "repro")
     assert changed(ws) == []  # the receipts hold the hash of every file
-    assert figures(ws) == summary
+    assert ws.figures() == summary
     assert "Every number follows" in ws.benchtrail("audit")
 
 

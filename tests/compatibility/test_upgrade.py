@@ -22,6 +22,7 @@ def test_the_released_hashes_are_those_of_the_stored_workspace(ws):
 
 
 def test_unedited_files_become_those_of_a_new_workspace(ws):
+    stored = ws.figures()
     assert ws.snakemake("--dry-run").count(ADVICE) == 1
     ws.write("rules/data.smk", (ws / "rules/data.smk").read_bytes().replace(b"\n", b"\r\n"))
     ws.write("config/prompts/nmr.txt", "Mine: {question}")
@@ -35,7 +36,7 @@ def test_unedited_files_become_those_of_a_new_workspace(ws):
     assert "up to date" in ws.benchtrail("upgrade")
     ws.call("git", "checkout", "config/prompts")
     assert ADVICE not in ws.snakemake()  # nothing listens at the stored address
-    assert ws.call("git", "diff", "--", "results/summary.csv", "results/costs.csv") == ""
+    assert (ws.figures(), ws.call("git", "diff", "--", "results/costs.csv")) == (stored, "")
     assert ws.benchtrail("audit")
 
 

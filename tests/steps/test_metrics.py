@@ -34,7 +34,7 @@ class Guess(Benchmark):
 
 @pytest.fixture
 def guessing(ws, monkeypatch):
-    for module in ("project", "report.cells"):
+    for module in ("project", "provenance.settings"):
         monkeypatch.setattr(f"benchtrail.{module}.benchmark_type", lambda name: Guess)
 
     def evaluate(**guesses):

@@ -165,6 +165,10 @@ class Workspace:
         with open(self / layout.SUMMARY, encoding="utf-8", newline="") as file:
             return list(csv.DictReader(file))
 
+    def figures(self):
+        """The summary, less the digests of the score files, whose fields differ by release."""
+        return [row | {"receipt": ""} for row in self.summary()]
+
     def row(self, **wanted):
         wanted = {"slice": "all", "metric": "accuracy"} | wanted
         (found,) = [row for row in self.summary() if wanted.items() <= row.items()]

@@ -90,9 +90,7 @@ def test_edited_code_reruns_the_steps_and_buys_nothing(ws, endpoint, tmp_path):
     package = tmp_path / "edited" / "benchtrail"
     shutil.copytree(Path(benchtrail.__file__).parent, package)
     scorer = package / "benchmarks" / "custom" / "score.py"
-    scorer.write_text(
-        scorer.read_text().replace("Score(reading.matches", "Score(not reading.matches")
-    )
+    scorer.write_text(scorer.read_text() + "\n\ndef score(*_):\n    return Score(0, None)\n")
     ran = jobs_run(ws.snakemake(PYTHONPATH=str(package.parent)))
     assert ran >= {"score/quiz/a", "score/quiz/b", "report"}
     assert ws.value(model="a") == 0
