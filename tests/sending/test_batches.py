@@ -226,6 +226,13 @@ def test_a_samples_own_failure_counts_when_it_comes_again(ws, provider, api):
     assert (ws.row()["failed"], provider.sizes) == ("1", [6, 1, 1])
 
 
+def test_a_batch_of_responses(ws, provider):
+    output = [{"type": "message", "content": [{"type": "output_text", "text": "Answer: 1"}]}]
+    provider.answer = lambda body: Raw(200, {"status": "completed", "output": output})
+    evaluate(ws, provider, "responses")
+    assert (ws.value(), provider.sizes, provider.files) == (100, [6], {})
+
+
 def test_a_refused_parameter_stops_it(ws, provider):
     provider.answer = lambda body: error(400, "Unsupported parameter: 'temperature'")
     with pytest.raises(BenchtrailError, match="temperature: null"):
