@@ -16,6 +16,7 @@ stages:
       - results/receipts: {persist: true, cache: false}
       - results/leaderboard.md: {persist: true, cache: false}
       - results/costs.csv: {persist: true, cache: false}
+      - results/models.csv: {persist: true, cache: false}
     metrics:
       - results/metrics.json: {persist: true, cache: false}
     plots:

@@ -1,3 +1,30 @@
 """Evaluate vision-language models so that every number traces back to its inputs."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from benchtrail.api.one_line import evaluate
+    from benchtrail.api.results import Results, load
+    from benchtrail.errors import BenchtrailError
+
 __version__ = "0.2.0"
+__all__ = ["BenchtrailError", "Results", "evaluate", "load"]
+
+_HOMES = {
+    "BenchtrailError": "errors",
+    "Results": "api.results",
+    "evaluate": "api.one_line",
+    "load": "api.results",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Imported late, since every job of a run imports this package."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -10,6 +10,7 @@ from benchtrail.run import Run
 
 POLL_SECONDS = 0.1
 RUN_IS_OVER = signal.SIGUSR1
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, RUN_IS_OVER)
 
 requested = threading.Event()
 _deferred = threading.Event()
@@ -18,11 +19,23 @@ _ctrl_c = threading.Event()
 
 def watch(run: Run) -> None:
     """From now on, either raises KeyboardInterrupt in the main thread."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, RUN_IS_OVER):
+    for number in SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _interrupt)
     if run.is_joined:
         threading.Thread(target=_wait_for_end, args=(run,), daemon=True).start()
+
+
+@contextmanager
+def watched(run: Run) -> Iterator[None]:
+    """`watch`, for a command that gives the signals back."""
+    earlier = {number: signal.getsignal(number) for number in SIGNALS}
+    watch(run)
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
 @contextmanager

@@ -12,12 +12,15 @@ SUMMARY = "results/summary.csv"
 METRICS = "results/metrics.json"
 LEADERBOARD = "results/leaderboard.md"
 COSTS = "results/costs.csv"
+MODELS = "results/models.csv"
 PAGE = "results/report/index.html"
 HASH_LIST = "benchtrail.sha256"
 DVC_FOLDERS = [
     f"results/{name}"
     for name in ("data", "images", "samples", "prompts", "responses", "judgements", "scores")
 ]
+
+ONE_LINE = "benchtrail-run"  # the workspace of `benchtrail run`, unless it is told another
 
 STATE = ".benchtrail"
 JOURNAL = f"{STATE}/journal"

@@ -9,12 +9,12 @@ from typing import Self
 
 from benchtrail import files, layout, records, templates
 from benchtrail.benchmarks import catalogue
-from benchtrail.benchmarks.base import Benchmark
+from benchtrail.benchmarks.base import AVERAGE, Benchmark, averaged_tasks, metric_of
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
 from benchtrail.config.advice import doubtful_params
 from benchtrail.config.document import Document, Keys
 from benchtrail.config.providers import preset_name
-from benchtrail.config.schema import Config, Model
+from benchtrail.config.schema import OVERALL, Config, Model
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.records import Record
 from benchtrail.run import VARIABLE, Run
@@ -41,6 +41,8 @@ class Project:
             for model in sorted(self.config.models)
             if self.tasks(benchmark, model)
         ]
+        self.overall = [self._headlines(name) for name in self.config.report.overall or ()]
+        self._check_overall()
 
     @classmethod
     def load(
@@ -50,7 +52,7 @@ class Project:
         workspace: Workspace | None = None,
     ) -> Self:
         """A further config file replaces whole top-level sections; overrides replace values."""
-        from benchtrail.config import yaml_file  # jobs read their run's copy, which is JSON
+        from benchtrail.config import matrix, yaml_file  # jobs read their run's copy, which is JSON
 
         workspace = workspace or Workspace()
         own = [layout.CONFIG] if (workspace / layout.CONFIG).exists() or not configfiles else []
@@ -59,6 +61,7 @@ class Project:
             later = yaml_file.read(workspace / name, name)
             document = Document(later.name, document.values | later.values, later.lines)
         document.values = _merged(document.values, overrides or {})
+        matrix.expand(document, workspace)
         project = cls(document, workspace, Run(workspace))
         others = {(workspace / name).resolve() for name in configfiles}
         project.is_overridden = bool(overrides or others - {(workspace / layout.CONFIG).resolve()})
@@ -220,6 +223,24 @@ class Project:
                 if model.base_url and not model.prices:
                     remedy = "Add them; for a free endpoint, {input: 0, output: 0}."
                     raise self.error((section, name), f"`max_cost` needs `prices`. {remedy}")
+
+    def _headlines(self, written: str) -> list[str]:
+        """The figures, as benchmark/task, that an entry of `report.overall` stands for."""
+        keys, (name, _, task) = ("report", OVERALL), written.partition("/")
+        self._check_names(keys, "benchmark", [name], self.benchmarks)
+        kind, tasks = type(self.benchmarks[name]), self.tasks(name)
+        if (metric := metric_of(kind, kind.headline)).scale != 100 or metric.sign < 0:
+            raise self.error(keys, f"the headline of {name} is no share of right answers. Drop it.")
+        average = [AVERAGE] if kind.averaged and {*averaged_tasks(kind)} <= {*tasks} else []
+        self._check_names(keys, "task", [task] if task else [], [*tasks, *average])
+        return [f"{name}/{one}" for one in ([task] if task else average or tasks)]
+
+    def _check_overall(self) -> None:
+        names = [name for group in self.overall for name in group]
+        if names and OVERALL in self.benchmarks:
+            raise self.error(("benchmarks", OVERALL), "`report.overall` takes this id. Rename it.")
+        for name in (name for name in names if names.count(name) > 1):
+            raise self.error(("report", OVERALL), f"{name} would count twice. Name it once.")
 
     def _check_ids(self, section: str, names: Iterable[str]) -> None:
         seen: dict[str, str] = {}

@@ -1,6 +1,7 @@
 """Reading text files however they were saved, and showing untrusted text safely."""
 
 import codecs
+import math
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -80,6 +81,13 @@ def _encoding_of(path: Path, shown: str, encoding: str | None) -> str:
 
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def natural(text: str) -> tuple[float, list[tuple[int, str]]]:
+    """A key that sorts numbers by their value, and step-9 before step-10."""
+    value = float(text) if re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", text) else math.inf
+    parts = re.findall(r"(\d{0,18})(\D*)", text)
+    return value, [(int(digits or -1), words) for digits, words in parts]
 
 
 def printable(text: str) -> str:

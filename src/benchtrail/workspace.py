@@ -16,12 +16,12 @@ class Workspace:
         self.root = Path() if Path(root) == Path() else Path(root).absolute()
 
     @classmethod
-    def nearest(cls) -> Self:
+    def nearest(cls, start: Path = Path()) -> Self:
         """Like Git, a command works from any folder inside the workspace."""
-        for folder in (Path(), *Path.cwd().parents):
+        for folder in (start, *start.resolve().parents):
             if (folder / layout.CONFIG).exists() and (folder / "Snakefile").exists():
                 return cls(folder)
-        return cls()
+        return cls(start)
 
     def __truediv__(self, name: str | Path) -> Path:
         return self.root / name

@@ -15,9 +15,19 @@ LAYERS = [
         "workspace",
         "records",
         "hashing",
-        "progress",
     ),
-    *("text", "templates", "stats", "run", "interrupts", "config", "images", "data", "inference"),
+    *(
+        "text",
+        "templates",
+        "stats",
+        "run",
+        "progress",
+        "interrupts",
+        "config",
+        "images",
+        "data",
+        "inference",
+    ),
     *(
         "sending",
         "benchmarks",
@@ -26,10 +36,11 @@ LAYERS = [
         "history",
         "report",
         "explain",
+        "paper",
         "page",
         "steps",
     ),
-    *("audit", "workflow", "cli"),
+    *("audit", "workflow", "api", "cli"),
 ]
 
 

@@ -19,6 +19,7 @@ from benchtrail.templates import fields_in
 from benchtrail.workspace import Workspace
 
 T = TypeVar("T")
+AVERAGE = "average"  # the task that a benchmark's mean over its tasks is filed under
 LAST_LINE = "last line"  # stands in for an answer where no rule finds one
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from benchtrail import layout
 from benchtrail.cli.arguments import ERROR, parser
@@ -11,12 +12,14 @@ from benchtrail.errors import BenchtrailError, file_problem, no_workspace
 from benchtrail.text import printable
 from benchtrail.workspace import Workspace
 
-WORK_ANYWHERE = ("benchmarks", "init", "serve-local")
+WORK_ANYWHERE = ("benchmarks", "init", "run", "serve-local")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     given = parser().parse_args(argv)
     workspace = given.workspace = Workspace.nearest()
+    if not (workspace / layout.CONFIG).exists() and Path(layout.ONE_LINE, layout.CONFIG).exists():
+        workspace = given.workspace = Workspace(layout.ONE_LINE)  # so that `trace` can follow `run`
     try:
         # Imported late, so that each command loads only what it uses.
         return import_module(f"benchtrail.cli.{given.command.replace('-', '_')}").main(given)

@@ -1,88 +1,201 @@
-"""Every command's arguments and help."""
+"""Every command's arguments and help, grouped by job."""
 
 import argparse
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from benchtrail import __version__
+from benchtrail import __version__, layout
 
-ERROR = 3  # 1 and 2 are what `audit` and `diff` found
+ERROR = 3  # 1 and 2 are what a command found
 REVISION = "a Git commit, tag or branch, or a DVC experiment"
+DESCRIPTION = """\
+Evaluate vision-language models so that every number traces back to its inputs.
+
+For a first score:  benchtrail run --model NAME --base-url URL --benchmark TYPE
+In a workspace, `snakemake --cores 8` evaluates, and `dvc repro` also records
+the results for publishing."""
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(ERROR, f"{self.format_usage()}{self.prog}: {message}\n")
 
+    def with_json(self) -> "_Parser":
+        self.add_argument("--json", action="store_true", help="print JSON")
+        return self
 
-def _probability(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= float(text) <= 1:
-            return float(text)
-    raise argparse.ArgumentTypeError("give a number from 0 to 1, such as 0.05")
+    def with_revision(self) -> "_Parser":
+        self.add_argument("--rev", help=f"read the results of {REVISION}")
+        return self
+
+    def with_cell(self, nargs: str | None = None) -> "_Parser":
+        for name in ("benchmark", "model"):
+            self.add_argument(name, metavar=name.upper(), nargs=nargs, help="its id in the config")
+        self.add_argument("--task", help="this task only")
+        return self
+
+
+class _Commands:
+    """argparse cannot group commands, so this writes their list itself."""
+
+    def __init__(self, top: _Parser) -> None:
+        self.listing: list[str] = []
+        self._parsers = top.add_subparsers(
+            dest="command", required=True, metavar="COMMAND", prog=top.prog, help=argparse.SUPPRESS
+        )
+
+    def add(self, name: str, does: str, more: str = "") -> _Parser:
+        self.listing.append(f"  {name:13}{does}")
+        return self._parsers.add_parser(name, description=f"{does[0].upper()}{does[1:]}. {more}")
 
 
 def parser() -> argparse.ArgumentParser:
     top = _Parser(
         prog="benchtrail",
-        description="Evaluate vision-language models so that every number traces back to its "
-        "inputs. `snakemake --cores 8` runs the evaluation, and `dvc repro` also records it for "
-        "publishing; these commands work around them.",
+        usage="%(prog)s [-h] [--version] COMMAND ...",
+        description=DESCRIPTION,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     top.add_argument("--version", action="version", version=f"benchtrail {__version__}")
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = _Commands(top)
+    for job, add in {
+        "Evaluate": _evaluating,
+        "Read the results": _reading,
+        "Write the paper": _writing,
+        "Audit": _auditing,
+        "Keep a workspace": _keeping,
+    }.items():
+        commands.listing.append(f"\n{job}:")
+        add(commands)
+    top.epilog = "\n".join(commands.listing).strip()
+    return top
 
-    def command(
-        name: str, does: str, more: str = "", cell: bool = False
-    ) -> argparse.ArgumentParser:
-        description = f"{does[0].upper()}{does[1:]}. {more}"
-        made = commands.add_parser(name, help=does, description=description)
-        if cell:
-            made.add_argument("benchmark", metavar="BENCHMARK", help="its id in the config")
-            made.add_argument("model", metavar="MODEL", help="its id in the config")
-            made.add_argument("--task", help="this task only")
-        return made
 
-    init = command("init", "make a workspace, with Git and DVC set up", "It overwrites nothing.")
-    init.add_argument("folder", metavar="DIR", type=Path, help="new or existing")
-
-    command(
-        "upgrade",
-        "refresh the workflow files that `init` copied",
-        "It keeps a file that you have edited, and shows how it differs from the new one. The "
-        "config, the prompts and the results stay as they are.",
+def _evaluating(commands: _Commands) -> None:
+    run = commands.add(
+        "run",
+        "evaluate a model in one line, and print the leaderboard",
+        "It keeps a workspace of its own, in which a further model joins the earlier ones. It buys "
+        "replies only for the model and the benchmarks that it is given.",
+    )
+    run.add_argument("--model", required=True, metavar="NAME", help="as the endpoint knows it")
+    run.add_argument("--base-url", metavar="URL", help="such as http://localhost:8000/v1")
+    run.add_argument("--provider", help="such as openai, for its address and its key's variable")
+    run.add_argument("--api-key-env", metavar="VARIABLE", help="the one that holds the key")
+    run.add_argument(
+        "--benchmark",
+        required=True,
+        action="append",
+        metavar="TYPE",
+        help="one that `benchtrail benchmarks` lists; it may be repeated",
+    )
+    run.add_argument("--source", default="hub", help="hub (default), sample, a folder or a table")
+    run.add_argument("--limit", type=_count, metavar="N", help="samples for each task")
+    run.add_argument("--dir", default=layout.ONE_LINE, help="its workspace (default: %(default)s)")
+    run.add_argument("--name", help="on the leaderboard (default: the model's)")
+    run.add_argument(
+        "--param",
+        action="append",
+        default=[],
+        type=_parameter,
+        metavar="NAME=VALUE",
+        help="such as max_tokens=4096; it may be repeated",
+    )
+    run.add_argument(
+        "--concurrency", type=_count, metavar="N", help="requests at once (default: 8)"
     )
 
-    listing = command("benchmarks", "list the benchmark types, with their sizes and licences")
-    listing.add_argument("--json", action="store_true", help="print JSON")
+    commands.add(
+        "benchmarks", "list the benchmark types, with their sizes and licences"
+    ).with_json()
 
-    clean = command(
-        "clean",
-        "remove the files of models and benchmarks that have left the config",
-        "Their replies stay in the journal and in history, so putting them back is free. A copy of "
-        "data that was never committed and pushed is lost.",
-    )
-    clean.add_argument("-n", "--dry-run", action="store_true", help="only list them")
-
-    command(
-        "handover",
-        "record an unfinished run in dvc.lock, so that a colleague can go on with it",
-        "It is `dvc commit -f`, but works before any run has finished.",
+    check = commands.add(
+        "check",
+        "try each model and judge with one real request",
+        "The run then uses those replies. Exit status: 0 if all answered, 1 if any did not.",
+    ).with_json()
+    check.add_argument(
+        "--timeout", type=_count, default=60, metavar="SECONDS", help="for a reply (default: 60)"
     )
 
-    plan = command(
+    commands.add(
         "plan",
         "count the requests that a run would send, and their likely cost",
         "It brings the data and the prompts under results/ up to date, and sends no request.",
+    ).with_json()
+
+    status = commands.add(
+        "status",
+        "show progress, running scores, cost and time left",
+        "It works during a run and after it, and changes nothing.",
+    ).with_json()
+    status.add_argument(
+        "--latest", type=_count, default=5, metavar="N", help="replies to show (default: 5)"
     )
 
-    trace = command("trace", "show the chain from a number down to its inputs", cell=True)
+
+def _reading(commands: _Commands) -> None:
+    trace = commands.add("trace", "show the chain from a number down to its inputs")
+    trace.with_cell().with_revision().with_json()
     trace.add_argument(
         "--sample", metavar="ID", help="show this sample's messages, reply and score"
     )
 
-    diff = command("diff", "show which numbers moved, on which samples, and why")
+    compare = commands.add(
+        "compare",
+        "test the paired difference of two models",
+        "It covers every benchmark that both ran.",
+    )
+    compare.add_argument("first", metavar="MODEL", help="its id in the config")
+    compare.add_argument("second", metavar="MODEL", help="the model to subtract")
+    compare.add_argument("--benchmark", help="this benchmark only")
+    compare.add_argument("--metric", help="in place of the headline and judged scores")
+    compare.with_revision().with_json()
+
+    export = commands.add(
+        "export",
+        "write a cell's replies, or a table of all samples",
+        "Replies are written as predictions files. One task is printed; several go to a file each, "
+        "under predictions/.",
+    )
+    export.with_cell(nargs="?").with_revision()
+    targets = export.add_mutually_exclusive_group()
+    targets.add_argument(
+        "-o", "--output", metavar="PATH", type=_path, help="a .jsonl file for one task, or a folder"
+    )
+    targets.add_argument(
+        "--samples",
+        type=_path,
+        metavar="FILE",
+        help="write a row for each sample to this .parquet or .csv file",
+    )
+
+
+def _writing(commands: _Commands) -> None:
+    table = commands.add("table", "write the leaderboard as LaTeX, Markdown or CSV")
+    table.add_argument(
+        "--format", choices=("latex", "markdown", "csv"), help="(default: by FILE, or else latex)"
+    )
+    table.add_argument("-o", "--output", type=_path, metavar="FILE", help="(default: print it)")
+
+    plot = commands.add(
+        "plot", "draw the leaderboard, or the curves of a sweep", "It needs the `plot` extra."
+    )
+    plot.add_argument(
+        "-o", "--output", required=True, type=_path, metavar="FILE", help="a .pdf, .svg or .png"
+    )
+    plot.add_argument("--x", metavar="AXIS", help="draw curves along this axis of a `matrix`")
+
+    for command in (table, plot):
+        command.add_argument(
+            "--benchmark", action="append", default=[], help="this one only; it may be repeated"
+        )
+        command.with_revision().add_argument("--metric", help="in place of the headline")
+
+
+def _auditing(commands: _Commands) -> None:
+    diff = commands.add("diff", "show which numbers moved, on which samples, and why")
     diff.add_argument("old", metavar="REV", help=REVISION)
     diff.add_argument(
         "new", metavar="REV", nargs="?", help="the newer one (default: the work tree)"
@@ -100,48 +213,53 @@ def parser() -> argparse.ArgumentParser:
         help="with that: count that only if its p-value is below P",
     )
     forms = diff.add_mutually_exclusive_group()
+    forms.add_argument("--json", action="store_true", help="print JSON")
     forms.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
     forms.add_argument(
         "--html",
         metavar="FILE",
         nargs="?",
         const="-",
-        type=lambda name: name if name == "-" else Path(name).absolute(),
+        type=lambda name: name if name == "-" else _path(name),
         help="write one self-contained page (default: print it)",
     )
 
-    compare = command(
-        "compare",
-        "test the paired difference of two models",
-        "It covers every benchmark that both ran.",
-    )
-    compare.add_argument("first", metavar="MODEL", help="its id in the config")
-    compare.add_argument("second", metavar="MODEL", help="the model to subtract")
-    compare.add_argument("--benchmark", help="this benchmark only")
-    compare.add_argument("--metric", help="in place of the headline and judged scores")
-
-    audit = command(
+    commands.add(
         "audit",
         "check every hash and recompute every number, offline",
         "It changes nothing. Exit status: 0 if all holds, 1 on a finding, 2 if files are missing "
         "or another version of a scorer is needed.",
+    ).with_json()
+
+
+def _keeping(commands: _Commands) -> None:
+    init = commands.add(
+        "init", "make a workspace, with Git and DVC set up", "It overwrites nothing of yours."
+    )
+    init.add_argument("folder", metavar="DIR", type=Path, help="new or existing")
+
+    commands.add(
+        "upgrade",
+        "refresh the workflow files that `init` copied",
+        "It keeps a file that you have edited, and shows how it differs from the new one. The "
+        "config, the prompts and the results stay as they are.",
     )
 
-    export = command(
-        "export",
-        "write replies as predictions files",
-        "One task is printed; several go to a file each, under predictions/.",
-        cell=True,
-    )
-    export.add_argument(
-        "-o",
-        "--output",
-        metavar="PATH",
-        type=lambda name: Path(name).absolute(),
-        help="a .jsonl file for one task, or else a folder",
+    commands.add(
+        "handover",
+        "record an unfinished run, so that a colleague can go on with it",
+        "It is `dvc commit -f`, but works before any run has finished.",
     )
 
-    serve = command(
+    clean = commands.add(
+        "clean",
+        "remove the files of models and benchmarks that left the config",
+        "Their replies stay in the journal and in history, so putting them back is free. A copy of "
+        "data that was never committed and pushed is lost.",
+    )
+    clean.add_argument("-n", "--dry-run", action="store_true", help="only list them")
+
+    serve = commands.add(
         "serve-local",
         "serve a small model on this machine",
         "The default config uses it as its `serve` command. It needs the `local` extra.",
@@ -150,8 +268,26 @@ def parser() -> argparse.ArgumentParser:
     serve.add_argument("--revision", default="main", help="its commit or branch (default: main)")
     serve.add_argument("--port", type=int, default=8000, help="on 127.0.0.1 (default: 8000)")
 
-    for reader in (trace, compare, export):
-        reader.add_argument("--rev", help=f"read the results of {REVISION}")
-    for printer in (plan, trace, forms, compare, audit):
-        printer.add_argument("--json", action="store_true", help="print JSON")
-    return top
+
+def _probability(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError("give a number from 0 to 1, such as 0.05")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("give a whole number, such as 20")
+    return int(text)
+
+
+def _parameter(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError("write NAME=VALUE, such as max_tokens=4096")
+    return name, value
+
+
+def _path(name: str) -> Path:
+    return Path(name).expanduser().absolute()

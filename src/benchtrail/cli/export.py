@@ -3,16 +3,48 @@
 from argparse import Namespace
 
 from benchtrail import files, records
+from benchtrail.api.results import Results
 from benchtrail.cli import output, results
-from benchtrail.errors import BenchtrailError
+from benchtrail.errors import BenchtrailError, counted
 from benchtrail.inference.replies import Response
 from benchtrail.provenance import dag
 from benchtrail.records import Record
-from benchtrail.report.cells import check_name, find
+from benchtrail.report import samples
+from benchtrail.report.cells import by_benchmark, check_name, find
 from benchtrail.steps.score import reply_of
 
 
 def main(given: Namespace) -> int:
+    if given.samples:
+        return _samples(given)
+    if not given.model:
+        raise BenchtrailError("Give BENCHMARK and MODEL for a cell's replies, or --samples FILE.")
+    return _replies(given)
+
+
+def _samples(given: Namespace) -> int:
+    if (suffix := given.samples.suffix.lower()) not in (".parquet", ".csv"):
+        raise BenchtrailError(f"Give {given.samples.name} the ending .parquet or .csv.")
+    cells = results.whole(results.cells_at(given.workspace, given.rev))
+    if given.model:
+        cells = [find(cells, given.benchmark, given.model)]
+    elif given.benchmark:
+        check_name("benchmark", given.benchmark, by_benchmark(cells))
+        cells = by_benchmark(cells)[given.benchmark]
+    table = Results(cells).samples
+    if given.task:
+        check_name("task", given.task, set(table["task"]))
+        table = table.filter(task=given.task)
+    with files.replacing(given.samples) as file:
+        if suffix == ".csv":
+            samples.write_csv(table, file)
+        else:
+            table.write_parquet(file)
+    output.say(f"Wrote {counted(len(table), 'row')} to {given.samples}")
+    return 0
+
+
+def _replies(given: Namespace) -> int:
     cell = find(results.cells_at(given.workspace, given.rev), given.benchmark, given.model)
     repeated = cell.settings(dag.INFER).repeats > 1
     tasks: dict[str, list[bytes]] = {}

@@ -27,6 +27,12 @@ def say_json(value: Any) -> None:
     say(json.dumps(value, indent=2))
 
 
+def excerpt(text: str, most: int) -> str:
+    """The end of a reply, where its answer is, on one line."""
+    flat = " ".join(text.split())
+    return flat if len(flat) <= most else f"…{flat[1 - most :]}"
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     from rich.console import Console
     from rich.table import Table
@@ -34,7 +40,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], indent: str = ""
 
     grid = Table(box=None, pad_edge=False)
     for title, *cells in zip(header, *rows, strict=True):
-        is_numeric = all(re.match(r"[-+–≥~(]* ?\d|–$", cell) for cell in cells)
+        is_numeric = all(re.match(r"[-+–≥~(]* ?\d|–?$", cell) for cell in cells)
         grid.add_column(Text(title), justify="right" if is_numeric else "left")
     for row in rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))

@@ -3,16 +3,13 @@
 from argparse import Namespace
 
 from benchtrail.cli import output
-from benchtrail.errors import BenchtrailError, counted, warn
-from benchtrail.history import conflicts
+from benchtrail.errors import counted, warn
 from benchtrail.inference.journal import Journal
 from benchtrail.project import Project
-from benchtrail.provenance import staleness
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.sending.batches import tickets
-from benchtrail.steps import entry
 from benchtrail.text import number
-from benchtrail.workflow import guard, plan
+from benchtrail.workflow import plan
 
 
 def main(given: Namespace) -> int:
@@ -67,17 +64,7 @@ def _in_our_wording(project: Project) -> list[str]:
 
 
 def _needs(project: Project) -> list[plan.Need]:
-    conflicts.check(project.workspace)
-    for doubt in project.doubts():
-        warn(doubt)
-    if not (lock := project.run.lock_workspace()):
-        raise BenchtrailError("A run is at work in this workspace. Plan when it ends.")
-    with lock:
-        stale = staleness.stale_jobs(jobs := Jobs(project))
-        cautions = list(guard.Guard(jobs, stale).look_back())
-        for job in stale:
-            if job.benchmark and not job.model:  # the steps that lead up to the prompts
-                entry.execute(job)
+    with plan.prepared(jobs := Jobs(project)) as cautions:
         needs = list(plan.needs(jobs, project.cells))
     sending = {need.call.note_name(0) for need in needs if need.count}
     for words in dict.fromkeys(c.words for call, c in cautions if call.note_name(0) in sending):

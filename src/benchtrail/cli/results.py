@@ -1,27 +1,16 @@
-"""Opens the results that a command reads, and warns if they are behind."""
+"""Opens the results that a command reads."""
 
-from contextlib import suppress
+from argparse import Namespace
 
-from benchtrail.errors import BenchtrailError, warn
-from benchtrail.history import conflicts
-from benchtrail.project import Project
-from benchtrail.provenance import snapshot, staleness
-from benchtrail.provenance.jobs import Jobs
-from benchtrail.report.cells import Cell, cells_of, outdated
-from benchtrail.workspace import Workspace
+from benchtrail.api.results import cells_at, edits_not_run, whole
+from benchtrail.errors import warn
+from benchtrail.paper.grid import Grid
+
+__all__ = ["cells_at", "edits_not_run", "grid", "whole"]
 
 
-def cells_at(workspace: Workspace, revision: str | None) -> list[Cell]:
-    if not revision:
-        conflicts.check(workspace)
-    cells = cells_of(snapshot.at(workspace, revision))
-    if warning := outdated(cells) or (None if revision else edits_not_run(workspace)):
-        warn(warning)
-    return cells
-
-
-def edits_not_run(workspace: Workspace) -> str | None:
-    with suppress(BenchtrailError):  # stored results can be read whatever state the config is in
-        if staleness.edited_since(Jobs(Project.load(workspace=workspace))):
-            return "The config or the data has changed since the last run. Run the workflow."
-    return None
+def grid(given: Namespace) -> Grid:
+    found = Grid(whole(cells_at(given.workspace, given.rev)), given.benchmark, given.metric)
+    for caveat in found.caveats:
+        warn(caveat)
+    return found

@@ -18,7 +18,7 @@ from benchtrail.report.scores import ALL
 
 def main(given: Namespace) -> int:
     cell = find(results.cells_at(given.workspace, given.rev), given.benchmark, given.model)
-    figures = frames.published(cell.snapshot).filter(benchmark=cell.benchmark, model=cell.model)
+    figures = frames.summary([cell]).with_columns(pl.col(frames.ESTIMATE).round(4))
     if given.task:
         check_name("task", given.task, set(figures["task"]))
         figures = figures.filter(task=given.task)

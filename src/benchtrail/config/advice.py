@@ -15,7 +15,7 @@ RETIREMENTS = {"gpt-4o": "2027-01-14"}
 HOMES = {
     **dict.fromkeys((*USUAL_PARAMS, "top_k", "seed"), "params"),
     **dict.fromkeys(("system", "prompt"), "overrides"),
-    **dict.fromkeys(("publish", "title"), "report"),
+    **dict.fromkeys(("publish", "title", "overall"), "report"),
 }
 
 

@@ -29,6 +29,7 @@ SET_BY_BENCHTRAIL = {
 }
 BATCHED, BATCH_PRICE = "batch_", 0.5
 MOST_REPEATS = 1000
+OVERALL = "overall"
 NUMERIC_PARAMS = {"max_tokens", "max_completion_tokens", "temperature", "top_p", "top_k", "seed"}
 
 # Marks on a benchmark's setting: what it can change. One without a mark can change all four.
@@ -119,6 +120,15 @@ class Override(Section):
     ask_again: Names | None = None
 
 
+class Point(Section):
+    """What a `matrix` leaves in each of the models that it expands to."""
+
+    sweep: str
+    position: int  # in natural order
+    axes: dict[str, str]
+    patterns: dict[str, str] = Field(default={})  # a digest of each, by axis
+
+
 class Model(Section):
     """A model or a judge."""
 
@@ -158,6 +168,7 @@ class Model(Section):
 
     label: Text | None = None
     think: bool | None = None
+    matrix: Point | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -285,6 +296,7 @@ class WordedSettings(BenchmarkSettings):
 class ReportSettings(Section):
     title: Text = "Leaderboard"
     publish: bool = False
+    overall: Names | None = None
 
 
 class Config(Section):

@@ -106,11 +106,12 @@ def _plain(value: Any, keys: Keys, document: Document, seen: Iterator[int]) -> A
         return [_plain(v, (*keys, str(at)), document, seen) for at, v in enumerate(value)]
     # No schema says what type an API's parameter has, so there YAML's own reading counts.
     if isinstance(value, Unquoted) and "params" in keys[2:]:
-        return _typed(str(value))
+        return typed(str(value))
     return value and str(value.value if isinstance(value, TaggedScalar) else value)
 
 
-def _typed(text: str) -> Any:
+def typed(text: str) -> Any:
+    """A parameter as a number or a boolean, where YAML reads it so."""
     digits = text.replace("_", "")
     if NUMBER.fullmatch(text) and math.isfinite(float(digits)):
         return int(digits) if digits.lstrip("+-").isdigit() else float(digits)

@@ -16,6 +16,8 @@ from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.records import Record
 from benchtrail.report.cells import Cell
+from benchtrail.report.overall import OverallCell
+from benchtrail.report.scores import AVERAGE
 
 MODEL = "model"
 ORDER = (DATA, PROMPT, MODEL, JUDGE, SCORER)
@@ -40,6 +42,8 @@ class Versions:
         self._cells = self.old, self.new = old, new
 
     def causes(self, task: str) -> list[Cause]:
+        if isinstance(self.old, OverallCell) and isinstance(self.new, OverallCell):
+            return list(_of_parts(self.old, self.new))
         found = [cause for name in self.new.tasks_behind(task) for cause in self._of_task(name)]
         return list(dict.fromkeys(found))
 
@@ -129,6 +133,16 @@ class Versions:
             ),
             *(f"{counted(count, 'sample')} {verb}" for verb, count in counts.items() if count),
         ]
+
+
+def _of_parts(old: OverallCell, new: OverallCell) -> Iterator[Cause]:
+    if (before := old.departures(AVERAGE)[0]) != (after := new.departures(AVERAGE)[0]):
+        yield Cause(DATA, f"the {before} became the {after}")
+    earlier = {part.name: part.cell for part in old.parts}
+    for part in (part for part in new.parts if part.name in earlier):
+        for cause in Versions(earlier[part.name], part.cell).causes(part.figure_id.task):
+            if cause.kind != JUDGE or part.figure_id.metric in part.cell.kind.judged:
+                yield cause._replace(words=f"{part.name}: {cause.words}")
 
 
 @lru_cache(maxsize=2)

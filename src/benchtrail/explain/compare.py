@@ -21,7 +21,9 @@ def models(cells: list[Cell], first: str, second: str, metric: str | None = None
             shared = [figure_id for figure_id in one.figures if figure_id in other.figures]
             chosen = [w for w in shared if (w.metric == metric if metric else one.leads(w.metric))]
             rows += filter(None, (row(one, other, figure_id) for figure_id in chosen))
-            tasks = (w.task for w in chosen if w.slice == ALL and w.task != AVERAGE)
+            tasks = (
+                w.task for w in chosen if w.slice == ALL and (w.task != AVERAGE or not one.steps)
+            )
             for task in dict.fromkeys(tasks):
                 warnings += [f"{one.benchmark}/{warning}" for warning in unlike([one, other], task)]
     if not rows:
@@ -31,7 +33,7 @@ def models(cells: list[Cell], first: str, second: str, metric: str | None = None
 
 
 def row(one: Cell, other: Cell, figure_id: FigureId) -> Record | None:
-    if (paired := one.scores.against(other.scores, figure_id)) is None:
+    if (paired := one.against(other, figure_id)) is None:
         return None
     names = ("first", "second", "difference", "ci_low", "ci_high")
     numbers = (paired.first, paired.second, *paired.difference)

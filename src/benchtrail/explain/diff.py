@@ -8,10 +8,12 @@ import polars as pl
 from benchtrail.benchmarks.base import metric_of
 from benchtrail.config.schema import JUDGE, SCORER
 from benchtrail.explain.causes import ORDER, Cause, Versions
+from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.records import Record
 from benchtrail.report import frames
-from benchtrail.report.cells import Cell, cells_of, outdated
+from benchtrail.report.cells import Cell, cells_of, outdated, report_receipt
+from benchtrail.report.overall import with_overall
 from benchtrail.report.scores import ALL, FigureId
 
 
@@ -79,6 +81,7 @@ def _cells(snapshot: Snapshot, diff: Diff) -> dict[tuple[str, str], Cell]:
     if warning := outdated(cells := cells_of(snapshot)):
         diff.warnings.append(warning)
         diff.reliable = False
+    cells = with_overall(cells, ReportSettings.of(report_receipt(snapshot).settings))
     return {(cell.benchmark, cell.model): cell for cell in cells}
 
 
@@ -106,5 +109,5 @@ def _add_samples(changes: list[Change], versions: Versions) -> None:
         if change.old is None or change.new is None:
             continue
         figure_id = FigureId(change.task, change.slice, change.metric)
-        if paired := versions.new.scores.against(versions.old.scores, figure_id):
+        if paired := versions.new.against(versions.old, figure_id):
             change.gained, change.lost, change.p_value = paired.gained, paired.lost, paired.p_value

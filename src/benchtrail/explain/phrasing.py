@@ -31,7 +31,7 @@ def groups(
     for cell in dict.fromkeys((change.benchmark, change.model) for change in changes):
         own = [change for change in changes if (change.benchmark, change.model) == cell]
         whole = [change for change in own if change.slice == ALL]
-        tasks = dict.fromkeys(change.task for change in own if change.task != AVERAGE)
+        tasks = dict.fromkeys(c.task for c in own if c.task != AVERAGE) or {AVERAGE: None}
         said = {
             task: dict.fromkeys(w for c in own if c.task == task for w in c.reasons)
             for task in tasks

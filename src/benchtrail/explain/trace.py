@@ -15,6 +15,7 @@ from benchtrail.provenance import dag
 from benchtrail.provenance.facts import ReplyFacts
 from benchtrail.records import Record
 from benchtrail.report.cells import Cell
+from benchtrail.report.overall import OverallCell
 from benchtrail.report.scores import Scored
 
 
@@ -46,6 +47,12 @@ class SampleTrace(NamedTuple):
 def chain(cell: Cell) -> list[Link]:
     """It needs the receipts only, so it works without DVC's files."""
     links = []
+    for part in cell.parts if isinstance(cell, OverallCell) else ():
+        facts = {
+            part.figure_id.metric: f"{part.figure.value:.4f}",
+            "more": f"benchtrail trace {part.cell.benchmark} {cell.model}",
+        }
+        links.append(Link(part.name, *part.cell.receipt(dag.SCORE).output, facts))
     for step in reversed(cell.steps):
         found = DESCRIBE[step](cell)
         facts = {name: shown(value) for name, value in found.items() if value not in (None, [], {})}

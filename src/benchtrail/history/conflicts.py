@@ -20,7 +20,7 @@ def check(workspace: Workspace) -> None:
 
 def advice(workspace: Workspace) -> str | None:
     receipts = (f"{layout.RECEIPTS}/{n}" for n in files.names_under(workspace / layout.RECEIPTS))
-    generated = (LOCK, layout.SOURCES_LOCK, *dag.REPORT.outputs.values(), *receipts)
+    generated = (LOCK, layout.SOURCES_LOCK, *dag.REPORT.files(), layout.MODELS, *receipts)
     marked = [
         name
         for name in generated

@@ -63,6 +63,11 @@ class Journal:
         place = self._index(partition_of(key)).get(key)
         return place.read(self._open(place.segment)) if place else None
 
+    def order(self, key: str) -> tuple[str, int] | None:
+        """Sorts answers by when their writer began, and then by arrival."""
+        place = self._index(partition_of(key)).get(key)
+        return (place.segment.name, place.offset) if place else None
+
     def has_answers(self, partition: str) -> bool:
         return bool(self._index(partition))
 

@@ -19,7 +19,7 @@ def of_benchmark(name: str, ranking: Ranking) -> Record:
     metrics = {figure_id.metric: metric_of(kind, figure_id.metric) for figure_id in known}
     return {
         "id": name,
-        "title": title(name, first),
+        "title": ranking.title,
         "sample": first.is_sample,
         "partial": any(s.samples != (s.card or s.in_release) for s in sizes.values()),
         "headline": kind.headline,
@@ -43,11 +43,6 @@ def of_benchmark(name: str, ranking: Ranking) -> Record:
         ],
         "cells": [_cell(cell, ranking) for cell in ranking.cells],
     }
-
-
-def title(name: str, cell: Cell) -> str:
-    is_usual = name == cell.settings(dag.SCORE).type
-    return cell.kind.title if is_usual and cell.kind.title else name
 
 
 def _slices(ranking: Ranking, known: list[FigureId], task: str) -> list[str]:

@@ -241,11 +241,13 @@ class CellSettings(Stored):
     label: str | None = None
     think: bool | None = None
     prices: dict[str, Record] = {}  # by role
+    point: Record | None = None  # in a sweep
 
 
 class ReportSettings(Settings):
     title: str
     cells: dict[str, CellSettings]  # by benchmark/model
+    overall: list[list[str]] = []  # groups of benchmark/task
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -253,8 +255,9 @@ class ReportSettings(Settings):
         for cell in project.cells:
             entry, asked = project.config.models[cell[1]], project.asked(*cell).items()
             prices = {role: m.prices.record() for role, (_, m) in asked if m.prices}
-            cells["/".join(cell)] = CellSettings(entry.label, entry.think, prices)
-        return cls(project.config.report.title, cells)
+            point = entry.matrix.model_dump(exclude_defaults=True) if entry.matrix else None
+            cells["/".join(cell)] = CellSettings(entry.label, entry.think, prices, point)
+        return cls(project.config.report.title, cells, project.overall)
 
 
 class PageSettings(Settings):

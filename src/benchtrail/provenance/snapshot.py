@@ -24,6 +24,15 @@ class Snapshot:
         self.workspace = workspace
         self._receipts: dict[str, Receipt | None] = {}
 
+    @property
+    def version(self) -> str:
+        """In words, for a table or a figure to cite."""
+        root, log = self.workspace.root, ("log", "-1", "--format=%H")
+        if not git.answer(root, *log, "--", layout.SUMMARY):
+            return "results that are not committed"
+        is_edited = git.answer(root, "status", "--porcelain", "--", layout.RECEIPTS, layout.SUMMARY)
+        return f"{'uncommitted changes to ' if is_edited else ''}commit {git.answer(root, *log)}"
+
     def tracked(self, path: str) -> bytes | None:
         """A file that Git keeps."""
         return file.read_bytes() if (file := self.workspace / path).is_file() else None
@@ -60,6 +69,10 @@ class Revision(Snapshot):
         )  # within its repository
         self._remote_failed = False
 
+    @property
+    def version(self) -> str:
+        return f"commit {self.commit}"
+
     def tracked(self, path: str) -> bytes | None:
         with suppress(FileNotFoundError):
             return self._files.read_bytes(f"/{self._prefix}{path}")
@@ -78,6 +91,12 @@ class Revision(Snapshot):
                 "Was that version made with `dvc repro` and pushed?"
             )
         return content
+
+    def scored(self) -> list[str]:
+        """The cells that have a receipt of their scores."""
+        folder = f"{layout.RECEIPTS}/score/"
+        listed = git.text(self.workspace.root, "ls-tree", "-r", "--name-only", self.commit, folder)
+        return [name.removeprefix(folder).removesuffix(".json") for name in listed.splitlines()]
 
     @cached_property
     def _files(self) -> Any:

@@ -1,12 +1,13 @@
 """A cell is one model on one benchmark. Its receipts say what its numbers came from."""
 
+import re
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from benchtrail import layout, records
 from benchtrail.benchmarks.base import Benchmark, averaged_tasks
-from benchtrail.config.schema import Prices
+from benchtrail.config.schema import Point, Prices
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.hashing import sha256
 from benchtrail.inference.replies import Usage
@@ -16,9 +17,10 @@ from benchtrail.provenance.facts import ReplyFacts
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.settings import CellSettings, ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.report.scores import AVERAGE, CellScores, Figure, FigureId, Scored
+from benchtrail.report.scores import ALL, AVERAGE, CellScores, Figure, FigureId, Paired, Scored
 
 AUTHORS_PASSES = 5  # the k of a published pass@k
+SETTING = re.compile(r"\S+=|\S+ (unset|is ignored)|(system|own) prompt |images? ")
 
 
 class Spending(NamedTuple):
@@ -30,6 +32,7 @@ class Cell:
     def __init__(self, snapshot: Snapshot, name: str, shown: CellSettings) -> None:
         self.snapshot, (self.benchmark, self.model) = snapshot, name.split("/")
         self.label, self.think, self._prices = shown.label or self.model, shown.think, shown.prices
+        self.shown, self.point = shown, Point(**shown.point) if shown.point else None
 
     def receipt(self, step: AnyStep) -> Receipt:
         name = step.job_name(self.benchmark, self.model)
@@ -60,6 +63,25 @@ class Cell:
         return found
 
     @property
+    def is_scored(self) -> bool:
+        return self.snapshot.receipt(dag.SCORE.job_name(self.benchmark, self.model)) is not None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether each step read what the one before it last wrote."""
+        return _follows([self.receipt(step) for step in self.steps])
+
+    @property
+    def tasks(self) -> list[str]:
+        """Those that it ran, and `average` if it ran all of that."""
+        ran = list(self.facts(dag.INFER).content)
+        return (
+            [*ran, AVERAGE]
+            if self.kind.averaged and {*self.tasks_behind(AVERAGE)} <= {*ran}
+            else ran
+        )
+
+    @property
     def is_sample(self) -> bool:
         return self.settings(dag.DOWNLOAD).source == "sample"
 
@@ -79,6 +101,16 @@ class Cell:
     @cached_property
     def figures(self) -> dict[FigureId, Figure]:
         return self.scores.figures()
+
+    def against(self, other: "Cell", figure_id: FigureId) -> Paired | None:
+        return self.scores.against(other.scores, figure_id)
+
+    def count(self, fault: str) -> int:
+        """How many of its replies were unparsed, truncated or failed."""
+        whole = {w.task: f for w, f in self.figures.items() if w[1:] == (ALL, self.kind.headline)}
+        if len(whole) > 1:
+            whole.pop(AVERAGE, None)
+        return sum(getattr(figure, fault) for figure in whole.values())
 
     @cached_property
     def digest(self) -> str:
@@ -106,6 +138,11 @@ class Cell:
             found.append(f"repeats={asking.repeats}")
         return list(dict.fromkeys(found))
 
+    def asked_with(self) -> set[str]:
+        """The departures that the model's own settings cause."""
+        noted = (note for notes in self.facts(dag.INFER).departures.values() for note in notes)
+        return set(filter(SETTING.match, noted))
+
     def protocol(self, task: str) -> str:
         return "; ".join(self.departures(task)) or "standard"
 
@@ -131,10 +168,14 @@ class Cell:
 
 def report_receipt(snapshot: Snapshot) -> Receipt:
     if (receipt := snapshot.receipt(dag.REPORT.name)) is None:
-        raise BenchtrailError(
-            f"There are no results in {snapshot.name}. Run `dvc repro`, and commit what it writes."
-        )
+        raise no_results(snapshot)
     return receipt
+
+
+def no_results(snapshot: Snapshot) -> BenchtrailError:
+    return BenchtrailError(
+        f"There are no results in {snapshot.name}. Run `dvc repro`, and commit what it writes."
+    )
 
 
 def cells_of(snapshot: Snapshot, report: ReportSettings | None = None) -> list[Cell]:
@@ -145,17 +186,22 @@ def cells_of(snapshot: Snapshot, report: ReportSettings | None = None) -> list[C
 
 def outdated(cells: list[Cell]) -> str | None:
     """A warning if the summary is not what these cells' receipts lead to."""
-    report = report_receipt(snapshot := cells[0].snapshot)
+    if not (report := (snapshot := cells[0].snapshot).receipt(dag.REPORT.name)):
+        return f"In {snapshot.name}, no run has finished yet. Only its finished cells are read."
     unaltered = sha256(snapshot.tracked(layout.SUMMARY) or b"") == report.wrote[layout.SUMMARY]
     chain = [cell.receipt(step) for cell in cells for step in cell.steps]
-    made = {path: sha for receipt in chain for path, sha in receipt.wrote.items()}
-    read = (item for receipt in (*chain, report) for item in receipt.read.items())
-    if unaltered and all(made.get(path) == sha for path, sha in read):
+    covered = report.read.keys() >= {c.receipt(dag.SCORE).output[0] for c in cells if c.steps}
+    if unaltered and covered and _follows([*chain, report]):
         return None
     return (
         f"In {snapshot.name}, {layout.SUMMARY} does not follow from the receipts. "
         "Run the workflow, or see `benchtrail audit`."
     )
+
+
+def _follows(chain: list[Receipt]) -> bool:
+    made = {path: sha for receipt in chain for path, sha in receipt.wrote.items()}
+    return all(made.get(path) == sha for receipt in chain for path, sha in receipt.read.items())
 
 
 def by_benchmark(cells: list[Cell]) -> dict[str, list[Cell]]:

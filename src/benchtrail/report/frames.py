@@ -9,8 +9,10 @@ from benchtrail.errors import BenchtrailError
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report.cells import Cell
 from benchtrail.report.scores import FAULTS
+from benchtrail.text import natural
 
 KEY = ["benchmark", "task", "slice", "model", "metric"]
+MODELS = ["model", "label", "sweep"]  # and then the axes
 ESTIMATE = ["value", "ci_low", "ci_high"]
 TOKENS = ["requests", "prompt_tokens", "completion_tokens", "reasoning_tokens"]
 SUMMARY = pl.Schema(
@@ -48,6 +50,37 @@ def costs(cells: list[Cell]) -> pl.DataFrame:
         for role, (usage, cost) in cell.spending().items()
     ]
     return pl.DataFrame(rows, COSTS, orient="row")
+
+
+def models(cells: list[Cell]) -> pl.DataFrame:
+    """A row for each model, sweeps in their order, with each axis as the text that was written."""
+    first = {cell.model: cell for cell in cells}.values()
+    ordered = sorted(
+        first,
+        key=lambda c: (
+            (natural(c.point.sweep), c.point.position) if c.point else (natural(c.model), -1)
+        ),
+    )
+    axes = dict.fromkeys(axis for cell in ordered if cell.point for axis in cell.point.axes)
+    rows = [
+        {"model": cell.model, "label": records.encodable(cell.label)}
+        | ({"sweep": cell.point.sweep, **cell.point.axes} if cell.point else {})
+        for cell in ordered
+    ]
+    return pl.DataFrame(rows, dict.fromkeys([*MODELS, *axes], pl.String))
+
+
+def with_typed_axes(models: pl.DataFrame) -> pl.DataFrame:
+    """Numbers where every value is a different number, and else words that keep their order."""
+    for axis in models.drop(MODELS):
+        values = axis.drop_nulls().unique(maintain_order=True)
+        numeric = (
+            kind
+            for kind in (pl.Int64, pl.Float64)
+            if values.cast(kind, strict=False).drop_nulls().n_unique() == len(values)
+        )
+        models = models.with_columns(axis.cast(next(numeric, pl.Enum(values))))
+    return models
 
 
 def published(snapshot: Snapshot) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from benchtrail import records
 from benchtrail.report.cells import Cell, by_benchmark
 from benchtrail.report.ranking import LEADER, TIED, Ranking, rank
-from benchtrail.report.scores import ALL, AVERAGE, FAULTS, FigureId
+from benchtrail.report.scores import AVERAGE, FAULTS, FigureId
 from benchtrail.text import markdown
 
 KEY = (
@@ -39,12 +39,11 @@ def _table(ranking: Ranking) -> Iterator[str]:
     yield row(["Model", *map(markdown, titles)])
     yield row([":--", *["--:"] * len(titles)])
     for cell in ranking.cells:
-        whole = [cell.figures[FigureId(t, ALL, cell.kind.headline)] for t in cell.scores.tasks]
         entries = [markdown(cell.label)]
         if think:
             entries.append("✓" if cell.think else "")
         entries += (_number(ranking, cell, figure_id) for figure_id in ranking.columns)
-        entries += (str(sum(getattr(figure, fault) for figure in whole)) for fault in FAULTS)
+        entries += (str(cell.count(fault)) for fault in FAULTS)
         yield row(entries)
 
 
@@ -53,13 +52,12 @@ def _number(ranking: Ranking, cell: Cell, figure_id: FigureId) -> str:
         return "–"
     mark = ranking.marks.get((figure_id, cell.model), "")
     shape = {LEADER: "**{}**", TIED: "≈ {}"}.get(mark, "{}")
-    to = " to " if figure.low < 0 else "–"
-    return f"{shape.format(f'{figure.value:z.2f}')} ({figure.low:z.1f}{to}{figure.high:z.1f})"
+    return f"{shape.format(f'{figure.value:z.2f}')} ({figure.interval()})"
 
 
 def _notes(ranking: Ranking) -> Iterator[str]:
     for task, figure_id in ranking.primary.items():
-        if task != AVERAGE:
+        if task != AVERAGE or len(ranking.primary) == 1:
             cells = ranking.having(figure_id)
             size = cells[0].figures[figure_id].n
             yield f"- {markdown(task)}: n = {size}, data: {markdown(cells[0].data(task))}"

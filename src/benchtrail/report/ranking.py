@@ -1,11 +1,14 @@
 """Orders a benchmark's models, and finds those that cannot be told from the leader."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from benchtrail import stats
 from benchtrail.benchmarks.base import Column, metric_of
-from benchtrail.report.cells import Cell
+from benchtrail.provenance import dag
+from benchtrail.report.cells import Cell, by_benchmark
 from benchtrail.report.scores import ALL, AVERAGE, FigureId
 
 SIGNIFICANCE = 0.05
@@ -17,15 +20,46 @@ class Ranking:
     cells: list[Cell]  # best first
     columns: dict[FigureId, str]  # with their titles
     primary: dict[str, FigureId]  # by task
-    marks: dict[tuple[FigureId, str], str] = field(default_factory=dict)  # by column and model
     warnings: list[str] = field(default_factory=list)
 
     @property
     def overall(self) -> FigureId:
         return self.primary.get(AVERAGE) or next(iter(self.primary.values()))
 
+    @property
+    def title(self) -> str:
+        """The type's, unless the config gives the benchmark an id of its own."""
+        first = self.cells[0]
+        is_usual = not first.steps or first.benchmark == first.settings(dag.SCORE).type
+        return first.kind.title if is_usual and first.kind.title else first.benchmark
+
+    @cached_property
+    def marks(self) -> dict[tuple[FigureId, str], str]:
+        """By column and model. Only these need the scores of single samples."""
+        columns = self.primary.values()
+        return {(w, model): mark for w in columns for model, mark in self.marks_of(w).items()}
+
+    def marks_of(self, figure_id: FigureId) -> dict[str, str]:
+        """The leader, and the models that cannot be told from it."""
+        leader, *others = self.rivals(figure_id)
+        tests = [leader.against(other, figure_id) for other in others]
+        adjusted = stats.holm([test.p_value if test else 0 for test in tests])
+        marks = {c.model: TIED for c, p in zip(others, adjusted, strict=True) if p >= SIGNIFICANCE}
+        if others:
+            level = _merit(leader, figure_id) == _merit(others[0], figure_id)
+            marks[leader.model] = TIED if level else LEADER
+        return marks
+
     def having(self, figure_id: FigureId) -> list[Cell]:
         return [cell for cell in self.cells if figure_id in cell.figures]
+
+    def rivals(self, figure_id: FigureId) -> list[Cell]:
+        """Best first, by this figure."""
+        return _best_first(self.having(figure_id), figure_id)
+
+
+def rankings(cells: list[Cell]) -> list[Ranking]:
+    return [rank(own) for own in by_benchmark(cells).values()]
 
 
 def rank(cells: list[Cell]) -> Ranking:
@@ -39,22 +73,35 @@ def rank(cells: list[Cell]) -> Ranking:
                 if column.ranks:
                     ranking.primary.setdefault(task, figure_id)
     for task, figure_id in ranking.primary.items():
-        rivals = _best_first(ranking.having(figure_id), figure_id)
-        ranking.marks |= _marks(rivals, figure_id)
-        ranking.warnings += unlike(rivals, task)
+        ranking.warnings += unlike(ranking.rivals(figure_id), task)
     ranking.cells = _best_first(cells, ranking.overall)
     return ranking
 
 
 def unlike(cells: list[Cell], task: str) -> list[str]:
-    """Warnings for cells that are set side by side although their data or protocols differ."""
+    """Warnings for cells that are set side by side although their data or protocols differ.
+    What differs along the axes of a sweep is the experiment, and draws none."""
     noted = {cell.model: [cell.data(task), *cell.departures(task)] for cell in cells}
     shared = set.intersection(*map(set, noted.values()))
-    own = {model: [n for n in notes if n not in shared] for model, notes in noted.items()}
+    excused = _along_axes(cells)
+    own = {m: [n for n in notes if n not in shared | excused[m]] for m, notes in noted.items()}
     differences = [f"{model} ({'; '.join(notes)})" for model, notes in own.items() if notes]
     if not differences:
         return []
     return [f"{task}: not like for like, as protocols differ: {', '.join(differences)}."]
+
+
+def _along_axes(cells: list[Cell]) -> dict[str, set[str]]:
+    """The points of a sweep come from one entry, so only an axis can set them apart."""
+    sweeps, found = defaultdict(list), defaultdict[str, set[str]](set)
+    for cell in cells:
+        if cell.point:
+            sweeps[cell.point.sweep].append(cell)
+    for points in sweeps.values():
+        settings = {cell.model: cell.asked_with() for cell in points}
+        common = set.intersection(*settings.values())
+        found |= {model: own - common for model, own in settings.items()}
+    return found
 
 
 def _shows(column: Column, figure_id: FigureId) -> bool:
@@ -74,15 +121,3 @@ def _merit(cell: Cell, figure_id: FigureId) -> float:
     if figure_id not in cell.figures:
         return -math.inf
     return metric_of(cell.kind, figure_id.metric).sign * round(cell.figures[figure_id].value, 9)
-
-
-def _marks(cells: list[Cell], figure_id: FigureId) -> dict[tuple[FigureId, str], str]:
-    leader, *others = cells
-    tests = [leader.scores.against(other.scores, figure_id) for other in others]
-    adjusted = stats.holm([test.p_value if test else 0 for test in tests])
-    tied = [cell for cell, p in zip(others, adjusted, strict=True) if p >= SIGNIFICANCE]
-    marks = {(figure_id, cell.model): TIED for cell in tied}
-    if others:
-        level = _merit(leader, figure_id) == _merit(others[0], figure_id)
-        marks[figure_id, leader.model] = TIED if level else LEADER
-    return marks

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from benchtrail import records, stats
+from benchtrail.benchmarks.base import AVERAGE as AVERAGE
 from benchtrail.benchmarks.base import Benchmark, averaged_tasks, metric_of
 from benchtrail.data.release import slice_names
 from benchtrail.records import Record, SampleId, Stored
 
-ALL, AVERAGE = "all", "average"
+ALL = "all"
 FAULTS = ("unparsed", "truncated", "failed")
 Status = Literal["ok", "unparsed", "truncated", "failed"]
 
@@ -50,6 +51,9 @@ class Figure(NamedTuple):
     truncated: int
     failed: int
 
+    def interval(self, form: str = "z.1f") -> str:
+        return f"{self.low:{form}}{' to ' if self.low < 0 else '–'}{self.high:{form}}"
+
 
 @dataclass(slots=True)
 class SampleMeans:
@@ -67,10 +71,14 @@ class Paired(NamedTuple):
     first: float
     second: float
     difference: stats.Estimate
-    p_value: float
+    gaps: list[float]  # of the independent units, weighted so that they sum to n differences
     n: int
     gained: list[str]
     lost: list[str]
+
+    @property
+    def p_value(self) -> float:
+        return stats.paired_p(self.gaps)
 
 
 class CellScores:
@@ -118,10 +126,11 @@ class CellScores:
                 if abs(gap := sign * (sample.values[name] - known[sample.sample_id])) > 1e-12:
                     (gained if gap > 0 else lost).append(f"{prefix}{sample.sample_id}")
         pairs = zip(firsts, seconds, strict=True)
-        gaps = [(a - b) * count / len(xs) for xs, ys in pairs for a, b in zip(xs, ys, strict=True)]
+        size = count / len(firsts)
+        gaps = [(a - b) * size / len(xs) for xs, ys in pairs for a, b in zip(xs, ys, strict=True)]
         first, second = (metric.scale * _mean([*map(_mean, side)]) for side in (firsts, seconds))
         difference = metric.difference(firsts, seconds)
-        return Paired(first, second, difference, stats.paired_p(gaps), count, gained, lost)
+        return Paired(first, second, difference, gaps, count, gained, lost)
 
     def _strata(self, task: str, part: str) -> dict[tuple[str, str], list[SampleMeans]]:
         """The groups, by task and slice, whose means weigh the same in a figure."""

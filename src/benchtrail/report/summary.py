@@ -1,4 +1,4 @@
-"""summary.csv, metrics.json and costs.csv."""
+"""summary.csv, metrics.json, costs.csv and models.csv."""
 
 import csv
 import io
@@ -27,6 +27,10 @@ def metrics(figures: pl.DataFrame) -> bytes:
 
 def costs(spending: pl.DataFrame) -> bytes:
     return _csv(spending, decimals=6)
+
+
+def models(entries: pl.DataFrame) -> bytes:
+    return _csv(entries, decimals=0)
 
 
 def _csv(frame: pl.DataFrame, decimals: int) -> bytes:

@@ -24,6 +24,7 @@ class Budget:
             if limit is not None and (measure == "requests" or model.prices)
         }
         self.reached = BenchtrailError("")  # why the last request was not admitted
+        self.spent = 0.0 if model.prices else None  # by this job
 
     def admit(self, key: str, cost: float = 0) -> None:
         """Count a request that is about to be sent, or raise if a limit is reached."""
@@ -63,14 +64,15 @@ class Budget:
         self._spend(-cost, " set aside")
 
     def charge(self, usage: Mapping[str, float] | None, in_batch: bool = False) -> None:
-        if not self._prices or not any(name.endswith("cost") for name in self._limits):
-            return
-        if not usage:
+        if usage and (self._prices or "cost" in usage):
+            cost = usage.get("cost", self._prices.cost(usage, in_batch) if self._prices else 0)
+            self.spent = (self.spent or 0) + cost
+            self._spend(cost)
+        elif any(name.endswith("cost") for name in self._limits):
             raise BenchtrailError(
                 "the endpoint reports no token counts, so `max_cost` cannot be kept. "
                 "Use `max_requests` instead."
             )
-        self._spend(usage.get("cost", self._prices.cost(usage, in_batch)))
 
     def _spend(self, cost: float, suffix: str = "") -> None:
         if limited := [name + suffix for name in self._limits if name.endswith("cost")]:

@@ -84,8 +84,13 @@ class Channel:
                 self._health.begin_outage(failed.failure)
             raise
 
+    @property
+    def silence(self) -> float:
+        """The seconds for which requests have been in flight with no reply."""
+        return time.monotonic() - self._quiet_since if self.in_flight else 0
+
     def report_stall(self) -> None:
-        if self.in_flight and time.monotonic() - self._quiet_since > self._stall_seconds:
+        if self.silence > self._stall_seconds:
             requests, timeout = counted(self.in_flight, "request"), self._model.timeout
             warn(
                 f"{self._health.name} is slow or stalled: no reply for {self._stall_seconds:g} s "
@@ -174,7 +179,7 @@ class Channel:
         return has_answers()
 
     def _is_worth_retrying(self, error: BaseException) -> bool:
-        if not isinstance(error, Failed):
+        if not isinstance(error, Failed) or self._health.is_absent(error.failure):
             return False
         return error.failure.kind in RETRIED and not self._health.was_down_at(error.attempt)
 

@@ -49,13 +49,14 @@ class Health:
         self._attempts = self._last_success = self._last_in_outage = 0
         self._unexplained: dict[int, str] = {}  # the key of each failure since the last success
         self._suspects: set[str] = set()
+        self._began, self.is_failing = time.monotonic(), False
 
     def next_attempt(self) -> int:
         self._attempts += 1
         return self._attempts
 
     def succeeded(self, attempt: int) -> None:
-        self._last_success = max(self._last_success, attempt)
+        self._last_success, self.is_failing = max(self._last_success, attempt), False
         for earlier in [number for number in self._unexplained if number < attempt]:
             self._suspects.add(self._unexplained.pop(earlier))
         if self.outage and attempt > self.outage.after_attempt:
@@ -65,6 +66,7 @@ class Health:
 
     def failed(self, attempt: int, key: str, failure: Failure) -> bool:
         """Whether so many have failed in a row that it looks like an outage."""
+        self.is_failing = True
         if self.outage:
             self.outage.failed(failure)
         # A rate limit has its own remedy, and what is not waited for gets its retries first.
@@ -76,6 +78,11 @@ class Health:
         self._unexplained[attempt] = key
         errors = min(ERRORS_IN_A_ROW, max(2, self.model.concurrency))
         return self._in_a_row(attempt) >= (errors if failure.kind in RETRIED else REFUSALS_IN_A_ROW)
+
+    def is_absent(self, failure: Failure) -> bool:
+        """Whether nothing has been at the address in all of `start_timeout`."""
+        is_late = time.monotonic() - self._began > self.model.start_timeout
+        return is_late and failure.kind is Kind.UNREACHABLE and not self._last_success
 
     def is_unexplained(self, attempt: int) -> bool:
         """Whether no success has followed this failure."""

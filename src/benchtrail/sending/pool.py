@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from benchtrail import interrupts
 from benchtrail.config.schema import Config
 from benchtrail.errors import counted, warn
 from benchtrail.inference.journal import Journal
-from benchtrail.progress import Progress
+from benchtrail.progress import FRAME_SECONDS, Progress
 from benchtrail.run import Run
 from benchtrail.sending import grouping
 from benchtrail.sending.batches.tickets import Tickets
@@ -28,9 +28,9 @@ class Pool:
     def send(self, workloads: Sequence[Workload]) -> None:
         """Afterwards, each workload says what it still lacks."""
         with interrupts.deferred():
-            asyncio.run(self._send(workloads))
+            asyncio.run(self.sending(workloads))
 
-    async def _send(self, workloads: Sequence[Workload]) -> None:
+    async def sending(self, workloads: Sequence[Workload]) -> None:
         by_model = defaultdict(list)
         for workload in workloads:
             by_model[workload.name].append(workload)
@@ -39,27 +39,19 @@ class Pool:
         endpoint = Endpoint(models, self._journal, self._root, log)
         # The run's judges, or an old workspace's other cells, are sent to by other jobs.
         endpoint.rate.last_start = float(run.noted("pace", address) or 0)
-        senders, runs = {}, {}
-        partitions = {own[0].partition for own in by_model.values()}
-        batched = {own[0].partition for own in by_model.values() if own[0].model.batch}
-        tickets = {one: Tickets(self._journal, one) for one in partitions if one}
-        # A batch that is on its way is collected even if `batch` has since been switched off.
-        tickets = {one: held for one, held in tickets.items() if one in batched or held.exist()}
+        senders, runs, tickets = {}, {}, self._tickets(workloads)
         # Batches go first, so that another entry of the same model can see what they hold.
         for name, own in sorted(by_model.items(), key=lambda pair: not pair[1][0].model.batch):
             who, model = f"{address} {name} {own[0].model.model}", own[0].model
             budget = Budget(name, model, self._config, run)
             sender = senders[who] = Sender(own, endpoint, budget)
-            runs[sender] = partial(
-                _run, sender, endpoint, budget, tickets.get(own[0].partition or "")
-            )
+            runs[sender] = partial(_run, sender, endpoint, budget, tickets.get(own[0].partition))
             if why := run.noted("given up", who):
-                senders[who].stop(why)
-        watching = asyncio.create_task(_watch(list(senders.values())))
-        progress = Progress(self._name, sum(len(sender.queue) for sender in senders.values()))
+                sender.stop(why)
+        watching = asyncio.create_task(_watch(list(runs)))
         try:
-            for turn in _turns(list(senders.values())):
-                await asyncio.gather(*(runs[sender](progress.advance) for sender in turn))
+            for turn in _turns(list(runs)):
+                await asyncio.gather(*(runs[sender]() for sender in turn))
         finally:
             watching.cancel()
             endpoint.close()
@@ -68,19 +60,37 @@ class Pool:
             if sender.stopped:
                 run.note("given up", who, sender.stopped)
 
+    def _tickets(self, workloads: Sequence[Workload]) -> dict[str | None, Tickets]:
+        """A batch that is on its way is collected even if `batch` has since been switched off."""
+        batched = {workload.partition for workload in workloads if workload.model.batch}
+        held = {w.partition: Tickets(self._journal, w.partition) for w in workloads if w.partition}
+        return {name: own for name, own in held.items() if name in batched or own.exist()}
 
-async def _run(
-    sender: Sender,
-    endpoint: Endpoint,
-    budget: Budget,
-    tickets: Tickets | None,
-    advance: Callable[[], None],
-) -> None:
-    if tickets and not sender.stopped and (sender.queue or tickets.exist()):
-        from benchtrail.sending.batches.batcher import Batcher
 
-        await Batcher(sender, endpoint, budget, tickets).run(advance)
-    await sender.run(advance)
+async def _run(sender: Sender, endpoint: Endpoint, budget: Budget, tickets: Tickets | None) -> None:
+    progress = Progress(sender.name, len(sender.queue))
+    progress.activity.model = sender.name
+
+    def describe() -> None:
+        progress.activity.cost, progress.activity.trouble = budget.spent, sender.trouble
+
+    async def keep_showing() -> None:
+        while True:
+            describe()
+            progress.advance(0)
+            await asyncio.sleep(FRAME_SECONDS)
+
+    showing = asyncio.create_task(keep_showing())
+    try:
+        if tickets and not sender.stopped and (sender.queue or tickets.exist()):
+            from benchtrail.sending.batches.batcher import Batcher
+
+            await Batcher(sender, endpoint, budget, tickets).run(progress.advance)
+        await sender.run(progress.advance)
+    finally:
+        showing.cancel()
+        describe()
+        progress.end()
 
 
 def _turns(senders: list[Sender]) -> list[list[Sender]]:

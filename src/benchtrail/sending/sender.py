@@ -12,8 +12,9 @@ from benchtrail.errors import counted, warn
 from benchtrail.inference.answers import SampleFailed, next_need
 from benchtrail.inference.failures import Kind
 from benchtrail.inference.requests import Computation
+from benchtrail.progress import clock
 from benchtrail.sending.budget import Budget
-from benchtrail.sending.channel import Channel, Failed, Halt, Postponed
+from benchtrail.sending.channel import STALL_SECONDS, Channel, Failed, Halt, Postponed
 from benchtrail.sending.endpoint import Endpoint
 from benchtrail.sending.health import LAST_FEW, Health, Outage
 from benchtrail.sending.limits import Share, pause
@@ -40,6 +41,17 @@ class Sender:
         self._doubts: list[Doubt] = []
         self._changed = asyncio.Event()
         self._is_running = False
+
+    @property
+    def trouble(self) -> str | None:
+        """In a few words, for the console."""
+        if self.stopped:
+            return "given up"
+        if outage := self._health.outage:
+            return f"down for {clock(time.monotonic() - outage.began)}; probing"
+        if (silence := self.channel.silence) > STALL_SECONDS:
+            return f"no reply for {clock(silence)}"
+        return "failing; retrying" if self._health.is_failing else None
 
     def stop(self, why: str) -> None:
         """Requests on their way are paid for, so they are left to land."""

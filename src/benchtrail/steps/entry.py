@@ -8,11 +8,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
 from pathlib import Path
-from typing import TextIO
 
 from benchtrail import __version__, interrupts, steps
 from benchtrail.errors import explained
 from benchtrail.hashing import hash_file
+from benchtrail.progress import Progress
 from benchtrail.project import Project
 from benchtrail.provenance import code, dag, receipts, staleness
 from benchtrail.provenance.jobs import AnyJob, Job, Jobs
@@ -27,8 +27,9 @@ Perform = Callable[[AnyJob], Done]
 
 def main(step: str, perform: Perform) -> None:
     given = parser(step).parse_args()
-    with reported(dag.STEPS[step].job_name(given.benchmark, given.model), given.log):
-        execute(Jobs(Project.of_this_run()).get(step, given.benchmark, given.model), perform)
+    with reported(dag.STEPS[step].job_name(given.benchmark, given.model), given.log) as log:
+        execute(job := Jobs(Project.of_this_run()).get(step, given.benchmark, given.model), perform)
+        log.quietly(f"{job.name}: wrote {', '.join(job.outputs)}\n")
 
 
 def parser(step: str, *names: str) -> argparse.ArgumentParser:
@@ -57,21 +58,21 @@ def execute(job: AnyJob, perform: Perform | None = None) -> None:
     )
     interrupts.check(run)
     receipts.write(workspace, receipt)
-    run.note("done", job.name)
-    print(f"{job.name}: wrote {', '.join(job.outputs)}", file=sys.stderr)
+    run.note("done", job.name, job.name)
 
 
 @contextmanager
-def reported(name: str, log: Path) -> Iterator[None]:
+def reported(name: str, log: Path) -> Iterator["_Log"]:
     """Copy messages to the log, and end with a message in place of a traceback."""
     gc.freeze()  # spares the collector every imported module, now and at exit
     gc.set_threshold(20_000)  # a step makes many records, and little garbage in cycles
     run = Run(Workspace(), os.environ.get(VARIABLE))
-    with log.open("wb", buffering=0) as file, redirect_stderr(_Tee(sys.stderr, file)):
+    Progress.watcher = run if run.has_console() else None
+    with log.open("wb", buffering=0) as file, redirect_stderr(tee := _Log(name, run, file)):
         try:
             interrupts.watch(run)
             interrupts.check(run)
-            yield
+            yield tee
             return
         except KeyboardInterrupt:
             message = "stopped, because its run has ended." if run.is_over() else "interrupted."
@@ -79,23 +80,41 @@ def reported(name: str, log: Path) -> Iterator[None]:
             message = printable(explained(error))
         finally:
             interrupts.ignore()
-        print(f"{name}: {message}", file=sys.stderr)
-        with suppress(OSError):
+        try:
             run.note_failure(name, message)
+        except OSError:
+            tee.write(f"{name}: {message}\n")
+        else:
+            tee.quietly(f"{name}: {message}\n")  # the run's last words give it
         sys.exit(1)
 
 
-class _Tee(io.TextIOBase):
-    def __init__(self, terminal: TextIO, log: io.RawIOBase) -> None:
-        self._terminal, self._log = terminal, log
+class _Log(io.TextIOBase):
+    """Messages go to the job's log, and to the run's console or else to the terminal."""
+
+    def __init__(self, job: str, run: Run, file: io.RawIOBase) -> None:
+        self._job, self._run, self._file, self._terminal = job, run, file, sys.stderr
 
     def write(self, text: str) -> int:
+        self.quietly(text)
+        if self._run.has_console():
+            try:
+                self._run.tell(self._job, text)
+            except OSError:
+                self._show(text)
+        return len(text)
+
+    def quietly(self, text: str) -> None:
+        """For what a console need not show."""
         with suppress(OSError, ValueError):  # a full disk must not hide the message that says so
-            self._log.write(text.encode(errors="backslashreplace"))
+            self._file.write(text.encode(errors="backslashreplace"))
+        if not self._run.has_console():
+            self._show(text)
+
+    def isatty(self) -> bool:
+        return self._terminal.isatty() and not self._run.has_console()
+
+    def _show(self, text: str) -> None:
         with suppress(OSError):
             self._terminal.write(text)
             self._terminal.flush()
-        return len(text)
-
-    def isatty(self) -> bool:
-        return self._terminal.isatty()

@@ -31,15 +31,15 @@ def run(job: Judge) -> Done:
 
 
 def compute(job: Judge, store: Store | None = None) -> Output[Judged, JudgeFacts]:
-    panel = _Panel(job, Answers(store or stored_answers(job, Judged)))
-    lines = [panel.judge(job.settings.roles, *found) for found in with_samples(job)]
+    panel = Panel(job, Answers(store or stored_answers(job, Judged)))
+    lines = [panel.judge(panel.roles, *found) for found in with_samples(job)]
     return Output(lines, lambda: _facts(job, lines))
 
 
 def tasks(
     job: Judge, role: str, answers: Answers, responses: Iterable[Response] | None = None
 ) -> dict[str, Task]:
-    judge: Callable[..., Judged] = partial(_Panel(job, answers).judge, [role])
+    judge: Callable[..., Judged] = partial(Panel(job, answers).judge, [role])
     repeats = job.kind.settings.repeats
     return {
         asking.task_name(line.task, line.sample_id, line.repeat, repeats): partial(
@@ -49,9 +49,9 @@ def tasks(
     }
 
 
-class _Panel:
+class Panel:
     def __init__(self, job: Judge, answers: Answers) -> None:
-        self._job, self._answers = job, answers
+        self._job, self._answers, self.roles = job, answers, job.settings.roles
         self._requests = {role: RequestFactory(to) for role, to in job.settings.targets.items()}
 
     def judge(self, roles: list[str], response: Response, sample: Sample, reply: Reply) -> Judged:

@@ -12,6 +12,7 @@ from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report import frames, leaderboard, summary
 from benchtrail.report.cells import cells_of
+from benchtrail.report.overall import with_overall
 from benchtrail.steps.output import Done
 
 
@@ -29,15 +30,16 @@ def run(job: Job[ReportSettings]) -> Done:
         )
     if not job.project.is_overridden:
         unfinished.discard_all(workspace)
-    return Done()
+    return Done(side_files=[layout.MODELS])  # the rules of 0.1.0 do not know it
 
 
 def compute(job: Job[ReportSettings]) -> dict[str, bytes]:
-    cells = cells_of(Snapshot(job.workspace), job.settings)
+    cells = with_overall(cells_of(Snapshot(job.workspace), job.settings), job.settings)
     figures = frames.summary(cells)
     return {
         layout.SUMMARY: summary.table(figures),
         layout.METRICS: summary.metrics(figures),
         layout.LEADERBOARD: leaderboard.document(job.settings.title, cells),
         layout.COSTS: summary.costs(frames.costs(cells)),
+        layout.MODELS: summary.models(frames.models(cells)),
     }

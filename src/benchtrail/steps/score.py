@@ -23,10 +23,8 @@ def compute(job: Job[ScoreSettings]) -> Output[Scored, ScoreFacts]:
     is_judged = bool(job.inputs["judgements"])
     judgements = job.read("judgements", Judged) if is_judged else itertools.repeat(None)
     lines = (
-        _line(job, response, sample, _score(job.kind, sample, reply, judged))
-        for (response, sample, reply), judged in zip(
-            with_samples(job), judgements, strict=is_judged
-        )
+        scored(job, *found, judged)
+        for found, judged in zip(with_samples(job), judgements, strict=is_judged)
     )
     return Output(lines, lambda: ScoreFacts(list(job.kind.scoring_departures())))
 
@@ -59,7 +57,10 @@ def _score(kind: Benchmark, sample: Sample, reply: Reply, judged: Judged | None)
     return result
 
 
-def _line(job: AnyJob, response: Response, sample: Sample, result: Score) -> Scored:
+def scored(
+    job: AnyJob, response: Response, sample: Sample, reply: Reply, judged: Judged | None
+) -> Scored:
+    result = _score(job.kind, sample, reply, judged)
     if not 0 <= result.score <= 1:
         raise BenchtrailError(f"{sample.sample_id}: the scorer gave {result.score}, not 0 to 1.")
     for name, value in result.metrics.items():

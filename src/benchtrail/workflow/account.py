@@ -1,12 +1,16 @@
 """The last words of a failed run: what is missing, and what to do."""
 
+import os
+
 from benchtrail import dvc_internals, layout
 from benchtrail.history import unfinished
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import AnyJob
+from benchtrail.workflow.lifetime import LAUNCHER
 
 LINES_EACH = 24
+SAID_BETTER = ("Exiting because a job execution failed", "At least one job did not complete")
 
 
 def of_failed_run(project: Project, planned: list[AnyJob]) -> str:
@@ -23,7 +27,7 @@ def of_failed_run(project: Project, planned: list[AnyJob]) -> str:
         exists = (project.workspace / layout.SUMMARY).exists()
         lines.append(f"{layout.SUMMARY} {'is out of date' if exists else 'was not written'}.")
     models = sorted({job.model for job in planned if job.step is dag.INFER and job.name in failed})
-    if models and len(models) < len(project.config.models):
+    if models and len(models) < len(project.config.models) and LAUNCHER not in os.environ:
         lines.append(
             f"To publish without {', '.join(models)}, remove that from `models` in {layout.CONFIG} "
             "and run again. Putting it back later costs nothing for the replies that it has."

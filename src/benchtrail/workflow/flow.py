@@ -6,19 +6,22 @@ import shlex
 import shutil
 import sys
 import time
+from contextlib import suppress
 from typing import Any
 
 from benchtrail import dvc_internals, layout
-from benchtrail.errors import BenchtrailError, warn
+from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.history import conflicts
+from benchtrail.progress import clock
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.weights import weights_of
 from benchtrail.run import VARIABLE
-from benchtrail.text import printable
 from benchtrail.workflow import account, guard, lifetime, outputs
+from benchtrail.workflow.console import RunConsole
 from benchtrail.workflow.legacy import RulesOfAnyRelease
+from benchtrail.workflow.outlook import Outlook, money
 from benchtrail.workflow.rules import ending_on_error
 from benchtrail.workflow.snakemake_internals import Snakemake
 
@@ -51,19 +54,47 @@ class Flow(RulesOfAnyRelease):
             outputs.set_aside(self._planned)
             self._withdraw_page()
             self._snakemake.keep_order()
+            self._console.open()
             lifetime.tie(self._run, self._launchers, lambda: outputs.put_back(self._planned))
 
     def finish(self) -> None:
+        self._console.close()
+        outlook = Outlook.of(self.project)
+        spent = "" if outlook.cost is None else f", at a cost of {money(outlook.cost)}"
+        asked = counted(sum(activity.done for activity in outlook.asking), "sample")
+        self._console.say(f"Done in {clock(self._console.seconds)}. It asked {asked}{spent}.")
         behind = dvc_internals.lock_warning(self.project.workspace.root)
         if behind and not dvc_internals.is_stage():
             warn(behind)
+        self._show_scores(self._run.done())
 
     def fail(self) -> None:
+        self._console.close()
         outputs.put_back(self._planned)
-        print(printable(account.of_failed_run(self.project, self._planned)), file=sys.stderr)
+        self._show_scores(self._run.done())
+        self._console.say(words := account.of_failed_run(self.project, self._planned))
+        with suppress(OSError):
+            self._run.note("run", "account", words.strip())
+
+    def _rest(self) -> None:
+        self._console.say("Nothing to be done: every receipt still matches.")
+        self._show_scores(set())
+
+    def _show_scores(self, done: set[str]) -> None:
+        from benchtrail.workflow import ending  # late, since a cluster's jobs need no Polars
+
+        due = (*self._stale, *self._planned)
+        ending.show(self.project, {job.name for job in due} - done)
+
+    def _pass_on(self, message: str) -> None:
+        """One of Snakemake's, unless the account of a failed run will put it better."""
+        logs = (f"logs/{name}.log" for name in self._run.failures())
+        if message and not any(words in message for words in (*logs, *account.SAID_BETTER)):
+            self._console.say(message)
 
     def _begin_run(self) -> None:
-        self._launchers = lifetime.launchers()
+        self._launchers, self._console = lifetime.launchers(), RunConsole(self.project)
+        self._snakemake.divert_messages(self._pass_on, self._rest)
         dvc_internals.check_outputs(self.project.workspace.root)
         conflicts.check(self.project.workspace)
         for doubt in self.project.doubts():

@@ -15,6 +15,7 @@ from benchtrail import dvc_internals
 from benchtrail.run import Run
 
 POLL_SECONDS = 0.2
+LAUNCHER = "BENCHTRAIL_LAUNCHER"  # the id of the process that `evaluate` runs in
 
 
 def tie(run: Run, launchers: list[psutil.Process], clean_up: Callable[[], None]) -> None:
@@ -48,12 +49,13 @@ def tie(run: Run, launchers: list[psutil.Process], clean_up: Callable[[], None])
 
 
 def launchers() -> list[psutil.Process]:
-    """`dvc` and `uv run`, where they started Snakemake, and any shell between."""
+    """`dvc`, `uv run` and `benchtrail run`, where they started Snakemake, and any shell between."""
     found = []
     with suppress(psutil.Error):
         child = psutil.Process()
         for parent in child.parents():
-            if not dvc_internals.is_stage(child.environ()) and parent.name() != "uv":
+            is_ours = parent.name() == "uv" or str(parent.pid) == os.environ.get(LAUNCHER)
+            if not is_ours and not dvc_internals.is_stage(child.environ()):
                 break
             found.append(child := parent)
     return found

@@ -2,22 +2,25 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from benchtrail import run
 from benchtrail.config.advice import about_model
-from benchtrail.errors import BenchtrailError, listing
+from benchtrail.errors import BenchtrailError, listing, warn
+from benchtrail.history import conflicts
 from benchtrail.inference import keys, tokens
 from benchtrail.inference.answers import SampleFailed, Unanswered
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.replies import Response, Usage
 from benchtrail.inference.requests import Computation, Request
 from benchtrail.project import Project
-from benchtrail.provenance import dag
+from benchtrail.provenance import dag, staleness
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.records import Record
-from benchtrail.steps import infer, judge, predictions
-from benchtrail.steps.asking import Call, calls_of
+from benchtrail.steps import entry, infer, judge, predictions
+from benchtrail.steps.asking import Call, Caution, calls_of
+from benchtrail.workflow.guard import Guard
 
 T = TypeVar("T")
 # For an estimate before any reply is known.
@@ -90,6 +93,24 @@ class Need:
             sum(map(tokens.in_prompt, self._pending)) + self.waiting * USUAL_JUDGE_PROMPT_TOKENS
         )
         return {"prompt_tokens": prompts, "completion_tokens": reply * self.count}
+
+
+@contextmanager
+def prepared(jobs: Jobs) -> Iterator[list[tuple[Call, Caution]]]:
+    """Holds the workspace, with its prompts up to date and every stored reply in the journal.
+    Gives what each call must know before it sends."""
+    conflicts.check((project := jobs.project).workspace)
+    for doubt in project.doubts():
+        warn(doubt)
+    if not (lock := project.run.lock_workspace()):
+        raise BenchtrailError("A run is at work in this workspace. Try again when it ends.")
+    with lock:
+        stale = staleness.stale_jobs(jobs)
+        cautions = list(Guard(jobs, stale).look_back())
+        for job in stale:
+            if job.benchmark and not job.model:  # the steps that lead up to the prompts
+                entry.execute(job)
+        yield cautions
 
 
 def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> Iterator[Need]:

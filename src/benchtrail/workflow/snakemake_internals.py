@@ -1,8 +1,12 @@
 """All that relies on how Snakemake works inside. pyproject.toml bounds it to the tested version."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
+from snakemake.logging import logger
 
 from benchtrail.records import Record
 
@@ -33,6 +37,24 @@ class Snakemake:
         defaults = self._workflow.resource_settings.default_resources
         default = defaults.get(name) if defaults else None
         return None if default is None or default.is_evaluable() else default.value
+
+    def divert_messages(self, say: Callable[[str], None], when_idle: Callable[[], None]) -> None:
+        """While jobs are run, Snakemake's chatter goes to its own log alone, unless --verbose or
+        -p asks for it. Its warnings and errors go to `say`."""
+        workflow, settings = self._workflow, self._workflow.output_settings
+
+        def divert(record: logging.LogRecord) -> bool:
+            if workflow._executor_plugin is None or workflow.dryrun or workflow.touch:
+                return True
+            if record.msg == NOTHING_TO_BE_DONE_MSG:
+                when_idle()
+            elif record.levelno > logging.INFO or settings.verbose or settings.printshellcmds:
+                say(handler.format(record))
+            return False
+
+        for handler in logger.handlers:
+            if handler.name == "DefaultStreamHandler":
+                return handler.addFilter(divert)
 
     def keep_order(self) -> None:
         """Hold a job back while a file in its `params.after` may yet be made in this run.

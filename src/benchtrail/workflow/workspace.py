@@ -22,6 +22,7 @@ WORKFLOW = (
     ".gitattributes",
 )
 REQUIREMENTS = "requirements.txt"
+IGNORE_ALL = b"# `benchtrail init .` makes a project of this folder.\n*\n"
 
 
 def create(folder: Path) -> list[str]:
@@ -31,7 +32,10 @@ def create(folder: Path) -> list[str]:
     kept = []
     for name, content in starter_files().items():
         target = folder / name
-        if not target.exists() and not target.is_symlink():
+        is_stand_in = (
+            name == ".gitignore" and target.is_file() and target.read_bytes() == IGNORE_ALL
+        )
+        if is_stand_in or (not target.exists() and not target.is_symlink()):
             files.write(target, content)
         elif not target.is_file() or target.read_bytes() != content:
             kept.append(name)

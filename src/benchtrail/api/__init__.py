@@ -1,0 +1,1 @@
+"""`benchtrail.load` and `benchtrail.evaluate`, for scripts and notebooks."""

@@ -1,0 +1,81 @@
+"""The workspace that `benchtrail run` keeps for itself, and what it has been asked so far."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ruamel.yaml import YAML
+
+from benchtrail import files, layout, records
+from benchtrail.errors import BenchtrailError
+from benchtrail.hashing import sha256
+from benchtrail.records import Record
+from benchtrail.run import Run
+from benchtrail.workflow.workspace import IGNORE_ALL, starter_files
+from benchtrail.workspace import Workspace
+
+HEADER = "# `benchtrail run` writes this file ({}). Before you edit it, run `benchtrail init .`.\n"
+ELSEWHERE = "Give --dir a new folder"
+
+
+class OwnWorkspace(Workspace):
+    """It has no Git or DVC, and a repository around it ignores it."""
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        self._check_is_ours()
+        try:
+            lock = files.lock(self.state("locks", "one-line"), wait=False)
+        except BlockingIOError:
+            lock = None
+        if not lock or ((run := Run.latest(self)) and run.is_alive()):
+            raise BenchtrailError(f"A run is at work in {self.root}. Wait for it. Or: {ELSEWHERE}.")
+        with lock:
+            for name, content in (starter_files() | {".gitignore": IGNORE_ALL}).items():
+                is_prompt = name.startswith(layout.PROMPT_TEMPLATES)  # which may have been edited
+                if name != layout.CONFIG and not (is_prompt and (self / name).exists()):
+                    files.write(self / name, content)
+            self._share_journal()
+            yield
+
+    def asked(self) -> Record:
+        """The `benchmarks` and `models` of its finished runs."""
+        path = self.state("asked.json")
+        return json.loads(path.read_bytes()) if path.exists() else {"benchmarks": {}, "models": {}}
+
+    def remember(self, asked: Record) -> None:
+        files.write(self.state("asked.json"), records.pretty(asked))
+
+    def configure(self, config: Record) -> None:
+        yaml = YAML()
+        yaml.width = 4096
+        yaml.dump(json.loads(json.dumps(config)), body := io.BytesIO())
+        files.write(self / layout.CONFIG, _headed(body.getvalue()))
+
+    def _check_is_ours(self) -> None:
+        if not self.root.exists() or (self.root.is_dir() and not any(self.root.iterdir())):
+            return
+        if not self.state("locks", "one-line").exists() or (self / ".dvc").exists():
+            raise BenchtrailError(
+                f"{self.root} holds other things than `benchtrail run` has made, so it was left "
+                f"alone. {ELSEWHERE}. In a project, edit {layout.CONFIG} and run Snakemake."
+            )
+        config = self / layout.CONFIG
+        if config.exists() and (text := config.read_bytes()) != _headed(text.partition(b"\n")[2]):
+            raise BenchtrailError(
+                f"{config} was edited, and `benchtrail run` would write over it. Delete it, or "
+                "keep your edits and run `benchtrail init .` and Snakemake in that folder."
+            )
+
+    def _share_journal(self) -> None:
+        """With a project around it, so that neither buys what the other has."""
+        around, own = Workspace.nearest(self.root.absolute().parent), self / layout.JOURNAL
+        if (around / layout.CONFIG).exists() and not own.exists():
+            (theirs := around / layout.JOURNAL).mkdir(parents=True, exist_ok=True)
+            own.unlink(missing_ok=True)  # a link to where the project used to be
+            own.symlink_to(theirs.absolute())
+
+
+def _headed(body: bytes) -> bytes:
+    return HEADER.format(sha256(body)[:8]).encode() + body

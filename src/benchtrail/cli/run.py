@@ -1,0 +1,18 @@
+"""benchtrail run"""
+
+from argparse import Namespace
+
+from benchtrail.api import one_line
+from benchtrail.config.yaml_file import typed
+from benchtrail.workflow.launch import RunFailed
+
+PASSED_ON = "model benchmark base_url provider api_key_env source limit dir name concurrency"
+
+
+def main(given: Namespace) -> int:
+    params = {name: None if text == "null" else typed(text) for name, text in given.param}
+    try:
+        one_line.evaluate(params=params, **{n: getattr(given, n) for n in PASSED_ON.split()})
+    except RunFailed:
+        return 1
+    return 0

@@ -1,0 +1,1 @@
+"""The leaderboard as a table or a figure for a paper."""

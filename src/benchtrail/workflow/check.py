@@ -1,0 +1,233 @@
+"""Tries each model and judge with one request that the run would send anyway."""
+
+import asyncio
+import io
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import redirect_stderr
+from dataclasses import dataclass, field
+from typing import Literal
+
+from benchtrail import interrupts, steps
+from benchtrail.errors import BenchtrailError
+from benchtrail.inference.answers import Answers, SampleFailed, Task, next_need
+from benchtrail.inference.journal import Journal
+from benchtrail.inference.messages import images_in
+from benchtrail.inference.replies import Completion, Judged, Response
+from benchtrail.inference.requests import ChatRequest, Request, partition
+from benchtrail.project import Project
+from benchtrail.provenance import dag
+from benchtrail.provenance.jobs import Jobs
+from benchtrail.records import Record
+from benchtrail.sending import grouping
+from benchtrail.sending.batches.tickets import Tickets
+from benchtrail.sending.pool import Pool
+from benchtrail.sending.workload import Workload
+from benchtrail.steps import asking, judge, predictions, replay
+from benchtrail.steps.asking import Call
+from benchtrail.workflow import plan
+
+Outcome = Literal["ok", "warning", "failed", "skipped"]
+
+
+@dataclass
+class Trial:
+    name: str  # the id of the model or judge
+    role: str
+    outcome: Outcome = "skipped"
+    detail: str = ""
+    benchmark: str | None = None
+    sample: str | None = None
+    images: int = 0
+    seconds: float | None = None
+    reply: str | None = None
+
+
+@dataclass
+class _Attempt:
+    call: Call
+    sample: str
+    task: Task
+    request: Request
+    answers: Answers
+    trial: Trial = field(init=False)
+
+    def __post_init__(self) -> None:
+        messages = self.request.messages if isinstance(self.request, ChatRequest) else []
+        job, role, name, _ = self.call
+        self.trial = Trial(name, role, benchmark=job.benchmark, sample=self.sample)
+        self.trial.images = len(images_in(messages))
+
+
+class Check:
+    def __init__(self, project: Project, timeout: float) -> None:
+        self._project, self._jobs, self._timeout = project, Jobs(project), timeout
+        self._journal = Journal(project.workspace)
+        self._trials: dict[tuple[str, str], Trial] = {}  # by role and name
+
+    def run(self) -> list[Trial]:
+        with plan.prepared(self._jobs) as cautions:
+            for call, caution in cautions:
+                caution.leave_for(call)
+            self._send(self._of_models())
+            self._send(self._replies_for_judges())
+            self._send(self._of_judges())
+        return list(self._trials.values())
+
+    def _of_models(self) -> Iterator[_Attempt]:
+        served: dict[str, str] = {}  # by sweep, the point that stands for it
+        for name, calls in self._calls(dag.INFER).items():
+            trial = self._trials[name] = Trial(
+                name[1], name[0], detail="it has nothing left to ask"
+            )
+            sweep = model.matrix.sweep if (model := calls[0].model).matrix and model.serve else None
+            if sweep in served:
+                trial.detail = f"it is served as {served[str(sweep)]} is"
+            elif attempt := self._first(calls, trial):
+                served |= {sweep: trial.name} if sweep else {}
+                yield attempt
+
+    def _replies_for_judges(self) -> Iterator[_Attempt]:
+        """A judge that has nothing to read yet gets a reply of a model that works."""
+        models = self._calls(dag.INFER)
+        working = [calls for name, calls in models.items() if self._trials[name].reply is not None]
+        for name, calls in self._calls(dag.JUDGE).items():
+            cells = {(call.job.benchmark, call.job.model) for call in calls}
+            sources = [c for own in working for c in own if (c.job.benchmark, c.job.model) in cells]
+            unused = Trial(name[1], name[0])
+            if not self._first(calls, unused) and (attempt := self._first(sources, unused)):
+                yield attempt
+
+    def _of_judges(self) -> Iterator[_Attempt]:
+        for name, calls in self._calls(dag.JUDGE).items():
+            trial = self._trials[name] = Trial(name[1], name[0], detail="no reply awaits it yet")
+            if attempt := self._first(calls, trial):
+                yield attempt
+
+    def _calls(self, step: dag.AnyStep) -> dict[tuple[str, str], list[Call]]:
+        """By role and name. Judged benchmarks come first, so that one reply serves twice."""
+        found, project = defaultdict(list), self._project
+        for job in sorted(
+            self._jobs.of(step), key=lambda j: not dag.JUDGE.applies(project, j.benchmark)
+        ):
+            for call in asking.calls_of(job):
+                if call.target:
+                    found[call.role, call.name].append(call)
+        return found
+
+    def _first(self, calls: list[Call], trial: Trial) -> _Attempt | None:
+        """An unanswered request, with an image if a model has any to be shown."""
+        asked = {partition(call.target.identity) for call in calls if call.target}
+        if any(Tickets(self._journal, name).exist() for name in asked):
+            trial.detail = "a batch is on its way"
+            return None
+        first = None
+        for attempt in (attempt for call in calls for attempt in self._unanswered(call)):
+            if attempt.trial.images or attempt.call.role != "model":
+                return attempt
+            first = first or attempt
+        return first
+
+    def _unanswered(self, call: Call) -> Iterator[_Attempt]:
+        job, answers = call.job, call.answers(self._journal, self._journal)
+        if job.step is dag.JUDGE:
+            tasks = judge.tasks(job, call.role, answers, self._responses(job.benchmark, job.model))
+        else:
+            tasks = steps.module_of(job.step).tasks(job, call.role, answers)
+        for sample, task in tasks.items():
+            try:
+                if isinstance(work := next_need(task), Request):
+                    yield _Attempt(call, sample, task, work, answers)
+            except SampleFailed:
+                continue
+
+    def _responses(self, *cell: str) -> Iterable[Response]:
+        if (job := self._jobs.get(dag.INFER, *cell)).settings.target:
+            return replay.responses(self._jobs, (job.benchmark, job.model), self._journal)
+        return predictions.compute(job, predictions.present(job)).lines
+
+    def _send(self, attempts: Iterable[_Attempt]) -> None:
+        workloads = {self._workload(attempt): attempt for attempt in attempts}
+        pools, project = defaultdict(list), self._project
+        for workload in (workload for workload in workloads if not workload.stopped):
+            pools[grouping.address(workload.model)].append(workload)
+
+        async def in_turn(endpoints: list[list[Workload]]) -> None:
+            for own in endpoints:
+                name, root = f"check/{own[0].name}", project.workspace.root
+                await Pool(name, project.config, project.run, self._journal, root).sending(own)
+
+        async def all_at_once() -> None:
+            """But for servers that are started here, which may each need the whole machine."""
+            served = [own for own in pools.values() if own[0].model.serve]
+            others = (in_turn([own]) for own in pools.values() if own not in served)
+            await asyncio.gather(in_turn(served), *others)
+
+        # The trials say what the senders would warn of. A server's start is worth hearing of.
+        is_served = any(workload.model.serve for workload in workloads)
+        with interrupts.deferred(), redirect_stderr(sys.stderr if is_served else io.StringIO()):
+            asyncio.run(all_at_once())
+        for workload, attempt in workloads.items():
+            self._conclude(attempt, workload)
+            name = attempt.call.role, attempt.call.name
+            if self._trials[name].outcome == "skipped" or attempt.trial.outcome == "failed":
+                self._trials[name] = attempt.trial
+
+    def _workload(self, attempt: _Attempt) -> Workload:
+        call, request = attempt.call, attempt.request
+        hasty = {"retries": 0, "outage_timeout": 0, "batch": False}
+        model = call.model.model_copy(
+            update=hasty | {"timeout": min(call.model.timeout, self._timeout)}
+        )
+
+        def first_step() -> object:
+            """A tool's further turns, and a judge's further attempts, are left to the run."""
+            return request.key in self._journal or attempt.task()
+
+        tasks: dict[str, Task] = {attempt.sample: first_step}
+        workload = Workload(
+            call.name, model, tasks, attempt.answers, call.images, call.check_weights
+        )
+        try:
+            asking.clear(call, workload, self._journal)
+        except BenchtrailError as error:
+            workload.stop(error)
+        return workload
+
+    def _conclude(self, attempt: _Attempt, workload: Workload) -> None:
+        trial, stored = attempt.trial, self._journal.get(attempt.request.key)
+        if stored is None:
+            trial.outcome, trial.detail = (
+                "failed",
+                workload.stopped or workload.failed[attempt.sample],
+            )
+            return
+        trial.seconds, trial.reply = stored.get("latency"), stored.get("response", "")
+        trial.outcome, trial.detail = self._reading(attempt, stored)
+
+    def _reading(self, attempt: _Attempt, stored: Record) -> tuple[Outcome, str]:
+        is_cut = "response" in stored and Completion.of(stored).truncated
+        remedy = "It was cut off, so raise `max_tokens`." if is_cut else "See its prompt."
+        try:
+            if next_need(attempt.task) is None:
+                line = attempt.task()
+            elif attempt.call.role == "model":
+                return "ok", "it called a tool"
+            else:
+                return "warning", f"its reply holds no verdict that can be read. {remedy}"
+        except SampleFailed as failure:
+            return "warning", str(failure)
+        if isinstance(line, Judged):
+            said = line.extraction.answer if line.extraction else line.similarity
+            return "ok", f"read as {line.verdict if said is None else said!r}"
+        assert isinstance(line, Response)
+        job = attempt.call.job
+        (answered,) = replay.scored(self._jobs, (job.benchmark, job.model), [line], self._journal)
+        if is_cut:
+            return "warning", "its reply was cut off. Raise `max_tokens`."
+        if not answered.scored:
+            return "ok", "a judge reads its replies"
+        if answered.scored.extracted is None:
+            return "warning", f"no answer can be read from its reply. {remedy}"
+        return "ok", f"read as {answered.scored.extracted!r}"

@@ -1,0 +1,140 @@
+"""Where each cell stands, during or after a run. It only reads, and takes no lock."""
+
+import heapq
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from benchtrail import layout
+from benchtrail.config.document import Document
+from benchtrail.errors import BenchtrailError
+from benchtrail.inference.journal import Journal
+from benchtrail.inference.replies import Response
+from benchtrail.project import Project
+from benchtrail.provenance import dag, staleness
+from benchtrail.provenance.jobs import AnyJob, Jobs
+from benchtrail.provenance.settings import ReportSettings
+from benchtrail.provenance.snapshot import Snapshot
+from benchtrail.report import finished
+from benchtrail.report.cells import Cell
+from benchtrail.report.scores import ALL, CellScores, Figure, FigureId, Scored
+from benchtrail.run import Run
+from benchtrail.steps import replay
+from benchtrail.steps.answered import ReplyTally
+from benchtrail.workflow.outlook import Outlook
+from benchtrail.workspace import Workspace
+
+State = Literal["finished", "running", "waiting", "failed", "unfinished"]
+
+
+class RunningScore(NamedTuple):
+    task: str
+    metric: str
+    figure: Figure
+
+
+@dataclass
+class CellStatus:
+    benchmark: str
+    model: str
+    state: State
+    answered: int = 0
+    total: int | None = None  # unknown until its prompts are made
+    cost: float | None = None  # of the model's replies, whenever they were bought
+    scores: list[RunningScore] = field(default_factory=list)
+    problem: str | None = None
+
+
+class Latest(NamedTuple):
+    benchmark: str
+    model: str
+    response: Response
+    scored: Scored | None
+
+
+class Status:
+    def __init__(self, workspace: Workspace, most_latest: int) -> None:
+        run = Run.latest(workspace)
+        if run and run.is_alive() and run.config_path.exists():  # edits wait for the next run
+            values = json.loads(run.config_path.read_bytes())
+            project = Project(Document(layout.CONFIG, values), workspace, run)
+            self.outlook: Outlook | None = Outlook.of(project)
+        else:
+            project, self.outlook = Project.load(workspace=workspace), None
+        self._jobs, self._journal, self._most = Jobs(project), Journal(workspace), most_latest
+        self._failures = run.failures() if run else {}
+        self._planned = run.planned() if run and self.outlook else set()
+        self._stale = set(staleness.stale_jobs(self._jobs))
+        self._finished = self._finished_cells()
+        self._candidates: list[tuple[tuple[str, int], tuple[str, str], Response]] = []
+        self.cells = [self._of(cell) for cell in project.cells]
+
+    def latest(self) -> Iterator[Latest]:
+        """Newest first."""
+        newest = heapq.nlargest(self._most, self._candidates, key=lambda found: found[0])
+        for _, cell, response in newest:
+            (answered,) = replay.scored(self._jobs, cell, [response], self._journal)
+            yield Latest(*cell, response, answered.scored)
+
+    def _finished_cells(self) -> dict[tuple[str, str], Cell]:
+        report = ReportSettings.from_config(project := self._jobs.project, "", "")
+        fresh = (job for job in self._jobs.of(dag.SCORE) if job not in self._stale)
+        report.cells = {(n := f"{job.benchmark}/{job.model}"): report.cells[n] for job in fresh}
+        cells = finished.cells(Snapshot(project.workspace), report) if report.cells else []
+        return {(cell.benchmark, cell.model): cell for cell in cells}
+
+    def _of(self, name: tuple[str, str]) -> CellStatus:
+        score, infer = self._jobs.get(dag.SCORE, *name), self._jobs.get(dag.INFER, *name)
+        if cell := self._finished.get(name):
+            spent, total = cell.spending().get("model"), _size(infer)
+            scores = _headlines(cell.figures, cell.kind.headline)
+            if infer.settings.target and self._most:
+                self._offer(name, cell.lines(dag.INFER, Response))
+            return CellStatus(*name, "finished", total, total, spent and spent.cost, scores)
+        status = CellStatus(*name, "waiting" if score.name in self._planned else "unfinished")
+        for job in (job for job in (*score.upstream, score) if job.name in self._failures):
+            status.state, status.problem = "failed", self._failures[job.name].partition("\n")[0]
+        if infer.settings.target and all(map(_is_usable, infer.upstream)):
+            with suppress(FileNotFoundError):  # the run has just begun to make them again
+                self._add_replies(status, infer)
+        return status
+
+    def _add_replies(self, status: CellStatus, infer: AnyJob) -> None:
+        name, kind, tally = (status.benchmark, status.model), infer.kind, ReplyTally()
+        responses = replay.responses(self._jobs, name, self._journal)
+        status.answered, status.total = len(responses), _size(infer)
+        begun = {activity.model for activity in self.outlook.asking} if self.outlook else set()
+        if status.state == "waiting" and status.model in begun:
+            status.state = "running"
+        for turn in (turn for response in responses for turn in response.answers()):
+            tally.add(turn)
+        if prices := self._jobs.project.config.models[status.model].prices:
+            status.cost = round(prices.cost(tally.facts().usage or {}), 6)
+        self._offer(name, responses)
+        with suppress(BenchtrailError):  # a scorer's fault is for the run to report
+            answered = replay.scored(self._jobs, name, responses, self._journal)
+            scores = CellScores(type(kind), filter(None, (each.scored for each in answered)))
+            status.scores = _headlines(scores.figures(), kind.headline)
+
+    def _offer(self, name: tuple[str, str], responses: list[Response]) -> None:
+        placed = [(at, name, r) for r in responses if r.key and (at := self._journal.order(r.key))]
+        self._candidates += heapq.nlargest(self._most, placed, key=lambda found: found[0])
+
+
+def _is_usable(job: AnyJob) -> bool:
+    """Whether its file is the config's. Another version of the code may have made it."""
+    receipt = job.receipt()
+    return bool(receipt and staleness.has_same_settings(job, receipt) and job.output.exists())
+
+
+def _size(infer: AnyJob) -> int:
+    receipt = infer.needs[0].needs[0].receipt()
+    sizes = dag.VERIFY.facts.of(receipt.facts).tasks if receipt else {}
+    tasks = infer.project.tasks(infer.benchmark, infer.model)
+    return infer.settings.repeats * sum(sizes[task].samples for task in tasks if task in sizes)
+
+
+def _headlines(figures: dict[FigureId, Figure], metric: str) -> list[RunningScore]:
+    return [RunningScore(w.task, metric, f) for w, f in figures.items() if w[1:] == (ALL, metric)]

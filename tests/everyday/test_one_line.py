@@ -1,0 +1,78 @@
+import os
+import signal
+import socket
+import subprocess
+import threading
+
+import pytest
+
+import benchtrail
+from benchtrail import BenchtrailError
+
+from support.workspace import Workspace, wait_until
+
+
+@pytest.fixture
+def line(endpoint, tmp_path):
+    Workspace(tmp_path).quiz(6)
+    options = {"benchmark": "custom", "source": tmp_path / "quiz/questions.jsonl"}
+    options |= {"base_url": endpoint.url, "dir": tmp_path / "runs"}
+    return lambda model, **more: benchtrail.evaluate(model=model, **options | more)
+
+
+def test_only_the_named_model_is_asked_and_a_failure_leaves_no_trace(line, endpoint, capsys):
+    first = line("org/a", limit=2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(BenchtrailError, match="no connection"):
+            line("typo", limit=2, base_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+    assert line("b", limit=4).models["label"].to_list() == ["b"]
+    assert "lack replies now: questions/org-a" in capsys.readouterr().err
+    assert line("b", limit=2).models["label"].to_list() == ["b", "org/a"]
+    assert [seen.body["model"] for seen in endpoint.seen] == ["org/a"] * 2 + ["b"] * 4
+    assert first.samples["response"].to_list() == ["Answer: 1"] * 2
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"base_url": None}, "--base-url"),
+        ({"base_url": "localhost"}, "write a full address"),
+        ({"benchmark": "mmu"}, "Did you mean 'mmmu'"),
+        ({"limit": 0}, "limit"),
+    ],
+)
+def test_a_wrong_option_writes_nothing(line, tmp_path, options, words):
+    with pytest.raises(BenchtrailError, match=words):
+        line("m", **options)
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_project_is_left_alone_and_shares_its_replies(ws, endpoint):
+    ws.configure(benchmarks=ws.quiz(), models={"m": endpoint.model()}).evaluate()
+    ws.commit()
+    line = ["run", "--model", "m", "--base-url", endpoint.url, "--benchmark", "custom"]
+    line += ["--source", "quiz/questions.jsonl"]
+    assert "100.0" in ws.call("benchtrail", *line)
+    assert len(endpoint.seen) == 3
+    assert "left alone" in ws.benchtrail(*line, "--dir", ".", status=3)
+    assert ws.call("git", "status", "--porcelain") == ""
+    ws.edit("benchtrail-run/config/config.yaml", "models:", "max_requests: 5\nmodels:")
+    assert "was edited" in ws.benchtrail(*line, status=3)
+
+
+def test_killing_the_command_ends_its_run(endpoint, tmp_path):
+    Workspace(tmp_path).quiz(20)
+    released = threading.Event()
+    endpoint.answer = lambda _: released.wait(60) and "Answer: 1"
+    line = f"benchtrail run --model m --base-url {endpoint.url} --benchmark custom --concurrency 2"
+    command = [*line.split(), "--source", "quiz/questions.jsonl"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
+        wait_until(lambda: len(endpoint.seen) == 2)
+        os.kill(process.pid, signal.SIGKILL)
+    here = Workspace(tmp_path)
+    wait_until(lambda: not here.benchtrail("status", "--json")["running"])
+    wait_until(lambda: "in flight" in next(tmp_path.glob("*/logs/send/*/*.log")).read_text())
+    released.set()
+    wait_until(lambda: here.benchtrail("status", "--json")["cells"][0]["answered"] == 2)
+    assert len(endpoint.seen) == 2
