@@ -54,6 +54,10 @@ def left_out(benchmark: str) -> str:
     return f"results/samples/{benchmark}.left-out"
 
 
+def graded(benchmark: str, model: str) -> str:
+    return f"results/scores/{benchmark}/{model}.graded"
+
+
 def extracted_list(benchmark: str) -> str:
     return f"{IMAGES}/{benchmark}.sha256"
 

@@ -18,6 +18,9 @@ from benchtrail.config.schema import OVERALL, Config, Model
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.records import Record
 from benchtrail.run import VARIABLE, Run
+from benchtrail.validity import controls, errata, labels
+from benchtrail.validity.errata import Errata
+from benchtrail.validity.labels import LabelRow
 from benchtrail.workspace import Workspace
 
 ID = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,99}"
@@ -27,6 +30,7 @@ class Project:
     def __init__(self, document: Document, workspace: Workspace, run: Run) -> None:
         self._document, self.workspace, self.run = document, workspace, run
         self.values = document.values
+        self._errata, self._labels = dict[str, Errata](), dict[str, list[LabelRow]]()
         self.is_overridden = bool(run.noted("run", "overridden"))  # from the command line
         self.config = document.validate(Config, document.values)
         for section in ("benchmarks", "models", "judges"):
@@ -37,9 +41,11 @@ class Project:
         self._check_judges()
         self.cells = [
             (benchmark, model)
-            for benchmark in self.benchmarks
+            for name in self.benchmarks
+            for benchmark in (name, *self.controls(name))
             for model in sorted(self.config.models)
-            if self.tasks(benchmark, model)
+            if self.tasks(name, model)
+            and (benchmark == name or self.config.models[model].predictions is None)
         ]
         self.overall = [self._headlines(name) for name in self.config.report.overall or ()]
         self._check_overall()
@@ -92,9 +98,32 @@ class Project:
             return [task for task in tasks if f"{benchmark}/{task}" in entry.predictions]
         return tasks
 
+    def controls(self, benchmark: str) -> list[str]:
+        """Their ids."""
+        named = self.benchmarks[benchmark].settings.validity("controls") or ()
+        return [controls.id_of(benchmark, control) for control in sorted({*named})]
+
+    def errata(self, name: str) -> Errata | None:
+        if (
+            written := self.benchmarks[name].settings.validity("errata")
+        ) and name not in self._errata:
+            path = self._file(("benchmarks", name, "errata"), written)
+            self._errata[name] = errata.read(path, written, self.benchmarks[name].tasks)
+        return self._errata.get(name)
+
+    def labels(self, name: str) -> list[LabelRow]:
+        if name not in self._labels:
+            kind, keys = self.benchmarks[name], ("benchmarks", name, "labels")
+            self._labels[name] = [
+                row
+                for written in kind.settings.validity("labels") or ()
+                for row in labels.read(self._file(keys, written), written, kind.tasks)
+            ]
+        return self._labels[name]
+
     def asked(self, benchmark: str, model: str) -> dict[str, tuple[str, Model]]:
         """The entries of the config that a cell asks, with their ids, by role."""
-        kind, judges = self.benchmarks[benchmark], self.config.judges
+        kind, judges = self.benchmarks[controls.base(benchmark)], self.config.judges
         named = {"judge": kind.judge, "extractor": kind.extractor, "embedder": kind.embedder}
         found = {role: (id_, judges[id_]) for role, id_ in named.items() if id_ and id_ in judges}
         return {"model": (model, self.config.models[model])} | found
@@ -142,6 +171,10 @@ class Project:
         for name, kind in self.benchmarks.items():
             if kind.authors and kind.authors.is_copy:
                 yield f"{kind.settings.wording} is absent, so {layout.wording(name)} serves for it."
+            for model in sorted(
+                {row.model for row in self.labels(name)} - self.config.models.keys()
+            ):
+                yield f"the labels of {name} name the model '{model}', which the config lacks."
         places: list[tuple[Keys, Record, bool]] = [
             (("benchmarks", name), benchmark.settings.params, False)
             for name, benchmark in self.benchmarks.items()
@@ -184,7 +217,22 @@ class Project:
         if self.config.report.publish and benchmark.slices_show_answers:
             problem = "a published page shows slice labels. Take the answers' column out."
             raise self.error((*keys, "slices"), problem)
+        self._check_validity(keys, benchmark)
         return benchmark
+
+    def _check_validity(self, keys: Keys, kind: Benchmark) -> None:
+        if controls.ID.fullmatch(kind.name):
+            raise self.error(keys, "a control's id ends in this way. Rename it, with a single -.")
+        is_rotated = controls.ROTATE in (kind.settings.validity("controls") or ())
+        if is_rotated and type(kind).rotations is Benchmark.rotations:
+            raise self.error((*keys, "controls"), "this type has no options. Remove `rotate`.")
+        if kind.settings.validity("labels") and not kind.judge:
+            raise self.error((*keys, "labels"), "labels test a judge. Set `judge`, or remove them.")
+
+    def _file(self, keys: Keys, written: str) -> Path:
+        if not (path := self.workspace.user_path(written)).is_file():
+            raise self.error(keys, f"there is no file {written}. Paths start at the workspace.")
+        return path
 
     def _type(self, keys: Keys, name: str) -> type[Benchmark]:
         if name.endswith(catalogue.SUFFIXES):

@@ -1,12 +1,17 @@
 """Intervals and paired tests over independent units. docs/statistics.md gives the methods."""
 
+import itertools
 import math
+import operator
 from collections.abc import Sequence
 from functools import cache
-from statistics import NormalDist, fmean
+from statistics import NormalDist, fmean, pvariance
 from typing import Any, NamedTuple
 
 Z = NormalDist().inv_cdf(0.975)
+Z_POWER = NormalDist().inv_cdf(0.8)
+SIGNIFICANCE = 0.05
+FEW_DISAGREEMENTS = 10
 PERMUTATIONS = 4999
 EXACT_UP_TO = 12  # 2**12 sign patterns are fewer than PERMUTATIONS
 
@@ -93,6 +98,65 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
+def rank_ranges(units: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
+    """The best and the worst rank that each model may have. Each has a value for the same units,
+    and larger is better. All pairs are tested, with Holm's correction."""
+    import numpy as np
+
+    table, pairs = np.array(units), list(itertools.combinations(range(len(units)), 2))
+    p_values = holm([_p_among_many(table[a] - table[b]) for a, b in pairs])
+    best, worst, totals = [1] * len(units), [len(units)] * len(units), table.sum(axis=1)
+    for pair in (pair for pair, p in zip(pairs, p_values, strict=True) if p < SIGNIFICANCE):
+        loser, winner = sorted(pair, key=totals.__getitem__)
+        best[loser] += 1
+        worst[winner] -= 1
+    return list(zip(best, worst, strict=True))
+
+
+def detectable_gap(variance: float, units: int) -> float:
+    """The smallest true gap that a paired test at 5% finds 80% of the time (Miller, 2024)."""
+    return (Z + Z_POWER) * math.sqrt(variance / units)
+
+
+def units_needed(variance: float, gap: float) -> int:
+    return math.ceil((Z + Z_POWER) ** 2 * variance / gap**2)
+
+
+def kappa(first: Sequence[float], second: Sequence[float]) -> Estimate | None:
+    """Cohen's, with Wilson's interval of the agreement on its scale. None if neither varies."""
+    one, other = fmean(first), fmean(second)
+    if (chance := one * other + (1 - one) * (1 - other)) == 1:
+        return None
+    agreement = share([float(a == b) for a, b in zip(first, second, strict=True)])
+    return Estimate(*(max(-1.0, (part - chance) / (1 - chance)) for part in agreement))
+
+
+def prediction_powered(
+    labels: Sequence[float],
+    verdicts: Sequence[float],
+    other_verdicts: Sequence[float],
+    weight: float | None = None,
+) -> Estimate:
+    """The share that people would accept, from their labels of a random few, the judge's verdicts
+    on those, and its verdicts on the rest (PPI++, Angelopoulos et al.). By default the verdicts
+    get the weight that makes the interval narrowest."""
+    n, rest = len(labels), len(other_verdicts)
+    if not rest or n < 2 or len({*verdicts, *other_verdicts}) == 1:
+        return share(labels)
+    if weight is None:
+        covariance = fmean(map(operator.mul, labels, verdicts)) - fmean(labels) * fmean(verdicts)
+        spread = _variance(every := [*verdicts, *other_verdicts], fmean(every))
+        weight = min(1.0, max(0.0, covariance / ((1 + n / rest) * spread)))
+    if not weight:
+        return share(labels)
+    errors = [label - weight * verdict for label, verdict in zip(labels, verdicts, strict=True)]
+    variance = weight**2 * pvariance(other_verdicts) / rest + pvariance(errors) / n
+    if sum(map(operator.ne, labels, verdicts)) < FEW_DISAGREEMENTS:
+        variance += 2 / n**2  # two imagined disagreements, since a few say little about their rate
+    value, reach = weight * fmean(other_verdicts) + fmean(errors), Z * math.sqrt(variance)
+    return Estimate(*(min(1.0, max(0.0, part)) for part in (value, value - reach, value + reach)))
+
+
 def pass_at(k: int, right: int, tries: int) -> float:
     """The chance that some of k tries, drawn from those made, is right."""
     return 1 - math.comb(tries - right, k) / math.comb(tries, k)
@@ -100,6 +164,18 @@ def pass_at(k: int, right: int, tries: int) -> float:
 
 def pass_all(k: int, right: int, tries: int) -> float:
     return math.comb(right, k) / math.comb(tries, k)
+
+
+def _p_among_many(gaps: Any) -> float:
+    """`paired_p`, but its draws give no p-value small enough for thousands of pairs. So the normal
+    approximation stands in for them wherever the result is far from the threshold."""
+    moved = gaps[abs(gaps) > 1e-12]
+    if len(moved) <= EXACT_UP_TO:
+        return paired_p(moved.tolist())
+    if abs(moved).max() - abs(moved).min() < 1e-12:
+        return mcnemar(wins := int((moved > 0).sum()), len(moved) - wins)
+    p = math.erfc(abs(moved.sum()) / math.sqrt(2 * (moved**2).sum()))
+    return paired_p(moved.tolist()) if 0.002 < p < 0.2 else p
 
 
 def _permutation_p(gaps: Sequence[float]) -> float:

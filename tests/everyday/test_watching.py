@@ -109,7 +109,9 @@ def test_check_finds_each_fault_and_wastes_nothing(ws, endpoint):
         check["name"]: check for check in ws.benchtrail("check", "--json", status=1)["checks"]
     }
     assert {name: check["outcome"] for name, check in checks.items()} == {
-        "good": "ok", "judge": "ok", "cut": "warning",
+        "good": "ok",
+        "judge": "ok",
+        "cut": "warning",
         **dict.fromkeys(("absent", "picky", "keyless"), "failed"),
     }
     assert "temperature" in checks["picky"]["detail"] and "UNSET_KEY" in checks["keyless"]["detail"]

@@ -31,6 +31,7 @@ LAYERS = [
     *(
         "sending",
         "benchmarks",
+        "validity",
         "project",
         "provenance",
         "history",

@@ -111,6 +111,7 @@ def _report(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
 
 def _numbers(leaderboard: bytes) -> list[object]:
     """Each model's label with its numbers, and how often the data is called a sample."""
+    leaderboard = re.sub(rb" \| #[^ ]+", b"", leaderboard)  # 0.1.0 gave no ranks
     rows = [line.split(b" | ") for line in leaderboard.split(b"\n") if line[:1] == b"|"]
     numbered = [(row[0], re.findall(rb"-?[\d.]+", b" ".join(row[1:]))) for row in rows]
     return [leaderboard.count(b"Sample data"), *(row for row in numbered if row[0] != b"| Model")]

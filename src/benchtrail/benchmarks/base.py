@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
+from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.authors import OURS, Authors, Repository
 from benchtrail.benchmarks.metrics import Metric, amount
 from benchtrail.config.schema import PROMPT, BenchmarkSettings, ExtractedSettings
 from benchtrail.data.release import Release, Sample
+from benchtrail.data.rows import Fault
 from benchtrail.errors import BenchtrailError
 from benchtrail.images.refs import Ref
 from benchtrail.inference.judging import Question
@@ -88,6 +90,13 @@ class Score:
     @property
     def is_read(self) -> bool:
         return self.rule is not None and (self.rule != LAST_LINE or self.score == 1)
+
+
+class Choice(NamedTuple):
+    """The positions that a sample offers, and the one that a reply chose."""
+
+    labels: list[str]
+    chosen: str | None
 
 
 class Column(NamedTuple):
@@ -223,6 +232,29 @@ class Benchmark(ABC):
     def texts_to_compare(self, sample: Sample, reply: Reply) -> list[str] | None:
         return None
 
+    def choice(self, sample: Sample, reply: Reply, result: Score) -> Choice | None:
+        """None unless the sample has options or candidates."""
+        return None
+
+    def rotations(self, sample: Sample) -> list[Sample]:
+        """The sample with its options moved on by one place, then by two, and so on. Empty where
+        they must stay as they are. Whether they may move must not depend on the answer."""
+        return []
+
+    def answers(self, sample: Sample) -> list[str]:
+        """Each bare answer that is right, for the baseline."""
+        return [str(sample.answer)]
+
+    def reference(self, sample: Sample, written: str, place: str) -> str:
+        """An erratum's answer as `Sample.answer` holds it. Raises a Fault that names `place`."""
+        try:
+            self.score(replace(sample, answer=written), Reply(written), Judgement())
+        except Exception as error:  # another package's code
+            raise Fault(
+                f"{place}: the scorer cannot read {written!r} ({error}). Correct it."
+            ) from None
+        return written
+
     def run_tool(
         self, context: Record, name: str, arguments: Any, images: dict[str, Ref], new_image: str
     ) -> Record:
@@ -247,4 +279,6 @@ def averaged_tasks(kind: type[Benchmark]) -> list[str]:
 
 def metric_of(kind: type[Benchmark], name: str) -> Metric:
     usual = amount if name in kind.amounts else Metric
-    return kind.declared_metrics.get(name) or usual(name.replace("_", " "))
+    if name in (prefix + kind.headline for prefix in derived.PREFIXES):
+        return replace(metric_of(kind, kind.headline), title=name.replace("_", " "))
+    return (derived.METRICS | kind.declared_metrics).get(name) or usual(name.replace("_", " "))

@@ -155,7 +155,7 @@ def _reading(commands: _Commands) -> None:
 
     export = commands.add(
         "export",
-        "write a cell's replies, or a table of all samples",
+        "write a cell's replies, a table of all samples, or draft errata",
         "Replies are written as predictions files. One task is printed; several go to a file each, "
         "under predictions/.",
     )
@@ -170,6 +170,20 @@ def _reading(commands: _Commands) -> None:
         metavar="FILE",
         help="write a row for each sample to this .parquet or .csv file",
     )
+    targets.add_argument(
+        "--errata",
+        type=_path,
+        metavar="FILE",
+        help="draft a BENCHMARK's errata in this .csv file, from its likely label errors",
+    )
+
+    label = commands.add(
+        "label",
+        "draw replies at random, for a person to grade beside the judge",
+        "The sheet hides the judge's verdicts, and leaves out replies that `labels` has graded.",
+    ).with_cell()
+    label.add_argument("-n", type=_count, default=100, help="how many replies (default: 100)")
+    label.add_argument("-o", "--output", required=True, type=_path, metavar="FILE", help="a .csv")
 
 
 def _writing(commands: _Commands) -> None:

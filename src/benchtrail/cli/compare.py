@@ -5,7 +5,12 @@ from argparse import Namespace
 from benchtrail.cli import output, results
 from benchtrail.explain import compare
 from benchtrail.report.cells import by_benchmark, check_name
+from benchtrail.report.scores import ALL
 from benchtrail.text import number
+
+KEY = """\
+Each p-value is for its own row, uncorrected. `detectable` is the smallest gap that this many
+samples would detect 80% of the time, and `n needed` is how many the observed gap would need."""
 
 
 def main(given: Namespace) -> int:
@@ -24,10 +29,14 @@ def main(given: Namespace) -> int:
             *(number(row["first"]), number(row["second"]), number(row["difference"], "+.2f")),
             f"({number(row['ci_low'], '+.1f')} to {number(row['ci_high'], '+.1f')})",
             *(number(row["p_value"], ".2g"), str(row["n"])),
+            *(number(row["detectable_gap"], ".1f"), number(row["samples_needed"], ",")),
         ]
         for row in found["comparisons"]
     ]
     header = [*names, given.first, given.second, "difference", "95% interval", "p", "n"]
-    output.say(*output.table(header, rows), "", "Each p-value is for its own row, uncorrected.")
+    header += ["detectable", "n needed"]
+    output.say(*output.table(header, rows), "", KEY)
+    for row in (row for row in found["comparisons"] if row["note"] and row["slice"] == ALL):
+        output.say(f"Note: {row['benchmark']}/{row['task']}, {row['metric']}: {row['note']}")
     output.say(*(f"Warning: {warning}" for warning in found["warnings"]))
     return 0

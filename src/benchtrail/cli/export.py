@@ -11,12 +11,16 @@ from benchtrail.provenance import dag
 from benchtrail.records import Record
 from benchtrail.report import samples
 from benchtrail.report.cells import by_benchmark, check_name, find
-from benchtrail.steps.score import reply_of
+from benchtrail.report.suspects import Suspects
+from benchtrail.steps.references import reply_of
+from benchtrail.validity import errata, sheets
 
 
 def main(given: Namespace) -> int:
     if given.samples:
         return _samples(given)
+    if given.errata:
+        return _errata(given)
     if not given.model:
         raise BenchtrailError("Give BENCHMARK and MODEL for a cell's replies, or --samples FILE.")
     return _replies(given)
@@ -41,6 +45,34 @@ def _samples(given: Namespace) -> int:
         else:
             table.write_parquet(file)
     output.say(f"Wrote {counted(len(table), 'row')} to {given.samples}")
+    return 0
+
+
+def _errata(given: Namespace) -> int:
+    """Each reason is left empty, so that no row counts until a person has looked at it."""
+    known = by_benchmark(results.whole(results.cells_at(given.workspace, given.rev)))
+    check_name(
+        "benchmark", name := given.benchmark or (min(known) if len(known) == 1 else ""), known
+    )
+    first, rows = known[name][0], []
+    listed = {(e.task, e.sample_id) for own in first.facts(dag.SCORE).errata.values() for e in own}
+    released = first.samples()
+    for task, sample_id, answer, models, asked in Suspects.among(known[name]):
+        if (task, sample_id) not in listed and given.task in (None, task):
+            sample = released[task, sample_id]
+            seen = (
+                sample.fields.get("question", ""),
+                sample.fields.get("options", ""),
+                sample.answer,
+            )
+            more = f"{len(models)} of {asked} models", "\n".join(first.image_paths(sample))
+            rows.append([task, sample_id, answer, "", "", *seen, *more])
+    header = [*errata.COLUMNS, "question", "options", "reference", "agreeing", "images"]
+    sheets.write(given.errata, header, rows)
+    output.say(
+        f"Wrote {counted(len(rows), 'likely label error')} to {given.errata}. Give a reason for "
+        "each row that holds, and delete the others."
+    )
     return 0
 
 

@@ -9,6 +9,7 @@ from benchtrail.project import Project
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.sending.batches import tickets
 from benchtrail.text import number
+from benchtrail.validity import controls
 from benchtrail.workflow import plan
 
 
@@ -35,6 +36,10 @@ def main(given: Namespace) -> int:
     output.say(*output.table(["benchmark", "model", "asks", "answered", "to send", "cost"], shown))
     costing = "" if cost is None else f", costing about {cost:.2f}"
     output.say("", f"{answered:,} answered; {counted(to_send, 'request')} to send{costing}.")
+    if extra := [row for row in rows if controls.split(row.benchmark)[1] and row.to_send]:
+        priced = [row.cost for row in extra if row.cost is not None]
+        costing = f", costing about {sum(priced):.2f}" if priced else ""
+        output.say(f"Of those, the controls make {sum(row.to_send for row in extra):,}{costing}.")
     if waiting := tickets.on_their_way(Journal(project.workspace)):
         held = counted(sum(len(ticket.digests) for ticket in waiting), "request")
         output.say(

@@ -11,7 +11,7 @@ from benchtrail.explain import compare, trace
 from benchtrail.images import refs
 from benchtrail.inference.messages import Image
 from benchtrail.provenance import receipts
-from benchtrail.report import frames
+from benchtrail.report import cautions, frames
 from benchtrail.report.cells import check_name, find
 from benchtrail.report.scores import ALL
 
@@ -41,13 +41,14 @@ def main(given: Namespace) -> int:
         return 0
     output.say(f"{cell.benchmark}/{cell.model} in {cell.snapshot.name}, receipt {cell.digest}")
     output.say(*_figures(figures), *_tree(links))
+    output.say(*(f"Caution: {words}" for words in cautions.of_benchmark([cell])))
     for sample in samples:
         output.say("", *_sample(sample))
     return 0
 
 
 def _figures(figures: pl.DataFrame) -> Iterator[str]:
-    for whole in figures.filter(slice=ALL).partition_by("task"):
+    for whole in figures.filter(slice=ALL).partition_by("task", "protocol"):
         yield "│ {task}: data {data}; protocol: {protocol}".format(**whole.row(0, named=True))
         for row in whole.to_dicts():
             yield "│   {metric} {value:.4f} ({ci_low:.4f} to {ci_high:.4f}), n = {n}".format(**row)
@@ -62,7 +63,7 @@ def _tree(links: list[trace.Link]) -> Iterator[str]:
 
 
 def _sample(sample: trace.SampleTrace) -> Iterator[str]:
-    scored, messages, response, reference, judged = sample
+    scored, messages, response, reference, judged, erratum = sample
     yield f"Sample {scored.sample_id} of {scored.task}, repeat {scored.repeat}"
     for message in messages:
         texts = [_image(p.image) if isinstance(p, Image) else p.text for p in message.parts]
@@ -87,6 +88,8 @@ def _sample(sample: trace.SampleTrace) -> Iterator[str]:
         "read by": scored.rule,
         "read from": scored.span and response.reply.response[slice(*scored.span)][:200],
         "reference": reference,
+        "erratum": erratum and erratum.words,
+        "a person's label": scored.label,
         "score": scored.score,
         "metrics": scored.metrics | scored.parts or None,
     }

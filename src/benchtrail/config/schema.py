@@ -1,5 +1,6 @@
 """The keys of config/config.yaml. config/README.md explains each."""
 
+import inspect
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -20,6 +21,10 @@ Names = Annotated[
     list[str],
     BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value),
     Field(min_length=1),
+]
+Controls = Annotated[
+    list[Literal["no_image", "rotate"]],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 SET_BY_BENCHTRAIL = {
     "model": "the model's own `model`",
@@ -269,15 +274,29 @@ class BenchmarkSettings(Section):
     repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
     prompt: Text | None = None
     params: Record = Field(default={})
+    controls: Controls | None = None
+    errata: Text | None = None
+    labels: Names | None = None
+
+    def validity(self, name: str) -> Any:
+        """`controls`, `errata` or `labels`, unless a plug-in has a setting of that name."""
+        return None if self._is_own(name) else getattr(self, name)
 
     def options(self, mark: str) -> Record:
         """The type's own settings that bear on `mark`, leaving out those at their defaults."""
         names = set()
         for name, field in type(self).model_fields.items():
             marks = [item for item in field.metadata if isinstance(item, str)]
-            if name not in BenchmarkSettings.model_fields and (mark in marks or not marks):
+            if self._is_own(name) and (mark in marks or not marks):
                 names.add(name)
         return self.model_dump(mode="json", include=names, exclude_defaults=True)
+
+    @classmethod
+    def _is_own(cls, name: str) -> bool:
+        if name not in ("controls", "errata", "labels"):
+            return name not in BenchmarkSettings.model_fields
+        declaring = next(c for c in cls.__mro__ if name in inspect.get_annotations(c))
+        return declaring is not BenchmarkSettings
 
 
 class JudgedSettings(BenchmarkSettings):

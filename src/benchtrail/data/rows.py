@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -114,6 +114,17 @@ class Row:
 
 
 Rows = Iterator[Row | Fault]
+
+
+def matching_id(row: Row, written: str, known: Collection[str]) -> str | None:
+    """The sample's id that a spreadsheet or pandas saved in this way."""
+    # pandas writes the id 7 as 7.0 once its column has held a blank.
+    for sample_id in (written, written.strip(), re.sub(r"^(\d+)\.0$", r"\1", written.strip())):
+        if sample_id in known:
+            return sample_id
+    if padded := next((name for name in known if name.lstrip("0") == written.strip()), None):
+        raise row.fault(f"'{written}' should be '{padded}'. Save the ids as text, to keep zeros.")
+    return None
 
 
 def structured(value: Any) -> Any:

@@ -28,6 +28,7 @@ LONG_TEXTS = {
     "template": "judge's prompt",
     "extractor_template": "extractor's prompt",
 }
+SHEETS = {"errata_rows": "errata", "corrections": "errata", "label_rows": "labels"}
 SENT_WITH_PROMPT = ("system", "prompt", "image_limits")
 
 
@@ -40,6 +41,38 @@ class Cause(NamedTuple):
 class Versions:
     def __init__(self, old: Cell, new: Cell) -> None:
         self._cells = self.old, self.new = old, new
+
+    def of_source(self, source: str, task: str) -> list[Cause]:
+        """What a control, the errata or the labels add to the causes of their metrics."""
+        tasks = self.new.tasks_behind(task)
+        if source == "errata":
+            return [Cause(DATA, words) for name in tasks for words in self._errata(name)]
+        if source == "labels":
+            old, new = (
+                [row for row in cell.settings(dag.SCORE).label_rows if row.task in tasks]
+                for cell in self._cells
+            )
+            said = [f"the labels changed ({len(old):,} → {len(new):,})"] if old != new else []
+            lapsed = [cell.facts(dag.SCORE).labels.get(task) for cell in self._cells]
+            if (more := sum(s * f.lapsed for s, f in zip((-1, 1), lapsed, strict=True) if f)) > 0:
+                said.append(f"{counted(more, 'label')} lapsed")
+            return [Cause(DATA, words) for words in said]
+        before, after = (cell.controls.get(source) for cell in self._cells)
+        if before and after:
+            return Versions(before, after).causes(task)
+        verb = "added" if after else "removed"
+        return [Cause(PROMPT, f"the control {source} was {verb}")] if before or after else []
+
+    def _errata(self, task: str) -> Iterator[str]:
+        old, new = (
+            {erratum.sample_id: erratum for erratum in cell.facts(dag.SCORE).errata.get(task, ())}
+            for cell in self._cells
+        )
+        for name in sorted(name for name in old | new if old.get(name) != new.get(name)):
+            yield f"sample {name} is {new[name].words if name in new else 'as released again'}"
+        before, after = (bool(cell.settings(dag.SCORE).errata_rows) for cell in self._cells)
+        if before != after and old == new:
+            yield f"errata were {'added' if after else 'removed'}, with none for this task"
 
     def causes(self, task: str) -> list[Cause]:
         if isinstance(self.old, OverallCell) and isinstance(self.new, OverallCell):
@@ -95,7 +128,8 @@ class Versions:
 
     def _settings(self, step: dag.AnyStep) -> tuple[Record, Record]:
         """As stored, so that any that differ can be named."""
-        old, new = (c.receipt(step).settings if step in c.steps else {} for c in self._cells)
+        stored = (cell.receipt(step).settings if step in cell.steps else {} for cell in self._cells)
+        old, new = ({k: v for k, v in each.items() if k not in SHEETS} for each in stored)
         return old, new
 
     def _moved(self, step: dag.AnyStep, task: str) -> bool:
@@ -165,6 +199,8 @@ def _changes(old: Record, new: Record, owner: str = "") -> Iterator[tuple[str, s
             continue
         if key == "templates":
             yield key, "the prompt template changed"
+        elif key in SHEETS:
+            yield key, f"the {SHEETS[key]} changed"
         elif key == "wording":
             verb = (
                 "changed" if before and after else "is now used" if after else "is no longer used"

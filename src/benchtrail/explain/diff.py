@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 import polars as pl
 
+from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.base import metric_of
-from benchtrail.config.schema import JUDGE, SCORER
+from benchtrail.config.schema import DATA, JUDGE, SCORER
 from benchtrail.explain.causes import ORDER, Cause, Versions
 from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.records import Record
-from benchtrail.report import frames
+from benchtrail.report import cautions, frames
 from benchtrail.report.cells import Cell, cells_of, outdated, report_receipt
 from benchtrail.report.overall import with_overall
 from benchtrail.report.scores import ALL, FigureId
@@ -49,6 +51,7 @@ class Diff:
     unchanged: list[Change] = field(default_factory=list)  # although their inputs changed
     added: list[Record] = field(default_factory=list)
     removed: list[Record] = field(default_factory=list)
+    baselines: list[str] = field(default_factory=list)  # those that moved, in words
     warnings: list[str] = field(default_factory=list)
     reliable: bool = True  # both summaries are up to date
 
@@ -66,6 +69,7 @@ def between(old: Snapshot, new: Snapshot) -> Diff:
         changes = list(_changes(versions, by_cell.get(name, values.clear()), diff.reliable))
         for change in changes:
             (diff.unchanged if change.old == change.new else diff.changes).append(change)
+        diff.baselines += [words for words in _baselines(versions) if words not in diff.baselines]
         try:
             _add_samples(changes, versions)
         except Unavailable as error:
@@ -87,9 +91,14 @@ def _cells(snapshot: Snapshot, diff: Diff) -> dict[tuple[str, str], Cell]:
 
 def _changes(versions: Versions, values: pl.DataFrame, reliable: bool) -> Iterator[Change]:
     cell, by_task = versions.new, {task: versions.causes(task) for task in values["task"].unique()}
+    of_source = cache(versions.of_source)
     for benchmark, task, part, model, metric, old, new in values.iter_rows():
-        judged = metric in cell.kind.judged
-        causes = [cause for cause in by_task[task] if cause.kind != JUDGE or judged]
+        causes, source = by_task[task], derived.source_of(metric, cell.kind.headline)
+        if source:
+            causes = list(dict.fromkeys([*causes, *of_source(source, task)]))
+        follows = cell.kind.headline if source else metric
+        judged = follows in cell.kind.judged or source == "labels" or derived.JUDGED in metric
+        causes = [cause for cause in causes if cause.kind != JUDGE or judged]
         leading = part == ALL and cell.leads(metric)
         if old == new and not (leading and causes and reliable):
             continue
@@ -102,6 +111,15 @@ def _changes(versions: Versions, values: pl.DataFrame, reliable: bool) -> Iterat
         yield Change(
             benchmark, task, part, model, metric, old, new, kinds, reasons, leading, upward
         )
+
+
+def _baselines(versions: Versions) -> Iterator[str]:
+    before, after = (cautions.baselines([cell]) for cell in (versions.old, versions.new))
+    for task in (task for task in after if task in before):
+        if (old := before[task].value) != (new := after[task].value):
+            why = "; ".join(cause.words for cause in versions.causes(task) if cause.kind == DATA)
+            moved = f"{versions.new.benchmark}/{task} {old:.2f} → {new:.2f}"
+            yield f"{moved}: {why or 'the code changed'}"
 
 
 def _add_samples(changes: list[Change], versions: Versions) -> None:

@@ -57,6 +57,7 @@ def lists(diff: Diff) -> dict[str, list[str]]:
             + (f" ({len(c.gained)} gained, {len(c.lost)} lost)" if c.gained or c.lost else "")
             for c in diff.unchanged
         ],
+        "Baselines that moved": diff.baselines,
         "Warnings": diff.warnings,
     }
     return {title: items for title, items in found.items() if items}

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from benchtrail import records
 from benchtrail.benchmarks import wording
-from benchtrail.data.release import Sample
 from benchtrail.errors import BenchtrailError, counted, suggest
 from benchtrail.inference.answers import Answers, Unanswered
 from benchtrail.inference.messages import Message, RenderedPrompt
@@ -14,9 +13,12 @@ from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance import dag
 from benchtrail.provenance.facts import ReplyFacts
 from benchtrail.records import Record
+from benchtrail.report import cautions
 from benchtrail.report.cells import Cell
 from benchtrail.report.overall import OverallCell
 from benchtrail.report.scores import Scored
+from benchtrail.validity import controls
+from benchtrail.validity.errata import Erratum
 
 
 class Link(NamedTuple):
@@ -34,6 +36,7 @@ class SampleTrace(NamedTuple):
     response: Response
     reference: str
     judged: Judged | None
+    erratum: Erratum | None = None
 
     def record(self) -> Record:
         return self.scored.record() | {
@@ -41,11 +44,13 @@ class SampleTrace(NamedTuple):
             "reply": records.versioned(self.response),
             "reference": self.reference,
             "judgement": self.judged and records.versioned(self.judged),
+            "erratum": self.erratum and self.erratum.record(),
         }
 
 
-def chain(cell: Cell) -> list[Link]:
-    """It needs the receipts only, so it works without DVC's files."""
+def chain(cell: Cell, publish: bool = False) -> list[Link]:
+    """It needs the receipts only, so it works without DVC's files. With `publish`, it leaves out
+    the errata, which give answers away."""
     links = []
     for part in cell.parts if isinstance(cell, OverallCell) else ():
         facts = {
@@ -55,6 +60,7 @@ def chain(cell: Cell) -> list[Link]:
         links.append(Link(part.name, *part.cell.receipt(dag.SCORE).output, facts))
     for step in reversed(cell.steps):
         found = DESCRIBE[step](cell)
+        found = {n: v for n, v in found.items() if not (publish and n.startswith("erratum "))}
         facts = {name: shown(value) for name, value in found.items() if value not in (None, [], {})}
         links.append(Link(step.title, *cell.receipt(step).output, facts))
     return links
@@ -72,11 +78,12 @@ def shown(value: Any) -> str:
 
 def sample(cell: Cell, task: str | None, sample_id: str) -> list[SampleTrace]:
     """An entry for each repeat, in each task that has the id."""
-    scores = cell.lines(dag.SCORE, Scored)
+    scores, applied = cell.scored(), cell.facts(dag.SCORE).errata
+    errata = {(e.task, e.sample_id): e for own in applied.values() for e in own}
     known = {s.sample_id for s in scores if not task or s.task in cell.tasks_behind(task)}
     if sample_id not in known:
         raise BenchtrailError(f"There is no sample '{sample_id}' here. {suggest(sample_id, known)}")
-    answers = {(s.task, s.sample_id): s.answer for s in cell.lines(dag.VERIFY, Sample)}
+    samples, is_rotated = cell.samples(), controls.split(cell.benchmark)[1] == controls.ROTATE
     prompts = {(p.task, p.sample_id): p for p in cell.lines(dag.RENDER, RenderedPrompt)}
     responses = cell.lines(dag.INFER, Response)
     judged = cell.lines(dag.JUDGE, Judged) if dag.JUDGE in cell.steps else None
@@ -85,7 +92,13 @@ def sample(cell: Cell, task: str | None, sample_id: str) -> list[SampleTrace]:
         if scored.sample_id == sample_id and (not task or scored.task in cell.tasks_behind(task)):
             key = scored.task, sample_id
             messages, judgement = _messages(cell, prompts[key], response), judged and judged[at]
-            found.append(SampleTrace(scored, messages, response, answers[key], judgement or None))
+            own = controls.unrotated(sample_id)[0] if is_rotated else sample_id
+            reference = samples[scored.task, own].answer + " (before the rotation)" * is_rotated
+            found.append(
+                SampleTrace(
+                    scored, messages, response, reference, judgement or None, errata.get(key)
+                )
+            )
     return found
 
 
@@ -119,7 +132,17 @@ def _endpoint(target: Record, facts: ReplyFacts, prefix: str = "") -> Record:
 
 def _score(cell: Cell) -> Record:
     settings, code = cell.settings(dag.SCORE), cell.receipt(dag.SCORE).code
-    return {
+    facts, found = cell.facts(dag.SCORE), Record()
+    for task, baseline in facts.baselines.items():
+        found[f"baseline of {task}"] = cautions.words(baseline)
+    for task, errata in facts.errata.items():
+        found |= {f"erratum {task}/{erratum.sample_id}": erratum.words for erratum in errata}
+    found |= {f"labels of {task}": cell.added_by("labels", task) for task in facts.labels}
+    for name, control in cell.controls.items():
+        path, sha = control.receipt(dag.SCORE).output
+        more = f"benchtrail trace {control.benchmark} {cell.model}"
+        found[f"control {name}"] = f"{path} ({sha[:12]}); see `{more}`"
+    return found | {
         "scorer": f"{settings.type}, version {code.scorer}",
         "settings": settings.options,
         "code": f"benchtrail {code.benchtrail} ({code.digest})",

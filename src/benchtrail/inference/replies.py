@@ -131,6 +131,7 @@ class Judged(Stored, kw_only=True):
     similarity: float | None = None
     turns: list[Turn]
     extraction: Extraction | None = None
+    corrected: "Judged | None" = None  # against an erratum's answer
 
     @property
     def judges_reply(self) -> str | None:
@@ -139,8 +140,8 @@ class Judged(Stored, kw_only=True):
         return said[-1] if said else None
 
     def entries(self) -> Iterator[Entry]:
-        extracting = self.extraction.turns if self.extraction else []
-        return ((turn.key, turn.answer.record()) for turn in (*self.turns, *extracting))
+        more = (turn for part in (self.extraction, self.corrected) if part for turn in part.turns)
+        return ((turn.key, turn.answer.record()) for turn in (*self.turns, *more))
 
 
 def cosine(first: list[float], second: list[float]) -> float:

@@ -4,7 +4,6 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from benchtrail.benchmarks.reading import normalised
 from benchtrail.data.release import Sample
 from benchtrail.explain import compare, trace
 from benchtrail.inference.conversation import OwnPrompts
@@ -16,10 +15,10 @@ from benchtrail.records import Record
 from benchtrail.report.cells import Cell
 from benchtrail.report.ranking import Ranking
 from benchtrail.report.scores import Scored
+from benchtrail.report.suspects import Suspects
 
 CHUNK = 100  # reasoning and episodes are long, so they load a few samples at a time
 PARTS_OF_A_SCORE = ("repeat", "status", "score", "metrics", "parts")
-LENIENT = ("judge_accuracy", "tolerant_accuracy")  # right by these is a slip of format
 
 
 class Details:
@@ -31,7 +30,7 @@ class Details:
         self._samples: list[Record] = []
         self._sources: list[Sample] = []
         self._prompts: list[RenderedPrompt] = []
-        self._wrong: dict[tuple[int, str], dict[str, str]] = defaultdict(dict)
+        self._suspects = Suspects(ranking.cells)
 
     def files(self) -> Iterator[tuple[str, Record]]:
         if not self._publish:
@@ -41,7 +40,10 @@ class Details:
                 self._samples[self._place(source)] |= self._content(source, prompt)
         for cell in self._ranking.cells:
             yield from self._of_cell(cell)
-        found = {"samples": self._samples, "chunk": CHUNK, "suspects": self._suspects()}
+        applied = {} if self._publish else self._ranking.cells[0].facts(dag.SCORE).errata
+        for erratum in itertools.chain(*applied.values()):
+            self._samples[self._places[erratum.task, erratum.sample_id]]["erratum"] = erratum.words
+        found = {"samples": self._samples, "chunk": CHUNK, "suspects": self._suspected()}
         yield f"{self._name}.samples", found | {"pairs": self._pairs()}
 
     def _place(self, line: Sample | Scored) -> int:
@@ -64,7 +66,7 @@ class Details:
         chunks: dict[int, Record] = defaultdict(dict)
         responses = [] if self._publish else cell.lines(dag.INFER, Response)
         judgements = cell.lines(dag.JUDGE, Judged) if responses and dag.JUDGE in cell.steps else []
-        lines = itertools.zip_longest(cell.lines(dag.SCORE, Scored), responses, judgements)
+        lines = itertools.zip_longest(cell.scored(), responses, judgements)
         for scored, response, judged in lines:
             at = self._place(scored)
             row = scored.record()
@@ -73,14 +75,11 @@ class Details:
                 continue
             rows[-1] |= {"extracted": scored.extracted, "response": response.reply.response}
             rows[-1] |= _given(rule=scored.rule)
+            rows[-1] |= {} if scored.label is None else {"label": scored.label}
             chunks[at // CHUNK][f"{at}/{scored.repeat}"] = self._more(at, response, judged, own)
-            right = max(scored.score, *(scored.metrics.get(m, 0) for m in LENIENT)) >= 0.5
-            if scored.extracted and not right and not scored.repeat:
-                answer = normalised(scored.extracted)
-                if answer != "[unk]":
-                    self._wrong[at, answer][cell.model] = scored.extracted
+            self._suspects.add(cell.model, scored)
         yield name, {"rows": rows}
-        chain = [link._asdict() for link in trace.chain(cell)]
+        chain = [link._asdict() for link in trace.chain(cell, self._publish)]
         yield f"{name}.trace", {"chain": chain, "receipt": cell.digest}
         yield from ((f"{name}.{number}", chunk) for number, chunk in chunks.items())
 
@@ -126,23 +125,20 @@ class Details:
                 ]
             yield shown
 
-    def _suspects(self) -> list[Record]:
-        """Samples on which most models give the same wrong answer."""
-        found = []
-        for (at, _), answers in self._wrong.items():
-            asked = sum(
-                self._samples[at]["task"] in cell.scores.tasks for cell in self._ranking.cells
-            )
-            if len(answers) > max(1, asked / 2):
-                answer = next(iter(answers.values()))
-                found.append({"at": at, "answer": answer, "models": list(answers), "of": asked})
+    def _suspected(self) -> list[Record]:
+        found = [
+            {"at": self._places[s[:2]], "answer": s.answer, "models": s.models, "of": s.asked}
+            for s in self._suspects.found()
+        ]
         return sorted(found, key=lambda suspect: (-len(suspect["models"]), suspect["at"]))
 
     def _pairs(self) -> Record:
         found = {}
         for task, figure_id in self._ranking.primary.items():
             for one, other in itertools.combinations(self._ranking.having(figure_id), 2):
-                found[f"{task}/{one.model}/{other.model}"] = compare.row(one, other, figure_id)
+                found[f"{task}/{one.model}/{other.model}"] = compare.row(
+                    one, other, figure_id, self._ranking
+                )
         return found
 
 

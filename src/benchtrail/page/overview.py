@@ -1,12 +1,13 @@
 """What the page's first view holds: figures, and nothing about single samples."""
 
+from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.base import metric_of
 from benchtrail.explain.compare import finite
 from benchtrail.provenance import dag
 from benchtrail.records import Record
-from benchtrail.report import frames
+from benchtrail.report import cautions, frames
 from benchtrail.report.cells import Cell
-from benchtrail.report.ranking import Ranking
+from benchtrail.report.ranking import Ranking, spelt
 from benchtrail.report.scores import ALL, AVERAGE, FAULTS, FigureId
 
 
@@ -16,6 +17,7 @@ def of_benchmark(name: str, ranking: Ranking) -> Record:
     full_size = not first.is_sample and all(s.samples == s.card for s in sizes.values())
     tasks = sorted(ranking.primary, key=lambda task: task != AVERAGE)
     known = sorted({figure_id for cell in ranking.cells for figure_id in cell.figures})
+    baselines = cautions.baselines(ranking.cells)
     metrics = {figure_id.metric: metric_of(kind, figure_id.metric) for figure_id in known}
     return {
         "id": name,
@@ -30,6 +32,7 @@ def of_benchmark(name: str, ranking: Ranking) -> Record:
         "licence": kind.licence,
         "citation": kind.citation,
         "published": kind.published if full_size and kind.published else None,
+        "cautions": cautions.of_benchmark(ranking.cells),
         "unlike": bool(ranking.warnings),
         "tasks": [
             {
@@ -37,6 +40,7 @@ def of_benchmark(name: str, ranking: Ranking) -> Record:
                 "metric": ranking.primary[task].metric,
                 "data": ranking.having(ranking.primary[task])[0].data(task),
                 "metrics": [w.metric for w in known if (w.task, w.slice) == (task, ALL)],
+                "baseline": cautions.words(baselines[task]) if task in baselines else None,
                 "slices": _slices(ranking, known, task),
             }
             for task in tasks
@@ -66,6 +70,19 @@ def _cell(cell: Cell, ranking: Ranking) -> Record:
         "marks": {
             task: ranking.marks.get((figure_id, cell.model))
             for task, figure_id in ranking.primary.items()
+        },
+        "ranks": {
+            task: spelt(ranking.ranks[figure_id][cell.model])
+            for task, figure_id in ranking.primary.items()
+            if figure_id in cell.figures
+        },
+        "protocols": {
+            task: {
+                metric: cell.protocol(task, source)
+                for metric in figures[task][ALL]
+                if (source := derived.source_of(metric, cell.kind.headline))
+            }
+            for task in figures
         },
         "cost": spent and spent.cost,
     }

@@ -12,6 +12,7 @@ from benchtrail import layout
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.project import Project
 from benchtrail.provenance import facts, settings
+from benchtrail.validity import controls
 
 S = TypeVar("S", bound=settings.Settings)
 F = TypeVar("F", bound=facts.Facts)
@@ -31,20 +32,25 @@ class Step(Generic[S, F]):
     answers: type[Response | Judged] | None = None  # its lines, if they hold what endpoints said
     follows_from: str | None = None  # what `audit` makes it again from, if it can
     cites: bool = False  # it repeats what earlier receipts say
+    serves_controls: bool = False  # a benchmark's controls use its job, and have none of their own
+
+    def benchmark_of(self, benchmark: str) -> str:
+        return controls.base(benchmark) if self.serves_controls else benchmark
 
     def varies_by(self, wildcard: str) -> bool:
         return f"{{{wildcard}}}" in next(iter(self.outputs.values()))
 
     def job_name(self, benchmark: str = "", model: str = "") -> str:
-        given = {"benchmark": benchmark, "model": model}
+        given = {"benchmark": self.benchmark_of(benchmark), "model": model}
         return "/".join([self.name, *(v for name, v in given.items() if self.varies_by(name))])
 
     def files(self, benchmark: str = "", model: str = "") -> list[str]:
+        benchmark = self.benchmark_of(benchmark)
         return [path.format(benchmark=benchmark, model=model) for path in self.outputs.values()]
 
 
 def _is_judged(project: Project, benchmark: str) -> bool:
-    kind = project.benchmarks[benchmark]
+    kind = project.benchmarks[controls.base(benchmark)]
     return bool(kind.judge or kind.embedder or kind.extractor)
 
 
@@ -55,6 +61,13 @@ def _left_out(project: Project, benchmark: str, model: str) -> list[str]:
     return [layout.left_out(benchmark)] if is_read else []
 
 
+def _left_out_for_sheets(project: Project, benchmark: str, model: str) -> list[str]:
+    """So may errata and labels."""
+    chosen = project.benchmarks[benchmark].settings
+    has_sheets = chosen.validity("errata") or chosen.validity("labels")
+    return [layout.left_out(benchmark)] if has_sheets and (chosen.limit or chosen.samples) else []
+
+
 DOWNLOAD = Step(
     "download",
     "data set",
@@ -62,6 +75,7 @@ DOWNLOAD = Step(
     facts.DownloadFacts,
     inputs={},
     outputs={"listing": layout.hash_list("{benchmark}")},
+    serves_controls=True,
 )
 VERIFY = Step(
     "verify",
@@ -72,6 +86,7 @@ VERIFY = Step(
     side_inputs=lambda project, benchmark, model: [layout.uncopied(benchmark)],
     outputs={"samples": "results/samples/{benchmark}.jsonl"},
     follows_from="the release",
+    serves_controls=True,
 )
 RENDER = Step(
     "render",
@@ -110,6 +125,7 @@ SCORE = Step(
     settings.ScoreSettings,
     facts.ScoreFacts,
     inputs={"samples": VERIFY, "responses": INFER, "judgements": JUDGE},
+    side_inputs=_left_out_for_sheets,
     outputs={"scores": "results/scores/{benchmark}/{model}.jsonl"},
     follows_from="the stored replies",
 )

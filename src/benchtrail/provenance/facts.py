@@ -5,6 +5,9 @@ protocol.
 """
 
 from benchtrail.records import Stored
+from benchtrail.validity.errata import Erratum
+
+ENOUGH_LABELS = 30
 
 
 class Facts(Stored):
@@ -61,5 +64,44 @@ class JudgeFacts(Facts):
     extractor: ReplyFacts | None = None
 
 
+class Baseline(Stored):
+    """The score of always giving a task's commonest answer."""
+
+    value: float
+    low: float | None
+    high: float | None
+    is_beaten: bool  # by this model, in a paired test
+    answer: str | None = None  # where it gives no reference away
+
+
+class Pile(Stored):
+    """Of `total` choices, how often one position was chosen, and how often it was right."""
+
+    label: str
+    chosen: int
+    right: int
+    total: int
+
+
+class LabelFacts(Stored):
+    used: int
+    lapsed: int
+    is_random: bool
+
+    def doubts(self) -> list[str]:
+        said = {
+            f"{self.lapsed:,} more lapsed, as the reply or its sample changed": self.lapsed,
+            f"too few labels (under {ENOUGH_LABELS})": self.used < ENOUGH_LABELS,
+            "the labels were not drawn at random, so the correction may be biased": (
+                self.used and not self.is_random
+            ),
+        }
+        return [words for words, holds in said.items() if holds]
+
+
 class ScoreFacts(Facts):
     departures: list[str]
+    baselines: dict[str, Baseline] = {}  # these three by task
+    errata: dict[str, list[Erratum]] = {}  # as they were applied
+    labels: dict[str, LabelFacts] = {}
+    pile: Pile | None = None

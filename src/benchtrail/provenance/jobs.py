@@ -7,10 +7,12 @@ from typing import Any, Generic
 
 from benchtrail import records
 from benchtrail.benchmarks.base import Benchmark
+from benchtrail.data.release import Sample
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts
 from benchtrail.provenance.dag import AnyStep, S, Step
 from benchtrail.provenance.receipts import Receipt
+from benchtrail.validity import controls
 
 
 class Job(Generic[S]):
@@ -24,17 +26,20 @@ class Job(Generic[S]):
     ) -> None:
         self.project, self.workspace, self.step = project, project.workspace, step
         self.benchmark, self.model, self.name = benchmark, model, step.job_name(benchmark, model)
-        self.settings = step.settings.from_config(project, benchmark, model)
+        self.base, self.control = controls.split(benchmark)
+        self.settings = step.settings.from_config(project, self.base, model)
+        if self.control:
+            self.settings = self.settings.for_control()
         self.needs = [job for jobs in needs.values() for job in jobs]
         self.inputs = {
             name: [path for job in jobs for path in job.outputs] for name, jobs in needs.items()
         }
-        self.side_inputs = step.side_inputs(project, benchmark, model)
+        self.side_inputs = [] if self.control else step.side_inputs(project, benchmark, model)
         self.outputs: list[str] = step.files(benchmark, model)
 
     @property
     def kind(self) -> Benchmark:
-        return self.project.benchmarks[self.benchmark]
+        return self.project.benchmarks[self.base]
 
     @property
     def reads(self) -> list[str]:
@@ -58,6 +63,12 @@ class Job(Generic[S]):
         for path in self.inputs[name]:
             yield from records.read(self.workspace / path, kind)
 
+    def samples(self) -> Iterator[Sample]:
+        """Those that its prompts are made of."""
+        released = self.read("samples", Sample)
+        is_rotated = self.control == controls.ROTATE
+        return controls.rotations(self.kind, released) if is_rotated else released
+
     def receipt(self) -> Receipt | None:
         """That of its last run."""
         return receipts.read(self.workspace, self.name)
@@ -76,6 +87,7 @@ class Jobs:
     def get(self, step: str | AnyStep, benchmark: str = "", model: str = "") -> AnyJob:
         step = dag.STEPS[step] if isinstance(step, str) else step
         if (name := step.job_name(benchmark, model)) not in self._built:
+            benchmark = step.benchmark_of(benchmark)
             model = model if step.varies_by("model") else ""
             needs = {
                 input_name: self._feeding(earlier, benchmark, model)

@@ -19,6 +19,8 @@ from benchtrail.project import Project
 from benchtrail.provenance import receipts
 from benchtrail.provenance.weights import weights_of
 from benchtrail.records import Record, Stored
+from benchtrail.validity.errata import Erratum
+from benchtrail.validity.labels import Label
 
 
 class Settings(Stored):
@@ -35,6 +37,10 @@ class Settings(Stored):
     def roles(self) -> list[str]:
         """All that it needs answers from, a local embedder too."""
         return list(self.targets)
+
+    def for_control(self) -> Self:
+        """Without what is about single samples of the benchmark as released."""
+        return self
 
     def without_weights(self) -> Self:
         """As 0.1.0 stored them, where that makes no difference to the result."""
@@ -152,6 +158,9 @@ class InferSettings(Settings):
     def without_weights(self) -> Self:
         return replace(self, target=self.target and _without_weights(self.target))
 
+    def for_control(self) -> Self:
+        return replace(self, ask_again=[])
+
     def conversations(self, answers: Answers, run_tool: RunTool) -> Conversations:
         requests = RequestFactory(self.targets["model"], self.image_limits)
         own, counts_wrong = self.own_prompts, bool(self.on_failure)
@@ -171,6 +180,9 @@ class JudgeSettings(Settings):
     embedder: Record | None = None  # a Target, or the `local` name and `revision` of a model
     extractor: Target | None = None
     extractor_template: str | None = None
+    corrections: list[
+        list[str]
+    ] = []  # errata's task, sample and answer, if verdicts make the score
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -189,7 +201,13 @@ class JudgeSettings(Settings):
             settings.embedder = _target(project, judges[kind.embedder], benchmark).record()
         elif kind.embedder:
             settings.embedder = cls._local(project, kind.embedder, f"judge/{benchmark}/{model}")
+        is_needed = (kind.judge or kind.embedder) and kind.headline in kind.judged
+        rows = _errata(project, benchmark) if is_needed else []
+        settings.corrections = [[row.task, row.sample_id, row.answer] for row in rows if row.answer]
         return settings
+
+    def for_control(self) -> Self:
+        return replace(self, corrections=[])
 
     @classmethod
     def _local(cls, project: Project, name: str, job: str) -> Record:
@@ -226,11 +244,18 @@ class ScoreSettings(Settings):
 
     type: str
     options: Record = {}
+    errata_rows: list[Erratum] = []
+    label_rows: list[Label] = []  # this model's
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
-        kind = project.benchmarks[benchmark]
-        return cls(_type_of(kind), kind.options(SCORER))
+        kind, rows = project.benchmarks[benchmark], project.labels(benchmark)
+        graded = [row.label for row in rows if row.label and row.model == model]
+        graded.sort(key=lambda label: (label.task, label.sample_id, label.repeat))
+        return cls(_type_of(kind), kind.options(SCORER), _errata(project, benchmark), graded)
+
+    def for_control(self) -> Self:
+        return replace(self, errata_rows=[], label_rows=[])
 
     def kind(self) -> builtins.type[Benchmark]:
         is_own = self.type.endswith(catalogue.SUFFIXES)
@@ -271,6 +296,12 @@ class PageSettings(Settings):
 def _target(project: Project, model: Model, benchmark: str, *defaults: Record) -> Target:
     own = model.params, model.overrides.get(benchmark, Override()).params
     return weights_of(project).of(Target.from_config(model, *defaults, *own), model)
+
+
+def _errata(project: Project, benchmark: str) -> list[Erratum]:
+    """Sorted, so that sorting the file changes nothing."""
+    rows = (erratum for _, erratum in errata.rows) if (errata := project.errata(benchmark)) else ()
+    return sorted(rows, key=lambda erratum: (erratum.task, erratum.sample_id))
 
 
 def _type_of(kind: Benchmark) -> str:

@@ -1,15 +1,19 @@
 """A cell is one model on one benchmark. Its receipts say what its numbers came from."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from benchtrail import layout, records
 from benchtrail.benchmarks.base import Benchmark, averaged_tasks
+from benchtrail.benchmarks.derived import CONSISTENCY
 from benchtrail.config.schema import Point, Prices
-from benchtrail.errors import BenchtrailError, suggest
+from benchtrail.data.release import Sample
+from benchtrail.errors import BenchtrailError, counted, suggest
 from benchtrail.hashing import sha256
+from benchtrail.images.store import extracted_path
 from benchtrail.inference.replies import Usage
 from benchtrail.provenance import dag
 from benchtrail.provenance.dag import AnyStep, F, S, Step
@@ -17,7 +21,9 @@ from benchtrail.provenance.facts import ReplyFacts
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.settings import CellSettings, ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
+from benchtrail.report import controlled
 from benchtrail.report.scores import ALL, AVERAGE, CellScores, Figure, FigureId, Paired, Scored
+from benchtrail.validity import controls
 
 AUTHORS_PASSES = 5  # the k of a published pass@k
 SETTING = re.compile(r"\S+=|\S+ (unset|is ignored)|(system|own) prompt |images? ")
@@ -33,6 +39,7 @@ class Cell:
         self.snapshot, (self.benchmark, self.model) = snapshot, name.split("/")
         self.label, self.think, self._prices = shown.label or self.model, shown.think, shown.prices
         self.shown, self.point = shown, Point(**shown.point) if shown.point else None
+        self.controls: dict[str, Cell] = {}
 
     def receipt(self, step: AnyStep) -> Receipt:
         name = step.job_name(self.benchmark, self.model)
@@ -51,6 +58,29 @@ class Cell:
 
     def lines(self, step: AnyStep, kind: type[records.S]) -> list[records.S]:
         return self.snapshot.lines(*self.receipt(step).output, kind)
+
+    def samples(self) -> dict[tuple[str, str], Sample]:
+        """As released, by task and id."""
+        return {(each.task, each.sample_id): each for each in self.lines(dag.VERIFY, Sample)}
+
+    def image_paths(self, sample: Sample) -> list[str]:
+        home = layout.data(controls.base(self.benchmark))
+        return [
+            f"{home}/{ref['file']}" if "file" in ref else extracted_path(ref)
+            for ref in sample.images
+        ]
+
+    def scored(self) -> list[Scored]:
+        """Its scores, with what its controls add to them."""
+        lines, headline = self.lines(dag.SCORE, Scored), self.kind.headline
+        for name, control in self.controls.items():
+            add = controlled.add_rotations if name == controls.ROTATE else controlled.add_no_image
+            add(lines, control.lines(dag.SCORE, Scored), headline)
+        return lines
+
+    @property
+    def with_controls(self) -> list["Cell"]:
+        return [self, *self.controls.values()]
 
     @cached_property
     def steps(self) -> list[AnyStep]:
@@ -96,7 +126,7 @@ class Cell:
 
     @cached_property
     def scores(self) -> CellScores:
-        return CellScores(self.kind, self.lines(dag.SCORE, Scored))
+        return CellScores(self.kind, self.scored())
 
     @cached_property
     def figures(self) -> dict[FigureId, Figure]:
@@ -104,6 +134,9 @@ class Cell:
 
     def against(self, other: "Cell", figure_id: FigureId) -> Paired | None:
         return self.scores.against(other.scores, figure_id)
+
+    def units(self, figure_id: FigureId) -> dict[str, float]:
+        return self.scores.units(figure_id)
 
     def count(self, fault: str) -> int:
         """How many of its replies were unparsed, truncated or failed."""
@@ -114,7 +147,8 @@ class Cell:
 
     @cached_property
     def digest(self) -> str:
-        return records.digest([self.receipt(dag.SCORE).read, self.receipt(dag.SCORE).wrote])[:16]
+        receipts = (cell.receipt(dag.SCORE) for cell in self.with_controls)
+        return records.digest([part for r in receipts for part in (r.read, r.wrote)])[:16]
 
     def data(self, task: str) -> str:
         source, listing = self.settings(dag.DOWNLOAD).source, self.receipt(dag.DOWNLOAD).output[1]
@@ -133,7 +167,7 @@ class Cell:
         for step in self.steps[self.steps.index(first) :]:
             noted = self.facts(step).departures
             for name in self.tasks_behind(task):
-                found += noted[name] if isinstance(noted, dict) else noted
+                found += noted.get(name, []) if isinstance(noted, dict) else noted
         if asking.repeats not in ((1, AUTHORS_PASSES) if self.kind.passes else (1,)):
             found.append(f"repeats={asking.repeats}")
         return list(dict.fromkeys(found))
@@ -143,8 +177,30 @@ class Cell:
         noted = (note for notes in self.facts(dag.INFER).departures.values() for note in notes)
         return set(filter(SETTING.match, noted))
 
-    def protocol(self, task: str) -> str:
-        return "; ".join(self.departures(task)) or "standard"
+    def protocol(self, task: str, source: str | None = None) -> str:
+        """`source` is the control, or the sheet, that a metric comes from."""
+        notes = self.departures(task)
+        notes += self.controls[source].departures(task) if source in self.controls else []
+        notes += [added] if source and (added := self.added_by(source, task)) else []
+        return "; ".join(dict.fromkeys(notes)) or "standard"
+
+    def added_by(self, source: str, task: str) -> str | None:
+        """How much of the task was rotated, corrected or labelled."""
+        if not self.steps:
+            return None
+        facts, tasks = self.facts(dag.SCORE), self.tasks_behind(task)
+        if source == controls.ROTATE and source in self.controls:
+            asked = self.figures[FigureId(task, ALL, self.kind.headline)].n
+            rotated = (self.figures.get(FigureId(name, ALL, CONSISTENCY)) for name in tasks)
+            alone = asked - sum(figure.n for figure in rotated if figure)
+            return f"options rotated ({alone:,} of {counted(asked, 'sample')} left alone)"
+        if source == "errata" and self.settings(dag.SCORE).errata_rows:
+            rows = [erratum for name in tasks for erratum in facts.errata.get(name, ())]
+            excluded = sum(erratum.answer is None for erratum in rows)
+            return f"errata ({len(rows) - excluded:,} corrected, {excluded:,} excluded)"
+        if source == "labels" and (labels := facts.labels.get(task)):
+            return "; ".join([counted(labels.used, "label"), *labels.doubts()])
+        return None
 
     def tasks_behind(self, task: str) -> list[str]:
         return (task == AVERAGE and averaged_tasks(self.kind)) or [task]
@@ -181,7 +237,25 @@ def no_results(snapshot: Snapshot) -> BenchtrailError:
 def cells_of(snapshot: Snapshot, report: ReportSettings | None = None) -> list[Cell]:
     """The cells that the report covers."""
     report = report or ReportSettings.of(report_receipt(snapshot).settings)
-    return [Cell(snapshot, name, shown) for name, shown in report.cells.items()]
+    return joined(Cell(snapshot, name, shown) for name, shown in report.cells.items())
+
+
+def joined(cells: Iterable[Cell]) -> list[Cell]:
+    """Each control goes into the cell that it tests."""
+    named = {(*controls.split(cell.benchmark), cell.model): cell for cell in cells}
+    for (benchmark, control, model), cell in named.items():
+        if control and (base := named.get((benchmark, None, model))) and _tests(cell, base):
+            base.controls = dict(sorted((base.controls | {control: cell}).items()))
+    return [cell for (_, control, _), cell in named.items() if not control]
+
+
+def _tests(control: Cell, base: Cell) -> bool:
+    """After a failed run, one of them may have older data or settings."""
+    with suppress(BenchtrailError):  # a receipt is missing
+        asked = [step for step in base.steps if step in (dag.RENDER, dag.INFER, dag.JUDGE)]
+        is_alike = all(control.settings(s) == base.settings(s).for_control() for s in asked)
+        return is_alike and control.is_whole
+    return False
 
 
 def outdated(cells: list[Cell]) -> str | None:
@@ -189,6 +263,7 @@ def outdated(cells: list[Cell]) -> str | None:
     if not (report := (snapshot := cells[0].snapshot).receipt(dag.REPORT.name)):
         return f"In {snapshot.name}, no run has finished yet. Only its finished cells are read."
     unaltered = sha256(snapshot.tracked(layout.SUMMARY) or b"") == report.wrote[layout.SUMMARY]
+    cells = [each for cell in cells for each in cell.with_controls]
     chain = [cell.receipt(step) for cell in cells for step in cell.steps]
     covered = report.read.keys() >= {c.receipt(dag.SCORE).output[0] for c in cells if c.steps}
     if unaltered and covered and _follows([*chain, report]):
@@ -210,7 +285,7 @@ def by_benchmark(cells: list[Cell]) -> dict[str, list[Cell]]:
 
 
 def find(cells: list[Cell], benchmark: str, model: str) -> Cell:
-    known = by_benchmark(cells)
+    known = by_benchmark([each for cell in cells for each in cell.with_controls])
     if model in known and benchmark not in known:
         raise BenchtrailError(f"The benchmark comes first: {model} {benchmark}.")
     check_name("benchmark", benchmark, known)

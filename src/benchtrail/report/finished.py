@@ -10,7 +10,7 @@ from benchtrail.provenance import dag
 from benchtrail.provenance.settings import CellSettings, ReportSettings
 from benchtrail.provenance.snapshot import Revision, Snapshot
 from benchtrail.report import frames
-from benchtrail.report.cells import Cell, no_results
+from benchtrail.report.cells import Cell, joined, no_results
 from benchtrail.report.overall import with_overall
 from benchtrail.report.scores import Figure, FigureId
 
@@ -20,7 +20,7 @@ def cells(snapshot: Snapshot, report: ReportSettings | None = None) -> list[Cell
     there, which needs Git's files alone."""
     report = report or _settings(snapshot)
     named = (Cell(snapshot, name, shown) for name, shown in sorted(report.cells.items()))
-    if not (found := with_overall([cell for cell in named if cell.is_scored], report)):
+    if not (found := with_overall(joined(cell for cell in named if cell.is_scored), report)):
         raise no_results(snapshot)
     receipt, content = snapshot.receipt(dag.REPORT.name), snapshot.tracked(layout.SUMMARY) or b""
     if receipt and sha256(content) == receipt.wrote[layout.SUMMARY]:

@@ -5,6 +5,7 @@ import io
 import polars as pl
 
 from benchtrail import layout, records
+from benchtrail.benchmarks import derived
 from benchtrail.errors import BenchtrailError
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report.cells import Cell
@@ -32,13 +33,22 @@ def summary(cells: list[Cell]) -> pl.DataFrame:
     """A row for each figure, cell by cell, and not rounded."""
     rows = []
     for cell in cells:
+        sources = {w: derived.source_of(w.metric, cell.kind.headline) for w in cell.figures}
         origin = {
-            task: (cell.data(task), records.encodable(cell.protocol(task)), cell.digest)
-            for task in {figure.task for figure in cell.figures}
+            (task, source): (cell.data(task), records.encodable(cell.protocol(task, source)))
+            for task, source in {(w.task, source) for w, source in sources.items()}
         }
         rows += [
-            (cell.benchmark, task, part, cell.model, metric, *figure, *origin[task])
-            for (task, part, metric), figure in cell.figures.items()
+            (
+                cell.benchmark,
+                *w[:2],
+                cell.model,
+                w.metric,
+                *figure,
+                *origin[w.task, sources[w]],
+                cell.digest,
+            )
+            for w, figure in cell.figures.items()
         ]
     return pl.DataFrame(rows, SUMMARY, orient="row")
 
@@ -46,7 +56,7 @@ def summary(cells: list[Cell]) -> pl.DataFrame:
 def costs(cells: list[Cell]) -> pl.DataFrame:
     rows = [
         (cell.benchmark, cell.model, role, *(usage.get(name, 0) for name in TOKENS), cost)
-        for cell in cells
+        for cell in (each for base in cells for each in base.with_controls)
         for role, (usage, cost) in cell.spending().items()
     ]
     return pl.DataFrame(rows, COSTS, orient="row")

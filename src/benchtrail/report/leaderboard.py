@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from benchtrail import records
+from benchtrail.report import cautions
 from benchtrail.report.cells import Cell, by_benchmark
-from benchtrail.report.ranking import LEADER, TIED, Ranking, rank
+from benchtrail.report.ranking import LEADER, TIED, Ranking, rank, spelt
 from benchtrail.report.scores import AVERAGE, FAULTS, FigureId
 from benchtrail.text import markdown
+from benchtrail.validity import controls
 
 KEY = (
     "Shares are percentages, with 95% intervals in brackets. **Bold** leads its column; ≈ cannot "
-    "be told from the leader (paired test with Holm's correction, 5%). summary.csv has every "
-    "figure."
+    "be told from the leader (paired test with Holm's correction, 5%). A rank such as #1–3 "
+    "spans all that the data allows. It corrects for every pair of models, so it can reach 1 for a "
+    "model without ≈. summary.csv has every figure."
 )
 SAMPLE = "**Sample data**, drawn by benchtrail. These numbers say nothing about the real benchmark."
 
@@ -25,6 +28,7 @@ def document(title: str, cells: list[Cell]) -> bytes:
         if own[0].is_sample:
             blocks.append(f"> {SAMPLE}")
         blocks += [f"> **Warning.** {markdown(warning)}" for warning in ranking.warnings]
+        blocks += [f"> **Caution.** {markdown(words)}" for words in cautions.of_benchmark(own)]
         blocks += ["\n".join(_table(ranking)), "\n".join(_notes(ranking))]
     return records.utf8("\n\n".join(blocks) + "\n")
 
@@ -36,6 +40,8 @@ def row(cells: Iterable[str]) -> str:
 def _table(ranking: Ranking) -> Iterator[str]:
     think = ranking.cells[0].kind.published or any(c.think is not None for c in ranking.cells)
     titles = [*(["Think"] if think else []), *ranking.columns.values(), *map(str.title, FAULTS)]
+    ranked = list(ranking.primary.values()) if len(ranking.cells) > 1 else []
+    titles += [f"{ranking.columns[w]} rank" if len(ranked) > 1 else "Rank" for w in ranked]
     yield row(["Model", *map(markdown, titles)])
     yield row([":--", *["--:"] * len(titles)])
     for cell in ranking.cells:
@@ -44,7 +50,8 @@ def _table(ranking: Ranking) -> Iterator[str]:
             entries.append("✓" if cell.think else "")
         entries += (_number(ranking, cell, figure_id) for figure_id in ranking.columns)
         entries += (str(cell.count(fault)) for fault in FAULTS)
-        yield row(entries)
+        ranks = (ranking.ranks[figure_id].get(cell.model) for figure_id in ranked)
+        yield row([*entries, *(f"#{spelt(own)}" if own else "#–" for own in ranks)])
 
 
 def _number(ranking: Ranking, cell: Cell, figure_id: FigureId) -> str:
@@ -61,6 +68,11 @@ def _notes(ranking: Ranking) -> Iterator[str]:
             cells = ranking.having(figure_id)
             size = cells[0].figures[figure_id].n
             yield f"- {markdown(task)}: n = {size}, data: {markdown(cells[0].data(task))}"
+            if baseline := cautions.baselines(cells).get(task):
+                yield f"  - baseline: {markdown(cautions.words(baseline))}"
+            sources = ("errata", controls.ROTATE)
+            said = (cell.added_by(source, task) for cell in cells for source in sources)
+            yield from (f"  - {markdown(words)}" for words in dict.fromkeys(filter(None, said)))
             for protocol in dict.fromkeys(cell.protocol(task) for cell in cells):
                 models = ", ".join(cell.label for cell in cells if cell.protocol(task) == protocol)
                 yield f"  - protocol of {markdown(models)}: {markdown(protocol)}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from benchtrail.errors import counted, some
 from benchtrail.provenance import dag
+from benchtrail.report import cautions
 from benchtrail.report.cells import Cell
 from benchtrail.report.ranking import Ranking
 
@@ -23,6 +24,8 @@ def of(rankings: list[Ranking]) -> list[str]:
         for words in _faults(cell):
             places[words].append(f"{cell.benchmark}/{cell.model}")
     for ranking in rankings:
+        for words in cautions.of_benchmark(ranking.cells):
+            places[words].append(ranking.cells[0].benchmark)
         for task, _, words in (warning.partition(": ") for warning in ranking.warnings):
             places[words].append(f"{ranking.cells[0].benchmark}/{task}")
     return [f"{some(names, 2)}: {words}" for words, names in places.items()]

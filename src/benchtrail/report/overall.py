@@ -97,6 +97,14 @@ class OverallCell(Cell):
             [f"{name}/{id_}" for name, test in tests.items() for id_ in test.lost],
         )
 
+    def units(self, figure_id: FigureId) -> dict[str, float]:
+        return {
+            f"{part.name}{unit}": value / len(group) / len(self.groups)
+            for group in self.groups
+            for part in group
+            for unit, value in part.cell.units(part.figure_id).items()
+        }
+
     @property
     def is_sample(self) -> bool:
         return any(part.cell.is_sample for part in self.parts)

@@ -1,17 +1,18 @@
 """Orders a benchmark's models, and finds those that cannot be told from the leader."""
 
+import itertools
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from benchtrail import stats
+from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.base import Column, metric_of
 from benchtrail.provenance import dag
 from benchtrail.report.cells import Cell, by_benchmark
 from benchtrail.report.scores import ALL, AVERAGE, FigureId
 
-SIGNIFICANCE = 0.05
 LEADER, TIED = "leader", "tied"
 
 
@@ -44,11 +45,27 @@ class Ranking:
         leader, *others = self.rivals(figure_id)
         tests = [leader.against(other, figure_id) for other in others]
         adjusted = stats.holm([test.p_value if test else 0 for test in tests])
-        marks = {c.model: TIED for c, p in zip(others, adjusted, strict=True) if p >= SIGNIFICANCE}
+        marks = {
+            c.model: TIED for c, p in zip(others, adjusted, strict=True) if p >= stats.SIGNIFICANCE
+        }
         if others:
             level = _merit(leader, figure_id) == _merit(others[0], figure_id)
             marks[leader.model] = TIED if level else LEADER
         return marks
+
+    @cached_property
+    def ranks(self) -> dict[FigureId, dict[str, tuple[int, int]]]:
+        """The best and the worst rank that the data allows each model, by column."""
+        return {figure_id: self.ranks_of(figure_id) for figure_id in self.primary.values()}
+
+    def ranks_of(self, figure_id: FigureId) -> dict[str, tuple[int, int]]:
+        cells, sign = self.having(figure_id), metric_of(self.cells[0].kind, figure_id.metric).sign
+        if len(cells) == 1:
+            return {cells[0].model: (1, 1)}
+        units = [cell.units(figure_id) for cell in cells]
+        shared = [unit for unit in units[0] if all(unit in own for own in units)]
+        ranges = stats.rank_ranges([[sign * len(own) * own[u] for u in shared] for own in units])
+        return {cell.model: found for cell, found in zip(cells, ranges, strict=True)}
 
     def having(self, figure_id: FigureId) -> list[Cell]:
         return [cell for cell in self.cells if figure_id in cell.figures]
@@ -72,6 +89,10 @@ def rank(cells: list[Cell]) -> Ranking:
                 ranking.columns[figure_id] = column.title or figure_id.metric
                 if column.ranks:
                     ranking.primary.setdefault(task, figure_id)
+        for metric in itertools.chain(*derived.by_source(kind.headline).values()):
+            if (figure_id := FigureId(task, ALL, metric)) in known:
+                name = f"{task} " if len(kind.tasks) > 1 else ""
+                ranking.columns.setdefault(figure_id, name + metric_of(kind, metric).title)
     for task, figure_id in ranking.primary.items():
         ranking.warnings += unlike(ranking.rivals(figure_id), task)
     ranking.cells = _best_first(cells, ranking.overall)
@@ -102,6 +123,10 @@ def _along_axes(cells: list[Cell]) -> dict[str, set[str]]:
         common = set.intersection(*settings.values())
         found |= {model: own - common for model, own in settings.items()}
     return found
+
+
+def spelt(ranks: tuple[int, int]) -> str:
+    return "–".join(map(str, dict.fromkeys(ranks)))
 
 
 def _shows(column: Column, figure_id: FigureId) -> bool:

@@ -12,7 +12,6 @@ from benchtrail.inference.replies import Response
 from benchtrail.provenance import dag
 from benchtrail.records import Record
 from benchtrail.report.cells import Cell, by_benchmark
-from benchtrail.report.scores import Scored
 from benchtrail.text import spreadsheet
 
 SAMPLES = pl.Schema(
@@ -29,7 +28,7 @@ def frame(cells: list[Cell], taken: Iterable[str] = ()) -> pl.DataFrame:
     for own in by_benchmark([cell for cell in cells if cell.steps]).values():
         texts = _questions_and_references(own[0])
         for cell in own:
-            lines = cell.lines(dag.SCORE, Scored), cell.lines(dag.INFER, Response)
+            lines = cell.scored(), cell.lines(dag.INFER, Response)
             for line, said in zip(*lines, strict=True):
                 reply = None if said.error is not None else said.reply.response
                 rows.append(

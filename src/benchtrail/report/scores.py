@@ -2,17 +2,20 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from benchtrail import records, stats
+from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.base import AVERAGE as AVERAGE
 from benchtrail.benchmarks.base import Benchmark, averaged_tasks, metric_of
 from benchtrail.data.release import slice_names
 from benchtrail.records import Record, SampleId, Stored
 
 ALL = "all"
+CONTROLS = derived.NO_IMAGE, derived.CIRCULAR
+CONTROLLED = {derived.IMAGE_GAIN: derived.NO_IMAGE, derived.CONSISTENCY: derived.CIRCULAR}
 FAULTS = ("unparsed", "truncated", "failed")
 Status = Literal["ok", "unparsed", "truncated", "failed"]
 
@@ -32,6 +35,10 @@ class Scored(Stored):
     cluster: SampleId = None
     rule: str | None = None
     span: tuple[int, int] | None = None
+    chosen: str | None = None  # the option, by the label that it has in the release
+    verdict: bool | None = None  # the judge's, where the model has labels
+    label: bool | None = None  # a person's
+    statuses: dict[str, list[Status]] = {}  # of its controls' replies; never stored
 
 
 class FigureId(NamedTuple):
@@ -62,7 +69,15 @@ class SampleMeans:
     sample_id: str
     unit: str
     values: dict[str, float]
-    faults: Sequence[Status]
+    tries: list[Scored]
+
+    def faults(self, metric: str) -> list[Status]:
+        """Of the replies behind that metric."""
+        if not self.tries[0].statuses:
+            return [line.status for line in self.tries if line.status != "ok"]
+        control = CONTROLLED.get(metric) or next(filter(metric.startswith, CONTROLS), "")
+        said = (s for line in self.tries for s in line.statuses.get(control, [line.status]))
+        return [status for status in said if status != "ok"]
 
 
 class Paired(NamedTuple):
@@ -80,6 +95,17 @@ class Paired(NamedTuple):
     def p_value(self) -> float:
         return stats.paired_p(self.gaps)
 
+    def power(self, scale: int) -> tuple[float | None, int | None]:
+        """The smallest gap that these samples could detect, and how many the observed one would
+        need. Neither can be told where no sample differs from the rest."""
+        units = len(self.gaps)
+        gaps = [gap * units / self.n * scale for gap in self.gaps]
+        mean = _mean(gaps)
+        if (variance := _mean([(gap - mean) ** 2 for gap in gaps])) < 1e-12:
+            return None, None
+        needed = stats.units_needed(variance * self.n / units, mean) if abs(mean) > 1e-9 else None
+        return stats.detectable_gap(variance, units), needed
+
 
 class CellScores:
     def __init__(self, kind: type[Benchmark], lines: Iterable[Scored]) -> None:
@@ -89,9 +115,8 @@ class CellScores:
             repeats[line.task, line.sample_id].append(line)
         self._groups: dict[tuple[str, str], list[SampleMeans]] = defaultdict(list)
         for (task, sample_id), tries in repeats.items():
-            faults = [line.status for line in tries if line.status != "ok"]
             unit = tries[0].cluster or sample_id
-            sample = SampleMeans(sample_id, unit, self._means(tries), faults)
+            sample = SampleMeans(sample_id, unit, self._means(tries), tries)
             self._groups[task, ALL].append(sample)
             for label in slice_names(tries[0].slices):
                 self._groups[task, records.encodable(label)].append(sample)
@@ -105,7 +130,23 @@ class CellScores:
             strata = self._strata(task, part)
             for metric in set.intersection(*(_metrics(samples) for samples in strata.values())):
                 found[FigureId(task, part, metric)] = self._figure(strata.values(), metric)
+        for task in self.tasks:
+            found |= {FigureId(task, ALL, name): figure for name, figure in self._calibration(task)}
         return dict(sorted(found.items()))
+
+    def figure(self, figure_id: FigureId) -> Figure:
+        return self._figure(self._strata(*figure_id[:2]).values(), figure_id.metric)
+
+    def units(self, figure_id: FigureId) -> dict[str, float]:
+        """What each independent unit adds to the figure."""
+        name, strata, found = figure_id.metric, self._strata(*figure_id[:2]), dict[str, float]()
+        for key, samples in strata.items():
+            values = [(s.unit, s.values[name]) for s in samples if name in s.values]
+            means = dict(zip(dict(values), _units(values), strict=True))
+            found |= {
+                f"{key}{unit}": mean / len(means) / len(strata) for unit, mean in means.items()
+            }
+        return found
 
     def against(self, other: "CellScores", figure: FigureId) -> Paired | None:
         """None where some task has no sample in common."""
@@ -143,15 +184,55 @@ class CellScores:
             keys = [(name, part) for name in tasks]
         return {key: self._groups.get(key, []) for key in keys}
 
-    def _figure(self, strata: Iterable[list[SampleMeans]], name: str) -> Figure:
+    def _figure(self, strata: Collection[list[SampleMeans]], name: str) -> Figure:
         units, count, faults = [], 0, Counter[str]()
         for samples in strata:
             values = [(s.unit, s.values[name]) for s in samples if name in s.values]
             units.append(_units(values))
             count += len(values)
-            faults.update(fault for sample in samples for fault in sample.faults)
-        estimate = metric_of(self.kind, name).estimate(units)
+            faults.update(fault for sample in samples for fault in sample.faults(name))
+        estimate = (metric := metric_of(self.kind, name)).estimate(units)
+        if name == derived.IMAGE_GAIN:
+            sides = self.kind.headline, derived.NO_IMAGE + self.kind.headline
+            seeing, blind = (
+                [_units((s.unit, s.values[side]) for s in samples) for samples in strata]
+                for side in sides
+            )
+            estimate = metric.difference(seeing, blind)
         return Figure(*estimate, count, *(faults[fault] for fault in FAULTS))
+
+    def _calibration(self, task: str) -> Iterator[tuple[str, Figure]]:
+        """A unit counts as labelled if any of its replies is."""
+        samples = [
+            s for s in self._groups[task, ALL] if any(t.verdict is not None for t in s.tries)
+        ]
+        judged = [(s.unit, line) for s in samples for line in s.tries if line.verdict is not None]
+        if not (graded := [(unit, line) for unit, line in judged if line.label is not None]):
+            return
+        people, judge = (
+            [(unit, float(getattr(line, name))) for unit, line in graded]
+            for name in ("label", "verdict")
+        )
+        known = dict(graded)
+        rest = ((unit, float(bool(line.verdict))) for unit, line in judged if unit not in known)
+        agreed = ((unit, float(line.label == line.verdict)) for unit, line in graded)
+        estimates = {
+            derived.CALIBRATED: stats.prediction_powered(
+                _units(people), _units(judge), _units(rest)
+            ),
+            derived.AGREEMENT: stats.share(_units(agreed)),
+            derived.KAPPA: stats.kappa([v for _, v in people], [v for _, v in judge]),
+        }
+        for name, estimate in estimates.items():
+            behind, scale = (
+                judged if name == derived.CALIBRATED else graded,
+                metric_of(self.kind, name).scale,
+            )
+            faults = Counter[str](line.status for _, line in behind)
+            count = len(samples) if name == derived.CALIBRATED else len(graded)
+            if estimate:
+                value, low, high = (scale * number for number in estimate)
+                yield name, Figure(value, low, high, count, *(faults[fault] for fault in FAULTS))
 
     def _means(self, tries: list[Scored]) -> dict[str, float]:
         if len(tries) == 1:

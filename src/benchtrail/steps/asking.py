@@ -46,7 +46,7 @@ class Call(NamedTuple):
 
     @property
     def images(self) -> ImageStore:
-        return ImageStore(self.job.workspace, self.job.benchmark)
+        return ImageStore(self.job.workspace, self.job.base)
 
     def answers(self, store: Store, journal: Journal) -> Answers:
         """`store` stands before the journal."""

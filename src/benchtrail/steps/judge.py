@@ -1,6 +1,7 @@
 """Writes what a judge, an extractor and an embedder say, so that scoring can stay offline."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 from msgspec.structs import asdict
@@ -20,7 +21,7 @@ from benchtrail.provenance.settings import JudgeSettings
 from benchtrail.steps import asking
 from benchtrail.steps.answered import ReplyTally, mixed, save_answers, stored_answers
 from benchtrail.steps.output import Done, Output
-from benchtrail.steps.score import with_samples
+from benchtrail.steps.references import errata_of, with_samples
 
 Judge = Job[JudgeSettings]
 
@@ -52,9 +53,20 @@ def tasks(
 class Panel:
     def __init__(self, job: Judge, answers: Answers) -> None:
         self._job, self._answers, self.roles = job, answers, job.settings.roles
+        self._corrected: dict[tuple[str, str], str] = {}
+        if job.settings.corrections:
+            found = errata_of(job).items()
+            self._corrected = {which: erratum.answer for which, erratum in found if erratum.answer}
         self._requests = {role: RequestFactory(to) for role, to in job.settings.targets.items()}
 
     def judge(self, roles: list[str], response: Response, sample: Sample, reply: Reply) -> Judged:
+        line = self._judge(roles, response, sample, reply)
+        if answer := self._corrected.get((sample.task, sample.sample_id)):
+            comparing = [role for role in roles if role != "extractor"]  # which sees no reference
+            line.corrected = self._judge(comparing, response, replace(sample, answer=answer), reply)
+        return line
+
+    def _judge(self, roles: list[str], response: Response, sample: Sample, reply: Reply) -> Judged:
         kind, template = self._job.kind, self._job.settings.template or ""
         line = Judged(
             task=sample.task, sample_id=sample.sample_id, repeat=response.repeat, turns=[]
@@ -94,7 +106,7 @@ def _facts(job: Judge, lines: list[Judged]) -> JudgeFacts:
         content.add(line.task, line.sample_id, [line.verdict, line.similarity, *extracted])
         for turn in line.extraction.turns if line.extraction else ():
             extractions.add(turn)
-        for turn in line.turns:
+        for turn in (*line.turns, *(line.corrected.turns if line.corrected else ())):
             if isinstance(turn.answer, Similarity):
                 similarities.add(turn)
                 revisions.add(turn.answer.revision or embedder["revision"])

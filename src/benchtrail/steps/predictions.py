@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from benchtrail import files, layout, records
-from benchtrail.data.rows import Fault, Row
+from benchtrail.data.rows import Fault, Row, matching_id
 from benchtrail.data.tables import read_table
 from benchtrail.data.verify import LeftOut
 from benchtrail.errors import BenchtrailError, counted, listing, some, warn
@@ -127,12 +127,8 @@ def _read(
 
 def _sample_id(row: Row, known: set[str], tasks: dict[str, str]) -> str:
     written = row.text("sample_id", row.key)
-    # pandas writes the id 7 as 7.0 once its column has held a blank.
-    for sample_id in (written, written.strip(), re.sub(r"^(\d+)\.0$", r"\1", written.strip())):
-        if sample_id in known:
-            return sample_id
-    if padded := next((name for name in known if name.lstrip("0") == written.strip()), None):
-        raise row.fault(f"'{written}' should be '{padded}'. Save the ids as text, to keep zeros.")
+    if (found := matching_id(row, written, known)) is not None:
+        return found
     if written in tasks:
         raise row.fault(
             f"'{written}' is extra: it belongs to {tasks[written]}. Is this that task's file?"

@@ -11,6 +11,7 @@ from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.report.scores import Scored
 from benchtrail.steps import infer, judge, score
+from benchtrail.steps.references import with_samples
 
 T = TypeVar("T")
 
@@ -35,7 +36,7 @@ def scored(
     if dag.JUDGE.applies(jobs.project, job.benchmark):
         panel = judge.Panel(jobs.get(dag.JUDGE, *cell), Answers(journal))
     needs_verdict = job.kind.judge and job.kind.headline in job.kind.judged
-    for response, sample, reply in score.with_samples(job, lines):
+    for response, sample, reply in with_samples(job, lines):
         judged = None
         with suppress(Unanswered, SampleFailed):
             judged = panel.judge(panel.roles, response, sample, reply) if panel else None

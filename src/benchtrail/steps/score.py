@@ -1,50 +1,70 @@
 """Scores replies: a pure function of samples, responses and judgements."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from msgspec import structs
 
 from benchtrail.benchmarks import extraction
 from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score, metric_of
+from benchtrail.benchmarks.derived import CORRECTED
 from benchtrail.data.release import Sample
-from benchtrail.errors import BenchtrailError
+from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance.facts import ScoreFacts
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import ScoreSettings
+from benchtrail.report.baseline import Checks
 from benchtrail.report.scores import Scored, Status
+from benchtrail.steps.grades import Grades
 from benchtrail.steps.output import Done, Output, save
+from benchtrail.steps.references import errata_of, ids_of, reply_of, samples_of
+from benchtrail.validity import controls, labels
+from benchtrail.validity.errata import Erratum
+from benchtrail.validity.labels import ReplyId
 
 
 def run(job: Job[ScoreSettings]) -> Done:
-    return save(job, compute(job))
+    output = compute(job)
+    for task, found in output.facts().labels.items():
+        if found.lapsed:
+            warn(
+                f"{job.benchmark}/{job.model}, {task}: {counted(found.lapsed, 'label')} lapsed, as "
+                "the reply or its sample changed. `benchtrail label` draws those again."
+            )
+    return save(job, output)
 
 
 def compute(job: Job[ScoreSettings]) -> Output[Scored, ScoreFacts]:
-    is_judged = bool(job.inputs["judgements"])
+    samples, is_judged = samples_of(job), bool(job.inputs["judgements"])
     judgements = job.read("judgements", Judged) if is_judged else itertools.repeat(None)
-    lines = (
-        scored(job, *found, judged)
-        for found, judged in zip(with_samples(job), judgements, strict=is_judged)
-    )
-    return Output(lines, lambda: ScoreFacts(list(job.kind.scoring_departures())))
-
-
-def with_samples(
-    job: AnyJob, responses: Iterable[Response] | None = None
-) -> Iterator[tuple[Response, Sample, Reply]]:
-    """Each of the job's responses, or of these, with its sample."""
-    samples = {(sample.task, sample.sample_id): sample for sample in job.read("samples", Sample)}
-    for line in job.read("responses", Response) if responses is None else responses:
-        yield line, samples[line.task, line.sample_id], reply_of(line)
-
-
-def reply_of(line: Response) -> Reply:
-    """What a scorer is shown of a response."""
-    said = line.reply
-    text = said.response[: line.scored_length]
-    return Reply(
-        text, said.reasoning or "", said.truncated, line.calls or 0, line.error is not None
-    )
+    errata = errata_of(job, samples) if job.settings.errata_rows else {}
+    lines, gradable, checks = [], {}, Checks(job.kind)
+    for response, judged in zip(job.read("responses", Response), judgements, strict=is_judged):
+        sample, reply = samples[response.task, response.sample_id], reply_of(response)
+        result = _score(job.kind, sample, reply, judged)
+        lines.append(line := _line(job, response, sample, result))
+        if choice := job.kind.choice(sample, reply, result):
+            shift = controls.unrotated(line.sample_id)[1] if job.control == controls.ROTATE else 0
+            line.chosen = controls.as_released(choice, shift)
+        if not job.control:
+            checks.add(sample, line, choice)
+        if job.settings.errata_rows:
+            _correct(job, line, errata.get((line.task, line.sample_id)), sample, reply, judged)
+        if job.settings.label_rows and judged:
+            line.verdict = labels.verdict(type(job.kind), judged)
+            if line.verdict is not None:
+                gradable[_id(line)] = labels.digest(sample, response)
+    facts = ScoreFacts(list(job.kind.scoring_departures()), checks.baselines(), pile=checks.pile())
+    for erratum in dict(sorted(errata.items())).values():
+        facts.errata.setdefault(erratum.task, []).append(erratum)
+    if not job.settings.label_rows:
+        return Output(lines, lambda: facts)
+    grades = Grades(job, gradable, ids_of(job, samples))
+    for line in lines:
+        line.label = grades.right.get(_id(line))
+    facts.labels = grades.facts()
+    return Output(lines, lambda: facts, grades.side_files())
 
 
 def _score(kind: Benchmark, sample: Sample, reply: Reply, judged: Judged | None) -> Score:
@@ -60,7 +80,34 @@ def _score(kind: Benchmark, sample: Sample, reply: Reply, judged: Judged | None)
 def scored(
     job: AnyJob, response: Response, sample: Sample, reply: Reply, judged: Judged | None
 ) -> Scored:
-    result = _score(job.kind, sample, reply, judged)
+    """By the benchmark's own rule alone."""
+    return _line(job, response, sample, _score(job.kind, sample, reply, judged))
+
+
+def _correct(
+    job: AnyJob,
+    line: Scored,
+    erratum: Erratum | None,
+    sample: Sample,
+    reply: Reply,
+    judged: Judged | None,
+) -> None:
+    """An excluded sample has no corrected score."""
+    name = CORRECTED + job.kind.headline
+    if not erratum or (erratum.answer and reply.failed):
+        line.metrics[name] = line.score
+    elif erratum.answer:
+        if judged and judged.corrected:
+            judged = structs.replace(judged.corrected, extraction=judged.extraction)
+        result = _score(job.kind, replace(sample, answer=erratum.answer), reply, judged)
+        line.metrics[name] = float(result.score)
+
+
+def _id(line: Scored) -> ReplyId:
+    return ReplyId(line.task, line.sample_id, line.repeat)
+
+
+def _line(job: AnyJob, response: Response, sample: Sample, result: Score) -> Scored:
     if not 0 <= result.score <= 1:
         raise BenchtrailError(f"{sample.sample_id}: the scorer gave {result.score}, not 0 to 1.")
     for name, value in result.metrics.items():

@@ -112,7 +112,7 @@ class Check:
             self._jobs.of(step), key=lambda j: not dag.JUDGE.applies(project, j.benchmark)
         ):
             for call in asking.calls_of(job):
-                if call.target:
+                if call.target and not job.control:
                     found[call.role, call.name].append(call)
         return found
 

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from benchtrail import layout
+from benchtrail.benchmarks import derived
 from benchtrail.errors import BenchtrailError, listing
 from benchtrail.project import Project
 from benchtrail.provenance import dag
@@ -15,7 +16,7 @@ from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report import finished, notices
 from benchtrail.report.ranking import Ranking, rankings
-from benchtrail.report.scores import Figure
+from benchtrail.report.scores import ALL, Figure, FigureId
 from benchtrail.text import printable
 
 MOST_MODELS, MOST_NOTICES = 20, 10
@@ -60,6 +61,7 @@ def _heading(ranking: Ranking) -> Text:
 
 
 def _table(ranking: Ranking) -> Table:
+    """Where controls, errata or labels add a figure, it has a line under the model's own."""
     table = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
     table.add_column(overflow="fold")
     for figure_id in ranking.primary.values():
@@ -69,6 +71,9 @@ def _table(ranking: Ranking) -> Table:
     for cell in ranking.cells[:MOST_MODELS]:
         figures = map(cell.figures.get, ranking.primary.values())
         table.add_row(Text(printable(cell.label)), *map(_number, figures))
+        for first, *_ in derived.by_source(cell.kind.headline).values():
+            if any(more := [cell.figures.get(FigureId(t, ALL, first)) for t in ranking.primary]):
+                table.add_row(Text(f"  {first}", "dim"), *map(_number, more))
     return table
 
 

@@ -18,7 +18,7 @@ from benchtrail.project import Project
 from benchtrail.provenance import dag, staleness
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.records import Record
-from benchtrail.steps import entry, infer, judge, predictions
+from benchtrail.steps import entry, infer, judge, predictions, references
 from benchtrail.steps.asking import Call, Caution, calls_of
 from benchtrail.workflow.guard import Guard
 
@@ -110,6 +110,8 @@ def prepared(jobs: Jobs) -> Iterator[list[tuple[Call, Caution]]]:
         for job in stale:
             if job.benchmark and not job.model:  # the steps that lead up to the prompts
                 entry.execute(job)
+        for job in {job.benchmark: job for job in jobs.of(dag.SCORE) if not job.control}.values():
+            references.errata_of(job)  # a wrong row is told before anything is bought
         yield cautions
 
 

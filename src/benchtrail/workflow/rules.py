@@ -100,7 +100,8 @@ class Rules:
         with ending_on_error():
             if model and (benchmark, model) not in self.project.cells:
                 raise BenchtrailError(f"The config does not run '{model}' on '{benchmark}'.")
-            if benchmark and benchmark not in self.project.benchmarks:
+            is_known = benchmark in self.project.benchmarks or benchmark in dict(self.project.cells)
+            if benchmark and not is_known:
                 raise BenchtrailError(f"The config has no benchmark '{benchmark}'.")
         return self.jobs.get(step, benchmark, model)
 

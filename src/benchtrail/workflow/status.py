@@ -83,7 +83,7 @@ class Status:
         fresh = (job for job in self._jobs.of(dag.SCORE) if job not in self._stale)
         report.cells = {(n := f"{job.benchmark}/{job.model}"): report.cells[n] for job in fresh}
         cells = finished.cells(Snapshot(project.workspace), report) if report.cells else []
-        return {(cell.benchmark, cell.model): cell for cell in cells}
+        return {(c.benchmark, c.model): c for cell in cells for c in cell.with_controls}
 
     def _of(self, name: tuple[str, str]) -> CellStatus:
         score, infer = self._jobs.get(dag.SCORE, *name), self._jobs.get(dag.INFER, *name)
@@ -130,6 +130,8 @@ def _is_usable(job: AnyJob) -> bool:
 
 
 def _size(infer: AnyJob) -> int:
+    if infer.control:
+        return infer.settings.repeats * infer.needs[0].output.read_bytes().count(b"\n")
     receipt = infer.needs[0].needs[0].receipt()
     sizes = dag.VERIFY.facts.of(receipt.facts).tasks if receipt else {}
     tasks = infer.project.tasks(infer.benchmark, infer.model)

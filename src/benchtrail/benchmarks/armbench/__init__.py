@@ -1,6 +1,7 @@
 """ARMBench-VL: judging responses as a reward model, with or without tools."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -8,10 +9,11 @@ from pydantic import ValidationError, WrapValidator
 
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import authors, load, prompt, score, tools
-from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.base import Benchmark, Choice, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.metrics import amount
 from benchtrail.config.schema import DATA, PROMPT, Count, ExtractedSettings, Text, WordedSettings
 from benchtrail.data.release import Release, Sample
+from benchtrail.data.rows import Row
 from benchtrail.images.refs import Ref
 from benchtrail.records import Record
 
@@ -24,6 +26,10 @@ def _tool_mode(value: Any, validate: Callable[[Any], Any]) -> Any:
         return validate(value)
     except ValidationError:
         raise ValueError("write true, false or native.") from None
+
+
+def _positions(sample: Sample) -> list[str]:
+    return [str(at + 1) for at in range(load.CANDIDATES[sample.slices["rm_tag"]])]
 
 
 class ARMSettings(ExtractedSettings, WordedSettings):
@@ -111,6 +117,24 @@ class ARMBench(Benchmark):
         if self.settings.tools:
             result.metrics["tool_calls"] = reply.tool_calls
         return result
+
+    def choice(self, sample: Sample, reply: Reply, result: Score) -> Choice | None:
+        labels = _positions(sample)
+        return Choice(labels, result.extracted) if len(labels) > 1 else None
+
+    def rotations(self, sample: Sample) -> list[Sample]:
+        labels, found = _positions(sample), []
+        for shift in range(1, len(labels)):
+            moved = dict(zip(labels, [*labels[shift:], *labels[:shift]], strict=True))
+            texts = {
+                f"response_{new}": sample.fields[f"response_{old}"] for old, new in moved.items()
+            }
+            answer = moved.get(sample.answer, "")
+            found.append(replace(sample, fields=sample.fields | texts, answer=answer))
+        return found
+
+    def reference(self, sample: Sample, written: str, place: str) -> str:
+        return load.verdict(Row(place, {"answer": written}), "answer", sample.slices["rm_tag"])
 
     def draw_sample(self, folder: Path) -> None:
         from benchtrail.benchmarks.armbench.sample import draw

@@ -50,14 +50,14 @@ def _sample(row: Row, task: str) -> Sample:
     if task == DOCUMENTS:
         fields["document"] = row.text("doc_id").partition(".pdf")[0]
     image = inside(images[0], f"resources/{task}")
-    return Sample(task, row.text("idx"), _verdict(row, tag), fields, [image], {"rm_tag": tag})
+    return Sample(task, row.text("idx"), verdict(row, "gt", tag), fields, [image], {"rm_tag": tag})
 
 
-def _verdict(row: Row, tag: str) -> str:
-    given = row.text("gt").strip()
+def verdict(row: Row, column: str, tag: str) -> str:
+    given = row.text(column).strip()
     allowed = ["True", "False"] if tag == "single_rm" else [*"1234"[: CANDIDATES[tag]]]
     if given.capitalize() not in allowed:
-        raise row.fault(f"'gt' is {given!r}, but for {tag} must be one of {', '.join(allowed)}.")
+        raise row.fault(f"'{column}' is {given!r}, but {tag} takes one of {', '.join(allowed)}.")
     return given.capitalize()
 
 

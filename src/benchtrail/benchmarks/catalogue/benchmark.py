@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar
 
 from benchtrail.benchmarks import wording
@@ -11,6 +11,8 @@ from benchtrail.benchmarks.catalogue import rules
 from benchtrail.benchmarks.catalogue.entry import Entry
 from benchtrail.benchmarks.catalogue.rules.rule import Item, Rule
 from benchtrail.benchmarks.custom import cells, choices, load, prompt, references, score
+from benchtrail.benchmarks.custom.settings import CustomSettings
+from benchtrail.benchmarks.custom.table import TableBenchmark
 from benchtrail.benchmarks.extraction import TOLERANT
 from benchtrail.benchmarks.reading import read_number
 from benchtrail.config.schema import DATA, SCORER, ExtractedSettings
@@ -54,7 +56,7 @@ def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
     return type("Entry", (CatalogueBenchmark,), attributes)
 
 
-class CatalogueBenchmark(Benchmark):
+class CatalogueBenchmark(TableBenchmark):
     Settings = ExtractedSettings
     entry: ClassVar[Entry]
     rule: ClassVar[Rule | None]
@@ -69,6 +71,13 @@ class CatalogueBenchmark(Benchmark):
             left_out = dict.fromkeys(NO_BEARING[mark], True) | tasks
             found["entry"] = self.entry.model_dump(exclude_defaults=True, exclude=left_out)
         return found
+
+    def table(self, task: str) -> CustomSettings:
+        return self._tables[task]
+
+    @cached_property
+    def _tables(self) -> dict[str, CustomSettings]:
+        return {task: self.entry.table(task) for task in self.tasks}
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
         layouts = self.entry.tasks[task].files
@@ -117,7 +126,7 @@ class CatalogueBenchmark(Benchmark):
         return {f"prompt {at}" if at else "main": text for at, text in enumerate(texts)}
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
-        table, role = self.entry.table(sample.task), "main"
+        table, role = self.table(sample.task), "main"
         if not self.settings.prompt:
             texts = self.entry.prompts_of(sample.task)
             fitting = (t for t in texts if all(map(sample.fields.get, fields_in(t))))
@@ -153,7 +162,7 @@ class CatalogueBenchmark(Benchmark):
         return bool(needs_llm and not reply.failed and needs_llm(_item(sample), reply.text))
 
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
-        tolerant = score.score(self.entry.table(sample.task), sample, reply, judgement)
+        tolerant = score.score(self.table(sample.task), sample, reply, judgement)
         if self.rule is None:
             tolerant.metrics[TOLERANT] = tolerant.score
             return tolerant

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from benchtrail.benchmarks import grading
-from benchtrail.benchmarks.base import Benchmark, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.base import Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.custom import load, prompt, score
 from benchtrail.benchmarks.custom.settings import CustomSettings
+from benchtrail.benchmarks.custom.table import TableBenchmark
 from benchtrail.config.schema import DATA
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import column_name, is_nested
@@ -14,11 +15,14 @@ from benchtrail.records import Record
 from benchtrail.templates import named
 
 
-class CustomBenchmark(Benchmark):
+class CustomBenchmark(TableBenchmark):
     Settings = CustomSettings
     settings: CustomSettings
     has_authors_rule = False
     scorer_version = 2
+
+    def table(self, task: str) -> CustomSettings:
+        return self.settings
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
         return load.samples(release, self.settings, self._used)

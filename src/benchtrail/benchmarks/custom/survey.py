@@ -84,8 +84,7 @@ class Survey:
         if settings.text_only and self._has_image:
             yield (
                 "its images are sent: `text_only` only allows rows to have none. To ask without "
-                "them, take their column out of the table; this version has no "
-                "`controls: [no_image]` yet."
+                "them too, set `controls: [no_image]`."
             )
         if self._unplaced:
             yield (

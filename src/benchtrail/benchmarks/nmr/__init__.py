@@ -11,6 +11,7 @@ from benchtrail.benchmarks.metrics import amount
 from benchtrail.benchmarks.nmr import load, score
 from benchtrail.config.schema import ExtractedSettings
 from benchtrail.data.release import Release, Sample
+from benchtrail.data.rows import Fault
 from benchtrail.records import Record
 
 
@@ -42,6 +43,17 @@ class NMRBench(Benchmark):
         if sample.task == load.PATHS:
             return score.path(sample.answer, reply)
         return score.counting(sample.slices["form"], sample.answer, reply, self.asks(sample)[0])
+
+    def answers(self, sample: Sample) -> list[str]:
+        return [str(load.bare(sample.answer, sample.slices.get("form")))]
+
+    def reference(self, sample: Sample, written: str, place: str) -> str:
+        boxed = written if "\\boxed" in written else f"\\boxed{{{written}}}"
+        if load.bare(boxed, sample.slices.get("form")) is None:
+            raise Fault(
+                f"{place}: the scorer cannot read {written!r}. Write it like {sample.answer}"
+            )
+        return boxed
 
     def draw_sample(self, folder: Path) -> None:
         from benchtrail.benchmarks.nmr.sample import draw

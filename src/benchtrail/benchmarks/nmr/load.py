@@ -43,15 +43,21 @@ def _manifest_entry(release: Release, task: str) -> tuple[str, str, int]:
         ) from None
 
 
+def bare(answer: str, form: str | None) -> str | None:
+    """A reference's count or, without a form, its pairs. None if the scorer cannot read it."""
+    if form is None:
+        pairs = boxes.pairs_in(boxes.last_plain_box(answer))
+        return str(sorted(sorted(map(str, pair)) for pair in pairs)) if pairs else None
+    count = boxes.count_in(boxes.last_box(answer), form)
+    return None if count is None else str(count)
+
+
 def _sample(row: Row, task: str, folder: str) -> Sample:
     slices = {"difficulty": _one_of(row, "difficulty", DIFFICULTIES)}
     answer = row.text("answer")
     if task == COUNTING:
         slices["form"] = _one_of(row, "task_form", FORMS)
-        readable = boxes.count_in(boxes.last_box(answer), slices["form"]) is not None
-    else:
-        readable = bool(boxes.pairs_in(boxes.last_plain_box(answer)))
-    if not readable:
+    if bare(answer, slices.get("form")) is None:
         raise row.fault("'answer' has no \\boxed{...} of the form that the task asks for.")
     image = inside(row.text("image"), folder)
     return Sample(

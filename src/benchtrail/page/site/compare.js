@@ -17,6 +17,9 @@ function testCard(test, task, sign, first, second) {
     h("span", `${words(task.metric)}: ${first.label} ${fixed(test.first)}, ${second.label} ${fixed(test.second)}`,
       h("span.sub", `95% interval ${signed(test.ci_low)} to ${signed(test.ci_high)} · ${p}, paired · better on ${test.wins}, worse on ${test.losses}, of ${test.n}`)),
     test.p_value < 0.05 ? chip(`${leader.label} is ahead`, "right") : chip("cannot be told apart")),
+  test.detectable_gap && h("p.muted", `These samples would detect a gap of ${fixed(test.detectable_gap)} four times in five.`,
+    test.samples_needed && ` The observed gap would need ${plural(test.samples_needed, "sample")}.`),
+  test.note && notice("Note:", test.note),
   unlike.length > 0 && notice("Not like for like:", `${unlike.join("; ")}.`));
 }
 

@@ -3,7 +3,7 @@
 const MARKS = { leader: ["★", "Leads"], tied: ["≈", "Cannot be told from the leader"] };
 
 const legend = () => h("p.muted.small",
-  "★ leads · ≈ cannot be told from the leader (paired test, Holm’s correction, 5%) · bars are 95% intervals · every number opens its samples");
+  "★ leads · ≈ cannot be told from the leader (paired test, Holm’s correction, 5%) · a rank spans all that the data allows, corrected for every pair · bars are 95% intervals · every number opens its samples");
 
 function numberLink(benchmark, cell, task, metric, slice = "all") {
   const figure = figureOf(cell, task, metric, slice);
@@ -38,6 +38,7 @@ function overviewView() {
   });
   const names = (test) => benchmarks.filter(test).map((b) => b.title).join(", ");
   const [drawn, partial, unlike] = [(b) => b.sample, (b) => b.partial && !b.sample, (b) => b.unlike].map(names);
+  const doubted = names((b) => b.cautions.length);
   // How many models beat it, on average. A task that it did not run counts as last place.
   const beaten = (model) => mean(columns.map((column) => (column.value(model) == null ? labels.size
     : [...labels.keys()].filter((other) => column.sign * (column.value(other) ?? NaN) > column.sign * column.value(model)).length)));
@@ -47,6 +48,7 @@ function overviewView() {
     drawn && notice("Sample data:", `${drawn}. These numbers say nothing about the real benchmarks.`),
     partial && notice("Not the whole benchmark:", `${partial}.`),
     unlike && notice("Not like for like:", `models ran under different protocols on ${unlike}.`),
+    doubted && notice("Caution:", `a free check or a label speaks against some scores on ${doubted}. Its leaderboard says which.`),
     published && h("p.muted", "Questions, references, replies and images are withheld from this report."),
     card("", table([model, ...columns], [...labels.keys()].sort((a, b) => beaten(a) - beaten(b)), "sort"), legend()),
     h(".cards", benchmarks.map((benchmark) => card(link("leaderboard", { b: benchmark.id }, benchmark.title),
@@ -73,6 +75,7 @@ async function leaderboardView(query) {
   return [
     heading(benchmark, "leaderboard", query),
     benchmark.unlike && notice("Not like for like.", "The models ran under different protocols. The labels beside their names say how."),
+    benchmark.cautions.map((caution) => notice("Caution:", caution)),
     benchmark.tasks.map((task) => taskCard(benchmark, task)),
     legend(),
     await costCard(benchmark),
@@ -99,6 +102,7 @@ function taskCard(benchmark, task) {
     { ...name, cell: (cell) => [cell.label, " ", cell.think && chip("think"),
       cell.departures[task.id].filter((note) => !shared.includes(note)).map((note) => chip(note, "caution"))] },
     { key: task.metric, title, kind: "wide", value, cell: (cell) => score(benchmark, cell, task) },
+    ...(cells.length > 1 ? [{ title: "rank", kind: "number", cell: (cell) => cell.ranks[task.id] }] : []),
     ...others.map((metric) => ({ key: metric, title: metricOf(benchmark, metric).title, kind: "number",
       value: (cell) => value(cell, metric), cell: (cell) => numberLink(benchmark, cell, task.id, metric) })),
     ...["unparsed", "truncated", "failed"].map(fault),
@@ -111,7 +115,7 @@ function taskCard(benchmark, task) {
       numberLink(benchmark, cell, task.id, task.metric, slice)),
   }));
   return card(capital(words(task.id)),
-    h("p.muted", `${plural(figureOf(cells[0], task.id, task.metric).n, "sample")} · data: ${task.data}`),
+    h("p.muted", `${plural(figureOf(cells[0], task.id, task.metric).n, "sample")} · data: ${task.data}`, task.baseline && ` · ${task.baseline}`),
     departures(shared), table(columns, cells, `sort-${task.id}`),
     heat.length > 0 && [h("h3", `${capital(words(task.metric))} by slice`), table([name, ...heat], cells, `slices-${task.id}`)]);
 }

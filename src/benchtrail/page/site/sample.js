@@ -36,7 +36,8 @@ function questionCard(sample, more) {
     h(".pictures", sample.images.map((image, at) => zoomable(image, `Image ${at + 1} of sample ${sample.id}`))),
     more.image_rules && h("p.chips", more.image_rules.map((rule) => chip(rule, "caution"))),
     folded("System prompt", more.system), h("pre", more.prompt ?? sample.prompt),
-    h("h3", "Reference"), h("pre.reference", sample.reference));
+    h("h3", "Reference"), h("pre.reference", sample.reference),
+    sample.erratum && notice("Erratum:", `this sample is ${sample.erratum}`));
 }
 
 /** The reply, with the last place marked where the extracted answer stands. */
@@ -67,6 +68,7 @@ function replyCard(benchmark, sample, { cell, tries, row, more }) {
       !overview().published && ["extracted", row.extracted ?? "nothing"],
       row.rule && ["read by", row.rule],
       "verdict" in more && ["judge’s verdict", more.verdict ? "accepted" : "rejected"],
+      "label" in row && ["a person’s label", row.label ? "right" : "wrong"],
       [words(benchmark.headline), number(row.score)],
       ...Object.entries({ ...row.metrics, ...row.parts }).map(([name, value]) => [words(name), typeof value === "number" ? number(value) : String(value)]),
       ["episode ended by", more.ended],

@@ -3,13 +3,14 @@
 function matchingRows(benchmark, samples, rows, query) {
   const needle = (query.q ?? "").toLowerCase();
   const metric = query.metric ?? benchmark.headline;
-  const always = metric === benchmark.headline || metric.startsWith("pass");
+  const always = metric === benchmark.headline || metric.startsWith("pass") || metric === "calibrated_accuracy";
+  const ofLabels = metric === "judge_agreement" || metric === "judge_kappa";
   const judgedBy = judging(benchmark, metric);
   return rows.filter((row) => {
     const sample = samples[row.at];
     const texts = () => [sample.id, sample.prompt, sample.reference, row.response];
     return inTask(sample, query.task)
-      && (always || metric in row.metrics)
+      && (always || metric in row.metrics || (ofLabels && "label" in row))
       && (!query.slice || slicesOf(sample).includes(query.slice))
       && (!query.status || row.status === query.status)
       && (!query.outcome || outcomeOf(valueOf(row, judgedBy)) === query.outcome)
@@ -23,7 +24,7 @@ function figureCard(benchmark, cell, task, metric, slice, ...rest) {
     h("strong.big", fixed(figure.value, 2)),
     h("span", `${words(metric)} of ${cell.label} on ${words(task.id)}${slice ? `, ${slice}` : ""}`,
       h("span.sub", `95% interval ${fixed(figure.low)} to ${fixed(figure.high)} · n = ${figure.n} · ${figure.unparsed} unparsed, ${figure.truncated} truncated, ${figure.failed} failed`)),
-    rest), departures(cell.departures[task.id]));
+    rest), departures(cell.protocols[task.id][metric]?.split("; ") ?? cell.departures[task.id]));
 }
 
 async function samplesView(query) {

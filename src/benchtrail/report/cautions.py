@@ -1,0 +1,66 @@
+"""What the free checks and the labels say against a number, from the receipts alone."""
+
+from collections.abc import Iterator
+
+from benchtrail.benchmarks.derived import AGREEMENT, CALIBRATED, JUDGED
+from benchtrail.errors import counted, some
+from benchtrail.provenance import dag
+from benchtrail.provenance.facts import Baseline
+from benchtrail.report.cells import Cell
+from benchtrail.report.scores import ALL, FigureId
+
+MODELS_NAMED = 6
+
+
+def of_benchmark(cells: list[Cell]) -> list[str]:
+    cells = [cell for cell in cells if cell.steps]
+    found = [f"{cell.model} {said}" for cell in cells for said in _of_cell(cell)]
+    for task, baseline in baselines(cells).items():
+        own = ((cell.model, cell.facts(dag.SCORE).baselines.get(task)) for cell in cells)
+        if weak := [model for model, result in own if result and not result.is_beaten]:
+            verb = "is" if len(weak) == 1 else "are"
+            names = some(weak, MODELS_NAMED)
+            found.append(
+                f"{names} {verb} not shown to beat the baseline on {task}: {words(baseline)}."
+            )
+    return found
+
+
+def baselines(cells: list[Cell]) -> dict[str, Baseline]:
+    """By task. They follow from the data, so every model has the same."""
+    facts = (cell.facts(dag.SCORE) for cell in cells if cell.steps)
+    return {task: baseline for each in facts for task, baseline in each.baselines.items()}
+
+
+def words(baseline: Baseline) -> str:
+    answer = f", {baseline.answer}," if baseline.answer else ""
+    reach = "" if baseline.high is None else f" ({baseline.low:.1f}–{baseline.high:.1f})"
+    return f"always giving the commonest answer{answer} scores {baseline.value:.1f}{reach}"
+
+
+def _of_cell(cell: Cell) -> Iterator[str]:
+    facts = cell.facts(dag.SCORE)
+    if pile := facts.pile:
+        yield (
+            f"piles its choices on one position: it chose {pile.label} in {pile.chosen:,} of "
+            f"{pile.total:,} replies, and {pile.label} is right in {pile.right:,}."
+        )
+    for task, labels in facts.labels.items():
+        if doubts := labels.doubts():
+            yield f"has {counted(labels.used, 'label')} on {task}: {'; '.join(doubts)}."
+        judged, calibrated, agreement = (
+            cell.figures.get(FigureId(task, ALL, metric))
+            for metric in (JUDGED, CALIBRATED, AGREEMENT)
+        )
+        judged = judged or cell.figures.get(FigureId(task, ALL, "accuracy"))
+        if (
+            judged
+            and calibrated
+            and agreement
+            and not calibrated.low <= judged.value <= calibrated.high
+        ):
+            way = "leniently" if judged.value > calibrated.value else "harshly"
+            yield (
+                f"is judged {way} on {task}: the judge gives {judged.value:.1f}, and the labels "
+                f"correct that to {calibrated.value:.1f} ({calibrated.interval()})."
+            )
