@@ -15,6 +15,16 @@ from benchtrail.errors import BenchtrailError
 from support.endpoint import Server
 
 TRAP = 'open("was-run", "w")\n'
+TOOLS = """
+tools:
+- tool_schema:
+    function:
+      name: t
+      description: Theirs
+      parameters:
+        properties:
+          box: {type: array, items: {type: number}, minItems: 4, description: "In \u00b5m"}
+"""
 FILES = {
     mmtr.INFERENCE: TRAP + 'DEFAULT_PROMPT = ("Fill the gap, " "as {text}.")',
     mmtr.EVALUATION: '''
@@ -40,9 +50,7 @@ def make_prompt_4_way_pair_rm(instruction, prediction1, prediction2, prediction3
 ''',
     arm.AGENT: "def a():\n" + '    doc_id_prompt = f"See `{doc_id_rm_pdf}`."\n' * 3,
     arm.SYSTEM: """CommonSystemTemplate = 'Tools:\\n{tools_text}\\n{{"name": x}}'""",
-    **dict.fromkeys(
-        arm.SCHEMAS.values(), "tools:\n- tool_schema: {function: {name: t, description: Theirs}}"
-    ),
+    **dict.fromkeys(arm.SCHEMAS.values(), TOOLS),
 }
 
 
@@ -139,6 +147,10 @@ def test_armbench_from_a_clone(ws, endpoint, clone, tools, notes):
             t.endswith("\n\n\n**Mind:**\nIt is called `original_image`. Go on.") for t in texts
         )
         assert any("**Mind:**\nSee `" in text for text in texts)
+        assert '{"box": {"type": "array", "description": "In \u00b5m"}}' in endpoint.seen[0].text
+    if tools == "native":  # providers refuse an array without `items`
+        (tool,) = endpoint.seen[0].body["tools"]
+        assert tool["function"]["parameters"]["properties"]["box"]["items"] == {"type": "number"}
 
 
 def test_an_edit_of_the_clone_flows_through_and_its_absence_does_not(ws, endpoint, clone):
@@ -165,6 +177,7 @@ def test_an_edit_of_the_clone_flows_through_and_its_absence_does_not(ws, endpoin
         (mmtr.EVALUATION, '"L3"', '"L5"', "the key L3"),
         (arm.PROMPTS, "original_image", "picture", "no sentence about"),
         (arm.SCHEMAS["fine_grained_perception"], "tool_schema", "schema", "`tool_schema`"),
+        (arm.SCHEMAS["fine_grained_perception"], "properties", "fields", "its parameters"),
     ],
 )
 def test_a_file_that_has_changed_shape(ws, endpoint, clone, file, old, new, problem):

@@ -6,6 +6,7 @@ import re
 from benchtrail.benchmarks.armbench import load
 from benchtrail.benchmarks.authors import Repository
 from benchtrail.benchmarks.authors.strings import SourceFile, literal
+from benchtrail.records import Record
 
 PROMPTS, SYSTEM = "eval_utils/utils.py", "arm_agent/system_template.py"
 AGENT = "eval_utils/common/eval_vllm_api_agent_verl.py"
@@ -27,6 +28,7 @@ FORMS = {
     "four": ("make_prompt_4_way_pair_rm", {f"prediction{n}": f"response_{n}" for n in "1234"}),
 }
 ABOUT_IMAGE = re.compile(r"(?:[^\s.*][^.\n]*)?original_image[^.\n]*\.?")
+SHOWN = ("type", "description", "enum")  # of a parameter
 
 
 def read(files: dict[str, SourceFile]) -> dict[str, str]:
@@ -50,15 +52,28 @@ def read(files: dict[str, SourceFile]) -> dict[str, str]:
     }
 
 
+def as_shown(schema: Record) -> str:
+    """A tool's line in their system prompt. Their loader drops `items` and all bounds."""
+    function = schema["function"]
+    properties = {
+        name: {key: given[key] for key in SHOWN if key in given}
+        for name, given in function["parameters"]["properties"].items()
+    }
+    parameters = function["parameters"] | {"properties": properties}
+    shown = schema | {"function": function | {"parameters": parameters}}
+    return json.dumps(shown, ensure_ascii=False)
+
+
 def _schemas(file: SourceFile) -> str:
     try:
         schemas = [tool["tool_schema"] for tool in file.yaml()["tools"]]
-        if schemas and all(schema["function"]["name"] for schema in schemas):
+        if schemas and all(schema["function"]["name"] and as_shown(schema) for schema in schemas):
             return json.dumps(schemas)
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, AttributeError):
         pass
     raise file.fault(
-        "`tools` is not a list in which each has a `tool_schema` with a named function"
+        "`tools` is not a list in which each has a `tool_schema` with a named function and "
+        "its parameters"
     )
 
 

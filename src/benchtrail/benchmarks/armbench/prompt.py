@@ -3,7 +3,7 @@
 import json
 import re
 
-from benchtrail.benchmarks.armbench import load, tools
+from benchtrail.benchmarks.armbench import authors, load, tools
 from benchtrail.benchmarks.base import Prompt
 from benchtrail.data.release import Sample
 from benchtrail.images import refs
@@ -64,5 +64,5 @@ def add_tools(
     if native:
         prompt.tools["schemas"] = schemas
     else:
-        listed = {"schemas": "\n".join(map(json.dumps, schemas))}
+        listed = {"schemas": "\n".join(map(authors.as_shown if theirs else json.dumps, schemas))}
         prompt.system = fill(texts["tools-system"], listed, "armbench-tools-system.txt")
