@@ -87,6 +87,17 @@ def test_a_stream_may_end_without_a_line_end(ws, serve, end):
     assert (len(endpoint.seen), ws.value()) == (1, 100)
 
 
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize("text", ["\u00e9\u2028\x85", "x" * (2 << 20)], ids=["Unicode", "2 MB"])
+def test_a_stream_however_it_is_labelled_and_cut(ws, serve, line_end, text):
+    body = (b": ping\n\n" + event(content=f"{text}1") + event("stop")).replace(b"\n", line_end)
+    cut = body.index(text.encode()) + 1
+    label = {"Content-Type": "text/plain; charset=latin-1"}
+    endpoint = serve(Raw(200, [body[:cut], 0.05, body[cut:]], label))
+    evaluate(ws, endpoint.model(stream=True))
+    assert len(endpoint.seen) == 1 and f"{text}1" in ws.lines("responses")[0].values()
+
+
 @pytest.mark.parametrize("tail", ["/", "#", "?", "//chat/completions"])
 def test_an_address_as_it_was_pasted(ws, endpoint, tail):
     evaluate(ws, endpoint.model(base_url=endpoint.url + tail))

@@ -10,8 +10,8 @@ from typing import IO, Any
 from urllib.parse import quote
 
 import aiohttp
+import httpx2
 import pybase64
-from openai._streaming import SSEDecoder
 
 from benchtrail.config.schema import Model
 from benchtrail.images.refs import Ref
@@ -33,6 +33,7 @@ NOT_CONNECTED = (
     aiohttp.ConnectionTimeoutError,
     aiohttp.ClientHttpProxyError,
 )
+STAND_IN = httpx2.Request("POST", "/")  # never sent; the reader of events wants one
 
 _lenient_json = json.JSONDecoder(strict=False, parse_constant=lambda _: None).decode
 
@@ -162,7 +163,7 @@ class Client:
 
         try:
             async with asyncio.timeout_at(deadline) as timer:
-                async for event in SSEDecoder().aiter_bytes(blocks()):
+                async for event in _events(blocks()):
                     for data in filter(None, map(str.strip, event.data.split("\n"))):
                         if data == "[DONE]":
                             return stream.body()
@@ -189,6 +190,13 @@ class Client:
 def quoted(name: str) -> str:
     """A provider's id, as one part of a path."""
     return quote(str(name), safe="")
+
+
+def _events(blocks: AsyncIterator[bytes]) -> httpx2.EventSource:
+    """The type is our own, since servers mislabel streams. One event may hold a whole reply."""
+    headers = {"Content-Type": "text/event-stream"}
+    response = httpx2.Response(200, headers=headers, content=blocks, request=STAND_IN)
+    return httpx2.EventSource(response, max_event_size=None)
 
 
 def _broken(error: BaseException) -> Failure:
