@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from benchtrail.config.advice import about_model
 from benchtrail.errors import BenchtrailError
 from benchtrail.sending import ollama
 
@@ -322,6 +323,30 @@ def test_plan_warns_of_what_a_model_refuses(ws, endpoint, name, params, warning)
     ws.configure(benchmarks=ws.quiz(), models={"m": endpoint.model(name, params=params)})
     said = ws.call("benchtrail", "plan")
     assert warning in said if warning else "warning" not in said
+
+
+@pytest.mark.parametrize(
+    ("name", "warning"),
+    [
+        ("openai/gpt-5", "temperature"),
+        ("gpt-5.4-2026-03-05", "temperature"),
+        ("openai/o3:online", "temperature"),
+        ("anthropic/claude-opus-4.7", "temperature"),
+        ("claude-opus-4-7-20260416", "temperature"),
+        ("us.anthropic.claude-opus-4-7", "temperature"),
+        ("gpt-4o-2024-08-06", "2027-01-14"),
+        ("openai/gpt-4o-mini:online", "2027-01-14"),
+        ("gpt-4o-2024-05-13", "2026-10-23"),
+        ("openai/gpt-5-chat", None),
+        ("openai/gpt-oss-120b", None),
+        ("anthropic/claude-opus-4.5", None),
+        ("claude-opus-4-20250514", None),
+        ("o1-labs/vision-7b", None),
+    ],
+)
+def test_a_model_is_known_by_a_dated_or_prefixed_name(name, warning):
+    said = list(about_model(name, {"temperature": 0}))
+    assert [warning in words for words in said] == ([True] if warning else [])
 
 
 @pytest.mark.parametrize(("context", "is_flagged"), [(None, True), (32_768, False)])

@@ -8,9 +8,17 @@ from typing import Any
 from benchtrail.errors import suggest
 
 USUAL_PARAMS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort")
-REASONING_MODEL = re.compile(r"o\d|gpt-[5-9](?!.*chat)")
+REASONING_MODEL = re.compile(r"o\d(?:-|$)|gpt-[5-9](?!.*chat)")
 NO_TEMPERATURE = re.compile(r"claude-(?:opus-4[-.][7-9](?!\d)|[a-z]+-[5-9])")
-RETIREMENTS = {"gpt-4o": "2027-01-14"}
+VENDOR = re.compile(
+    r"^(?:.*/)?(?:(?:[a-z-]+\.)?(?:anthropic|openai)\.)?"
+)  # a router's, or Bedrock's
+# As the openai package announces them. A snapshot need not end when its family does.
+RETIREMENTS = {
+    "gpt-4o-2024-05-13": "2026-10-23",
+    **dict.fromkeys(("gpt-4o", "gpt-4o-2024-08-06", "gpt-4o-2024-11-20"), "2027-01-14"),
+    **dict.fromkeys(("gpt-4o-mini", "gpt-4o-mini-2024-07-18"), "2027-01-14"),
+}
 # A key, and the key that it belongs under.
 HOMES = {
     **dict.fromkeys((*USUAL_PARAMS, "top_k", "seed"), "params"),
@@ -39,12 +47,13 @@ def doubtful_params(names: Collection[str], takes_extra_body: bool) -> Iterator[
 
 def about_model(name: str, params: Mapping[str, Any]) -> Iterator[str]:
     """What is known to go wrong with a hosted model that is asked with these parameters."""
+    bare = VENDOR.sub("", name).partition(":")[0]  # as in openai/gpt-4o:online
     reasoning = params.get("reasoning")
     effort = params.get("reasoning_effort") or (
         reasoning.get("effort") if isinstance(reasoning, dict) else None
     )
-    reasons = bool(REASONING_MODEL.match(name)) and effort != "none"
-    if params.get("temperature", 1) != 1 and (reasons or NO_TEMPERATURE.match(name)):
+    reasons = bool(REASONING_MODEL.match(bare)) and effort != "none"
+    if params.get("temperature", 1) != 1 and (reasons or NO_TEMPERATURE.match(bare)):
         yield f"{name} is likely to refuse `temperature`. Set `params: {{temperature: null}}`."
-    if day := RETIREMENTS.get(name):
-        yield f"{name} is retired on {day}. Stored replies stay, but no new ones can be bought."
+    if day := RETIREMENTS.get(bare):
+        yield f"OpenAI retires {bare} on {day}. Stored replies stay, but it sells no new ones."
