@@ -26,6 +26,16 @@ def hub(ws, endpoint, tmp_path, monkeypatch):
     hub.stop()
 
 
+@pytest.fixture
+def xet(hub, monkeypatch):
+    """The real hf_xet, without retries of its own. It raises a bare RuntimeError."""
+    pytest.importorskip("hf_xet")
+    for name in ("HF_HUB_DISABLE_XET", "HF_XET_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HF_XET_CLIENT_RETRY_MAX_ATTEMPTS", "0")
+    return hub.xet_refusals
+
+
 def download(ws, status=0):
     return ws.call("benchtrail", "plan", status=status)
 
@@ -64,6 +74,21 @@ def test_a_rate_limit_is_waited_out(ws, hub, method):
     )
     download(ws)
     assert not refusals and len(hub.fetched) == len(set(hub.fetched)) == 8
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_refusal_by_xet_is_waited_out(ws, hub, xet, status):
+    xet.append(status)
+    assert ("waiting 5 s" in download(ws)) == (status == 429)
+    assert not xet and len(hub.fetched) == len(set(hub.fetched)) == 8
+
+
+@pytest.mark.parametrize(("status", "tries"), [(400, 1), (503, 3)])
+def test_a_lasting_refusal_by_xet_is_told_in_its_words(ws, xet, status, tries):
+    xet += [status] * 9
+    said = download(ws, 3)
+    assert "hard_letters.png could not be fetched" in said and f"({status} " in said
+    assert len(xet) == 9 - tries
 
 
 def test_a_partial_download_fails_by_name_and_resumes(ws, hub):

@@ -9,12 +9,14 @@ from support.endpoint import Server
 
 
 class Hub(Server):
-    """`refuse(method, file)` may give a status and headers in place of a file."""
+    """`refuse(method, file)` may give a status and headers in place of a file. While
+    `xet_refusals` holds statuses, one picture lies in Xet, which answers with the next."""
 
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), Handler)
         self.folder, self.commit, self.fetched, self.requests = folder, "a" * 40, [], 0
         self.refuse = lambda method, name: None
+        self.xet_refusals = []
         self.url = f"http://127.0.0.1:{self.server_port}"
 
 
@@ -26,6 +28,11 @@ class Handler(BaseHTTPRequestHandler):
         hub, path = self.server, unquote(urlsplit(self.path).path)
         hub.requests += 1
         files = {str(p.relative_to(hub.folder)): p for p in hub.folder.rglob("*") if p.is_file()}
+        if path == "/xet-token":
+            token = {"X-Xet-Access-Token": "any", "X-Xet-Token-Expiration": 2**32}
+            return self.reply(200, b"", token | {"X-Xet-Cas-Url": f"{hub.url}/xet"})
+        if path.startswith("/xet/"):
+            return self.reply(hub.xet_refusals.pop(0), b"")
         if "/tree/" in path:
             entries = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in files]
             return self.reply(200, json.dumps(entries).encode())
@@ -38,8 +45,11 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(refusal[0], b"", refusal[1])
         content = files[name].read_bytes()
         hub.fetched += [name] * (self.command == "GET")
-        etag = f'"{hashlib.sha256(content).hexdigest()}"'
-        self.reply(200, content, {"ETag": etag, "X-Repo-Commit": commit})
+        digest = hashlib.sha256(content).hexdigest()
+        headers = {"ETag": f'"{digest}"', "X-Repo-Commit": commit}
+        if hub.xet_refusals and "hard_letters" in name:
+            headers |= {"X-Xet-Hash": digest, "X-Xet-Refresh-Route": f"{hub.url}/xet-token"}
+        self.reply(200, content, headers)
 
     do_HEAD = do_GET
 
