@@ -15,6 +15,7 @@ from benchtrail.errors import BenchtrailError
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.requests import RequestFactory, Target
+from benchtrail.workspace import Workspace
 
 ANY_TEXT = st.text(st.characters(exclude_categories=())).map(
     lambda text: json.loads(json.dumps(text))
@@ -122,3 +123,10 @@ def test_different_requests_have_different_keys(requests):
         for model, text, repeat in requests
     }
     assert len(keys) == len(requests)
+
+
+def test_a_durable_note_is_synced_with_its_folder(tmp_path, monkeypatch):
+    synced, journal = [], Journal(Workspace(tmp_path))
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    journal.note("topic", "name", b"", durable=True)
+    assert synced == [(journal.root / name).stat().st_ino for name in ("topic/name", "topic")]

@@ -47,6 +47,14 @@ def failure_key(key: str) -> str:
     return key.replace("-", ".failed-")
 
 
+def _sync_folder(folder: Path) -> None:
+    """A rename is on the disk only once its folder is."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    with suppress(OSError):  # some shared disks cannot
+        os.fsync(descriptor)
+    os.close(descriptor)
+
+
 class Journal:
     def __init__(self, workspace: Workspace | None = None) -> None:
         self.root = (workspace or Workspace()).journal
@@ -118,6 +126,8 @@ class Journal:
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
+            if durable:
+                _sync_folder(path.parent)
             self._share(path)
 
     def knows(self, sha256: str) -> bool:
