@@ -14,18 +14,21 @@ from contextlib import suppress
 import pytest
 
 from benchtrail.errors import BenchtrailError
+from benchtrail.images.probe import BadImage
 from benchtrail.sending.batches import desk
 from benchtrail.sending.batches.anthropic import AnthropicBatches
 from benchtrail.sending.batches.openai import OpenAIBatches
+from benchtrail.sending.client import Client
 
 from support import ROOT
 from support.batches import Batches
-from support.endpoint import RESET, Raw, error
+from support.endpoint import RESET, Raw, completion, error
 from support.workspace import wait_until
 
 both = pytest.mark.parametrize("api", ["chat", "messages"])
 PRICES = {"input": 1000, "output": 10_000}  # a reply costs 0.2, or 0.1 in a batch
 FINAL_500 = Raw(500, {"error": "oops"}, {"x-should-retry": "false"})
+GAVE_UP = error(499, "cancelled")  # by a gateway
 # In a process of its own, and with several batches for six samples.
 RUN = """
 from pathlib import Path
@@ -110,13 +113,15 @@ def test_a_kill_at_every_step_bills_each_reply_once(ws, provider, api, tmp_path)
 
 @both
 @pytest.mark.parametrize("moment", ["before", "after"])
-@pytest.mark.parametrize("reply", [RESET, error(502, "gateway"), FINAL_500, {"object": "batch"}])
+@pytest.mark.parametrize(
+    "reply", [RESET, error(502, "gateway"), FINAL_500, GAVE_UP, {"object": "batch"}]
+)
 def test_an_unclear_reply_to_the_submission_is_looked_into(ws, provider, api, moment, reply):
     evaluate(ws, provider, api, params={"seed": 1})  # others of the same size are no match
     provider.billed.clear()
     once = iter([reply])
     setattr(provider, moment, lambda call: next(once, None) if is_creation(call) else None)
-    with suppress(*[BenchtrailError] * (reply is FINAL_500)):
+    with suppress(*[BenchtrailError] * (reply in (FINAL_500, GAVE_UP))):
         evaluate(ws, provider, api)
     evaluate(ws, provider, api)
     assert billed_once(provider, 6)
@@ -178,6 +183,43 @@ def test_where_that_cannot_be_found_out_it_stops(ws, provider, api):
 
 
 @both
+def test_another_accounts_list_proves_nothing(ws, provider, api, monkeypatch):
+    monkeypatch.setenv("KEY", "of one account")
+    provider.after = lambda call: RESET if is_creation(call) else None
+    provider.before = lambda call: error(403, "no") if call.startswith("GET") else None
+    with pytest.raises(BenchtrailError, match="may have been paid for"):
+        evaluate(ws, provider, api, api_key_env="KEY")
+    monkeypatch.setenv("KEY", "of another")
+    provider.before = lambda call: {"data": []} if call.endswith("batches") else None
+    with pytest.raises(BenchtrailError, match="submitted with another key"):
+        ws.evaluate()
+    provider.before = lambda call: None  # as with a new key of the same account
+    ws.evaluate()
+    assert billed_once(provider, 6)
+
+
+def test_a_completed_batch_without_files_is_not_bought_again(ws, provider):
+    bare = {"status": "completed"}
+    provider.before = lambda call: bare if call.startswith("GET /batches/") else None
+    with pytest.raises(BenchtrailError, match="may have been paid for"):
+        evaluate(ws, provider)
+    assert provider.sizes == [6]
+
+
+def test_an_entry_without_batch_leaves_what_another_has_yet_to_submit(ws, provider):
+    plain = []
+    provider.before = lambda call: (
+        plain.append(time.sleep(0.5)) or completion("1") if call.endswith("completions") else None
+    )
+    provider.refuse_batch = lambda requests: len(requests) > 1 and "token_limit_exceeded"
+    shared = provider.model(batch=False, overrides={"own": {"params": {"seed": 2}}})
+    models = {"a": provider.model(overrides={"own": {"params": {"seed": 1}}}), "b": shared}
+    benchmarks = {"own": ws.quiz(2)["quiz"], **ws.quiz(2)}
+    ws.configure(benchmarks=benchmarks, models=models).evaluate()
+    assert len(plain) + provider.billed.total() == 6
+
+
+@both
 def test_a_stopped_run_is_collected_even_without_batch(ws, provider, api):
     provider.is_held = True
     running = ws.configure(benchmarks=ws.quiz(6), models={"m": provider.model(api)}).launch()
@@ -216,6 +258,16 @@ def test_nor_is_a_model_that_refuses_everything(ws, provider, api, said, answere
 
 
 @both
+@pytest.mark.parametrize("said", ["unable", "could not process image"])
+def test_nor_are_refusals_that_come_and_go(ws, provider, api, said):
+    down = [error(400, said)]
+    fates = iter(["Answer: 1"] * 5 + down * 25 + down * 24)  # it ends late in the second batch
+    provider.answer = lambda body: next(fates, "Answer: 1")
+    evaluate(ws, provider, api, 30, on_failure="count_wrong")
+    assert (ws.value(), provider.sizes) == (100, [30, 25, 24])
+
+
+@both
 def test_a_samples_own_failure_counts_when_it_comes_again(ws, provider, api):
     provider.answer = lambda body: (
         error(400, "too long") if "Q1" in json.dumps(body) else "Answer: 1"
@@ -244,6 +296,20 @@ def test_a_full_queue_gets_smaller_batches(ws, provider):
     provider.refuse_batch = lambda requests: len(requests) > 2 and "token_limit_exceeded"
     evaluate(ws, provider, count=9, retries=0)
     assert sorted(provider.sizes) == [1, 2, 2, 2, 2] and billed_once(provider, 9)
+
+
+def test_a_bad_image_takes_no_place_in_a_full_queue(ws, provider, monkeypatch):
+    body = Client.body
+
+    def spoilt(client, request, store):
+        if b"Q0" in (made := body(client, request, store)) and provider.batches:
+            raise BadImage("has gone")
+        return made
+
+    monkeypatch.setattr(Client, "body", spoilt)
+    provider.refuse_batch = lambda requests: len(requests) > 1 and "token_limit_exceeded"
+    evaluate(ws, provider, count=3, on_failure="count_wrong")
+    assert (ws.row()["failed"], provider.sizes) == ("1", [1, 1])
 
 
 def test_batches_grow_again_once_the_queue_is_free(ws, provider):

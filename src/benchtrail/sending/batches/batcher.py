@@ -41,6 +41,7 @@ class Batcher:
         self._model, self._journal = sender.model, endpoint.journal
         self._tickets, self._partition = tickets, tickets.partition
         self._wanted: dict[str, list[Item]] = {}  # by digest
+        self._on_their_way: set[str] = set()  # the digests on all open tickets
         self._tries, self._refusals = Counter[str](), Refusals()
         self._reserved: dict[str, float] = {}  # by the tickets of this run
         self._shown: dict[str, str] = {}
@@ -51,6 +52,8 @@ class Batcher:
 
     async def run(self, advance: Callable[[], None]) -> None:
         self._advance = advance
+        if self._model.batch:
+            self._tickets.queues[self._sender.name] = self._sender.queue
         try:
             async with self._endpoint.client(self._model, self._partition) as client:
                 await self._work(client)
@@ -60,6 +63,7 @@ class Batcher:
             self._sender.give_up(str(error))
         finally:
             self._tickets.watched -= self._reserved.keys()
+            self._tickets.queues.pop(self._sender.name, None)
 
     async def _work(self, client: Client) -> None:
         service: Service = (AnthropicBatches if self._model.api == "messages" else OpenAIBatches)(
@@ -73,9 +77,10 @@ class Batcher:
                 while checks:
                     await asyncio.to_thread(checks.pop())
                 await self._take_stock()
-                for ticket in self._tickets.stored():
+                for ticket in (stored := self._tickets.stored()):
                     if ticket.name in self._reserved or ticket.name not in self._tickets.watched:
                         await self._collect(ticket, desk)
+                self._on_their_way = {d for t in stored if not t.is_collected for d in t.digests}
                 await self._take_stock()
                 awaited = self._awaited()
                 if self._model.batch and not (self._held_back or (self._queue_limit and awaited)):
@@ -88,7 +93,10 @@ class Batcher:
             raise self._held_back or self._budget.reached
 
     def _awaited(self) -> set[str]:
-        return self._wanted.keys() & self._tickets.digests()
+        """Without `batch`, that includes what another entry has yet to submit."""
+        queues = () if self._model.batch else self._tickets.queues.values()
+        to_come = {_digest(item) for queue in queues for item in queue}
+        return self._wanted.keys() & (self._on_their_way | to_come)
 
     async def _take_stock(self) -> None:
         """Takes each sample as far as the journal allows, running its tools on the way."""
@@ -97,7 +105,7 @@ class Batcher:
             try:
                 if await self._needs_request(item):
                     queue.append(item)
-                    self._wanted[item.work.key.partition("-")[2]].append(item)
+                    self._wanted[_digest(item)].append(item)
             except SampleFailed as failure:
                 item.workload.failed[item.name] = str(failure)
                 self._advance()
@@ -122,7 +130,8 @@ class Batcher:
     async def _submit(self, due: list[str], service: Service, client: Client, desk: Desk) -> None:
         pack: Pack | None = None
         self._largest = 0 if due else self._largest
-        for digest in due[: self._queue_limit]:
+        room = self._queue_limit or len(due)
+        for digest in due:
             await desk.pause(0)
             item = self._wanted[digest][0]
             request = cast(Request, item.work)
@@ -144,6 +153,8 @@ class Batcher:
             pack = pack or Pack(service, path, service.most_requests, self._journal.root)
             pack.add(digest, entry)
             pack.reserved += cost
+            if not (room := room - 1):
+                break
         await self._take_stock()
         if pack:
             await self._hand_in(pack, desk)
@@ -153,6 +164,7 @@ class Batcher:
         ticket = self._tickets.new(pack.path, pack.digests)
         self._reserved[ticket.name] = pack.reserved
         self._tickets.watched.add(ticket.name)
+        self._on_their_way.update(pack.digests)
         self._largest = max(self._largest, len(pack.digests))
         failure = await desk.submit(ticket, pack.content)
         pack.close()
@@ -186,7 +198,7 @@ class Batcher:
                 async for result in desk.results(ticket, status, params)
                 if (failure := self._take(result, ticket)) and result.digest in self._wanted
             }
-            self._failed(failures, any(self._key(d) in self._journal for d in ticket.digests))
+            self._failed(failures, [d for d in ticket.digests if self._key(d) in self._journal])
             ticket.files = tuple(dict.fromkeys([*ticket.files, *status.files]))
             if batch == ticket.batch:
                 self._heed(status, ticket)
@@ -216,7 +228,7 @@ class Batcher:
                     self._hold_back(str(error))
         return failure
 
-    def _failed(self, failures: dict[str, Failure], among_successes: bool) -> None:
+    def _failed(self, failures: dict[str, Failure], answered: list[str]) -> None:
         """A failure is scored as wrong only if it comes again, and is the sample's own."""
         refused = {}
         for digest, failure in failures.items():
@@ -227,13 +239,12 @@ class Batcher:
                 self._hold_back(f"{failure}\n{failure.remedy}")
             elif failure.kind not in RETRIED:
                 refused[digest] = failure
-        self._refusals.add(refused, among_successes)
+        confirmed = self._refusals.add(refused, answered)
         if refused and self._refusals.look_like_an_outage():
             self._hold_back(f"whole batches are refused: {self._cause}\n{AT_FAULT} {IF_OWN_FAULT}")
             return
-        for digest, failure in refused.items():
-            if self._model.on_failure == "stop" or self._refusals.counts[digest] > 1:
-                self._fail(digest, failure)
+        for digest in refused if self._model.on_failure == "stop" else confirmed:
+            self._fail(digest, refused[digest])
 
     def _fail(self, digest: str, failure: Failure) -> None:
         for item in self._wanted[digest]:
@@ -263,6 +274,10 @@ class Batcher:
 
     def _say(self, words: str) -> None:
         print(f"{self._sender.name}: {printable(words)}", file=sys.stderr, flush=True)
+
+
+def _digest(item: Item) -> str:
+    return item.work.key.partition("-")[2]
 
 
 def _at_most(request: Request) -> dict[str, float]:

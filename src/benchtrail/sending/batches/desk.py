@@ -9,9 +9,10 @@ from typing import IO, TypeVar
 
 import tenacity
 
-from benchtrail import interrupts
+from benchtrail import interrupts, records
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, counted, warn
+from benchtrail.inference import keys
 from benchtrail.inference.failures import RETRIED, Failure, Kind
 from benchtrail.sending.batches.service import Result, Service, Status
 from benchtrail.sending.batches.tickets import Ticket, Tickets
@@ -21,6 +22,7 @@ from benchtrail.sending.limits import pause
 
 T = TypeVar("T")
 SETTLE_SECONDS = 20  # after which a batch that the provider accepted must be in its list
+GAVE_UP_WAITING = (408, 499)  # a gateway's, which may have passed the call on
 
 
 class Stopped(Exception):
@@ -44,11 +46,12 @@ class Desk:
         """Gives what went wrong, if the batch may not exist. `batches_of` can then tell."""
         try:
             ticket.files = tuple(await self._service.upload(ticket, content()))
-            ticket.submitted = time.time()
+            ticket.submitted, ticket.signed = time.time(), self._signature(ticket)
             self._tickets.save(ticket)
             ticket.batch = await self._service.create(ticket, content())
         except Failure as failure:
-            if failure.kind not in (Kind.TRANSIENT, Kind.BUSY) and failure.status < 500:
+            is_unclear = failure.status >= 500 or failure.status in GAVE_UP_WAITING
+            if failure.kind not in (Kind.TRANSIENT, Kind.BUSY) and not is_unclear:
                 ticket.submitted = None  # it was plainly not accepted
             return failure
         except (KeyError, TypeError):
@@ -65,6 +68,10 @@ class Desk:
             if not ticket.batch and time.time() < settled:  # the call may only just have ended
                 await self.pause(SETTLE_SECONDS)
                 found = await self._search(ticket)
+            if not (ticket.batch or found) and ticket.signed not in (None, self._signature(ticket)):
+                raise self._lost(
+                    ticket, "was submitted with another key, whose account may hold it"
+                )
             self._candidates[ticket.name] = found
         return [ticket.batch] if ticket.batch else self._candidates.get(ticket.name, [])
 
@@ -107,6 +114,9 @@ class Desk:
         await pause(seconds, self._closing)
         if self._closing.is_set() or interrupts.requested.is_set():
             raise Stopped
+
+    def _signature(self, ticket: Ticket) -> str:
+        return records.digest([ticket.name, keys.api_key(self._model)])[:6]
 
     async def _search(self, ticket: Ticket) -> list[str]:
         async def listed() -> list[tuple[str, bool]]:

@@ -52,6 +52,8 @@ class OpenAIBatches:
         why = "".join(f" ({error.get('message') or error.get('code')})" for error in errors[:1])
         done = f", {counts['completed']:,} answered" if counts.get("completed") else ""
         files = tuple(filter(None, map(found.get, ("output_file_id", "error_file_id"))))
+        if state == "completed" and not files:  # it must not pass for one that was never run
+            raise ValueError("no results")
         return Status(
             f"{state}{why}{done}",
             state in FINAL,

@@ -4,12 +4,14 @@ so that a run which is killed at any moment leaves enough to find the batch agai
 import asyncio
 import json
 import os
+from collections import deque
 from pathlib import Path
 
 from benchtrail import records
 from benchtrail.errors import BenchtrailError
 from benchtrail.inference.journal import Journal
 from benchtrail.records import Stored
+from benchtrail.sending.workload import Item
 
 TOPIC = "batches"
 
@@ -22,6 +24,7 @@ class Ticket(Stored):
     submitted: float | None = None  # when we began to ask for the batch
     batch: str | None = None  # its id, once we have heard it
     is_collected: bool = False
+    signed: str | None = None  # a few digits of a hash, which tell the API key from another
 
 
 class Tickets:
@@ -31,6 +34,7 @@ class Tickets:
         self._journal, self.partition = journal, partition
         self.turn = asyncio.Lock()  # to collect and submit
         self.watched: set[str] = set()  # by the entry that submitted them, which is still waiting
+        self.queues: dict[str, deque[Item]] = {}  # of the entries that are submitting, by name
 
     def new(self, path: str, digests: list[str]) -> Ticket:
         return self.save(Ticket(f"{self.partition}-{os.urandom(8).hex()}", path, digests))
@@ -47,9 +51,6 @@ class Tickets:
 
     def stored(self) -> list[Ticket]:
         return list(map(_read, self._files()))
-
-    def digests(self) -> set[str]:
-        return {digest for ticket in self.stored() for digest in ticket.digests}
 
     def exist(self) -> bool:
         return bool(self._files())
