@@ -9,15 +9,20 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 
 from benchtrail.errors import BenchtrailError
 from benchtrail.images.probe import BadImage
+from benchtrail.inference.journal import Journal
+from benchtrail.inference.requests import partition
+from benchtrail.provenance.jobs import Jobs
 from benchtrail.sending.batches import desk
 from benchtrail.sending.batches.anthropic import AnthropicBatches
 from benchtrail.sending.batches.openai import OpenAIBatches
+from benchtrail.sending.batches.tickets import Tickets
 from benchtrail.sending.client import Client
 
 from support import ROOT
@@ -367,3 +372,17 @@ def test_episodes_go_turn_by_turn_and_judges_in_batches(ws, provider):
 def test_who_has_no_batches(ws, provider, model, problem):
     with pytest.raises(BenchtrailError, match=problem):
         evaluate(ws, provider, **model)
+
+
+def test_a_batch_that_is_left_while_we_wait_for_the_model_is_not_bought_again(ws, endpoint, capsys):
+    project = ws.configure(benchmarks=ws.quiz(), models={"m": endpoint.model()}).project()
+    name = partition(Jobs(project).get("infer", "quiz", "m").settings.target.identity)
+    journal = Journal(project.workspace)
+    with ThreadPoolExecutor(1) as thread:
+        with journal.lock(name):
+            run = thread.submit(ws.evaluate)
+            wait_until(lambda: "waiting for another process" in capsys.readouterr().err)
+            Tickets(journal, name).new("/chat/completions", [])
+        with pytest.raises(BenchtrailError, match="just left a batch"):
+            run.result()
+    assert not endpoint.seen

@@ -14,6 +14,7 @@ from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, warn
 from benchtrail.inference import keys
 from benchtrail.inference.journal import Journal
+from benchtrail.sending.batches.tickets import Tickets
 from benchtrail.sending.limits import RateLimit, Slots
 from benchtrail.sending.server import Server
 
@@ -75,6 +76,8 @@ class Endpoint:
     @asynccontextmanager
     async def _sole_sender(self, model: Model, partition: str) -> AsyncIterator[None]:
         """A workspace that shares the journal, or a killed run's job, may be asking the same."""
+        tickets = Tickets(self.journal, partition)
+        collects = model.batch or tickets.exist()
         for tries in itertools.count():
             if partition in self._locks or interrupts.requested.is_set():
                 break
@@ -86,6 +89,10 @@ class Endpoint:
                 await asyncio.sleep(0.1)
         self._lockers[partition] += 1
         try:
+            if tries > 1 and not collects and tickets.exist():
+                raise BenchtrailError(
+                    "another process has just left a batch. Run again to collect it."
+                )
             yield
         finally:
             self._lockers[partition] -= 1
