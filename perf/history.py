@@ -83,6 +83,8 @@ with mock() as address:
 
     print("| Run | Wall s | Requests |\n|---|--:|--:|")
     timed("Nothing to do", seeds)
+    seconds = measure(["benchtrail", "log"], folder / "clone").wall
+    print(f"| `benchtrail log` | {seconds:.1f} | 0 |")
     for name, changed in (
         ("One model goes back to its first setting", {"m0": 0}),
         ("All 20 go back to their first", dict.fromkeys(seeds, 0)),

@@ -3,19 +3,27 @@
 import io
 import os
 import subprocess
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from benchtrail.errors import BenchtrailError
 
 FETCH_SECONDS = 30
+Reader = Callable[[str], bytes]
 
 
 class Version(NamedTuple):
     commit: str  # the newest that holds it
     content: bytes
+
+
+class Change(NamedTuple):
+    commit: str
+    date: str
+    subject: str
+    blobs: dict[str, str]  # the new hash of each path, or nothing where it was deleted
 
 
 def call(folder: Path, *arguments: str, given: str = "") -> bytes:
@@ -60,9 +68,50 @@ def read(folder: Path, names: Iterable[str]) -> Iterator[bytes | None]:
     """Files by hash or as `commit:./path`, from one process. None for what is no file."""
     asked = "".join(f"{name}\n" for name in names)
     output = io.BytesIO(call(folder, "cat-file", "--batch", given=asked) if asked else b"")
-    while head := output.readline().split():
-        content = output.read(int(head[-1]) + 1)[:-1] if head[-1].isdigit() else None
-        yield content if head[1] == b"blob" else None
+    return (_next_file(output) for _ in range(asked.count("\n")))
+
+
+@contextmanager
+def reader(folder: Path) -> Iterator[Reader]:
+    """Gives files by their hash, one at a time, from one process."""
+    command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+    ) as git:
+
+        def read_one(blob: str) -> bytes:
+            assert git.stdin and git.stdout
+            git.stdin.write(f"{blob}\n".encode())
+            git.stdin.flush()
+            return _next_file(git.stdout) or b""
+
+        yield read_one
+
+
+def changes(folder: Path, *paths: str) -> Iterator[Change]:
+    """The commits on HEAD's own line that changed the paths, oldest first."""
+    options = (
+        "--first-parent",
+        "-m",
+        "--reverse",
+        "--root",
+        "--raw",
+        "--no-abbrev",
+        "--no-renames",
+    )
+    form = ("--relative", "--no-show-signature", "--format=%x00%H %cI %s")
+    for entry in answer(folder, "log", *options, *form, "--", *paths).split("\0")[1:]:
+        head, *lines = entry.split("\n")
+        commit, date, subject = head.split(" ", 2)
+        changed = (line.split(maxsplit=5) for line in lines if line.startswith(":"))
+        blobs = {path: blob if blob.strip("0") else "" for _, _, _, blob, _, path in changed}
+        yield Change(commit, date, subject, blobs)
+
+
+def _next_file(output: IO[bytes]) -> bytes | None:
+    head = output.readline().split()
+    content = output.read(int(head[-1]) + 1)[:-1] if head[-1].isdigit() else None
+    return content if head[1] == b"blob" else None
 
 
 def prefetch(folder: Path) -> bool:

@@ -45,7 +45,7 @@ class Project:
             for benchmark in (name, *self.controls(name))
             for model in sorted(self.config.models)
             if self.tasks(name, model)
-            and (benchmark == name or self.config.models[model].predictions is None)
+            and (benchmark == name or _can_be_controlled(self.config.models[model], benchmark))
         ]
         self.overall = [self._headlines(name) for name in self.config.report.overall or ()]
         self._check_overall()
@@ -163,6 +163,10 @@ class Project:
             raise self.error(keys, "the prompt leaves the question out. Add {question}.")
         return text
 
+    def entry_file(self, name: str) -> Path:
+        beside = self.workspace.user_path(f"config/{name}")
+        return beside if beside.is_file() else self.workspace.user_path(name)
+
     def error(self, keys: Keys, problem: str) -> BenchtrailError:
         return self._document.error(keys, problem)
 
@@ -175,6 +179,8 @@ class Project:
                 {row.model for row in self.labels(name)} - self.config.models.keys()
             ):
                 yield f"the labels of {name} name the model '{model}', which the config lacks."
+            if (rows := self.labels(name)) and not any(row.label for row in rows):
+                yield f"the labels of {name} have nothing under `right`, so they give no figure."
         places: list[tuple[Keys, Record, bool]] = [
             (("benchmarks", name), benchmark.settings.params, False)
             for name, benchmark in self.benchmarks.items()
@@ -236,9 +242,8 @@ class Project:
 
     def _type(self, keys: Keys, name: str) -> type[Benchmark]:
         if name.endswith(catalogue.SUFFIXES):
-            for path in map(self.workspace.user_path, (f"config/{name}", name)):
-                if path.is_file():
-                    return catalogue.from_file(path, name)
+            if (path := self.entry_file(name)).is_file():
+                return catalogue.from_file(path, name)
             raise self.error(keys, f"there is no file {name}. Create it, or correct the name.")
         try:
             return benchmark_type(name)
@@ -305,6 +310,11 @@ class Project:
         for name in names:
             if name not in known:
                 raise self.error(at, f"there is no {what} '{name}'. {suggest(name, known)}")
+
+
+def _can_be_controlled(model: Model, control: str) -> bool:
+    only = model.matrix and model.matrix.only
+    return model.predictions is None and (not only or control in only)
 
 
 def _merged(base: Record, overrides: Mapping[str, object]) -> Record:

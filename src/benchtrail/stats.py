@@ -12,6 +12,7 @@ Z = NormalDist().inv_cdf(0.975)
 Z_POWER = NormalDist().inv_cdf(0.8)
 SIGNIFICANCE = 0.05
 FEW_DISAGREEMENTS = 10
+FEWEST_WINS = 7.9  # to be expected, for an 80% chance of the six that McNemar's test needs
 PERMUTATIONS = 4999
 EXACT_UP_TO = 12  # 2**12 sign patterns are fewer than PERMUTATIONS
 

@@ -26,6 +26,10 @@ class Workspace:
     def __truediv__(self, name: str | Path) -> Path:
         return self.root / name
 
+    def original(self, path: str, sha: str) -> str:
+        """The hash by which the receipts know a file. Only in a bundle can it be another."""
+        return sha
+
     def state(self, *names: str) -> Path:
         """A place that belongs to this machine, and that neither Git nor DVC keeps."""
         return self.root.joinpath(layout.STATE, *names)

@@ -37,6 +37,7 @@ def test_a_checkpoint_costs_its_own_cells_and_outlives_its_folder(ws, endpoint, 
 
     checkpoints(ws, 30)
     shutil.rmtree(ws / "runs/step-200")
+    (ws / "results/receipts/report.json").unlink()  # as after a run that another model failed
     ws.evaluate()
     assert [seen.body["model"] for seen in endpoint.take()] == ["step-30"] * 4
     models = benchtrail.load(ws.root).models
@@ -50,6 +51,8 @@ def test_a_checkpoint_costs_its_own_cells_and_outlives_its_folder(ws, endpoint, 
     shutil.rmtree(auditor / "runs")
     assert "Every number follows" in auditor.benchtrail("audit")
     assert auditor.evaluate() == []
+    auditor.configure(benchmarks=auditor.quiz(2, controls=["no_image"])).evaluate()
+    assert {seen.body["model"] for seen in endpoint.take()} == {"base"}
 
 
 def test_what_no_axis_explains_still_draws_a_warning(ws, endpoint):

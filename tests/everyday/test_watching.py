@@ -133,6 +133,15 @@ def test_check_tells_of_a_verdict_that_cannot_be_read(ws, endpoint):
     assert len(endpoint.seen) == 2
 
 
+def test_check_looks_for_a_reply_that_needs_the_judge(ws, endpoint):
+    endpoint.answer = lambda seen: error(401, "no") if seen.body["model"] == "j" else "Some words"
+    benchmarks = {"mmtr": {"source": "sample", "judge": "j"}}
+    ws.configure(
+        benchmarks=benchmarks, models={"m": endpoint.model()}, judges={"j": endpoint.model("j")}
+    )
+    assert "failed  j" in ws.benchtrail("check", status=1)
+
+
 def test_help_groups_the_commands_and_imports_nothing_heavy():
     script = "import sys, benchtrail.cli as c; print(c.parser().format_help(), *sys.modules)"
     said = subprocess.check_output([sys.executable, "-c", script], text=True)

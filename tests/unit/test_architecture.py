@@ -32,6 +32,8 @@ LAYERS = [
         "sending",
         "benchmarks",
         "validity",
+        "harnesses",
+        "bundle",
         "project",
         "provenance",
         "history",
@@ -41,7 +43,7 @@ LAYERS = [
         "page",
         "steps",
     ),
-    *("audit", "workflow", "api", "cli"),
+    *("audit", "workflow", "exports", "api", "cli"),
 ]
 
 

@@ -38,6 +38,8 @@ def test_the_right_option_visits_every_position(options, data):
     [
         *((text, False) for text in ("Both A and B", "both a and b", "A, B", "(A) or (C)", "B")),
         *((text, False) for text in ("None of the above", "All the above", "A only", "以上都不对")),
+        *((text, False) for text in ("(a) and (b)", "Neither (a) nor (b)", "A和B", "Options 1, 2")),
+        *((text, True) for text in ("f(a) + f(b)", "(3, 4)")),
         *((text, True) for text in ("A dog", "Vitamin A", "Above the table", "12 A", "Plan B")),
     ],
 )
@@ -70,6 +72,21 @@ def test_what_is_left_alone_is_counted_and_no_reference_or_data_is_copied(exam, 
     exam.use("quiz", "first", repeats=2).evaluate()
     assert {row["metric"] for row in exam.summary()} == {"accuracy"}
     assert "Every number follows" in exam.benchtrail("audit")
+
+
+def test_a_sub_task_with_nothing_to_rotate_leaves_the_others_their_figures(ws, endpoint):
+    rows = [
+        {"id": n, "question": f"Q{n}?", "answer": "A", "part": n % 2, "options": options}
+        for n, options in enumerate([["cat", "dog"], ["A", "B"]] * 2)
+    ]
+    ws.write_lines("own/test.jsonl", rows)
+    entry = "title: Own\ntasks: {test: {files: test.jsonl}}\nprompts: '{question} {options}'\n"
+    entry += "text_only: true\nanswer_is: letter\nslices: {part: part}\nmean_over: part\n"
+    ws.write("config/own.yaml", entry)
+    benchmarks = {"own": {"type": "own.yaml", "source": "own", "controls": "rotate"}}
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).evaluate()
+    consistency = ws.row(metric="consistency")
+    assert consistency["n"] == "2" and "2 of 4 samples left alone" in consistency["protocol"]
 
 
 def test_answer_1_to_everything_is_flagged_on_armbench(ws, endpoint):

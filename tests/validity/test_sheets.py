@@ -1,9 +1,13 @@
 """Errata and labels."""
 
+from contextlib import nullcontext
+
 import openpyxl
 import pytest
 
 from benchtrail import BenchtrailError
+from benchtrail.benchmarks.registry import benchmark_type
+from benchtrail.data.release import Sample
 
 from support.grading import graded, rows_of, save
 
@@ -131,3 +135,37 @@ def test_few_and_picked_labels_are_said_plainly(exam, sheet):
     assert "labels test a judge" in exam.use("quiz", labels="labels.csv").benchtrail(
         "plan", status=3
     )
+
+
+def test_labels_outlast_another_limit(exam):
+    exam.use("open", limit=30).evaluate()
+    for name, count in (("a.csv", "15"), ("b.csv", "25")):
+        exam.benchtrail("label", "open", "ours", "-n", count, "-o", name)
+        save(exam / name, graded(exam / name))
+        sheets = [path.name for path in exam.root.glob("?.csv")]
+        exam.use("open", labels=sheets).evaluate()
+    assert exam.row(metric="calibrated_accuracy")["protocol"].endswith("; 40 labels")
+    exam.use("open", labels=sheets, limit=30).evaluate()
+    assert "lapsed" not in exam.row(metric="calibrated_accuracy")["protocol"]
+
+
+def test_a_table_names_a_derived_metric_and_claims_no_test_that_it_lacks(exam, endpoint):
+    exam.use("open", "ours", "blind").evaluate()
+    for model in ("ours", "blind"):
+        exam.benchtrail("label", "open", model, "-n", "9", "-o", f"{model}.csv")
+        save(exam / f"{model}.csv", graded(exam / f"{model}.csv"))
+    exam.use("open", "ours", "blind", labels=["ours.csv", "blind.csv"]).evaluate()
+    table = exam.benchtrail("table", "--metric", "calibrated_accuracy")
+    assert r"The metric is calibrated\_accuracy" in table and "too few labels" in table
+    assert "textbf" not in table and "Bold" not in table
+    refusal = exam.benchtrail("compare", "ours", "blind", "--metric", "judge_kappa", status=3)
+    assert "no paired test" in refusal
+
+
+@pytest.mark.parametrize(("answer", "is_read"), [("1.3", True), ("1.30", False), ("many", False)])
+def test_an_erratum_must_be_within_reach_of_the_authors_rule(answer, is_read):
+    kind = benchmark_type("mathvista")
+    kind = kind("mathvista", kind.Settings(type="mathvista", source="hub"))
+    fields = {"question": "How long?", "options": "", "answer_type": "float", "precision": "1"}
+    with nullcontext() if is_read else pytest.raises(BenchtrailError, match="no reply could match"):
+        assert kind.reference(Sample("testmini", "1", "1.2", fields), answer, "here") == answer

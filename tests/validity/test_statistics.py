@@ -89,9 +89,6 @@ def test_compare_says_why_the_leaderboard_disagrees(ws, endpoint):
     ws.configure(benchmarks=ws.quiz(15), models=models).evaluate()
     (row,) = ws.benchtrail("compare", "a", "b", "--json")["comparisons"]
     assert row["p_value"] == 2 / 2**6 and "marks b ≈" in row["note"]
-    assert row["detectable_gap"] == pytest.approx(
-        100 * stats.detectable_gap(0.4 - 0.4**2, 15), abs=1e-4
-    )
-    assert row["samples_needed"] == 12
+    assert (row["detectable_gap"], row["samples_needed"]) == (round(790 / 15, 4), 20)
     assert "Note: quiz/test, accuracy: The leaderboard" in ws.benchtrail("compare", "b", "a")
     assert ws.benchtrail("compare", "b", "c", "--json")["comparisons"][0]["detectable_gap"] is None

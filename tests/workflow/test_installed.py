@@ -131,6 +131,10 @@ def test_the_auditing_walk_through(serve, tmp_path):
         "temperature 0 → 0.7",
         "reference: 6",
         "95% interval",
+        "Signed by author.",
+        'Good "benchtrail" signature for author',
+        "2 settings of this model are known",
+        "no number moved",
     ):
         assert expected in said
     assert len(endpoint.seen) == 3 * (14 + 2)

@@ -8,13 +8,21 @@ from pathlib import Path
 import pytest
 
 import benchtrail
+from benchtrail import workspace
+from benchtrail.run import Run
 
 from support.endpoint import Endpoint, error
 from support.workspace import picture
 
 
-def jobs_run(output):
-    return set(re.findall(r"^(\S+): wrote ", output, re.MULTILINE))
+def jobs_run(ws, *command, **options):
+    """Runs Snakemake with these arguments, or else `dvc`."""
+    (ws.call if "dvc" in command else ws.snakemake)(*command, **options)
+    return jobs_of_last_run(ws)
+
+
+def jobs_of_last_run(ws):
+    return Run.latest(workspace.Workspace(ws.root)).done()
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +60,7 @@ def clone(original, tmp_path):
 def test_a_clone_is_guarded_until_it_pulls_and_then_pays_nothing(clone, endpoint):
     assert "dvc pull" in clone.snakemake(status=1)
     clone.call("dvc", "pull")
-    assert jobs_run(clone.snakemake()) == set()
+    assert jobs_run(clone) == set()
     clone.call("dvc", "repro")
     assert endpoint.take() == []
     assert clone.call("git", "status", "--short") == ""
@@ -74,14 +82,14 @@ def test_an_old_version_costs_nothing(ws, endpoint):
     ws.call("git", "checkout", "-q", "v2")
     shutil.rmtree(ws / ".benchtrail")
     ws.call("dvc", "checkout", "--force")
-    assert jobs_run(ws.snakemake()) == set()
+    assert jobs_run(ws) == set()
     assert endpoint.take() == []
 
 
 def test_an_edited_config_reruns_only_its_cells_without_any_local_state(clone, endpoint):
     clone.call("dvc", "pull")
     clone.config["models"]["b"]["params"] = {"max_tokens": 64}
-    ran = jobs_run(clone.configure().call("dvc", "repro"))
+    ran = jobs_run(clone.configure(), "dvc", "repro")
     assert ran == {"infer/quiz/b", "score/quiz/b", "report", "page"}
     assert [seen.body["model"] for seen in endpoint.take()] == ["b"] * 3
 
@@ -91,14 +99,14 @@ def test_edited_code_reruns_the_steps_and_buys_nothing(ws, endpoint, tmp_path):
     shutil.copytree(Path(benchtrail.__file__).parent, package)
     scorer = package / "benchmarks" / "custom" / "score.py"
     scorer.write_text(scorer.read_text() + "\n\ndef score(*_):\n    return Score(0, None)\n")
-    ran = jobs_run(ws.snakemake(PYTHONPATH=str(package.parent)))
+    ran = jobs_run(ws, PYTHONPATH=str(package.parent))
     assert ran >= {"score/quiz/a", "score/quiz/b", "report"}
     assert ws.value(model="a") == 0
     assert endpoint.take() == []
 
 
 def test_an_edited_reference_rescores_for_free_whatever_its_size_and_time(ws, endpoint):
-    assert jobs_run(ws.snakemake()) == set()  # fills the memo of hashes
+    assert jobs_run(ws) == set()  # fills the memo of hashes
     before = (ws / "quiz/questions.jsonl").stat()
     ws.edit("quiz/questions.jsonl", '"answer": "1"', '"answer": "2"')
     os.utime(ws / "quiz/questions.jsonl", ns=(before.st_atime_ns, before.st_mtime_ns))
@@ -116,7 +124,7 @@ def test_an_edited_image_costs_one_request_a_model_despite_an_older_time(ws, end
 
 def test_an_added_model_runs_only_its_own_cells(ws, endpoint):
     ws.config["models"]["c"] = endpoint.model("c")
-    assert jobs_run(ws.configure().snakemake()) == {"infer/quiz/c", "score/quiz/c", "report"}
+    assert jobs_run(ws.configure()) == {"infer/quiz/c", "score/quiz/c", "report"}
     assert len(endpoint.take()) == 3
 
 
@@ -135,7 +143,7 @@ def test_renaming_costs_nothing_even_in_a_clone(clone, endpoint):
 
 def test_a_forced_replay_leaves_git_clean(clone, endpoint):
     clone.call("dvc", "pull")
-    assert len(jobs_run(clone.snakemake("--forceall"))) == 8
+    assert len(jobs_run(clone, "--forceall")) == 8
     clone.call("dvc", "repro")
     assert endpoint.take() == []
     assert clone.call("git", "status", "--short") == ""
@@ -210,13 +218,15 @@ def test_a_failed_job_leaves_the_published_replies_and_no_page_that_should_be_wi
         name: first | {"params": {"temperature": t}} for name, t in (("a", 1), ("b", 2), ("c", 3))
     }
     said = ws.configure(models=models, report={"publish": True}).snakemake(status=1)
-    assert {"score/quiz/b", "score/quiz/c"} <= jobs_run(said)  # one refusal does not stop its twins
+    assert {"score/quiz/b", "score/quiz/c"} <= jobs_of_last_run(
+        ws
+    )  # one refusal does not stop its twins
     assert (ws / "results/responses/quiz/a.jsonl").read_bytes() == published
     assert not (ws / "results/report").exists()
 
 
 def test_what_follows_a_forced_job_reruns(ws):
-    assert "report" in jobs_run(ws.snakemake("--forcerun", "infer"))
+    assert "report" in jobs_run(ws, "--forcerun", "infer")
 
 
 def test_results_that_dvc_has_not_recorded_are_pointed_out(ws, endpoint, tmp_path):

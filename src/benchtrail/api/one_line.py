@@ -11,7 +11,7 @@ from benchtrail import layout, records
 from benchtrail.api.own_workspace import OwnWorkspace
 from benchtrail.benchmarks import catalogue
 from benchtrail.config.document import Document
-from benchtrail.errors import BenchtrailError, some
+from benchtrail.errors import BenchtrailError, some, warn
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
@@ -71,6 +71,9 @@ def _run(workspace: OwnWorkspace, entry: Record, benchmarks: Record) -> None:
         asked = workspace.asked()
         if asked["models"].get(model, entry)["label"] != entry["label"]:
             model += f"-{records.digest(entry['label'])[:4]}"
+        for id_ in benchmarks.keys() & asked["benchmarks"].keys():
+            if (old := asked["benchmarks"][id_]["source"]) != benchmarks[id_]["source"]:
+                warn(f"{id_} came from {old} before. The present source takes its place.")
         asked = {
             "benchmarks": asked["benchmarks"] | benchmarks,
             "models": asked["models"] | {model: entry},

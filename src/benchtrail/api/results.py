@@ -54,10 +54,13 @@ class Results:
 
 def load(path: str | Path = ".", rev: str | None = None) -> Results:
     """The results of the workspace that `path` lies in, as they stand or at the Git revision or
-    DVC experiment `rev`. It changes nothing, and raises `BenchtrailError`."""
+    DVC experiment `rev`. `path` may also be a bundle. It raises `BenchtrailError`."""
     if not (folder := Path(path).expanduser().absolute()).exists():
-        raise BenchtrailError(f"There is no folder {path}.")
-    if not ((workspace := Workspace.nearest(folder)) / layout.CONFIG).exists():
+        raise BenchtrailError(f"There is no folder or bundle {path}.")
+    workspace = Workspace.nearest(folder)
+    if folder.is_file() and snapshot.is_bundle(str(folder)):
+        rev = str(folder)
+    elif not (workspace / layout.CONFIG).exists():
         raise BenchtrailError(f"{folder} lies in no workspace. Give a folder with {layout.CONFIG}.")
     said = list[str]()
     results = Results(whole(cells_at(workspace, rev, said.append), said.append))

@@ -45,11 +45,13 @@ class Result:
 
 
 class Audit:
+    ABSENT = "is not here"
+
     def __init__(self, project: Project) -> None:
         jobs, self._workspace, self._result = Jobs(project), project.workspace, Result()
         self._all, self._snapshot = jobs, Snapshot(project.workspace)
         self._jobs = [job for job in jobs.all if job.step is not dag.PAGE]
-        self._hash = cache(lambda path: hash_file(project.workspace / path))
+        self._hash = cache(self._hash_afresh)
         self._receipts: dict[str, Receipt | None] = {}
         self._whole: set[str] = set()  # jobs whose files are all here and unaltered
         self._tainted: dict[str, list[str]] = {}
@@ -68,6 +70,10 @@ class Audit:
                 self._note(job, problem)
         self._result.files_hashed = self._hash.cache_info().currsize - len(self._result.unchecked)
         return self._result
+
+    def _hash_afresh(self, path: str) -> str | None:
+        sha = hash_file(self._workspace / path)
+        return sha and self._workspace.original(path, sha)
 
     def _note(self, job: AnyJob, problem: recompute.Problem) -> None:
         file, words, figures, changes = problem
@@ -88,7 +94,7 @@ class Audit:
 
     def _miss(self, job: str, path: str) -> None:
         if job in self._tainted:
-            self._result.unchecked.append(Finding(path, "is not here", self._tainted[job]))
+            self._result.unchecked.append(Finding(path, self.ABSENT, self._tainted[job]))
 
     def _check_files(self, name: str) -> None:
         path = layout.receipt(name)

@@ -1,10 +1,11 @@
-"""The metrics that controls, errata and labels add to any benchmark."""
+"""The metrics that controls, errata, labels and imports add to any benchmark."""
 
 from benchtrail.benchmarks.metrics import Metric
 
 JUDGED = "judge_accuracy"
 # These stand before the headline's name.
 PREFIXES = NO_IMAGE, CIRCULAR, CORRECTED = "no_image_", "circular_", "corrected_"
+IMPORTED = "imported_accuracy"
 IMAGE_GAIN, CONSISTENCY = "image_gain", "consistency"
 AGREEMENT, KAPPA, CALIBRATED = "judge_agreement", "judge_kappa", "calibrated_accuracy"
 
@@ -21,6 +22,7 @@ def by_source(headline: str) -> dict[str, list[str]]:
         "no_image": [NO_IMAGE + headline, NO_IMAGE + JUDGED, IMAGE_GAIN],
         "rotate": [CIRCULAR + headline, CONSISTENCY],
         "labels": [CALIBRATED, AGREEMENT, KAPPA],
+        "predictions": [IMPORTED],
     }
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -24,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Imported late, so that each command loads only what it uses.
         return import_module(f"benchtrail.cli.{given.command.replace('-', '_')}").main(given)
     except BenchtrailError as error:
-        is_lost = not (given.command in WORK_ANYWHERE or (workspace / layout.CONFIG).exists())
+        is_lost = not (_works_anywhere(given) or (workspace / layout.CONFIG).exists())
         print(printable(str(no_workspace(layout.CONFIG) if is_lost else error)), file=sys.stderr)
     except BrokenPipeError:  # as in `benchtrail trace ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -34,3 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return ERROR
+
+
+def _works_anywhere(given: Namespace) -> bool:
+    named = (getattr(given, name, None) for name in ("bundle", "rev", "old"))
+    return given.command in WORK_ANYWHERE or any(n and os.path.isfile(n) for n in named)

@@ -8,7 +8,7 @@ from typing import NoReturn
 from benchtrail import __version__, layout
 
 ERROR = 3  # 1 and 2 are what a command found
-REVISION = "a Git commit, tag or branch, or a DVC experiment"
+REVISION = "a Git commit, tag or branch, a DVC experiment, or a bundle's file"
 DESCRIPTION = """\
 Evaluate vision-language models so that every number traces back to its inputs.
 
@@ -26,7 +26,7 @@ class _Parser(argparse.ArgumentParser):
         return self
 
     def with_revision(self) -> "_Parser":
-        self.add_argument("--rev", help=f"read the results of {REVISION}")
+        self.add_argument("--rev", "--bundle", dest="rev", help=f"read the results of {REVISION}")
         return self
 
     def with_cell(self, nargs: str | None = None) -> "_Parser":
@@ -155,11 +155,17 @@ def _reading(commands: _Commands) -> None:
 
     export = commands.add(
         "export",
-        "write a cell's replies, a table of all samples, or draft errata",
+        "write replies, samples, draft errata or results for other sites",
         "Replies are written as predictions files. One task is printed; several go to a file each, "
         "under predictions/.",
     )
     export.with_cell(nargs="?").with_revision()
+    export.add_argument(
+        "--format",
+        choices=("eee", "hub"),
+        help="write results for Every Eval Ever, or for a model's repository, in the folder PATH",
+    )
+    export.add_argument("--organization", default="unknown", help="with eee: who evaluated")
     targets = export.add_mutually_exclusive_group()
     targets.add_argument(
         "-o", "--output", metavar="PATH", type=_path, help="a .jsonl file for one task, or a folder"
@@ -238,12 +244,34 @@ def _auditing(commands: _Commands) -> None:
         help="write one self-contained page (default: print it)",
     )
 
-    commands.add(
+    log = commands.add(
+        "log", "follow each number through the committed versions", "It needs Git alone."
+    ).with_json()
+    for name in ("benchmark", "model"):
+        log.add_argument(name, metavar=name.upper(), nargs="?", help="this one only")
+    log.add_argument("--metric", help="in place of the headline and judged scores")
+
+    bundle = commands.add("bundle", "write one file that proves the leaderboard to a stranger")
+    bundle.add_argument("-o", "--output", required=True, type=_path, metavar="FILE", help="a .zip")
+    bundle.add_argument("--sign", type=_path, metavar="KEY", help="an SSH private key")
+    bundle.add_argument(
+        "--withhold",
+        action="store_true",
+        help="leave out questions, references, replies and images",
+    )
+
+    audit = commands.add(
         "audit",
         "check every hash and recompute every number, offline",
         "It changes nothing. Exit status: 0 if all holds, 1 on a finding, 2 if files are missing "
         "or another version of a scorer is needed.",
     ).with_json()
+    audit.add_argument(
+        "bundle", metavar="FILE", nargs="?", type=Path, help="a bundle (default: here)"
+    )
+    audit.add_argument(
+        "--signers", type=_path, metavar="ALLOWED", help="names and public keys that may sign it"
+    )
 
 
 def _keeping(commands: _Commands) -> None:

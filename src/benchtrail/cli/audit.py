@@ -4,9 +4,10 @@ import dataclasses
 from argparse import Namespace
 
 from benchtrail import dvc_internals
-from benchtrail.audit.walk import Audit, Finding
+from benchtrail.audit import of_bundle
+from benchtrail.audit.walk import Audit, Finding, Result
 from benchtrail.cli import output
-from benchtrail.errors import counted, listing, some, warn
+from benchtrail.errors import BenchtrailError, counted, listing, some, warn
 from benchtrail.history import conflicts
 from benchtrail.project import Project
 
@@ -14,26 +15,60 @@ MISSING_SHOWN, TAINTS_SHOWN = 20, 12
 
 
 def main(given: Namespace) -> int:
+    if given.bundle:
+        return _of_bundle(given)
+    if given.signers:
+        raise BenchtrailError("--signers is for a bundle. Give its FILE too.")
     root, merging = given.workspace.root, conflicts.advice(given.workspace)
     if words := merging or dvc_internals.lock_warning(root):
         warn(words)
     result = Audit(Project.load(workspace=given.workspace)).run()
     if given.json:
-        output.say_json({"status": result.status, **dataclasses.asdict(result)})
-        return result.status
+        return _as_json(result)
     for finding in result.findings:
         output.say(f"FINDING {finding.file} {finding.problem}", f"  taints: {_taints(finding)}")
     if result.findings and all("weights changed" in found.problem for found in result.findings):
         output.say("Put the earlier weights back, or run the workflow to ask the present ones.")
     elif result.findings and not merging:
         output.say(dvc_internals.remedy(root))
+    return _conclude(result, f"not here. {dvc_internals.remedy(root)}")
+
+
+def _of_bundle(given: Namespace) -> int:
+    result = of_bundle.audit(given.bundle, given.signers)
+    if given.json:
+        return _as_json(result)
+    for finding in result.findings:
+        output.say(f"FINDING {finding.file} {finding.problem}")
+        output.say(*([f"  taints: {_taints(finding)}"] if finding.taints else []))
+    if result.signers:
+        output.say(f"Signed by {', '.join(result.signers)}.")
+    elif not given.signers and not result.findings:
+        unknown = "It is signed; --signers tells by whom." if result.signed else "It is not signed."
+        output.say(f"{unknown} Anyone can make a bundle that is consistent.")
+    if several := [f"{cell} ({count})" for cell, count in result.tries.items() if count > 1]:
+        output.say(f"Its maker knew of several settings that were tried for {some(several, 10)}.")
+    if result.stand_ins and not result.withheld:
+        output.say(f"Paths or addresses were taken out of {some(result.stand_ins, 3)}.")
+    withheld = "withheld. The figures were recomputed from the scores of single samples."
+    return _conclude(
+        result, withheld if result.withheld else "made with a path that was taken out."
+    )
+
+
+def _as_json(result: Result) -> int:
+    output.say_json({"status": result.status, **dataclasses.asdict(result)})
+    return result.status
+
+
+def _conclude(result: Result, why_unchecked: str) -> int:
     for scores in result.other_scorer:
         output.say(f"OTHER SCORER {scores.file} {scores.problem}.")
         if scores.changes:
             output.say(listing("  The present scorer gives:", [f"  {c}" for c in scores.changes]))
     if result.unchecked:
         files = [f"{missing.file} (behind {_taints(missing)})" for missing in result.unchecked]
-        heading = f"UNCHECKED: {counted(len(files), 'file')} not here. {dvc_internals.remedy(root)}"
+        heading = f"UNCHECKED: {counted(len(files), 'file')} {why_unchecked}"
         output.say(listing(heading, files, MISSING_SHOWN))
     verdict = [
         "Every number follows from its inputs.",

@@ -1,13 +1,22 @@
 """benchtrail compare"""
 
 from argparse import Namespace
+from collections.abc import Iterator
 
 from benchtrail.cli import output, results
+from benchtrail.errors import counted, some
 from benchtrail.explain import compare
+from benchtrail.records import Record
 from benchtrail.report.cells import by_benchmark, check_name
 from benchtrail.report.scores import ALL
 from benchtrail.text import number
 
+IDS_SHOWN = 20
+PARTS = {
+    "only_one_side": "that only one side has",
+    "replies_differ": "whose replies differ",
+    "graded_differently": "whose same reply was graded differently",
+}
 KEY = """\
 Each p-value is for its own row, uncorrected. `detectable` is the smallest gap that this many
 samples would detect 80% of the time, and `n needed` is how many the observed gap would need."""
@@ -38,5 +47,20 @@ def main(given: Namespace) -> int:
     output.say(*output.table(header, rows), "", KEY)
     for row in (row for row in found["comparisons"] if row["note"] and row["slice"] == ALL):
         output.say(f"Note: {row['benchmark']}/{row['task']}, {row['metric']}: {row['note']}")
+    for split in found["gaps"]:
+        output.say("", *_gap(split, given.first, given.second))
     output.say(*(f"Warning: {warning}" for warning in found["warnings"]))
     return 0
+
+
+def _gap(split: Record, first: str, second: str) -> Iterator[str]:
+    values, metrics = (split["first"], split["second"]), split["graded_by"]
+    yield (
+        f"{split['benchmark']}/{split['task']}: {first} has {values[0]:.2f} by {metrics[0]}, and "
+        f"{second} has {values[1]:.2f} by {metrics[1]}."
+    )
+    yield f"  {values[0] - values[1]:+z7.2f} in all"
+    for name, words in PARTS.items():
+        points, samples = split[name]["points"], split[name]["samples"]
+        listed = f": {some(samples, IDS_SHOWN)}" if samples else ""
+        yield f"  {points:+z7.2f} from {counted(len(samples), 'sample')} {words}{listed}"

@@ -1,24 +1,31 @@
 """benchtrail export"""
 
+import time
 from argparse import Namespace
 
 from benchtrail import files, records
 from benchtrail.api.results import Results
 from benchtrail.cli import output, results
-from benchtrail.errors import BenchtrailError, counted
+from benchtrail.errors import BenchtrailError, counted, warn
+from benchtrail.exports import every_eval_ever, hub
 from benchtrail.inference.replies import Response
+from benchtrail.project import Project
 from benchtrail.provenance import dag
+from benchtrail.provenance.snapshot import Bundle, Snapshot
 from benchtrail.records import Record
 from benchtrail.report import samples
-from benchtrail.report.cells import by_benchmark, check_name, find
+from benchtrail.report.cells import Cell, by_benchmark, check_name, find
 from benchtrail.report.suspects import Suspects
 from benchtrail.steps.references import reply_of
-from benchtrail.validity import errata, sheets
+from benchtrail.validity import controls, errata, sheets
+from benchtrail.workspace import Workspace
 
 
 def main(given: Namespace) -> int:
     if given.samples:
         return _samples(given)
+    if given.format:
+        return _for_others(given)
     if given.errata:
         return _errata(given)
     if not given.model:
@@ -26,15 +33,52 @@ def main(given: Namespace) -> int:
     return _replies(given)
 
 
+def _chosen(given: Namespace) -> list[Cell]:
+    cells = results.whole(results.cells_at(given.workspace, given.rev))
+    if given.model:
+        return [find(cells, given.benchmark, given.model)]
+    if given.benchmark:
+        check_name("benchmark", given.benchmark, by_benchmark(cells))
+    return [cell for cell in cells if given.benchmark in (None, cell.benchmark)]
+
+
+def _for_others(given: Namespace) -> int:
+    """Nothing is uploaded."""
+    cells, made = [cell for cell in _chosen(given) if cell.steps], dict[str, bytes]()
+    publish = bool(cells) and _withholds(cells[0].snapshot, given.workspace)
+    for cell in cells:
+        if given.format == "eee":
+            made |= every_eval_ever.files(cell, given.organization, int(time.time()), publish)
+        elif own := hub.files(cell):
+            made |= {f"{cell.model}/" * (not given.model) + name: c for name, c in own.items()}
+        else:
+            warn(
+                f"{cell.benchmark}/{cell.model} is left out: its data is no data set of the Hub's."
+            )
+    if not made:
+        raise BenchtrailError("There is nothing to export. Run a benchmark with `source: hub`.")
+    folder = given.output or given.workspace / "exports" / given.format
+    for name, content in made.items():
+        files.write(folder / name, content)
+        output.say(f"Wrote {folder / name}")
+    return 0
+
+
+def _withholds(read: Snapshot, workspace: Workspace) -> bool:
+    """The present config decides, even for an older version."""
+    if isinstance(read, Bundle):
+        return read.about.withheld
+    return Project.load(workspace=workspace).config.report.publish
+
+
 def _samples(given: Namespace) -> int:
     if (suffix := given.samples.suffix.lower()) not in (".parquet", ".csv"):
         raise BenchtrailError(f"Give {given.samples.name} the ending .parquet or .csv.")
-    cells = results.whole(results.cells_at(given.workspace, given.rev))
-    if given.model:
-        cells = [find(cells, given.benchmark, given.model)]
-    elif given.benchmark:
-        check_name("benchmark", given.benchmark, by_benchmark(cells))
-        cells = by_benchmark(cells)[given.benchmark]
+    cells = [
+        cell for cell in _chosen(given) if cell.steps and not controls.split(cell.benchmark)[1]
+    ]
+    if not cells:
+        raise BenchtrailError(f"{given.benchmark} has no samples of its own. Name a benchmark.")
     table = Results(cells).samples
     if given.task:
         check_name("task", given.task, set(table["task"]))

@@ -9,7 +9,7 @@ from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance import dag
 from benchtrail.report.cells import Cell, check_name, find
 from benchtrail.report.scores import Scored
-from benchtrail.validity import labels, sheets
+from benchtrail.validity import controls, labels, sheets
 from benchtrail.validity.labels import ReplyId
 
 HEADER = "model task sample_id repeat question reference response right images draw"
@@ -44,6 +44,8 @@ def main(given: Namespace) -> int:
 
 
 def _judged_replies(cell: Cell) -> dict[ReplyId, Response]:
+    if (base := controls.base(cell.benchmark)) != cell.benchmark:
+        raise BenchtrailError(f"A control takes no labels. Draw from {base}.")
     if dag.JUDGE not in cell.steps or not cell.settings(dag.JUDGE).judge:
         raise BenchtrailError(f"Labels test a judge, and {cell.benchmark} has none. Set `judge`.")
     pairs = zip(cell.lines(dag.INFER, Response), cell.lines(dag.JUDGE, Judged), strict=True)

@@ -11,6 +11,6 @@ __all__ = ["cells_at", "edits_not_run", "grid", "whole"]
 
 def grid(given: Namespace) -> Grid:
     found = Grid(whole(cells_at(given.workspace, given.rev)), given.benchmark, given.metric)
-    for caveat in found.caveats:
+    for caveat in found.caveats[bool(given.metric) :]:
         warn(caveat)
     return found

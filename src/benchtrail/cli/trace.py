@@ -8,6 +8,7 @@ import polars as pl
 
 from benchtrail.cli import output, results
 from benchtrail.explain import compare, trace
+from benchtrail.history import tries
 from benchtrail.images import refs
 from benchtrail.inference.messages import Image
 from benchtrail.provenance import receipts
@@ -24,6 +25,7 @@ def main(given: Namespace) -> int:
         figures = figures.filter(task=given.task)
     samples = trace.sample(cell, given.task, given.sample) if given.sample else []
     links = trace.chain(cell)
+    tried = trace.tries_of(cell.snapshot).get(f"{cell.benchmark}/{cell.model}")
     if given.json:
         output.say_json(
             {
@@ -33,6 +35,7 @@ def main(given: Namespace) -> int:
                     row | {name: compare.finite(row[name]) for name in frames.ESTIMATE}
                     for row in figures.to_dicts()
                 ],
+                "tries": tried,
                 "chain": [link._asdict() for link in links],
                 "receipts": {s.name: receipts.sealed(cell.receipt(s).record()) for s in cell.steps},
                 "samples": [sample.record() for sample in samples],
@@ -41,6 +44,7 @@ def main(given: Namespace) -> int:
         return 0
     output.say(f"{cell.benchmark}/{cell.model} in {cell.snapshot.name}, receipt {cell.digest}")
     output.say(*_figures(figures), *_tree(links))
+    output.say(*([f"Tries: {tries.in_words(tried)}."] if tried else []))
     output.say(*(f"Caution: {words}" for words in cautions.of_benchmark([cell])))
     for sample in samples:
         output.say("", *_sample(sample))

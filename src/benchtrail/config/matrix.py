@@ -101,6 +101,7 @@ class _Sweep:
             if not any(value in self._axes[axis].gone for axis, value in at.items()):
                 yield id_, model
             elif kept := self._kept_benchmarks(id_, model):
+                model["matrix"]["only"] = self._evaluated[id_].benchmarks
                 yield id_, model | {"benchmarks": kept}
 
     def _kept_benchmarks(self, id_: str, model: Record) -> list[str]:
@@ -179,14 +180,12 @@ def _sweeps(section: Any) -> list[str]:
 
 
 def _evaluated(workspace: Workspace) -> dict[str, Evaluated]:
-    """As the report's receipt has them. Whether that is sound is for staleness to say."""
+    """As the receipts of the scores have them. Whether those are sound is for staleness to say."""
     found: dict[str, Evaluated] = {}
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        receipt = json.loads((workspace / layout.receipt("report")).read_bytes())
-        for name, cell in receipt["settings"]["cells"].items():
-            if point := cell.get("point"):
-                benchmark, model = name.split("/")
-                found.setdefault(model, Evaluated(Point(**point), [])).benchmarks.append(benchmark)
+    for path in sorted(workspace.root.glob(layout.receipt("score/*/*"))):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            point = Point(**json.loads(path.read_bytes())["settings"]["sweep_point"], position=0)
+            found.setdefault(path.stem, Evaluated(point, [])).benchmarks.append(path.parent.name)
     return found
 
 

@@ -132,6 +132,7 @@ class Point(Section):
     position: int  # in natural order
     axes: dict[str, str]
     patterns: dict[str, str] = Field(default={})  # a digest of each, by axis
+    only: list[str] | None = Field(default=None, exclude=True)  # its cells, if its folder is gone
 
 
 class Model(Section):

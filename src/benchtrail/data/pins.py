@@ -29,5 +29,8 @@ def editing(workspace: Workspace, name: str) -> Iterator[Record]:
     with files.lock(workspace.state("locks", "sources")):
         sources = read(workspace)
         yield sources.setdefault(name, {})
-        content = {"format": records.FORMAT, "sources": dict(sorted(sources.items()))}
-        files.write(workspace / layout.SOURCES_LOCK, records.pretty(content))
+        files.write(workspace / layout.SOURCES_LOCK, encode(sources))
+
+
+def encode(sources: Record) -> bytes:
+    return records.pretty({"format": records.FORMAT, "sources": dict(sorted(sources.items()))})

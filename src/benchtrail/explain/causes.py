@@ -195,7 +195,7 @@ def _changes(old: Record, new: Record, owner: str = "") -> Iterator[tuple[str, s
     """Each differing setting's top-level key, and the words for it."""
     for key in sorted(old.keys() | new.keys()):
         before, after = old.get(key), new.get(key)
-        if before == after or key in ("weights_at", "inherits", "tensors"):
+        if before == after or key in ("weights_at", "inherits", "tensors", "sweep_point"):
             continue
         if key == "templates":
             yield key, "the prompt template changed"

@@ -1,10 +1,14 @@
 """The paired difference of two models, for each task and slice that they share."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from benchtrail import stats
+from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.base import metric_of
 from benchtrail.errors import BenchtrailError
+from benchtrail.explain import gap
+from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Unavailable
 from benchtrail.records import Record
 from benchtrail.report.cells import Cell, by_benchmark, check_name
@@ -29,10 +33,27 @@ def models(cells: list[Cell], first: str, second: str, metric: str | None = None
             whole = (w.task for w in chosen if w.slice == ALL)
             for task in dict.fromkeys(t for t in whole if t != AVERAGE or not one.steps):
                 warnings += [f"{one.benchmark}/{warning}" for warning in unlike([one, other], task)]
+    if not rows and metric and derived.source_of(metric, "") == "labels":
+        raise BenchtrailError(f"{metric} has no paired test. Go by its intervals, in `trace`.")
     if not rows:
         condition = f" with the metric {metric}" if metric else ""
         raise BenchtrailError(f"{first} and {second} share no task{condition}.")
-    return {"first": first, "second": second, "comparisons": rows, "warnings": warnings}
+    found = {"first": first, "second": second, "comparisons": rows, "warnings": warnings}
+    return found | {"gaps": list(_gaps(cells, first, second))}
+
+
+def _gaps(cells: list[Cell], first: str, second: str) -> Iterator[Record]:
+    """Where either side's replies were made elsewhere."""
+    named = {(cell.benchmark, cell.model): cell for cell in cells if cell.steps}
+    for one in (cell for cell in named.values() if cell.model == first):
+        other = named.get((one.benchmark, second))
+        if not other or all(cell.settings(dag.INFER).target for cell in (one, other)):
+            continue
+        for task, figure_id in rank([one, other]).primary.items():
+            with suppress(Unavailable):  # a bundle may withhold the replies
+                if found := gap.split(one, other, task, figure_id.metric):
+                    parts = found._asdict().items()
+                    yield {k: v._asdict() if isinstance(v, gap.Part) else v for k, v in parts}
 
 
 def row(

@@ -1,10 +1,8 @@
 """Which numbers moved between two versions, on which samples, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-
-import polars as pl
 
 from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.base import metric_of
@@ -17,6 +15,8 @@ from benchtrail.report import cautions, frames
 from benchtrail.report.cells import Cell, cells_of, outdated, report_receipt
 from benchtrail.report.overall import with_overall
 from benchtrail.report.scores import ALL, FigureId
+
+Values = tuple[FigureId, float | None, float | None]  # the old and the new
 
 
 @dataclass
@@ -66,12 +66,13 @@ def between(old: Snapshot, new: Snapshot) -> Diff:
     by_cell, absent = values.partition_by("benchmark", "model", as_dict=True), []
     for name in [name for name in after if name in before]:
         versions = Versions(before.pop(name), after.pop(name))  # so that their scores are freed
-        changes = list(_changes(versions, by_cell.get(name, values.clear()), diff.reliable))
-        for change in changes:
+        rows = by_cell.get(name, values.clear()).drop("benchmark", "model").iter_rows()
+        own = list(changes(versions, ((FigureId(*r[:3]), r[3], r[4]) for r in rows), diff.reliable))
+        for change in own:
             (diff.unchanged if change.old == change.new else diff.changes).append(change)
         diff.baselines += [words for words in _baselines(versions) if words not in diff.baselines]
         try:
-            _add_samples(changes, versions)
+            _add_samples(own, versions)
         except Unavailable as error:
             absent.append(str(error))
     if absent:
@@ -89,11 +90,11 @@ def _cells(snapshot: Snapshot, diff: Diff) -> dict[tuple[str, str], Cell]:
     return {(cell.benchmark, cell.model): cell for cell in cells}
 
 
-def _changes(versions: Versions, values: pl.DataFrame, reliable: bool) -> Iterator[Change]:
-    cell, by_task = versions.new, {task: versions.causes(task) for task in values["task"].unique()}
-    of_source = cache(versions.of_source)
-    for benchmark, task, part, model, metric, old, new in values.iter_rows():
-        causes, source = by_task[task], derived.source_of(metric, cell.kind.headline)
+def changes(versions: Versions, values: Iterable[Values], reliable: bool) -> Iterator[Change]:
+    cell, of_task, of_source = versions.new, cache(versions.causes), cache(versions.of_source)
+    benchmark, model = cell.benchmark, cell.model
+    for (task, part, metric), old, new in values:
+        causes, source = of_task(task), derived.source_of(metric, cell.kind.headline)
         if source:
             causes = list(dict.fromkeys([*causes, *of_source(source, task)]))
         follows = cell.kind.headline if source else metric

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 from benchtrail import records
 from benchtrail.benchmarks import wording
 from benchtrail.errors import BenchtrailError, counted, suggest
+from benchtrail.history import tries
 from benchtrail.inference.answers import Answers, Unanswered
 from benchtrail.inference.messages import Message, RenderedPrompt
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance import dag
 from benchtrail.provenance.facts import ReplyFacts
+from benchtrail.provenance.snapshot import Bundle, Snapshot
 from benchtrail.records import Record
 from benchtrail.report import cautions
 from benchtrail.report.cells import Cell
@@ -64,6 +66,13 @@ def chain(cell: Cell, publish: bool = False) -> list[Link]:
         facts = {name: shown(value) for name, value in found.items() if value not in (None, [], {})}
         links.append(Link(step.title, *cell.receipt(step).output, facts))
     return links
+
+
+def tries_of(snapshot: Snapshot) -> dict[str, int]:
+    """By cell. A bundle has what its maker knew."""
+    return (
+        snapshot.about.tries if isinstance(snapshot, Bundle) else tries.counts(snapshot.workspace)
+    )
 
 
 def shown(value: Any) -> str:

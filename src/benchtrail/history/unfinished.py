@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchtrail import files, layout, records
+from benchtrail.history import tries
 from benchtrail.inference import segments
 from benchtrail.inference.journal import Journal
 from benchtrail.provenance import dag
@@ -40,6 +41,9 @@ class Recording:
                 lines = (line for path in replies_of(self._job) for line in segments.scan(path))
                 self._earlier = {line[0] for line in lines if line}
         elif key not in self._seen:
+            if not self._seen and self._job.step is dag.INFER:
+                with suppress(OSError):
+                    tries.note(self._job, self._journal)
             self._seen.add(key)
             self._unwritten.append(key)
         if self._earlier is not None and self._unwritten:

@@ -17,6 +17,7 @@ FINISH_REASONS = {
     **dict.fromkeys(("content_filter", "refusal", "safety"), "content_filter"),
     "": "",
 }
+ABSENT = "the file has no reply for this sample"  # the error where another harness dropped one
 Entry = tuple[str, Record]  # of the journal
 
 
@@ -96,6 +97,7 @@ class Response(Stored, kw_only=True):
     calls: int | None = None
     turns: list[Turn] | None = None  # what led up to the reply, in an episode with tools
     image_rules: list[str] | None = None
+    imported_verdict: float | None = None  # another harness's
 
     def answers(self) -> list[Turn]:
         last = [Turn(self.key, self.reply)] if self.key and self.error is None else []
@@ -109,7 +111,8 @@ class Response(Stored, kw_only=True):
     def content(self) -> list[Any]:
         """All that a score can depend on."""
         reply = self.reply
-        return [self.repeat, reply.response, reply.reasoning, reply.finish_reason, self.calls]
+        said = [self.repeat, reply.response, reply.reasoning, reply.finish_reason, self.calls]
+        return said if self.imported_verdict is None else [*said, self.imported_verdict]
 
 
 class Extraction(Stored):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.base import metric_of
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.report.cells import Cell, by_benchmark, check_name
@@ -24,6 +25,15 @@ class Column(NamedTuple):
         return metric_of(self.ranking.cells[0].kind, self.figure_id.metric)
 
     @property
+    def form(self) -> str:
+        """How its numbers are written."""
+        return "z.1f" if self.metric.scale == 100 else "z.2f"
+
+    def protocol(self, cell: Cell) -> str:
+        source = derived.source_of(self.figure_id.metric, cell.kind.headline)
+        return cell.protocol(self.figure_id.task, source)
+
+    @property
     def figures(self) -> dict[str, Figure]:
         """By model, best first."""
         return {c.model: c.figures[self.figure_id] for c in self.ranking.rivals(self.figure_id)}
@@ -36,7 +46,7 @@ class Grid:
         for name in benchmarks:
             check_name("benchmark", name, known)
         chosen = [known[name] for name in dict.fromkeys(benchmarks or known)]
-        self.cells = [cell for own in chosen for cell in own]
+        self.cells, self.metric = [cell for own in chosen for cell in own], metric
         if metric:
             check_name("metric", metric, {w.metric for cell in self.cells for w in cell.figures})
         self.columns: list[Column] = []
@@ -67,7 +77,8 @@ class Grid:
         shown = {column.ranking.title: column.ranking for column in self.columns}
         drawn = [title for title, ranking in shown.items() if ranking.cells[0].is_sample]
         unlike = [title for title, ranking in shown.items() if ranking.warnings]
-        said = [f"Sample data, and not the real benchmark: {', '.join(drawn)}."] if drawn else []
+        said = [f"The metric is {self.metric}."] if self.metric else []
+        said += [f"Sample data, and not the real benchmark: {', '.join(drawn)}."] if drawn else []
         return said + ([f"The models' protocols differ on {', '.join(unlike)}."] if unlike else [])
 
 

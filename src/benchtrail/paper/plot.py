@@ -71,7 +71,10 @@ def _leaderboard(grid: Grid) -> Canvas:
             if figure := figures.get(model):
                 panel.plot([figure.low, figure.high], [at, at], color=COLOURS[0], linewidth=1.2)
                 panel.plot(figure.value, at, "o", color=COLOURS[0], markersize=3.5, clip_on=False)
-            shown, edge = f"{figure.value:z.1f}" if figure else "–", panel.get_yaxis_transform()
+            shown, edge = (
+                format(figure.value, column.form) if figure else "–",
+                panel.get_yaxis_transform(),
+            )
             panel.text(1.16, at, shown, transform=edge, ha="right", va="center_baseline")
         panel.set_yticks(range(len(models)), labels)
         panel.set(ylim=(len(models) - 0.5, -0.5), xlabel=_unit(column))

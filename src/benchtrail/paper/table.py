@@ -36,15 +36,17 @@ TIE = r"$\approx$"
 def latex(grid: Grid, version: str) -> str:
     """It needs the package booktabs alone. Each interval stands under its score."""
     lines = [f"% {line}" for line in _origin(grid, version)]
-    caption = " ".join([_tex(KEY).replace(r"\{tie\}", TIE), *map(_tex, grid.caveats)])
+    caption = " ".join([_tex(_key(grid)).replace(r"\{tie\}", TIE), *map(_tex, grid.caveats)])
     lines += [r"\begin{table}[t]", r"\centering\small", rf"\caption{{{caption}}}", r"\smallskip"]
     lines += [rf"\begin{{tabular}}{{l{'c' * len(grid.columns)}}}", r"\toprule", *_tex_head(grid)]
     for at, (model, entries) in enumerate(_rows(grid)):
         scores, intervals = [_tex(grid.labels[model])], [""]
-        for figure, mark in entries:
+        for column, (figure, mark) in zip(grid.columns, entries, strict=True):
             shape = {LEADER: r"\textbf{%s}", TIED: rf"\llap{{{TIE}\,}}%s"}.get(mark, "%s")
-            scores.append(shape % _signed(f"{figure.value:z.1f}") if figure else "--")
-            intervals.append(rf"{{\scriptsize {_signed(figure.interval())}}}" if figure else "")
+            scores.append(shape % _signed(format(figure.value, column.form)) if figure else "--")
+            intervals.append(
+                rf"{{\scriptsize {_signed(figure.interval(column.form))}}}" if figure else ""
+            )
         lines.append(r"\addlinespace[2pt]" if at else r"\midrule")
         lines += [" & ".join(scores) + r" \\[-3pt]", " & ".join(intervals) + r" \\"]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
@@ -56,11 +58,13 @@ def as_markdown(grid: Grid, version: str) -> str:
     for model, entries in _rows(grid):
         shapes = {LEADER: "**{}**", TIED: "≈ {}"}
         numbers = (
-            f"{shapes.get(mark, '{}').format(f'{f.value:z.1f}')} ({f.interval()})" if f else "–"
-            for f, mark in entries
+            f"{shapes.get(mark, '{}').format(format(f.value, c.form))} ({f.interval(c.form)})"
+            if f
+            else "–"
+            for c, (f, mark) in zip(grid.columns, entries, strict=True)
         )
         lines.append(row([markdown(grid.labels[model]), *numbers]))
-    key = " ".join([KEY.format(tie="≈"), *map(markdown, grid.caveats)])
+    key = " ".join([_key(grid).format(tie="≈"), *map(markdown, grid.caveats)])
     origin = "\n".join(_origin(grid, version)).replace(">", "&gt;")
     return "\n".join([*lines, "", key, "", f"<!-- {origin} -->", ""])
 
@@ -89,6 +93,11 @@ FORMATS: dict[str, Callable[[Grid, str], str]] = {
 }
 
 
+def _key(grid: Grid) -> str:
+    is_tested = any(column.ranking.marks_of(column.figure_id) for column in grid.columns)
+    return KEY if is_tested else KEY.partition(" Bold")[0]
+
+
 def _rows(grid: Grid) -> Iterator[tuple[str, list[tuple[Figure | None, str]]]]:
     columns = [(c.figures, c.ranking.marks_of(c.figure_id)) for c in grid.columns]
     for model in grid.models:
@@ -98,10 +107,15 @@ def _rows(grid: Grid) -> Iterator[tuple[str, list[tuple[Figure | None, str]]]]:
 def _origin(grid: Grid, version: str) -> Iterator[str]:
     yield f"Made by benchtrail {__version__} from {version}."
     for cell in grid.cells:
-        tasks = [c.figure_id.task for c in grid.columns if cell in c.ranking.having(c.figure_id)]
-        notes = dict.fromkeys(f"{cell.data(task)}; {cell.protocol(task)}" for task in tasks)
-        line = f"{cell.benchmark}/{cell.model}: receipt {cell.digest} ({' | '.join(notes)})"
-        yield _flat(line)
+        shown = (
+            column for column in grid.columns if cell in column.ranking.having(column.figure_id)
+        )
+        if notes := dict.fromkeys(
+            f"{cell.data(c.figure_id.task)}; {c.protocol(cell)}" for c in shown
+        ):
+            yield _flat(
+                f"{cell.benchmark}/{cell.model}: receipt {cell.digest} ({' | '.join(notes)})"
+            )
 
 
 def _tex_head(grid: Grid) -> Iterator[str]:

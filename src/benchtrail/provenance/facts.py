@@ -50,6 +50,7 @@ class InferFacts(ReplyFacts, kw_only=True):
     failed: int | None = None
     content: dict[str, str]
     departures: dict[str, list[str]]
+    beyond: dict[str, dict[str, float]] = {}  # another harness's verdicts on samples left out here
 
 
 class EmbedderFacts(ReplyFacts, kw_only=True):
@@ -99,9 +100,18 @@ class LabelFacts(Stored):
         return [words for words, holds in said.items() if holds]
 
 
+class Outcomes(Stored):
+    """The scores of a group of units that weigh the same."""
+
+    ids: str  # a digest
+    values: str
+    is_binary: bool
+
+
 class ScoreFacts(Facts):
     departures: list[str]
     baselines: dict[str, Baseline] = {}  # these three by task
     errata: dict[str, list[Erratum]] = {}  # as they were applied
     labels: dict[str, LabelFacts] = {}
     pile: Pile | None = None
+    outcomes: dict[str, dict[str, list[Outcomes]]] = {}  # by task and ranking metric

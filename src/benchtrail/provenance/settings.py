@@ -246,13 +246,16 @@ class ScoreSettings(Settings):
     options: Record = {}
     errata_rows: list[Erratum] = []
     label_rows: list[Label] = []  # this model's
+    sweep_point: Record | None = None  # by which a checkpoint is known once its folder is gone
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         kind, rows = project.benchmarks[benchmark], project.labels(benchmark)
         graded = [row.label for row in rows if row.label and row.model == model]
         graded.sort(key=lambda label: (label.task, label.sample_id, label.repeat))
-        return cls(_type_of(kind), kind.options(SCORER), _errata(project, benchmark), graded)
+        point = project.config.models[model].matrix
+        known = point.model_dump(exclude={"position"}) if point and point.patterns else None
+        return cls(_type_of(kind), kind.options(SCORER), _errata(project, benchmark), graded, known)
 
     def for_control(self) -> Self:
         return replace(self, errata_rows=[], label_rows=[])

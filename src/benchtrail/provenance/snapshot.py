@@ -2,9 +2,13 @@
 
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 from benchtrail import dvc_internals, git, layout, records
+from benchtrail.bundle import archive, statement
+from benchtrail.bundle.scratch import Scratch
 from benchtrail.errors import BenchtrailError
 from benchtrail.hashing import sha256
 from benchtrail.provenance import receipts
@@ -37,6 +41,10 @@ class Snapshot:
         """A file that Git keeps."""
         return file.read_bytes() if (file := self.workspace / path).is_file() else None
 
+    def hash_of(self, path: str) -> str:
+        """Of a file that Git keeps."""
+        return self.workspace.original(path, sha256(self.tracked(path) or b""))
+
     def receipt(self, job: str) -> Receipt | None:
         if job not in self._receipts:
             content = self.tracked(path := layout.receipt(job))
@@ -50,7 +58,7 @@ class Snapshot:
         """A file that DVC keeps, which must have this hash."""
         if not (file := self.workspace / path).is_file():
             raise Unavailable(f"{path} is not here. {dvc_internals.remedy(self.workspace.root)}")
-        if sha256(content := file.read_bytes()) != sha:
+        if self.workspace.original(path, sha256(content := file.read_bytes())) != sha:
             raise Unavailable(
                 f"{path} is not the file that these numbers came from. "
                 f"{dvc_internals.remedy(self.workspace.root)} `benchtrail audit` tells more."
@@ -104,7 +112,35 @@ class Revision(Snapshot):
         return dvc_internals.file_system(top, self.commit, in_subfolder=bool(self._prefix))
 
 
+class Bundle(Snapshot):
+    """Its data and images stay packed, since only an audit needs them."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(scratch := Scratch())
+        unpacked = archive.unpack(path, scratch.root, ("results/data/", f"{layout.IMAGES}/"))
+        if unpacked.problems or not unpacked.statement:
+            member, problem = min(unpacked.problems.items())
+            raise BenchtrailError(f"In {path}, {member} {problem}. See `benchtrail audit {path}`.")
+        scratch.describe(unpacked.statement)
+        self.name, self.about = path.name, unpacked.statement.predicate
+
+    @property
+    def version(self) -> str:
+        return f"the bundle whose statement has SHA-256 {self.hash_of(statement.NAME)}"
+
+    def content(self, path: str, sha: str) -> bytes:
+        if self.about.withheld and not (self.workspace / path).exists():
+            raise Unavailable(f"{self.name} withholds questions, references and replies.")
+        return super().content(path, sha)
+
+
+def is_bundle(name: str | None) -> bool:
+    return bool(name and (name.lower().endswith(".zip") or is_zipfile(name)))
+
+
 def at(workspace: Workspace, revision: str | None) -> Snapshot:
+    if is_bundle(revision):
+        return Bundle(Path(str(revision)))
     is_folder = revision in (None, "workspace")
     return Snapshot(workspace) if is_folder else Revision(workspace, str(revision))
 

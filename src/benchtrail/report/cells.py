@@ -12,7 +12,6 @@ from benchtrail.benchmarks.derived import CONSISTENCY
 from benchtrail.config.schema import Point, Prices
 from benchtrail.data.release import Sample
 from benchtrail.errors import BenchtrailError, counted, suggest
-from benchtrail.hashing import sha256
 from benchtrail.images.store import extracted_path
 from benchtrail.inference.replies import Usage
 from benchtrail.provenance import dag
@@ -40,6 +39,7 @@ class Cell:
         self.label, self.think, self._prices = shown.label or self.model, shown.think, shown.prices
         self.shown, self.point = shown, Point(**shown.point) if shown.point else None
         self.controls: dict[str, Cell] = {}
+        self._read: dict[tuple[str, AnyStep], Any] = {}
 
     def receipt(self, step: AnyStep) -> Receipt:
         name = step.job_name(self.benchmark, self.model)
@@ -51,10 +51,14 @@ class Cell:
         return found
 
     def settings(self, step: Step[S, Any]) -> S:
-        return step.settings.of(self.receipt(step).settings)
+        if (key := ("settings", step)) not in self._read:
+            self._read[key] = step.settings.of(self.receipt(step).settings)
+        return self._read[key]
 
     def facts(self, step: Step[Any, F]) -> F:
-        return step.facts.of(self.receipt(step).facts)
+        if (key := ("facts", step)) not in self._read:
+            self._read[key] = step.facts.of(self.receipt(step).facts)
+        return self._read[key]
 
     def lines(self, step: AnyStep, kind: type[records.S]) -> list[records.S]:
         return self.snapshot.lines(*self.receipt(step).output, kind)
@@ -91,6 +95,13 @@ class Cell:
             if any(path in self.receipt(later).read for later in found):
                 found.insert(0, step)
         return found
+
+    @property
+    def public_name(self) -> str:
+        """As its endpoint knows it, but without the folders of a local path."""
+        name = target.model if (target := self.settings(dag.INFER).target) else self.model
+        is_path = name.startswith(("/", "~", ".")) or name.count("/") > 1
+        return name.rstrip("/").rpartition("/")[2] if is_path else name
 
     @property
     def is_scored(self) -> bool:
@@ -198,6 +209,8 @@ class Cell:
             rows = [erratum for name in tasks for erratum in facts.errata.get(name, ())]
             excluded = sum(erratum.answer is None for erratum in rows)
             return f"errata ({len(rows) - excluded:,} corrected, {excluded:,} excluded)"
+        if source == "predictions":
+            return "graded by the harness that saved it"
         if source == "labels" and (labels := facts.labels.get(task)):
             return "; ".join([counted(labels.used, "label"), *labels.doubts()])
         return None
@@ -262,7 +275,7 @@ def outdated(cells: list[Cell]) -> str | None:
     """A warning if the summary is not what these cells' receipts lead to."""
     if not (report := (snapshot := cells[0].snapshot).receipt(dag.REPORT.name)):
         return f"In {snapshot.name}, no run has finished yet. Only its finished cells are read."
-    unaltered = sha256(snapshot.tracked(layout.SUMMARY) or b"") == report.wrote[layout.SUMMARY]
+    unaltered = snapshot.hash_of(layout.SUMMARY) == report.wrote[layout.SUMMARY]
     cells = [each for cell in cells for each in cell.with_controls]
     chain = [cell.receipt(step) for cell in cells for step in cell.steps]
     covered = report.read.keys() >= {c.receipt(dag.SCORE).output[0] for c in cells if c.steps}

@@ -44,7 +44,9 @@ class Ranking:
         """The leader, and the models that cannot be told from it."""
         leader, *others = self.rivals(figure_id)
         tests = [leader.against(other, figure_id) for other in others]
-        adjusted = stats.holm([test.p_value if test else 0 for test in tests])
+        if None in tests:  # as for a calibrated score, which is no mean over samples
+            return {}
+        adjusted = stats.holm([test.p_value for test in tests if test])
         marks = {
             c.model: TIED for c, p in zip(others, adjusted, strict=True) if p >= stats.SIGNIFICANCE
         }

@@ -103,8 +103,12 @@ class Paired(NamedTuple):
         mean = _mean(gaps)
         if (variance := _mean([(gap - mean) ** 2 for gap in gaps])) < 1e-12:
             return None, None
-        needed = stats.units_needed(variance * self.n / units, mean) if abs(mean) > 1e-9 else None
-        return stats.detectable_gap(variance, units), needed
+        least = stats.FEWEST_WINS * max(map(abs, gaps)) / units  # below which no test can succeed
+        detectable = max(stats.detectable_gap(variance, units), least if _are_alike(gaps) else 0)
+        if abs(mean) < 1e-9:
+            return detectable, None
+        needed = stats.units_needed(variance * self.n / units, mean)
+        return detectable, max(needed, math.ceil(least * self.n / abs(mean)) * _are_alike(gaps))
 
 
 class CellScores:
@@ -128,8 +132,11 @@ class CellScores:
         found = {}
         for task, part in groups:
             strata = self._strata(task, part)
-            for metric in set.intersection(*(_metrics(samples) for samples in strata.values())):
-                found[FigureId(task, part, metric)] = self._figure(strata.values(), metric)
+            held = [(_metrics(samples), samples) for samples in strata.values()]
+            for metric in set().union(*(metrics for metrics, _ in held)):
+                having = [samples for metrics, samples in held if metric in metrics]
+                if len(having) == len(held) or self._is_derived(metric):
+                    found[FigureId(task, part, metric)] = self._figure(having, metric)
         for task in self.tasks:
             found |= {FigureId(task, ALL, name): figure for name, figure in self._calibration(task)}
         return dict(sorted(found.items()))
@@ -139,13 +146,19 @@ class CellScores:
 
     def units(self, figure_id: FigureId) -> dict[str, float]:
         """What each independent unit adds to the figure."""
-        name, strata, found = figure_id.metric, self._strata(*figure_id[:2]), dict[str, float]()
-        for key, samples in strata.items():
-            values = [(s.unit, s.values[name]) for s in samples if name in s.values]
-            means = dict(zip(dict(values), _units(values), strict=True))
+        strata, found = self.strata(figure_id), dict[str, float]()
+        for key, means in strata.items():
             found |= {
                 f"{key}{unit}": mean / len(means) / len(strata) for unit, mean in means.items()
             }
+        return found
+
+    def strata(self, figure_id: FigureId) -> dict[tuple[str, str], dict[str, float]]:
+        """Each unit's value, in the groups whose means weigh the same in the figure."""
+        name, found = figure_id.metric, {}
+        for key, samples in sorted(self._strata(*figure_id[:2]).items()):
+            values = [(str(s.unit), s.values[name]) for s in samples if name in s.values]
+            found[key] = dict(zip(dict(values), _units(values), strict=True))
         return found
 
     def against(self, other: "CellScores", figure: FigureId) -> Paired | None:
@@ -157,6 +170,8 @@ class CellScores:
         for key, samples in mine.items():
             known = {s.sample_id: s.values[name] for s in theirs.get(key, ()) if name in s.values}
             shared = [s for s in samples if name in s.values and s.sample_id in known]
+            if not shared and self._is_derived(name):
+                continue
             if not shared:
                 return None
             firsts.append(_units((s.unit, s.values[name]) for s in shared))
@@ -166,12 +181,18 @@ class CellScores:
             for sample in shared:
                 if abs(gap := sign * (sample.values[name] - known[sample.sample_id])) > 1e-12:
                     (gained if gap > 0 else lost).append(f"{prefix}{sample.sample_id}")
+        if not count:
+            return None
         pairs = zip(firsts, seconds, strict=True)
         size = count / len(firsts)
         gaps = [(a - b) * size / len(xs) for xs, ys in pairs for a, b in zip(xs, ys, strict=True)]
         first, second = (metric.scale * _mean([*map(_mean, side)]) for side in (firsts, seconds))
         difference = metric.difference(firsts, seconds)
         return Paired(first, second, difference, gaps, count, gained, lost)
+
+    def _is_derived(self, metric: str) -> bool:
+        """Such a metric leaves out a group in which nothing was rotated, or all was excluded."""
+        return derived.source_of(metric, self.kind.headline) is not None
 
     def _strata(self, task: str, part: str) -> dict[tuple[str, str], list[SampleMeans]]:
         """The groups, by task and slice, whose means weigh the same in a figure."""
@@ -190,7 +211,8 @@ class CellScores:
             values = [(s.unit, s.values[name]) for s in samples if name in s.values]
             units.append(_units(values))
             count += len(values)
-            faults.update(fault for sample in samples for fault in sample.faults(name))
+            behind = [s for s in samples if name in s.values] if self._is_derived(name) else samples
+            faults.update(fault for sample in behind for fault in sample.faults(name))
         estimate = (metric := metric_of(self.kind, name)).estimate(units)
         if name == derived.IMAGE_GAIN:
             sides = self.kind.headline, derived.NO_IMAGE + self.kind.headline
@@ -251,6 +273,11 @@ def _passes(right: int, tries: int) -> Iterator[tuple[str, float]]:
     yield "pass@1", stats.pass_at(1, right, tries)
     yield f"pass@{tries}", stats.pass_at(tries, right, tries)
     yield f"pass^{tries}", stats.pass_all(tries, right, tries)
+
+
+def _are_alike(gaps: list[float]) -> bool:
+    """As those of right and wrong are."""
+    return len({round(abs(gap), 9) for gap in gaps} - {0}) == 1
 
 
 def _metrics(samples: list[SampleMeans]) -> set[str]:

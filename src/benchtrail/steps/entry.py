@@ -95,9 +95,14 @@ class _Log(io.TextIOBase):
     def __init__(self, job: str, run: Run, file: io.RawIOBase) -> None:
         self._job, self._run, self._file, self._terminal = job, run, file, sys.stderr
 
+    @property
+    def _is_relayed(self) -> bool:
+        """The signal that stops a job may have ended its run's console too."""
+        return self._run.has_console() and not interrupts.requested.is_set()
+
     def write(self, text: str) -> int:
         self.quietly(text)
-        if self._run.has_console():
+        if self._is_relayed:
             try:
                 self._run.tell(self._job, text)
             except OSError:
@@ -108,11 +113,11 @@ class _Log(io.TextIOBase):
         """For what a console need not show."""
         with suppress(OSError, ValueError):  # a full disk must not hide the message that says so
             self._file.write(text.encode(errors="backslashreplace"))
-        if not self._run.has_console():
+        if not self._is_relayed:
             self._show(text)
 
     def isatty(self) -> bool:
-        return self._terminal.isatty() and not self._run.has_console()
+        return self._terminal.isatty() and not self._is_relayed
 
     def _show(self, text: str) -> None:
         with suppress(OSError):

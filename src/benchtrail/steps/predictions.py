@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from benchtrail import files, layout, records
+from benchtrail import files, harnesses, layout, records
 from benchtrail.data.rows import Fault, Row, matching_id
 from benchtrail.data.tables import read_table
 from benchtrail.data.verify import LeftOut
@@ -16,8 +16,14 @@ from benchtrail.provenance import sources
 from benchtrail.provenance.facts import InferFacts
 from benchtrail.provenance.jobs import Job
 from benchtrail.provenance.settings import InferSettings
-from benchtrail.steps import questions
+from benchtrail.steps import imported, questions
 from benchtrail.steps.output import Done, Output, save
+
+REMEDIES = {
+    "since the predictions": "so they may answer others. Give a file that was made for the present "
+    "questions; any new content counts.",
+    "absent from the file": "and scored as failed. Set `samples` to score only those that it has.",
+}
 
 
 def run(job: Job[InferSettings]) -> Done:
@@ -37,11 +43,10 @@ def run(job: Job[InferSettings]) -> Done:
         files.copy(source, job.workspace / copies[task])
     done = save(job, output)
     for task, notes in output.facts().departures.items():
-        if len(notes) > 1:
-            warn(
-                f"{job.benchmark}/{job.model}, {task}: {notes[1]}, so they may answer others. "
-                "Give a file that was made for the present questions; any new content counts."
-            )
+        for note, remedy in (
+            (n, r) for n in notes for end, r in REMEDIES.items() if n.endswith(end)
+        ):
+            warn(f"{job.benchmark}/{job.model}, {task}: {note}, {remedy}")
     return Done(done.facts, [*copies.values(), *done.side_files])
 
 
@@ -62,13 +67,17 @@ def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Respo
     prompts, repeats = list(job.read("prompts", RenderedPrompt)), job.settings.repeats
     tasks = {prompt.sample_id: prompt.task for prompt in prompts}
     left_out = [s for path in job.side_inputs for s in records.read(job.workspace / path, LeftOut)]
-    lines, faults = list[Response](), list[str]()
+    lines, faults, taken = list[Response](), list[str](), dict[str, imported.Taken]()
     for task, copy in _copies(job).items():
         path = originals.get(task, job.workspace / copy)
         ids = [prompt.sample_id for prompt in prompts if prompt.task == task]
         known = {*ids, *(sample.sample_id for sample in left_out if sample.task == task)}
-        found, problems = _read(path, task, known, tasks, repeats)
         wanted = [(sample_id, repeat) for sample_id in ids for repeat in range(repeats)]
+        if saved := harnesses.recognised(path):
+            taken[task] = imported.take(job, task, saved, wanted)
+            found, problems = taken[task].lines, taken[task].faults
+        else:
+            found, problems = _read(path, task, known, tasks, repeats)
         lines += (found[which] for which in wanted if which in found)
         missing = [
             f"{s} (repeat {r})" if repeats > 1 else s for s, r in wanted if (s, r) not in found
@@ -96,7 +105,9 @@ def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Respo
         memories[name], departures[task] = records.encode(memory), ["imported predictions"]
         if count := sum(memory["questions"][id_] != digest for id_, digest in now.items()):
             departures[task].append(f"{counted(count, 'question')} changed since the predictions")
-    facts = InferFacts(content=content.by_task(), departures=departures)
+        departures[task] += taken[task].departures if task in taken else []
+    beyond = {task: dict(sorted(own.beyond.items())) for task, own in taken.items() if own.beyond}
+    facts = InferFacts(content=content.by_task(), departures=departures, beyond=beyond)
     return Output(lines, lambda: facts, memories)
 
 

@@ -7,15 +7,16 @@ from msgspec import structs
 
 from benchtrail.benchmarks import extraction
 from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score, metric_of
-from benchtrail.benchmarks.derived import CORRECTED
+from benchtrail.benchmarks.derived import CORRECTED, IMPORTED
 from benchtrail.data.release import Sample
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance.facts import ScoreFacts
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import ScoreSettings
+from benchtrail.report import outcomes
 from benchtrail.report.baseline import Checks
-from benchtrail.report.scores import Scored, Status
+from benchtrail.report.scores import CellScores, Scored, Status
 from benchtrail.steps.grades import Grades
 from benchtrail.steps.output import Done, Output, save
 from benchtrail.steps.references import errata_of, ids_of, reply_of, samples_of
@@ -47,6 +48,8 @@ def compute(job: Job[ScoreSettings]) -> Output[Scored, ScoreFacts]:
         if choice := job.kind.choice(sample, reply, result):
             shift = controls.unrotated(line.sample_id)[1] if job.control == controls.ROTATE else 0
             line.chosen = controls.as_released(choice, shift)
+        if response.imported_verdict is not None:
+            line.metrics[IMPORTED] = response.imported_verdict
         if not job.control:
             checks.add(sample, line, choice)
         if job.settings.errata_rows:
@@ -56,11 +59,12 @@ def compute(job: Job[ScoreSettings]) -> Output[Scored, ScoreFacts]:
             if line.verdict is not None:
                 gradable[_id(line)] = labels.digest(sample, response)
     facts = ScoreFacts(list(job.kind.scoring_departures()), checks.baselines(), pile=checks.pile())
+    facts.outcomes = {} if job.control else outcomes.of(CellScores(type(job.kind), lines))
     for erratum in dict(sorted(errata.items())).values():
         facts.errata.setdefault(erratum.task, []).append(erratum)
     if not job.settings.label_rows:
         return Output(lines, lambda: facts)
-    grades = Grades(job, gradable, ids_of(job, samples))
+    grades = Grades(job, gradable, ids_of(job, samples), asked=samples)
     for line in lines:
         line.label = grades.right.get(_id(line))
     facts.labels = grades.facts()

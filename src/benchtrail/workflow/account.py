@@ -28,9 +28,11 @@ def of_failed_run(project: Project, planned: list[AnyJob]) -> str:
         lines.append(f"{layout.SUMMARY} {'is out of date' if exists else 'was not written'}.")
     models = sorted({job.model for job in planned if job.step is dag.INFER and job.name in failed})
     if models and len(models) < len(project.config.models) and LAUNCHER not in os.environ:
+        is_swept = any(project.config.models[model].matrix for model in models)
+        how = "list the other values of its `matrix`" if is_swept else "remove that from `models`"
         lines.append(
-            f"To publish without {', '.join(models)}, remove that from `models` in {layout.CONFIG} "
-            "and run again. Putting it back later costs nothing for the replies that it has."
+            f"To publish without {', '.join(models)}, {how} in {layout.CONFIG} and run again. "
+            "Putting it back later costs nothing for the replies that it has."
         )
     if unfinished.replies(project.workspace) and dvc_internals.has_remote(project.workspace.root):
         lines.append("For a colleague to go on, run `benchtrail handover`, then push and commit.")

@@ -28,6 +28,8 @@ from benchtrail.steps import asking, judge, predictions, replay
 from benchtrail.steps.asking import Call
 from benchtrail.workflow import plan
 
+MOST_FOR_JUDGES = 5  # replies that are bought in search of one that needs a judge
+
 Outcome = Literal["ok", "warning", "failed", "skipped"]
 
 
@@ -71,7 +73,10 @@ class Check:
             for call, caution in cautions:
                 caution.leave_for(call)
             self._send(self._of_models())
-            self._send(self._replies_for_judges())
+            for _ in range(MOST_FOR_JUDGES):
+                if not (attempts := list(self._replies_for_judges())):
+                    break
+                self._send(attempts)
             self._send(self._of_judges())
         return list(self._trials.values())
 
@@ -101,18 +106,25 @@ class Check:
 
     def _of_judges(self) -> Iterator[_Attempt]:
         for name, calls in self._calls(dag.JUDGE).items():
-            trial = self._trials[name] = Trial(name[1], name[0], detail="no reply awaits it yet")
+            trial = self._trials[name] = Trial(
+                name[1], name[0], detail="it has nothing left to read"
+            )
             if attempt := self._first(calls, trial):
                 yield attempt
+            elif any(self._first(self._asking_for(call), Trial("", "")) for call in calls):
+                trial.outcome, trial.detail = "warning", "it was not tried: no reply needs it yet"
+
+    def _asking_for(self, judge: Call) -> list[Call]:
+        return asking.calls_of(self._jobs.get(dag.INFER, judge.job.benchmark, judge.job.model))
 
     def _calls(self, step: dag.AnyStep) -> dict[tuple[str, str], list[Call]]:
         """By role and name. Judged benchmarks come first, so that one reply serves twice."""
         found, project = defaultdict(list), self._project
-        for job in sorted(
-            self._jobs.of(step), key=lambda j: not dag.JUDGE.applies(project, j.benchmark)
-        ):
+        jobs = self._jobs.of(step)
+        jobs.sort(key=lambda job: (bool(job.control), not dag.JUDGE.applies(project, job.base)))
+        for job in jobs:
             for call in asking.calls_of(job):
-                if call.target and not job.control:
+                if call.target:
                     found[call.role, call.name].append(call)
         return found
 

@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import ClassVar
 
@@ -179,6 +180,20 @@ class CatalogueBenchmark(TableBenchmark):
             is_guess = item.options and result.extracted is None and not reply.failed
             result.metrics[GUESSING] = 1 / len(item.options) if is_guess else result.score
         return result
+
+    def reference(self, sample: Sample, written: str, place: str) -> str:
+        """The authors' rule must accept a reply that gives this very answer."""
+        corrected = replace(sample, answer=super().reference(sample, written, place))
+        item = _item(corrected)
+        for answer in item.references if self.rule else ():
+            replies = (form % answer for form in ("%s", "(%s)", "Answer: %s", "\\boxed{%s}"))
+            said = Judgement(extraction=answer)
+            if not any(self.score(corrected, Reply(text), said).score == 1 for text in replies):
+                raise Fault(
+                    f"{place}: by the authors' rule, no reply could match {answer!r}. Write it in "
+                    f"the form of the release's answer, {sample.answer!r}."
+                )
+        return corrected.answer
 
     @classmethod
     def columns(cls, task: str, slices: Sequence[str]) -> list[Column]:

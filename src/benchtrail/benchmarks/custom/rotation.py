@@ -11,7 +11,7 @@ from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.data.release import Sample
 
 FORMS = ("{}. {}", "({}) {}")
-LABEL = r"(?<![\w$\\])\(?[A-J]\)?(?![\w'’-])"
+LABEL = r"(?:(?<![A-Za-z0-9$\\])\(?[A-J]\)?(?![A-Za-z0-9'’-])|(?<![A-Za-z0-9])\([a-j]\))"
 # An option that means something else in another place.
 BY_PLACE = re.compile(
     rf"{LABEL}\s*(?:,|&|\+|/|\b(?i:and|or|nor)\b|[和与或、])\s*{LABEL}"
@@ -19,7 +19,8 @@ BY_PLACE = re.compile(
     rf"|^{LABEL} only\b|^\W*[A-J]\W*$"
     r"|(?i:\b(?:all|none|both|neither|any|either|one)(?: of)?(?: the)?(?: \w+)? "
     r"(?:above|below|preceding|previous|following|foregoing)\b|\bthe (?:above|former|latter)\W*$"
-    r"|\bboth \(?[a-j]\)? (?:and|&) \(?[a-j]\b)|以上|上述"
+    r"|\b(?:both|n?either) \(?[a-j]\)? (?:and|&|n?or) \(?[a-j]\b|\b(?:options?|choices?) \d)"
+    r"|以上|上述"
 )
 
 
@@ -30,7 +31,7 @@ def choice(
     question, options = sample.fields.get("question", ""), choices.options_of(sample)
     if not choices.is_choice(settings, question, options, sample.answer):
         return None
-    labels = list(LETTERS[: len(options) or _labels_in(question)])
+    labels = list(LETTERS[: len(options) or labels_in(question)])
     if settings.multiple or extracted in labels:
         return Choice(labels, extracted)
     if extracted in options:
@@ -47,7 +48,7 @@ def rotations(settings: CustomSettings, sample: Sample) -> list[Sample]:
         or settings.scorer not in ("choice", "auto")
         or any(map(BY_PLACE.search, options))
         or sample.fields["options"] not in listed  # their images were numbered by place
-        or (_labels_in(question) > 1 and not any(block in question for block in listed))
+        or (labels_in(question) > 1 and not any(block in question for block in listed))
     ):
         return []
     found = []
@@ -74,7 +75,7 @@ def _replaced(text: str, blocks: dict[str, str]) -> str:
     return text
 
 
-def _labels_in(question: str) -> int:
+def labels_in(question: str) -> int:
     """How many options, from A on, the question itself lists."""
     found = set(re.findall(r"(?:^|[\s(,])([A-Z])[.):]\s", question))
     return next((at for at, letter in enumerate(LETTERS) if letter not in found), len(LETTERS))

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from contextlib import suppress
+from string import ascii_uppercase
 
 from benchtrail.benchmarks.base import Benchmark, Choice, Reply, Score
 from benchtrail.benchmarks.custom import choices, references, rotation
@@ -33,6 +34,8 @@ class TableBenchmark(Benchmark):
         )
         if not choices.is_choice(table, sample.fields["question"], options.texts, sample.answer):
             return references.of_open_row(row, table)
+        if not options.texts and (count := rotation.labels_in(sample.fields["question"])) > 1:
+            options = choices.Options(list(ascii_uppercase[:count]), [])
         for way in ("letter", "text"):
             with suppress(Fault):
                 return choices.reference(row, options, table.model_copy(update={"answer_is": way}))

@@ -1,0 +1,55 @@
+"""benchtrail log"""
+
+from argparse import Namespace
+from collections import defaultdict
+
+from benchtrail import git
+from benchtrail.cli import output
+from benchtrail.errors import BenchtrailError, counted, some, warn
+from benchtrail.explain.compare import finite
+from benchtrail.explain.log import Log, Version
+from benchtrail.report.cells import check_name
+from benchtrail.text import number
+
+HEADER = ("commit", "date", "value", "change", "gained", "lost", "p", "cause")
+
+
+def main(given: Namespace) -> int:
+    log = Log(given.benchmark, given.model, given.metric)
+    versions = list(log.committed(given.workspace))
+    if log.unreadable:
+        warn(f"the results in {some(log.unreadable, 5)} cannot be read, and are left out.")
+    if not log.seen:
+        raise BenchtrailError("No commit has results yet. Run `dvc repro`, and commit them.")
+    if given.benchmark:
+        check_name("benchmark", given.benchmark, {benchmark for benchmark, _ in log.seen})
+    if given.model:
+        check_name("model", given.model, {m for b, m in log.seen if b == given.benchmark})
+    if not versions:
+        raise BenchtrailError(f"No version has the metric '{given.metric}'. See summary.csv.")
+    if git.answer(given.workspace.root, "rev-parse", "--is-shallow-repository") == "true":
+        warn("this clone is shallow. `git fetch --unshallow` gets the earlier versions.")
+    if given.json:
+        bounds = ("ci_low", "ci_high")
+        rows = [vars(v) | {name: finite(getattr(v, name)) for name in bounds} for v in versions]
+        output.say_json({"versions": rows})
+        return 0
+    numbers = defaultdict(list)
+    for version in versions:
+        numbers[version.benchmark, version.task, version.model, version.metric].append(version)
+    for at, ((benchmark, task, model, metric), own) in enumerate(numbers.items()):
+        moved = [_row(version) for version in own if version.change != 0 or version.causes]
+        output.say(*[""] * (at > 0), f"{benchmark}/{model}, {task}, {metric}")
+        output.say(*output.table(HEADER, moved, "  "))
+        if same := len(own) - len(moved):
+            output.say(f"  Nothing about it changed in {counted(same, 'other version')}.")
+    return 0
+
+
+def _row(version: Version) -> list[str]:
+    cause = f"{', '.join(version.causes)}: {'; '.join(version.reasons)}" if version.causes else ""
+    return [
+        *(version.commit[:8], version.date[:10], number(version.value)),
+        *(number(version.change, "+.2f"), number(version.gained, "d"), number(version.lost, "d")),
+        *(number(version.p_value, ".2g"), cause or "first result"),
+    ]

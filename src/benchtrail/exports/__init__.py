@@ -1,0 +1,1 @@
+"""What leaves a workspace for others: a bundle, and the formats of public leaderboards."""

@@ -1,0 +1,53 @@
+"""Reads the files that other harnesses save. `join` ties their rows to our samples."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchtrail.data.rows import Fault, Row
+from benchtrail.data.tables import read_table
+from benchtrail.harnesses import evalscope, inspect_ai, lmms_eval, openai_batch, vlmevalkit
+from benchtrail.harnesses.base import Harness, Imported
+
+HARNESSES = (
+    vlmevalkit.HARNESS,
+    lmms_eval.HARNESS,
+    evalscope.REVIEWS,
+    evalscope.PREDICTIONS,
+    openai_batch.HARNESS,
+)
+OWN_COLUMNS = ("sample_id", "response")
+
+
+class Saved(NamedTuple):
+    harness: Harness
+    rows: Iterator[Imported | Fault]
+
+
+def recognised(path: Path) -> Saved | None:
+    """By its content, since our copy has no ending. None if it is no other harness's."""
+    if inspect_ai.is_log(path):
+        return _saved(inspect_ai.HARNESS, inspect_ai.samples(path))
+    for needs in (OWN_COLUMNS, vlmevalkit.HARNESS.columns):
+        rows = read_table(path, str(path), needs)
+        if isinstance(first := next(rows, None), Row):
+            is_ours = first.values.keys() >= {*OWN_COLUMNS}
+            found = (h for h in HARNESSES if first.values.keys() >= {*h.columns} and not is_ours)
+            harness = next(found, None)
+            return harness and _saved(harness, itertools.chain([first], rows))
+    return None
+
+
+def _saved(harness: Harness, rows: Iterator[Row | Fault]) -> Saved:
+    def read(row: Row | Fault) -> Imported | Fault:
+        if isinstance(row, Fault):
+            return row
+        try:
+            return harness.read(row)
+        except Fault as fault:
+            return fault
+        except (LookupError, TypeError, ValueError, AttributeError):
+            return row.fault(f"this is not as {harness.name} saves it. Give its file unchanged.")
+
+    return Saved(harness, map(read, rows))

@@ -1,0 +1,105 @@
+"""Finds the sample that each of another harness's rows is about. It never guesses."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from benchtrail.benchmarks.base import Benchmark
+from benchtrail.benchmarks.reading import normalised
+from benchtrail.data.release import Sample
+from benchtrail.data.rows import structured
+from benchtrail.harnesses import base
+from benchtrail.harnesses.base import Imported
+from benchtrail.inference.messages import IMAGE_MENTION
+
+REMEDY = (
+    "Give a file whose rows are in the release's order, or one with `sample_id` and `response`."
+)
+
+
+class Join(NamedTuple):
+    ids: list[str]  # one for each row, unless there are faults
+    faults: list[str]
+
+
+def join(rows: Sequence[Imported], samples: Sequence[Sample], kind: Benchmark) -> Join:
+    """`samples` is the whole task, in the release's order."""
+    by_id, checker = {str(sample.sample_id): sample for sample in samples}, _Checker(samples, kind)
+
+    def by_row(row: Imported) -> Sample | None:
+        return samples[row.row] if row.row is not None and 0 <= row.row < len(samples) else None
+
+    tried = []
+    if all(row.sample_id is not None for row in rows):
+        # A small whole number may be a row's number that happens to be one of our ids.
+        may_be_rows = all(map(by_row, rows))
+        tried.append(checker.check(rows, lambda row: by_id.get(str(row.sample_id)), may_be_rows))
+    if all(row.row is not None for row in rows):
+        tried.append(checker.check(rows, by_row, needs_proof=True))
+    sound = [found for found in tried if not found.faults]
+    if len({tuple(found.ids) for found in sound}) > 1:
+        return Join([], [f"{rows[0].place}: its numbers fit both our ids and our rows. {REMEDY}"])
+    return min(tried, key=lambda found: len(found.faults))
+
+
+class _Checker:
+    def __init__(self, samples: Sequence[Sample], kind: Benchmark) -> None:
+        self._kind, self._questions = kind, Counter(map(_question, samples))
+        self._is_single = len(samples) == 1
+
+    def check(
+        self, rows: Sequence[Imported], find: Callable[[Imported], Sample | None], needs_proof: bool
+    ) -> Join:
+        found, by_reference = Join([], []), set[str]()
+        for row in rows:
+            if (sample := find(row)) is None:
+                name = f"'{row.sample_id}'" if row.sample_id else f"in row {row.row}"
+                found.faults.append(f"{row.place}: this task has no sample {name}. Is it its file?")
+                continue
+            found.ids.append(sample.sample_id)
+            asks, answers = self._asks_the_same(row, sample), self._has_same_reference(row, sample)
+            if asks or answers:
+                by_reference |= set() if asks else {sample.answer}
+            elif needs_proof or (asks is False and answers is False):
+                is_other = False in (asks, answers)
+                problem = "is not that of" if is_other else "is not there to tie it to"
+                found.faults.append(
+                    f"{row.place}: its question or reference {problem} the sample "
+                    f"'{sample.sample_id}'. {REMEDY}"
+                )
+        has_questions = any(self._asks_the_same(r, s) for r in rows if (s := find(r)))
+        if needs_proof and len(by_reference) == 1 and not (has_questions or self._is_single):
+            problem = "no question matches, and references that are all alike cannot show the order"
+            found.faults.append(f"{rows[0].place}: {problem}. {REMEDY}")
+        return found
+
+    def _asks_the_same(self, row: Imported, sample: Sample) -> bool | None:
+        """None where that cannot tell: one side has no question, or other samples share it."""
+        ours, theirs = _question(sample), _flat(row.question)
+        if not ours or not theirs:
+            return None
+        whole = rf"(?<![a-z0-9]){re.escape(ours)}(?![a-z0-9])"
+        if ours not in theirs or not re.search(whole, theirs):
+            return False
+        return self._questions[ours] == 1 or None
+
+    def _has_same_reference(self, row: Imported, sample: Sample) -> bool | None:
+        if not row.references:
+            return None
+        answers = [sample.answer, *self._kind.answers(sample)]
+        answers += [sample.fields.get(f"option {letter.lower()}", "") for letter in answers]
+        theirs = [one for text in row.references for one in (text, *base.texts(structured(text)))]
+        return bool({*map(_bare, filter(None, answers))} & {*map(_bare, theirs)})
+
+
+def _question(sample: Sample) -> str:
+    return _flat(sample.fields.get("question", ""))
+
+
+def _flat(text: str) -> str:
+    return " ".join(IMAGE_MENTION.sub(" ", text).casefold().split())
+
+
+def _bare(reference: str) -> str:
+    return normalised(reference.strip("()"))

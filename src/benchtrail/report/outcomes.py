@@ -1,0 +1,41 @@
+"""Each unit's score, packed small enough for a receipt, so that Git alone can run a paired test."""
+
+from collections import defaultdict
+
+from benchtrail import records
+from benchtrail.provenance.facts import Outcomes
+from benchtrail.report.scores import ALL, CellScores, FigureId
+
+STEPS = 4095  # of a score between 0 and 1, which then takes three hexadecimal digits
+
+
+def of(scores: CellScores) -> dict[str, dict[str, list[Outcomes]]]:
+    """By task, for the headline and the metrics that rank."""
+    kind, found = scores.kind, defaultdict[str, dict[str, list[Outcomes]]](dict)
+    for task in scores.tasks:
+        ranking = (column.metric for column in kind.columns(task, ()) if column.ranks)
+        for metric in dict.fromkeys([kind.headline, *ranking]):
+            strata = scores.strata(FigureId(task, ALL, metric)).values()
+            if all(
+                units and 0 <= min(units.values()) <= max(units.values()) <= 1 for units in strata
+            ):
+                found[task][metric] = list(map(pack, strata))
+    return dict(found)
+
+
+def pack(units: dict[str, float]) -> Outcomes:
+    """In the order of their ids."""
+    ids, values = sorted(units), [units[name] for name in sorted(units)]
+    if is_binary := {*values} <= {0, 1}:
+        text = f"{int('1' + ''.join(str(int(value)) for value in values), 2):x}"
+    else:
+        steps = (round(value * STEPS) for value in values)
+        text = "".join(f"{step:03x}" for step in steps)
+    return Outcomes(records.digest(ids)[:8], text, is_binary)
+
+
+def unpack(outcomes: Outcomes) -> list[float]:
+    if outcomes.is_binary:
+        return [float(bit) for bit in f"{int(outcomes.values, 16):b}"[1:]]
+    text = outcomes.values
+    return [int(text[at : at + 3], 16) / STEPS for at in range(0, len(text), 3)]

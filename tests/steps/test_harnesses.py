@@ -1,0 +1,141 @@
+"""Files in the layouts of other harnesses. Each has q0 right, q1 wrong though we read it as right,
+q2 wrong, and q3 failed."""
+
+import json
+import random
+
+import openpyxl
+import pytest
+from backports.zstd import zipfile
+
+from benchtrail import BenchtrailError
+
+from support.endpoint import completion
+
+REPLIES, VERDICTS = ["Answer: 0", "**1**", "Answer: 9"], [1, 0, 0]
+ROWS = list(enumerate(zip(REPLIES, VERDICTS, strict=True)))
+
+
+def said(text):
+    return {"choices": [{"message": {"content": [{"type": "text", "text": text}]}}]}
+
+
+def asked(n):
+    return [{"role": "user", "content": f"Look closely.\nQ{n}?\nBe brief."}]
+
+
+def vlmevalkit(ws):
+    book = openpyxl.Workbook()
+    book.active.append(["index", "question", "answer", "prediction", "hit"])
+    for n, (reply, hit) in [*ROWS, (3, ("Failed to obtain answer via API.", None))]:
+        book.active.append([n, f"Q{n}?", n, reply, hit])
+    book.save(ws / "saved")
+
+
+def lmms_eval(ws, order=range(4)):
+    lines = [
+        {"doc_id": at, "input": f"Q{n}? Be brief.", "target": str(n), "doc_hash": "same"}
+        | (
+            {"filtered_resps": [REPLIES[n]], "exact": VERDICTS[n]}
+            if n < 3
+            else {"filtered_resps": []}
+        )
+        for at, n in enumerate(order)
+    ]
+    ws.write_lines("saved", lines)
+
+
+def evalscope(ws):
+    score = {"main_score_name": "acc"}
+    lines = [
+        {"index": n, "target": [str(n)], "messages": asked(n)}
+        | {"sample_score": {"score": score | {"prediction": r, "value": {"f1": 0.5, "acc": v}}}}
+        for n, (r, v) in reversed(ROWS)
+    ]
+    ws.write_lines("saved", lines)
+
+
+def inspect(ws):
+    with zipfile.ZipFile(ws / "saved", "w", zipfile.ZIP_ZSTANDARD) as log:
+        for n in range(4):
+            sample = {"id": n + 1, "epoch": 1, "input": asked(n), "target": str(n)}
+            if n < 3:
+                sample |= {"output": said("attachment://a1"), "attachments": {"a1": REPLIES[n]}}
+                sample["scores"] = {"match": {"value": "C" if VERDICTS[n] else "I"}}
+            else:
+                sample |= {"output": {"choices": []}, "error": {"message": "timed out"}}
+            log.writestr(f"samples/{n + 1}_epoch_1.json", json.dumps(sample))
+
+
+def openai_batch(ws):
+    lines = [
+        {"custom_id": f"q{n}", "response": {"status_code": 200, "body": completion(reply)}}
+        for n, (reply, _) in ROWS
+    ]
+    ws.write_lines(
+        "saved", [{"custom_id": "q3", "response": None, "error": {"message": "expired"}}, *lines]
+    )
+
+
+@pytest.fixture
+def importing(ws):
+    models = {"theirs": {"predictions": {"quiz/test": "saved"}}}
+    return ws.configure(benchmarks=ws.quiz(4, answers="0123"), models=models)
+
+
+@pytest.mark.parametrize("save", [vlmevalkit, lmms_eval, evalscope, inspect, openai_batch])
+def test_a_file_is_read_as_it_was_saved(importing, save):
+    save(ws := importing)
+    ws.evaluate()
+    assert [line["status"] for line in ws.lines("scores", "quiz/theirs")] == [*["ok"] * 3, "failed"]
+    assert ws.value() == 50 and "failures counted wrong" in ws.row()["protocol"]
+    if save is not openai_batch:
+        imported = ws.row(metric="imported_accuracy")
+        assert (imported["value"], imported["n"]) == ("33.3333", "3")
+    (ws / "saved").unlink()
+    assert "Every number follows" in ws.benchtrail("audit")
+
+
+def test_a_join_by_row_is_never_guessed(importing):
+    ws, rng = importing, random.Random(0)
+    for _ in range(5):
+        while (order := rng.sample(range(4), 4)) == sorted(order):
+            pass
+        lmms_eval(ws, order)
+        with pytest.raises(BenchtrailError, match="its question or reference is not that of"):
+            ws.evaluate()
+    ws.write_lines("saved", [{"doc_id": n, "filtered_resps": "1"} for n in range(4)])
+    with pytest.raises(BenchtrailError, match="is not there to tie it to"):
+        ws.evaluate()
+    ws.configure(benchmarks=ws.quiz(4))
+    ws.write_lines("saved", [{"doc_id": n, "filtered_resps": "1", "target": "1"} for n in range(4)])
+    with pytest.raises(BenchtrailError, match="all alike cannot show the order"):
+        ws.evaluate()
+
+
+def test_row_numbers_that_look_like_our_ids_do_not_mislead(importing):
+    ws = importing
+    for n in range(4):
+        ws.edit("quiz/questions.jsonl", f'"q{n}"', f'"{4 - n}"')
+    inspect(ws)
+    ws.evaluate()
+    replies = {line["sample_id"]: line["response"] for line in ws.lines("responses", "quiz/theirs")}
+    assert replies["4"] == REPLIES[0]
+
+
+def test_compare_splits_the_gap(importing, endpoint):
+    evalscope(ws := importing)
+    endpoint.answer = lambda seen: {"Q1": "**1**", "Q2": "Answer: 2"}.get(
+        seen.text[:2], "Answer: 0"
+    )
+    ws.configure(models=ws.config["models"] | {"ours": endpoint.model()}).evaluate()
+    (gap,) = ws.benchtrail("compare", "ours", "theirs", "--json")["gaps"]
+    assert (gap["first"], gap["second"]) == (75, 33.3333)
+    assert gap["only_one_side"] == {"points": -25, "samples": ["q3"]}
+    assert gap["replies_differ"] == {"points": 33.3333, "samples": ["q2"]}
+    assert gap["graded_differently"] == {"points": 33.3333, "samples": ["q1"]}
+    assert "graded differently: q1" in ws.benchtrail("compare", "theirs", "theirs")
+
+    ws.configure(benchmarks=ws.quiz(4, answers="0123", samples=["q2"])).evaluate()
+    (gap,) = ws.benchtrail("compare", "ours", "theirs", "--json")["gaps"]
+    assert (gap["second"], gap["only_one_side"]["samples"]) == (33.3333, ["q0", "q1"])
