@@ -3,11 +3,13 @@
 import itertools
 import math
 import operator
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cache
 from statistics import NormalDist, fmean, pvariance
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+K = TypeVar("K")
 Z = NormalDist().inv_cdf(0.975)
 Z_POWER = NormalDist().inv_cdf(0.8)
 SIGNIFICANCE = 0.05
@@ -21,6 +23,13 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+
+class Test(NamedTuple):
+    """The p-value of one pair among many."""
+
+    alone: float
+    corrected: float  # by Holm's method
 
 
 def share(values: Sequence[float]) -> Estimate:
@@ -99,19 +108,23 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def rank_ranges(units: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
-    """The best and the worst rank that each model may have. Each has a value for the same units,
-    and larger is better. All pairs are tested, with Holm's correction."""
+def pairwise(units: Sequence[Sequence[float]]) -> dict[tuple[int, int], Test]:
+    """Tests every pair of models, which each have a value for the same units. The one with the
+    larger sum comes first."""
     import numpy as np
 
-    table, pairs = np.array(units), list(itertools.combinations(range(len(units)), 2))
-    p_values = holm([_p_among_many(table[a] - table[b]) for a, b in pairs])
-    best, worst, totals = [1] * len(units), [len(units)] * len(units), table.sum(axis=1)
-    for pair in (pair for pair, p in zip(pairs, p_values, strict=True) if p < SIGNIFICANCE):
-        loser, winner = sorted(pair, key=totals.__getitem__)
-        best[loser] += 1
-        worst[winner] -= 1
-    return list(zip(best, worst, strict=True))
+    table = np.array(units)
+    order = sorted(range(len(units)), key=(-table.sum(axis=1)).__getitem__)
+    pairs = list(itertools.combinations(order, 2))
+    alone = [_p_among_many(table[a] - table[b]) for a, b in pairs]
+    return dict(zip(pairs, map(Test, alone, holm(alone)), strict=True))
+
+
+def rank_ranges(tests: Mapping[tuple[K, K], Test], models: Sequence[K]) -> dict[K, tuple[int, int]]:
+    """The best and the worst rank that each model may have."""
+    apart = [pair for pair, test in tests.items() if test.corrected < SIGNIFICANCE]
+    wins, losses = (Counter(pair[side] for pair in apart) for side in (0, 1))
+    return {model: (1 + losses[model], len(models) - wins[model]) for model in models}
 
 
 def detectable_gap(variance: float, units: int) -> float:

@@ -1,18 +1,11 @@
 """The page in headless Chromium, opened from disk."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from support import showcase
-from support.endpoint import Endpoint
+from support.browsing import visit
 
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium")
 VIEWS = [
     "",
     *(
@@ -26,36 +19,9 @@ VIEWS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def ws(empty_workspace, tmp_path_factory):
-    endpoint = Endpoint(showcase.answer).start()
-    ws = empty_workspace.copy(tmp_path_factory.mktemp("page") / "a workspace")
-    showcase.configure(ws, endpoint).evaluate(page=True)
-    endpoint.stop()
-    return ws
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
 @pytest.fixture
-def page(browser):
-    page, trouble = browser.new_context(offline=True).new_page(), []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url))
-    yield page
-    page.context.close()
-    assert trouble == []
-
-
-def visit(page, ws, view):
-    page.goto(f"{(ws / 'results/report/index.html').as_uri()}#/{view}")
-    expect(page.locator("main")).to_have_attribute("data-shown", f"#/{view}")
-    expect(page.locator("h1")).not_to_have_text("Not found")
+def ws(shown):
+    return shown
 
 
 def test_from_a_number_to_a_sample_to_its_trace_by_keyboard(page, ws):
@@ -64,7 +30,7 @@ def test_from_a_number_to_a_sample_to_its_trace_by_keyboard(page, ws):
     expect(page.get_by_role("status")).to_have_text("8 samples")
     page.locator("a.line").first.press("Enter")
     expect(page.locator("mark")).to_have_text("WRONGWORD")
-    expect(page.locator("pre.reply")).to_contain_text(showcase.MARKUP)
+    expect(page.locator(".reply")).to_contain_text(showcase.MARKUP)
     assert page.locator("main b, main img[onerror]").count() == 0
     expect(page.get_by_text("PRIVATE THOUGHTS")).to_be_hidden()
     page.get_by_text("Reasoning").press("Enter")
@@ -104,7 +70,7 @@ def test_comparison_and_likely_label_errors(page, ws):
     expect(page.locator(".headline")).to_contain_text("p = 0.031")
     expect(page.locator("a.line")).to_have_count(6)
     page.locator("a.line").first.click()
-    expect(page.locator("pre.reply")).to_have_text(["Answer: no", "Answer: RIGHTWORD"])
+    expect(page.locator(".reply")).to_have_text(["Answer: no", "Answer: RIGHTWORD"])
     visit(page, ws, "suspects?b=quiz")
     expect(page.locator("a.line").first).to_contain_text("3 of 3 modelsWRONGWORD")
 
@@ -168,6 +134,8 @@ def test_a_published_folder_withholds_the_content(page, ws, tmp_path):
     assert found() == []
     for view in VIEWS:
         visit(page, ws, view)
+    visit(page, ws, "suspects?b=quiz")
+    expect(page.locator(".empty")).to_contain_text("Withheld")
     visit(page, ws, "")
     expect(page.locator("main")).to_contain_text("arXiv:2502.09696")
     expect(page.locator("main")).to_contain_text("CC BY-NC 4.0")
@@ -181,4 +149,15 @@ def test_a_diff_as_a_page(page, ws, tmp_path):
     ws.evaluate()
     ws.benchtrail("diff", "HEAD", "--html", str(tmp_path / "diff.html"))
     page.goto((tmp_path / "diff.html").as_uri())
-    expect(page.locator("section").first).to_contain_text("1 reference changed")
+    expect(page.locator(".versions")).to_contain_text(
+        ws.call("git", "log", "-1", "--format=%h · %cs").strip()
+    )
+    expect(page.locator("#summary")).to_contain_text("3 got better and 0 got worse")
+    expect(page.locator("#summary .gain").first).to_have_text("+12.50")
+    page.locator("#summary a").first.click()
+    page.locator("section:target").get_by_role("link", name="q0").click()
+    expect(page.locator(":target pre.old")).to_have_text("RIGHTWORD")
+    expect(page.locator(":target pre.new")).to_have_text("WRONGWORD")
+    assert page.locator("main b, main img").count() == 0
+    ws.configure(report={"publish": True})
+    assert "RIGHTWORD" not in ws.benchtrail("diff", "HEAD", "--html")

@@ -11,6 +11,10 @@ VERDICTS = [1] * 66 + [0] * 34
 OTHERS = [1] * 630 + [0] * 270
 
 
+def rank_ranges(units):
+    return list(stats.rank_ranges(stats.pairwise(units), range(len(units))).values())
+
+
 def judged(rng, size, truth=0.5, sensitivity=0.95, specificity=0.8):
     people = rng.random(size) < truth
     judge = rng.random(size) < np.where(people, sensitivity, 1 - specificity)
@@ -70,7 +74,7 @@ def test_a_detectable_gap_is_detected_nearly_four_times_in_five():
 
 def test_rank_ranges_cover_the_true_ranks_together():
     rng, skills, runs = np.random.default_rng(3), np.array([0.8, 0.61, 0.6, 0.4, 0.39]), 200
-    found = [stats.rank_ranges((rng.random((5, 400)) < skills[:, None]) * 1.0) for _ in range(runs)]
+    found = [rank_ranges((rng.random((5, 400)) < skills[:, None]) * 1.0) for _ in range(runs)]
     held = [all(best <= true <= worst for true, (best, worst) in enumerate(f, 1)) for f in found]
     assert sum(held) >= 0.95 * runs
     assert found.count([(1, 1), (2, 3), (2, 3), (4, 5), (4, 5)]) > 0.8 * runs
@@ -78,7 +82,7 @@ def test_rank_ranges_cover_the_true_ranks_together():
 
 def test_many_models_with_partial_credit_can_still_be_ranked():
     rng = np.random.default_rng(4)
-    ranges = stats.rank_ranges([rng.random(100) + 40 - at for at in range(40)])
+    ranges = rank_ranges([rng.random(100) + 40 - at for at in range(40)])
     assert ranges == [(rank, rank) for rank in range(1, 41)]
 
 

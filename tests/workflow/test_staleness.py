@@ -217,10 +217,9 @@ def test_a_failed_job_leaves_the_published_replies_and_no_page_that_should_be_wi
     models = {
         name: first | {"params": {"temperature": t}} for name, t in (("a", 1), ("b", 2), ("c", 3))
     }
-    said = ws.configure(models=models, report={"publish": True}).snakemake(status=1)
-    assert {"score/quiz/b", "score/quiz/c"} <= jobs_of_last_run(
-        ws
-    )  # one refusal does not stop its twins
+    ws.configure(models=models, report={"publish": True}).snakemake(status=1)
+    # One refusal does not stop its twins.
+    assert {"score/quiz/b", "score/quiz/c"} <= jobs_of_last_run(ws)
     assert (ws / "results/responses/quiz/a.jsonl").read_bytes() == published
     assert not (ws / "results/report").exists()
 

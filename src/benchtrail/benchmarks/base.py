@@ -117,6 +117,7 @@ class Benchmark(ABC):
     licence: ClassVar[str] = ""
     citation: ClassVar[str] = ""
     authors_repository: ClassVar[Repository | None] = None  # needs the setting `wording`
+    names: ClassVar[dict[str, str]] = {}  # what the page calls its tasks, slices and their labels
     published: ClassVar[Record] = {}  # the authors' own table: source, columns, rows
 
     scorer_version: ClassVar[int] = 1  # raise it with any change that can move a score

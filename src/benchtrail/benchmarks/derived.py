@@ -10,6 +10,7 @@ IMAGE_GAIN, CONSISTENCY = "image_gain", "consistency"
 AGREEMENT, KAPPA, CALIBRATED = "judge_agreement", "judge_kappa", "calibrated_accuracy"
 
 METRICS = {
+    JUDGED: Metric("judged accuracy"),
     IMAGE_GAIN: Metric("image gain", (-1, 1)),
     KAPPA: Metric("judge's kappa", (-1, 1), aggregation="mean"),
 }

@@ -21,7 +21,8 @@ def main(given: Namespace) -> int:
         )
     if not given.new:
         conflicts.check(given.workspace)
-    found = diff.between(*(snapshot.at(given.workspace, rev) for rev in (given.old, given.new)))
+    old, new = (snapshot.at(given.workspace, rev) for rev in (given.old, given.new))
+    found = diff.between(old, new)
     if not given.new and (warning := results.edits_not_run(given.workspace)):
         found.warnings.append(warning)
         found.reliable = False
@@ -32,10 +33,11 @@ def main(given: Namespace) -> int:
     elif given.html:
         from benchtrail.page import html
 
+        page = html.of_diff(found, old, new, results.withholds(new, given.workspace))
         if given.html == "-":
-            output.emit(html.of_diff(found))
+            output.emit(page)
         else:
-            files.write(given.html, html.of_diff(found))
+            files.write(given.html, page)
             output.say(f"Wrote {given.html}")
     else:
         output.say(*(_markdown if given.markdown else _terminal)(found, given.all))

@@ -9,16 +9,13 @@ from benchtrail.cli import output, results
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.exports import every_eval_ever, hub
 from benchtrail.inference.replies import Response
-from benchtrail.project import Project
 from benchtrail.provenance import dag
-from benchtrail.provenance.snapshot import Bundle, Snapshot
 from benchtrail.records import Record
 from benchtrail.report import samples
 from benchtrail.report.cells import Cell, by_benchmark, check_name, find
 from benchtrail.report.suspects import Suspects
 from benchtrail.steps.references import reply_of
 from benchtrail.validity import controls, errata, sheets
-from benchtrail.workspace import Workspace
 
 
 def main(given: Namespace) -> int:
@@ -45,7 +42,7 @@ def _chosen(given: Namespace) -> list[Cell]:
 def _for_others(given: Namespace) -> int:
     """Nothing is uploaded."""
     cells, made = [cell for cell in _chosen(given) if cell.steps], dict[str, bytes]()
-    publish = bool(cells) and _withholds(cells[0].snapshot, given.workspace)
+    publish = bool(cells) and results.withholds(cells[0].snapshot, given.workspace)
     for cell in cells:
         if given.format == "eee":
             made |= every_eval_ever.files(cell, given.organization, int(time.time()), publish)
@@ -62,13 +59,6 @@ def _for_others(given: Namespace) -> int:
         files.write(folder / name, content)
         output.say(f"Wrote {folder / name}")
     return 0
-
-
-def _withholds(read: Snapshot, workspace: Workspace) -> bool:
-    """The present config decides, even for an older version."""
-    if isinstance(read, Bundle):
-        return read.about.withheld
-    return Project.load(workspace=workspace).config.report.publish
 
 
 def _samples(given: Namespace) -> int:

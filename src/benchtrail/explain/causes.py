@@ -143,7 +143,9 @@ class Versions:
                 for cell in self._cells
             )
         except Unavailable:
-            names = self.old.data(task), self.new.data(task)
+            names = [cell.data(task) for cell in self._cells]
+            if names[0].partition(" ")[2] == names[1].partition(" ")[2]:  # the same size and limit
+                names = [name.partition(" ")[0] for name in names]
             return [
                 "the data changed" + (f" ({' → '.join(names)})" if names[0] != names[1] else "")
             ]

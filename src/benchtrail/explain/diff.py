@@ -36,6 +36,10 @@ class Change:
     lost: list[str] = field(default_factory=list)
     p_value: float | None = None
 
+    @property
+    def gap(self) -> float | None:
+        return None if self.old is None or self.new is None else self.new - self.old
+
     def is_regression(self, alpha: float | None) -> bool:
         if not self.leading or self.old is None or self.new is None:
             return False

@@ -25,9 +25,7 @@ def headline(diff: Diff) -> str:
     return f"{counted(len(diff.changes), 'number')} moved" if diff.changes else "no number moved"
 
 
-def groups(
-    changes: list[Change], slices: bool, most_ids: int | None = IDS_SHOWN
-) -> Iterator[Group]:
+def groups(changes: list[Change], slices: bool) -> Iterator[Group]:
     for cell in dict.fromkeys((change.benchmark, change.model) for change in changes):
         own = [change for change in changes if (change.benchmark, change.model) == cell]
         whole = [change for change in own if change.slice == ALL]
@@ -38,7 +36,7 @@ def groups(
         }
         reasons = [f"{task}: {'; '.join(words)}" for task, words in said.items() if words]
         samples = [
-            f"{change.task}, {change.metric}, {verb}: {some(ids, most_ids or len(ids))}"
+            f"{change.task}, {change.metric}, {verb}: {some(ids, IDS_SHOWN)}"
             for change in [change for change in own if change.leading] or whole
             for verb, ids in (("gained", change.gained), ("lost", change.lost))
             if ids
@@ -64,7 +62,7 @@ def lists(diff: Diff) -> dict[str, list[str]]:
 
 
 def _row(change: Change) -> list[str]:
-    gap = None if change.old is None or change.new is None else change.new - change.old
+    gap = change.gap
     form = ".4f" if gap and abs(gap) < 0.005 else ".2f"
     counts = [
         str(len(ids)) if change.p_value is not None else "–" for ids in (change.gained, change.lost)

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from benchtrail import records
 from benchtrail.benchmarks import wording
+from benchtrail.benchmarks.custom.settings import TABLES
+from benchtrail.data import hashlist
 from benchtrail.errors import BenchtrailError, counted, suggest
 from benchtrail.history import tries
 from benchtrail.inference.answers import Answers, Unanswered
@@ -208,11 +210,21 @@ def _download(cell: Cell) -> Record:
     settings = cell.settings(dag.DOWNLOAD)
     return {
         "source": settings.source,
+        "table": _tables(cell) if settings.selection.get("type") == "custom" else None,
         "repo": settings.repo,
         "revision": settings.revision,
         "commit": cell.facts(dag.DOWNLOAD).commit,
         "generator version": settings.version,
     }
+
+
+def _tables(cell: Cell) -> Any:
+    """As the config names them or else, where the list of files is here, as they were found."""
+    path, _ = cell.receipt(dag.DOWNLOAD).output
+    listed = hashlist.decode(Snapshot.tracked(cell.snapshot, path) or b"")
+    found = [name for name in listed if name.lower().endswith((*TABLES, ".json"))]
+    is_current = hashlist.digest(listed) == cell.receipt(dag.DOWNLOAD).output[1]
+    return cell.settings(dag.VERIFY).options.get("file") or (found[:5] if is_current else None)
 
 
 DESCRIBE: dict[dag.AnyStep, Callable[[Cell], Record]] = {

@@ -1,15 +1,19 @@
-"""What the page loads on demand: samples, replies, episodes and paired tests."""
+"""What the page loads on demand: each benchmark's samples, and each cell's replies."""
 
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
+from benchtrail.benchmarks.reading import visible
 from benchtrail.data.release import Sample
-from benchtrail.explain import compare, trace
-from benchtrail.inference.conversation import OwnPrompts
+from benchtrail.explain import trace
+from benchtrail.history import tries
 from benchtrail.inference.messages import RenderedPrompt, images_in
-from benchtrail.inference.replies import Judged, Response, ToolResult, Turn
+from benchtrail.inference.replies import Judged, Response
+from benchtrail.page import figures, replies
 from benchtrail.page.gallery import Gallery
+from benchtrail.page.pieces import File, Pieces
 from benchtrail.provenance import dag
 from benchtrail.records import Record
 from benchtrail.report.cells import Cell
@@ -17,34 +21,43 @@ from benchtrail.report.ranking import Ranking
 from benchtrail.report.scores import Scored
 from benchtrail.report.suspects import Suspects
 
-CHUNK = 100  # reasoning and episodes are long, so they load a few samples at a time
-PARTS_OF_A_SCORE = ("repeat", "status", "score", "metrics", "parts")
+IN_A_LINE = 120  # the characters of a text that a list shows
+PARTS_OF_A_SCORE = ("repeat", "status", "score", "metrics", "label")
 
 
 class Details:
     """With `publish`, no question, reference, reply or image is so much as read."""
 
-    def __init__(self, name: str, ranking: Ranking, gallery: Gallery, publish: bool) -> None:
-        self._name, self._ranking, self._gallery, self._publish = name, ranking, gallery, publish
+    def __init__(
+        self, ranking: Ranking, gallery: Gallery, publish: bool, tried: dict[str, int]
+    ) -> None:
+        self._first, self._ranking = ranking.cells[0], ranking
+        self._name, self._gallery, self._publish = self._first.benchmark, gallery, publish
+        self._tried, self._suspects = tried, Suspects(ranking.cells)
         self._places: dict[tuple[str, str], int] = {}
         self._samples: list[Record] = []
         self._sources: list[Sample] = []
         self._prompts: list[RenderedPrompt] = []
-        self._suspects = Suspects(ranking.cells)
+        self._answers: dict[int, dict[str, list[Record]]] = defaultdict(dict)  # by sample and model
 
-    def files(self) -> Iterator[tuple[str, Record]]:
+    def files(self) -> Iterator[File]:
         if not self._publish:
-            self._sources = self._ranking.cells[0].lines(dag.VERIFY, Sample)
-            self._prompts = self._ranking.cells[0].lines(dag.RENDER, RenderedPrompt)
-            for source, prompt in zip(self._sources, self._prompts, strict=True):
-                self._samples[self._place(source)] |= self._content(source, prompt)
+            self._sources = self._first.lines(dag.VERIFY, Sample)
+            self._prompts = self._first.lines(dag.RENDER, RenderedPrompt)
+        for source in self._sources:
+            self._place(source)
         for cell in self._ranking.cells:
             yield from self._of_cell(cell)
-        applied = {} if self._publish else self._ranking.cells[0].facts(dag.SCORE).errata
+        pieces = Pieces(f"{self._name}.samples")
+        for at, sample in enumerate(self._samples):
+            whole = {"answers": self._answers.pop(at, {})} | self._content(at)
+            sample |= {"piece": pieces.add(str(at), whole)} | _in_a_line(whole)
+        yield from pieces.files()
+        applied = {} if self._publish else self._first.facts(dag.SCORE).errata
         for erratum in itertools.chain(*applied.values()):
             self._samples[self._places[erratum.task, erratum.sample_id]]["erratum"] = erratum.words
-        found = {"samples": self._samples, "chunk": CHUNK, "suspects": self._suspected()}
-        yield f"{self._name}.samples", found | {"pairs": self._pairs()}
+        index = {"samples": self._samples, "sizes": pieces.sizes, "suspects": self._suspected()}
+        yield f"{self._name}.samples", index
 
     def _place(self, line: Sample | Scored) -> int:
         key = line.task, line.sample_id
@@ -53,94 +66,60 @@ class Details:
             self._samples.append({"task": line.task, "id": line.sample_id, "slices": line.slices})
         return self._places[key]
 
-    def _content(self, source: Sample, prompt: RenderedPrompt) -> Record:
+    def _content(self, at: int) -> Record:
+        if self._publish:
+            return {}
+        prompt = self._prompts[at]
         return {
             "question": prompt.fields.get("question", ""),
             "prompt": prompt.messages[-1].text,
-            "reference": source.answer,
+            "reference": self._sources[at].answer,
             "images": [self._gallery.add(self._name, ref) for ref in images_in(prompt.messages)],
         }
 
-    def _of_cell(self, cell: Cell) -> Iterator[tuple[str, Record]]:
+    def _of_cell(self, cell: Cell) -> Iterator[File]:
         name, rows, own = f"{self._name}/{cell.model}", [], cell.settings(dag.INFER).own_prompts
-        chunks: dict[int, Record] = defaultdict(dict)
-        responses = [] if self._publish else cell.lines(dag.INFER, Response)
+        responses, pieces = [] if self._publish else cell.lines(dag.INFER, Response), Pieces(name)
         judgements = cell.lines(dag.JUDGE, Judged) if responses and dag.JUDGE in cell.steps else []
-        lines = itertools.zip_longest(cell.scored(), responses, judgements)
-        for scored, response, judged in lines:
-            at = self._place(scored)
-            row = scored.record()
-            rows.append({"at": at} | {name: row[name] for name in PARTS_OF_A_SCORE if name in row})
-            if self._publish:
-                continue
-            rows[-1] |= {"extracted": scored.extracted, "response": response.reply.response}
-            rows[-1] |= _given(rule=scored.rule)
-            rows[-1] |= {} if scored.label is None else {"label": scored.label}
-            chunks[at // CHUNK][f"{at}/{scored.repeat}"] = self._more(at, response, judged, own)
-            self._suspects.add(cell.model, scored)
-        yield name, {"rows": rows}
+        for scored, response, judged in itertools.zip_longest(cell.scored(), responses, judgements):
+            at, record = self._place(scored), scored.record()
+            row = {part: record[part] for part in PARTS_OF_A_SCORE if part in record}
+            if not self._publish:
+                row["answer"] = _start(scored.extracted or visible(response.reply.response))
+                page_of = partial(self._page, at)
+                whole = replies.shown(scored, response, judged, self._prompts[at], own, page_of)
+                row["piece"] = pieces.add(f"{at}/{scored.repeat}", whole)
+                self._suspects.add(cell.model, scored)
+            rows.append({"at": at} | row)
+            self._answers[at].setdefault(cell.model, []).append(row)
+        yield name, {"rows": rows, "sizes": pieces.sizes, "figures": figures.of_cell(cell)}
+        yield from () if self._publish else pieces.files()
         chain = [link._asdict() for link in trace.chain(cell, self._publish)]
-        yield f"{name}.trace", {"chain": chain, "receipt": cell.digest}
-        yield from ((f"{name}.{number}", chunk) for number, chunk in chunks.items())
+        tried = tries.in_words(self._tried.get(name, 1))
+        yield f"{name}.trace", {"chain": chain, "receipt": cell.digest, "tries": tried}
 
-    def _more(self, at: int, line: Response, judged: Judged | None, own: OwnPrompts) -> Record:
-        reply, (*system, user) = line.reply, own.opening(self._prompts[at])
-        more = _given(
-            reasoning=reply.reasoning,
-            served_model=reply.served_model,
-            usage=reply.usage,
-            latency=reply.latency,
-            error=line.error,
-            ended=line.ended,
-            image_rules=line.image_rules,
-            system=system and system[0].text,
-            prompt=own.template and user.text,
-            turns=list(self._episode(at, line.turns or [])),
-        )
-        if judged:
-            said: Record = {"verdict": judged.verdict, "similarity": judged.similarity}
-            said["judge"] = judged.judges_reply
-            said["extractor"] = judged.extraction and judged.extraction.reply
-            more |= {name: value for name, value in said.items() if value is not None}
-        return more
-
-    def _episode(self, at: int, turns: list[Turn]) -> Iterator[Record]:
-        """A crop is given as a box on the original image, so it needs no file of its own."""
-        boxes = {"original_image": [0.0, 0.0, 1.0, 1.0]}
-        for turn in turns:
-            whole, kept = turn.record(), ("response", "reasoning", "tool", "arguments", "text")
-            shown = {name: whole[name] for name in kept if name in whole}
-            output = turn.answer.output if isinstance(turn.answer, ToolResult) else {}
-            if zoomed := output.get("zoomed"):
-                outer = boxes[zoomed["image"]]
-                shown["box"] = boxes[f"observation_{len(boxes)}"] = [
-                    outer[side % 2] + share * (outer[side % 2 + 2] - outer[side % 2])
-                    for side, share in enumerate(zoomed["box"])
-                ]
-            if "pages" in output:
-                pages = self._sources[at].pages
-                shown["pages"] = [
-                    {"page": n, **self._gallery.add(self._name, pages[str(n)])}
-                    for n in output["pages"]
-                ]
-            yield shown
+    def _page(self, at: int, number: int) -> Record:
+        return self._gallery.add(self._name, self._sources[at].pages[str(number)])
 
     def _suspected(self) -> list[Record]:
         found = [
-            {"at": self._places[s[:2]], "answer": s.answer, "models": s.models, "of": s.asked}
+            {
+                "at": self._places[s[:2]],
+                "answer": _start(s.answer),
+                "models": s.models,
+                "of": s.asked,
+            }
             for s in self._suspects.found()
         ]
         return sorted(found, key=lambda suspect: (-len(suspect["models"]), suspect["at"]))
 
-    def _pairs(self) -> Record:
-        found = {}
-        for task, figure_id in self._ranking.primary.items():
-            for one, other in itertools.combinations(self._ranking.having(figure_id), 2):
-                found[f"{task}/{one.model}/{other.model}"] = compare.row(
-                    one, other, figure_id, self._ranking
-                )
-        return found
+
+def _start(value: object) -> str:
+    return text if len(text := str(value)) <= IN_A_LINE else f"{text[:IN_A_LINE]}…"
 
 
-def _given(**values: object) -> Record:
-    return {name: value for name, value in values.items() if value}
+def _in_a_line(whole: Record) -> Record:
+    if "prompt" not in whole:
+        return {}
+    texts = {name: _start(whole[name]) for name in ("question", "reference")}
+    return texts | {"thumbnail": whole["images"][0]["small"] if whole["images"] else None}

@@ -189,11 +189,14 @@ class Cell:
         return set(filter(SETTING.match, noted))
 
     def protocol(self, task: str, source: str | None = None) -> str:
+        return "; ".join(self.notes(task, source)) or "standard"
+
+    def notes(self, task: str, source: str | None) -> list[str]:
         """`source` is the control, or the sheet, that a metric comes from."""
         notes = self.departures(task)
         notes += self.controls[source].departures(task) if source in self.controls else []
         notes += [added] if source and (added := self.added_by(source, task)) else []
-        return "; ".join(dict.fromkeys(notes)) or "standard"
+        return list(dict.fromkeys(notes))
 
     def added_by(self, source: str, task: str) -> str | None:
         """How much of the task was rotated, corrected or labelled."""

@@ -22,6 +22,7 @@ class Ranking:
     columns: dict[FigureId, str]  # with their titles
     primary: dict[str, FigureId]  # by task
     warnings: list[str] = field(default_factory=list)
+    _tests: dict[FigureId, dict[tuple[str, str], stats.Test]] = field(default_factory=dict)
 
     @property
     def overall(self) -> FigureId:
@@ -58,16 +59,22 @@ class Ranking:
     @cached_property
     def ranks(self) -> dict[FigureId, dict[str, tuple[int, int]]]:
         """The best and the worst rank that the data allows each model, by column."""
-        return {figure_id: self.ranks_of(figure_id) for figure_id in self.primary.values()}
+        return {
+            w: stats.rank_ranges(self.pairwise(w), [cell.model for cell in self.having(w)])
+            for w in self.primary.values()
+        }
 
-    def ranks_of(self, figure_id: FigureId) -> dict[str, tuple[int, int]]:
+    def pairwise(self, figure_id: FigureId) -> dict[tuple[str, str], stats.Test]:
+        """By the better model and the worse."""
         cells, sign = self.having(figure_id), metric_of(self.cells[0].kind, figure_id.metric).sign
-        if len(cells) == 1:
-            return {cells[0].model: (1, 1)}
-        units = [cell.units(figure_id) for cell in cells]
-        shared = [unit for unit in units[0] if all(unit in own for own in units)]
-        ranges = stats.rank_ranges([[sign * len(own) * own[u] for u in shared] for own in units])
-        return {cell.model: found for cell, found in zip(cells, ranges, strict=True)}
+        if figure_id not in self._tests and len(cells) > 1:
+            units = [cell.units(figure_id) for cell in cells]
+            shared = [unit for unit in units[0] if all(unit in own for own in units)]
+            tests = stats.pairwise([[sign * len(own) * own[u] for u in shared] for own in units])
+            self._tests[figure_id] = {
+                (cells[a].model, cells[b].model): t for (a, b), t in tests.items()
+            }
+        return self._tests.get(figure_id, {})
 
     def having(self, figure_id: FigureId) -> list[Cell]:
         return [cell for cell in self.cells if figure_id in cell.figures]
@@ -102,16 +109,17 @@ def rank(cells: list[Cell]) -> Ranking:
 
 
 def unlike(cells: list[Cell], task: str) -> list[str]:
-    """Warnings for cells that are set side by side although their data or protocols differ.
-    What differs along the axes of a sweep is the experiment, and draws none."""
+    """Warnings for cells that are set side by side although their data or protocols differ."""
+    said = [f"{model} ({'; '.join(notes)})" for model, notes in differences(cells, task).items()]
+    return [f"{task}: not like for like, as protocols differ: {', '.join(said)}."] if said else []
+
+
+def differences(cells: list[Cell], task: str) -> dict[str, list[str]]:
+    """By model. What differs along the axes of a sweep is the experiment, and is left out."""
     noted = {cell.model: [cell.data(task), *cell.departures(task)] for cell in cells}
-    shared = set.intersection(*map(set, noted.values()))
-    excused = _along_axes(cells)
+    shared, excused = set.intersection(*map(set, noted.values())), _along_axes(cells)
     own = {m: [n for n in notes if n not in shared | excused[m]] for m, notes in noted.items()}
-    differences = [f"{model} ({'; '.join(notes)})" for model, notes in own.items() if notes]
-    if not differences:
-        return []
-    return [f"{task}: not like for like, as protocols differ: {', '.join(differences)}."]
+    return {model: notes for model, notes in own.items() if notes}
 
 
 def _along_axes(cells: list[Cell]) -> dict[str, set[str]]:

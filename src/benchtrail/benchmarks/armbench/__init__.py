@@ -55,6 +55,16 @@ class ARMBench(Benchmark):
     )
     authors_repository = authors.REPOSITORY
     declared_metrics: ClassVar = {"tool_calls": amount("tool calls")}
+    names: ClassVar = {
+        load.PERCEPTION: "fine-grained perception",
+        load.INSTRUCTIONS: "instruction following",
+        load.DOCUMENTS: "long documents",
+        "rm_tag": "form",
+        "single_rm": "one answer",
+        "pair_rm": "a pair",
+        "2-way-pair_rm": "best of two",
+        "4-way-pair_rm": "best of four",
+    }
     averaged = True
     judged = ("tolerant_accuracy",)
     scorer_version = 2

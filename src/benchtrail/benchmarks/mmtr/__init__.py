@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar
 from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.metrics import Metric
 from benchtrail.benchmarks.mmtr import authors, load, published, score
 from benchtrail.config.schema import JUDGE, JudgedSettings, Text, WordedSettings
 from benchtrail.data.release import Release, Sample
@@ -33,6 +34,11 @@ class MMTRBench(Benchmark):
     authors_repository = authors.REPOSITORY
     published = published.TABLE
     headline = "score"
+    declared_metrics: ClassVar = {
+        "em": Metric("exact match"),
+        "anls": Metric("edit similarity"),
+        "rouge_l": Metric("ROUGE-L"),
+    }
     judged = ("score", "similarity")
     scorer_version = 2
     sample_version = 1

@@ -7,7 +7,7 @@ from typing import ClassVar
 from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Reply, Score
-from benchtrail.benchmarks.metrics import amount
+from benchtrail.benchmarks.metrics import Metric, amount
 from benchtrail.benchmarks.nmr import load, score
 from benchtrail.config.schema import ExtractedSettings
 from benchtrail.data.release import Release, Sample
@@ -22,7 +22,10 @@ class NMRBench(Benchmark):
     repo = "ShaoRun/nmr-bench"
     licence = "CC BY-SA 4.0. The images include OpenMoji and Twemoji artwork under their licences."
     citation = "Visual Scaffolding: Toward Native Multimodal Reasoning. arXiv:2610.25247."
-    declared_metrics: ClassVar = {"mae": amount("mean absolute error")}
+    declared_metrics: ClassVar = {
+        "mae": amount("mean absolute error"),
+        "cra": Metric("true pairs found"),
+    }
     judged = ("tolerant_accuracy",)
     scorer_version = 2
     sample_version = 1

@@ -41,18 +41,18 @@ TOKENS = re.compile(
 
 def visible(text: str) -> str:
     """The reply without its thinking, whether that was closed or cut off."""
-    start, end = _after_thinking(text)
+    start, end = after_thinking(text)
     return text[start:end].strip()
 
 
 def spoken(text: str) -> str:
     """The reply with spaces in place of its thinking and of special tokens, so that whatever is
     found in it stands at the same place in the reply."""
-    start, end = _after_thinking(text)
+    start, end = after_thinking(text)
     return " " * start + TOKENS.sub(lambda token: " " * len(token[0]), text[start:end])
 
 
-def _after_thinking(text: str) -> tuple[int, int]:
+def after_thinking(text: str) -> tuple[int, int]:
     start = max((mark.end() for mark in CLOSES.finditer(text)), default=0)
     unclosed = OPENS.search(text, start)
     return start, unclosed.start() if unclosed else len(text)

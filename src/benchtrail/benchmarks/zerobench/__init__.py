@@ -27,6 +27,7 @@ class ZeroBench(Benchmark):
     licence = "Gated. Its terms ask that the answers are not published and not trained on."
     citation = "ZeroBench. arXiv:2502.09696."
     judged = ("judge_accuracy", "tolerant_accuracy")
+    names: ClassVar = {load.MAIN: "main questions", load.SUBQUESTIONS: "sub-questions"}
     passes = True
     scorer_version = 2
     sample_version = 1

@@ -23,6 +23,8 @@ async function load(name) {
 }
 
 const overview = () => received.get("overview");
+const loadSamples = (benchmark) => load(`${benchmark.id}.samples`);
+const loadCell = (benchmark, cell) => load(`${benchmark.id}/${cell.model}`);
 
 function named(items, key, wanted, what) {
   const found = wanted === undefined ? items[0] : items.find((item) => item[key] === wanted);
@@ -59,6 +61,20 @@ function outcomeOf(value) {
   return value >= 1 ? "right" : value <= 0 ? "wrong" : "partial";
 }
 
-function inTask(sample, task) {
-  return !task || task === "average" || sample.task === task;
+/** The cells that ran a task, best first. */
+function cellsOn(benchmark, task) {
+  const merit = (cell) => metricOf(benchmark, task.metric).sign * figureOf(cell, task.id, task.metric).value;
+  return benchmark.cells.filter((cell) => figureOf(cell, task.id, task.metric)).sort((a, b) => merit(b) - merit(a));
+}
+
+/** The benchmark's own word for a name in its data, if it has one. */
+const nameOf = (benchmark, name, otherwise = name) => (Object.hasOwn(benchmark.names, name) ? benchmark.names[name] : otherwise);
+const taskName = (benchmark, task) => (benchmark.tasks.length > 1 ? nameOf(benchmark, task, words(task)) : "");
+const tryName = (row) => `try ${row.repeat + 1}`;
+const slicesOf = (sample) => Object.entries(sample.slices).flatMap(([name, labels]) => [labels].flat().map((label) => `${name}=${label}`));
+const sliceName = (benchmark, slice) => sliceParts(benchmark, slice).join(": ");
+
+function sliceParts(benchmark, slice) {
+  const [name, label] = slice.split(/=(.*)/s);
+  return [nameOf(benchmark, name, words(name.split(".").at(-1))), nameOf(benchmark, label)];
 }

@@ -5,7 +5,7 @@ function h(selector, ...content) {
   const element = document.createElement(tag || "div");
   element.classList.add(...classes);
   for (const item of content.flat(Infinity)) {
-    if (item === null || item === undefined || item === false) continue;
+    if (item === null || item === undefined || item === false || item === "") continue;
     if (item instanceof Node || typeof item !== "object") element.append(item);
     else setAttributes(element, item);
   }
@@ -26,10 +26,12 @@ function address(view, query) {
   return `#/${view}?${new URLSearchParams(given)}`;
 }
 
-function current() {
-  const [, view = "", query = ""] = location.hash.match(/^#\/([^?]*)\??(.*)$/s) ?? [];
+function parsed(hash) {
+  const [, view = "", query = ""] = hash.match(/^#\/([^?]*)\??(.*)$/s) ?? [];
   return { view, query: Object.fromEntries(new URLSearchParams(query)) };
 }
+
+const current = () => parsed(location.hash);
 
 /** The present address with some of its settings changed. */
 function amended(changes) {
@@ -37,11 +39,31 @@ function amended(changes) {
   return address(view, { ...query, page: undefined, ...changes });
 }
 
+// Kept in the browser, unless it refuses, as some do for a page on disk.
+const preferences = {};
+
+function preference(name) {
+  try {
+    return preferences[name] ?? localStorage.getItem(`benchtrail.${name}`);
+  } catch {
+    return null;
+  }
+}
+
+function prefer(name, value) {
+  try {
+    localStorage.setItem(`benchtrail.${name}`, value);
+  } catch { /* it lasts until the page is closed */ }
+  return preferences[name] = value;
+}
+
 const link = (view, query, ...content) => h("a", { href: address(view, query) }, content);
 const percent = (share) => `${100 * share}%`;
 const fixed = (value, digits = 1) => (value === null ? "∞" : value.toFixed(digits));
 const signed = (value) => (value > 0 ? "+" : "") + fixed(value).replace("-", "−");
+const short = (value) => Number(value.toFixed(4));
+const pValue = (p) => (p < 0.001 ? "p < 0.001" : `p = ${p.toPrecision(2)}`);
 const words = (name) => name.replaceAll("_", " ");
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;

@@ -1,15 +1,23 @@
 // Pieces that several views share.
 
 const PAGE_SIZE = 50;
+const WITHHELD = "Withheld from this report.";
 
 function heading(benchmark, view, query = {}) {
-  const tabs = [["leaderboard", "Leaderboard"], ["samples", "Samples"], ["compare", "Compare"],
-    !overview().published && ["suspects", "Likely label errors"], ["trace", "Provenance"]];
+  const { published, sweeps } = overview();
+  const [hasSamples, hasTexts] = [!benchmark.overall, !benchmark.overall && !published];
+  const tabs = [
+    ["leaderboard", "Leaderboard", true], ["samples", "Samples", hasSamples], ["compare", "Compare", hasSamples],
+    ["curves", "Curves", benchmark.cells.some((cell) => Object.hasOwn(sweeps.points, cell.model))],
+    ["suspects", "Likely label errors", hasTexts],
+    ["errata", "Errata", hasTexts && Object.values(benchmark.metrics).some(({ source }) => source === "errata")],
+    ["history", "History", benchmark.versions > 1], ["trace", "Provenance", hasSamples],
+  ];
   const kept = { b: benchmark.id, task: query.task, model: query.model };
   return [
     h("h1", benchmark.title),
     dataNotice(benchmark),
-    h("nav.tabs", { "aria-label": "Views" }, tabs.filter(Boolean).map(([name, title]) =>
+    h("nav.tabs", { "aria-label": "Views" }, tabs.filter(([, , isUsed]) => isUsed).map(([name, title]) =>
       link(name, kept, { "aria-current": name === view && "page" }, title))),
   ];
 }
@@ -18,8 +26,8 @@ function dataNotice(benchmark) {
   if (benchmark.sample) {
     return notice("Sample data.", "benchtrail drew these questions. The numbers say nothing about the real benchmark.");
   }
-  const data = benchmark.tasks.map((task) => `${words(task.id)}: ${task.data.match(/\((.*)\)/)?.[1] ?? "whole"}`);
-  return benchmark.partial && notice("Not the whole benchmark.", `${data.join("; ")}.`);
+  const data = benchmark.tasks.map((task) => [taskName(benchmark, task.id), task.data.match(/\((.*)\)/)?.[1] ?? "whole"].filter(Boolean).join(": "));
+  return benchmark.partial && notice("Not the whole benchmark.", `${capital(data.join("; "))}.`);
 }
 
 const notice = (title, text) => h("p.notice", { role: "note" }, h("strong", title), " ", text);
@@ -46,9 +54,17 @@ function table(columns, rows, setting) {
     id: `${setting}-${column.key}`,
     href: amended({ [setting]: (column === by ? !rising : column.key === "model") ? `+${column.key}` : column.key }),
   }, column.title) : column.title);
-  return h(".scroll", { tabindex: 0 }, h("table",
+  return [h("p.hint", { hidden: true }), h(".scroll", { tabindex: 0 }, h("table",
     h("thead", h("tr", columns.map(header))),
-    h("tbody", rows.map((row) => h("tr", columns.map((column) => h("td", { class: column.kind }, column.cell(row))))))));
+    h("tbody", rows.map((row) => h("tr", columns.map((column) => h("td", { class: column.kind }, column.cell(row))))))))];
+}
+
+function hintAtHiddenColumns() {
+  for (const scroll of document.querySelectorAll(".scroll")) {
+    const edge = scroll.getBoundingClientRect().right - scroll.scrollLeft + 1;
+    const hidden = [...scroll.querySelectorAll("th")].filter((head) => head.getBoundingClientRect().right > edge).length;
+    Object.assign(scroll.previousSibling, { hidden: !hidden, textContent: `Scroll sideways for ${plural(hidden, "more column")} →` });
+  }
 }
 
 /** A labelled choice that lives in the address. Options are [value, text] pairs. */
@@ -58,9 +74,12 @@ function choice(title, setting, options, chosen, resets = {}) {
     options.map(([value, text]) => h("option", { value, selected: value === (chosen ?? "") }, text))));
 }
 
-const slicesOf = (sample) => Object.entries(sample.slices).flatMap(([name, labels]) => [labels].flat().map((label) => `${name}=${label}`));
+const anyOf = (values, name = (value) => value) => [["", "any"], ...values.map((value) => [value, name(value)])];
 const modelOptions = (benchmark) => benchmark.cells.map((cell) => [cell.model, cell.label]);
-const taskOptions = (benchmark) => benchmark.tasks.map((task) => [task.id, words(task.id)]);
+const taskChoice = (benchmark, task) => benchmark.tasks.length > 1
+  && choice("Task", "task", benchmark.tasks.map(({ id }) => [id, taskName(benchmark, id)]), task.id, { slice: "", metric: "" });
+const sliceChoice = (benchmark, task, query) => task.slices.length > 0
+  && choice("Slice", "slice", anyOf(task.slices, (slice) => sliceName(benchmark, slice)), query.slice);
 
 function paged(items, query, show, empty = "No sample matches.") {
   const pages = Math.max(1, Math.ceil(items.length / PAGE_SIZE));
@@ -82,43 +101,13 @@ function interval(figure, mark) {
   h("span.point", { style: { left: share(figure.value) } }));
 }
 
-function outcomeChip(value) {
+function outcomeChip(value, by = "") {
   const outcome = outcomeOf(value);
-  return chip({ right: "✓ right", wrong: "✗ wrong", partial: fixed(value, 2) }[outcome], outcome);
+  return chip({ right: "✓ right", wrong: "✗ wrong", partial: fixed(value, 2) }[outcome] + by, outcome);
 }
 
 const statusChip = (row) => row.status !== "ok" && chip(row.status, "caution");
 
-function thumbnail(sample) {
-  return sample.images?.length ? h("img.thumbnail", { src: sample.images[0].small, alt: "", loading: "lazy" }) : null;
-}
-
-/** A sample's line in a list, which leads to the sample. */
-function sampleLine(sample, query, ...rest) {
-  return h("li", link("sample", { ...query, task: sample.task, id: sample.id },
-    { class: "line" }, thumbnail(sample),
-    h("span.about", h("span.id", sample.id), h("span.clamp", sample.question || Object.values(sample.slices).join(" · ")),
-      sample.reference !== undefined && h("span.clamp.muted", `Reference: ${sample.reference}`)),
-    rest));
-}
-
-function zoomable(image, alt, ...overlay) {
-  const open = () => {
-    const large = h("img", { src: image.large, alt });
-    let scale = 1;
-    const zoom = (factor) => {
-      scale = Math.min(16, Math.max(1, scale * factor));
-      large.style.setProperty("--zoom", scale);
-    };
-    large.addEventListener("click", () => zoom(scale < 4 ? 2 : 0));
-    const dialog = h("dialog", { "aria-label": alt, onclose: () => dialog.remove() },
-      h(".toolbar", h("span.muted", `${image.width} × ${image.height}`),
-        h("button", { onclick: () => zoom(1.5) }, "Zoom in"), h("button", { onclick: () => zoom(1 / 1.5) }, "Zoom out"),
-        h("button", { onclick: () => dialog.close() }, "Close")),
-      h(".stage", { tabindex: 0, style: { "--ratio": image.width / image.height } }, large));
-    document.querySelector("main").append(dialog);
-    dialog.showModal();
-  };
-  return h("button.picture", { type: "button", onclick: open, "aria-label": `Enlarge: ${alt}` },
-    h("img", { src: image.large, alt, width: image.width, height: image.height }), overlay);
-}
+/** Every try of one model on a sample, with its outcome. */
+const tried = (rows, metric) => h("span.tries", rows.map((row) =>
+  h("span", outcomeChip(valueOf(row, metric)), statusChip(row), h("span.clamp", row.answer))));

@@ -1,97 +1,135 @@
-// One sample: what was asked, what one or two models said, and how it was scored.
+// One sample: what was asked, what the models said, and how it was scored.
+
+const CUT_OFF = "Text after the call, which was cut off unread";
 
 async function sampleView(query) {
   const benchmark = benchmarkOf(query);
-  const { samples, chunk } = await load(`${benchmark.id}.samples`);
-  const at = samples.findIndex((sample) => sample.task === query.task && sample.id === query.id);
+  const { samples } = await loadSamples(benchmark);
+  const at = samples.findIndex((sample) => sample.task === query.task && String(sample.id) === query.id);
   if (at < 0) throw new Error(`This report has no sample “${query.id}”.`);
-  const sample = samples[at];
-  const cells = [query.model, query.against].filter(Boolean).map((model) => cellOf(benchmark, model));
+  const [pieces] = await Promise.all([load(`${benchmark.id}.samples.${samples[at].piece}`), loadTypesetting()]);
+  const sample = { ...samples[at], ...pieces[at] };
+  const metric = judging(benchmark, query.metric ?? taskOf(benchmark, sample.task).metric);
+  const cells = [query.model ?? benchmark.cells[0].model, query.against].filter(Boolean).map((model) => cellOf(benchmark, model));
   const answers = await Promise.all(cells.map(async (cell) => {
-    const name = `${benchmark.id}/${cell.model}`;
-    const tries = (await load(name)).rows.filter((row) => row.at === at);
+    const tries = Object.hasOwn(sample.answers, cell.model) ? sample.answers[cell.model] : [];
     const row = tries[Number(query.repeat ?? 0)] ?? tries[0];
-    const more = row && !overview().published ? (await load(`${name}.${Math.floor(at / chunk)}`))[`${at}/${row.repeat}`] : {};
-    return { cell, tries, row, more };
+    const reply = row?.piece === undefined ? {} : (await load(`${benchmark.id}/${cell.model}.${row.piece}`))[`${at}/${row.repeat}`];
+    return { cell, tries, row, reply };
   }));
-  const step = (by, text) => samples[at + by]?.task === sample.task
-    && h("a", { id: `step${by}`, href: amended({ id: samples[at + by].id }) }, text);
-  const replies = answers.map((answer) => replyCard(benchmark, sample, answer));
+  const replies = answers.map((answer) => replyCard(benchmark, sample, metric, answer));
+  const question = questionCard(sample, answers[0].reply);
+  const origin = parsed(`#/${query.from ?? ""}`);
+  const view = Object.hasOwn(LISTS, origin.view) ? origin.view : query.against ? "compare" : "samples";
+  const list = view === origin.view ? origin.query
+    : { b: benchmark.id, task: sample.task, model: cells[0].model, against: query.against, metric: query.metric, show: query.against && "all" };
   return [
-    heading(benchmark, query.against ? "compare" : "samples", query),
+    heading(benchmark, view, query),
     h(".headline", h("h2", "Sample ", h("code", sample.id)),
-      h("span.chips", chip(words(sample.task)), slicesOf(sample).map((slice) => chip(slice))),
-      h("nav.pager", { "aria-label": "Samples" }, step(-1, "← Previous"), step(1, "Next →"))),
-    cells.length > 1
-      ? [questionCard(sample, answers[0]?.more ?? {}), h(".pair", replies)]
-      : h(".pair", questionCard(sample, answers[0]?.more ?? {}), replies),
+      h("span.chips", [taskName(benchmark, sample.task), ...slicesOf(sample).map((slice) => sliceName(benchmark, slice))].filter(Boolean).map((name) => chip(name))),
+      await stepper(benchmark, samples, view, list, at, answers[0].row?.repeat)),
+    cells.length > 1 ? [question, h(".pair", replies)] : h(".pair", question, replies),
+    benchmark.cells.length > 1 && everyAnswer(benchmark, sample, metric, cells),
   ];
 }
 
-const folded = (title, text) => text && h("details", h("summary", title), h("pre", text));
+/** Steps through the list that the reader came from. */
+async function stepper(benchmark, samples, view, list, at, repeat) {
+  const { items } = await LISTS[view](benchmark, list);
+  const exact = items.findIndex((item) => item.at === at && item.row?.repeat === repeat);
+  const place = exact < 0 ? items.findIndex((item) => item.at === at) : exact;
+  const from = address(view, list).slice(2);
+  const step = (by, text, keys) => (place >= 0 && items[place + by]
+    ? h("a", { id: `step${by}`, href: sampleAddress(benchmark, samples, items[place + by], from), "aria-keyshortcuts": keys, title: `Key: ${keys[0]}` }, text)
+    : h("span.muted.off", text));
+  const page = Math.floor(place / PAGE_SIZE) + 1;
+  return h("nav.pager", { "aria-label": "Samples" },
+    link(view, { ...list, page: page > 1 ? page : undefined }, { "aria-keyshortcuts": "u", title: "Key: u" }, "Back to the list"),
+    step(-1, "← Previous", "k ArrowLeft"), place >= 0 && h("span", { role: "status" }, `${place + 1} of ${items.length}`), step(1, "Next →", "j ArrowRight"));
+}
 
-function questionCard(sample, more) {
-  if (overview().published) return card("Question", h("p.muted", "Withheld from this report."));
+const folded = (title, text, show = (whole) => h("pre", whole)) => text && h("details", {
+  ontoggle: ({ target }) => target.children.length === 1 && target.append(show(text)), // long texts are typeset only if read
+}, h("summary", title));
+
+function questionCard(sample, reply) {
+  if (overview().published) return card("Question", h("p.muted", WITHHELD));
   return card("Question",
     h(".pictures", sample.images.map((image, at) => zoomable(image, `Image ${at + 1} of sample ${sample.id}`))),
-    more.image_rules && h("p.chips", more.image_rules.map((rule) => chip(rule, "caution"))),
-    folded("System prompt", more.system), h("pre", more.prompt ?? sample.prompt),
+    reply.image_rules && h("p.chips", reply.image_rules.map((rule) => chip(rule, "caution"))),
+    folded("System prompt", reply.system), prose(reply.prompt ?? sample.prompt, null, "prompt"),
     h("h3", "Reference"), h("pre.reference", sample.reference),
     sample.erratum && notice("Erratum:", `this sample is ${sample.erratum}`));
 }
 
-/** The reply, with the last place marked where the extracted answer stands. */
-function marked(text, extracted) {
-  if (!text) return h("p.muted", "The reply is empty.");
-  if (!extracted || extracted.length > 2000) return h("pre.reply", text);
-  const pattern = extracted.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/,?\s+/g, ",?\\s*");
-  const places = (before, after) => [...text.matchAll(new RegExp(`${before}${pattern}${after}`, "gi"))];
-  const found = [places("(?<=\\{\\s*)", "(?=\\s*\\})"), places("(?<!\\w)", "(?!\\w)"), places("", "")].find((list) => list.length)?.at(-1);
-  if (!found) return h("pre.reply", text);
-  return h("pre.reply", text.slice(0, found.index), h("mark", found[0]), text.slice(found.index + found[0].length));
+/** The reply with its inline thinking folded, and the span marked that the scorer read. */
+function replyText({ response = "", spoken, span, cut }) {
+  const points = Array.from(response);
+  const [start, end] = spoken ?? [0, points.length];
+  const part = (...ends) => points.slice(...ends).join("");
+  const said = part(start, end);
+  return [
+    folded("Thinking", part(0, start).trim(), prose),
+    said.trim() ? prose(said, span && span[0] >= start && span[1] <= end && span.map((place) => place - start)) : h("p.muted", "The reply is empty."),
+    folded("Thinking that never ended", part(end).trim(), prose),
+    folded(CUT_OFF, cut),
+  ];
 }
 
-function replyCard(benchmark, sample, { cell, tries, row, more }) {
+function replyCard(benchmark, sample, metric, { cell, tries, row, reply }) {
   if (!row) return card(cell.label, h("p.muted", "This model did not run this task."));
-  const number = (value) => Number(value.toFixed(4));
-  const metric = judging(benchmark, taskOf(benchmark, sample.task).metric);
-  return card([cell.label, " ", outcomeChip(valueOf(row, metric)), statusChip(row)],
-    tries.length > 1 && h("nav.chips", { "aria-label": "Repeats" }, tries.map((one) =>
-      h(`a.chip.${outcomeOf(valueOf(one, metric))}`, { href: amended({ repeat: one.repeat }), "aria-current": one === row && "page" }, `repeat ${one.repeat}`))),
-    more.turns && h("ol.episode", more.turns.map((turn) => turnItem(sample, turn))),
-    more.error && notice("The request failed.", more.error),
-    folded("Reasoning", more.reasoning),
-    !overview().published && [more.turns && h("h3", "Last reply"), marked(row.response, row.extracted)],
-    folded("The judge’s reply", more.judge),
-    folded("The extractor’s reply", more.extractor),
+  const isShown = !overview().published;
+  const toggle = () => {
+    prefer("raw", isRaw() ? "no" : "yes");
+    show();
+  };
+  const tokens = (name) => reply.usage[`${name}_tokens`]?.toLocaleString("en") ?? "?";
+  const inAll = reply.requests > 1 ? `, over ${reply.requests} requests` : "";
+  return card("",
+    h(".headline", h("h2", cell.label), h("span.chips", verdictChip(benchmark, row, metric), statusChip(row)),
+      isShown && h("button.small", { id: `raw-${cell.model}`, type: "button", "aria-pressed": String(isRaw()), "aria-keyshortcuts": "r", title: "Key: r", onclick: toggle }, "Raw text")),
+    tries.length > 1 && h("nav.chips", { "aria-label": "Tries" }, tries.map((one) =>
+      h(`a.chip.${outcomeOf(valueOf(one, metric))}`, { href: amended({ repeat: one.repeat }), "aria-current": one === row && "page" }, tryName(one)))),
+    reply.turns && h("ol.episode", reply.turns.map((turn) => turnItem(sample, turn))),
+    reply.error && notice("The request failed.", reply.error),
+    folded("Reasoning", reply.reasoning, prose),
+    isShown ? [reply.turns && h("h3", "Last reply"), replyText(reply)] : h("p.muted", WITHHELD),
+    folded("The judge’s reply", reply.judge, prose),
+    folded("The extractor’s reply", reply.extractor, prose),
     facts([
-      !overview().published && ["extracted", row.extracted ?? "nothing"],
-      row.rule && ["read by", row.rule],
-      "verdict" in more && ["judge’s verdict", more.verdict ? "accepted" : "rejected"],
+      isShown && ["extracted", reply.extracted ?? "nothing"],
+      ["read by", reply.rule],
+      "verdict" in reply && ["judge’s verdict", reply.verdict ? "accepted" : "rejected"],
       "label" in row && ["a person’s label", row.label ? "right" : "wrong"],
-      [words(benchmark.headline), number(row.score)],
-      ...Object.entries({ ...row.metrics, ...row.parts }).map(([name, value]) => [words(name), typeof value === "number" ? number(value) : String(value)]),
-      ["episode ended by", more.ended],
-      ["served model", more.served_model],
-      more.usage && ["tokens", `${more.usage.prompt_tokens ?? "?"} in, ${more.usage.completion_tokens ?? "?"} out`],
-      more.latency && ["latency", `${more.latency} s`],
+      ...Object.entries({ [benchmark.headline]: row.score, ...row.metrics, ...reply.parts })
+        .map(([name, value]) => [metricOf(benchmark, name).title, typeof value === "number" ? short(value) : String(value)]),
+      ["episode ended by", reply.ended],
+      ["served model", reply.served_model],
+      reply.usage && ["tokens", `${tokens("prompt")} in, ${tokens("completion")} out${inAll}`],
+      reply.latency && ["latency", `${reply.latency} s${inAll}`],
     ]),
     h("p", link("trace", { b: benchmark.id, model: cell.model, task: sample.task }, "Trace this score")));
 }
 
+function verdictChip(benchmark, row, metric) {
+  const { title, source } = metricOf(benchmark, metric);
+  const by = metric in row.metrics ? title : metricOf(benchmark, benchmark.headline).title;
+  return source === "errata" && !(metric in row.metrics) ? chip("excluded") : outcomeChip(valueOf(row, metric), ` by ${by}`);
+}
+
+function everyAnswer(benchmark, sample, metric, shown) {
+  const asked = benchmark.cells.filter((cell) => Object.hasOwn(sample.answers, cell.model));
+  const name = (cell) => h("a", { href: amended({ model: cell.model }), "aria-current": shown.includes(cell) && "true" }, cell.label);
+  return card("Every model’s answer", h("ul.answers", asked.map((cell) => h("li", name(cell), tried(sample.answers[cell.model], metric)))));
+}
+
 function turnItem(sample, turn) {
-  if (!("tool" in turn)) return h("li", h("h3", "Model"), folded("Reasoning", turn.reasoning), turn.response && h("pre", turn.response));
+  if ("notice" in turn) return h("li.limit", h("h3", "Round limit: that call was not carried out"), h("pre", turn.notice));
+  if (!("tool" in turn)) {
+    return h("li", h("h3", "Model"), folded("Reasoning", turn.reasoning, prose), turn.response && h("pre", turn.response), folded(CUT_OFF, turn.cut));
+  }
   return h("li.tool", h("h3", "Tool: ", h("code", turn.tool)), h("p.small", h("code", JSON.stringify(turn.arguments))),
     turn.box && zoomStep(sample.images[0], turn.box),
     turn.pages && h(".pictures.pages", turn.pages.map((page) => h("figure", zoomable(page, `Page ${page.page}`), h("figcaption", `Page ${page.page}`)))),
     h("pre", turn.text));
-}
-
-function zoomStep(image, [left, top, right, bottom]) {
-  const [width, height] = [right - left, bottom - top];
-  const box = h("span.box", { style: { left: percent(left), top: percent(top), width: percent(width), height: percent(height) } });
-  const crop = h(".crop", { style: { "--ratio": (width * image.width) / (height * image.height) } },
-    h("img", { src: image.large, alt: "The close-up that the model got", style: {
-      width: percent(1 / width), height: percent(1 / height), left: percent(-left / width), top: percent(-top / height) } }));
-  return h(".pictures.halves", zoomable(image, "Where the model zoomed in", box), crop);
 }

@@ -1,0 +1,83 @@
+"""What appears only where it is used, and a page of many models and long replies."""
+
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from playwright.sync_api import expect
+
+from support.browsing import visit
+from support.grading import graded, save
+
+
+def test_sweeps_checks_history_and_the_overall_mean(page, ws, endpoint):
+    endpoint.answer = lambda s: (
+        "VERDICT: yes" if s.body["model"] == "j" else f"Answer: {s.body['model'][0]}"
+    )
+    ws.configure(
+        benchmarks=ws.quiz(6, scorer="judge", judge="j", controls=["no_image"]),
+        models={"ckpt": endpoint.model("{step}", matrix={"step": [10, 2]})},
+        judges={"j": endpoint.model("j")},
+        report={"overall": ["quiz"]},
+    ).evaluate()
+    ws.commit("first")
+    ws.benchtrail("label", "quiz", "ckpt-2", "-o", "labels.csv")
+    save(ws / "labels.csv", graded(ws / "labels.csv"))
+    ws.write("errata.csv", "sample_id,exclude,reason\nq1,yes,The picture is blank\n")
+    ws.config["benchmarks"]["quiz"] |= {"labels": "labels.csv", "errata": "errata.csv"}
+    endpoint.answer = "VERDICT: no"
+    ws.config["judges"]["j"]["revision"] = "2"
+    ws.configure().evaluate()
+    ws.commit("stricter")
+    ws.evaluate(page=True)
+
+    visit(page, ws, "")
+    expect(page.locator("th").nth(1)).to_contain_text("Overall")
+    visit(page, ws, "leaderboard?b=overall")
+    expect(page.locator("td.number").first).to_have_text("1–2")
+    visit(page, ws, "leaderboard?b=quiz")
+    for words in ("image gain", "corrected accuracy", "judge agreement", "too few labels"):
+        expect(page.locator("main")).to_contain_text(words)
+    page.get_by_role("link", name="Errata").click()
+    page.locator("a.line").click()
+    expect(page.locator("main")).to_contain_text("this sample is excluded: The picture is blank")
+    page.get_by_role("link", name="Curves").click()
+    expect(page.locator("canvas")).to_have_attribute("aria-label", "ckpt: 0.0, 0.0")
+    page.get_by_role("link", name="History").click()
+    expect(page.locator("tbody tr").first).to_contain_text(
+        "−100.0p = 0.031judge revision unset → 2"
+    )
+    visit(page, ws, "trace?b=quiz")
+    expect(page.locator("main")).to_contain_text("1 setting of this model is known")
+
+
+def test_no_view_of_many_models_and_long_replies_loads_over_5_mb(page, ws):
+    benchmarks, models = ws.quiz(120), {}
+    for model in range(14):
+        thinking = f"<think>{'Let me see. ' * 5400}</think>" * (model == 0)
+        rows = [
+            {"sample_id": f"q{n}", "response": f"{thinking}Item {n}. Answer: {int(n >= model)}"}
+            for n in range(120)
+        ]
+        models[f"m{model}"] = {
+            "predictions": {"quiz/test": str(ws.write_lines(f"{model}.jsonl", rows))}
+        }
+    ws.configure(benchmarks=benchmarks, models=models).evaluate(page=True)
+    loaded = []
+    page.on("request", lambda request: loaded.append(Path(unquote(urlsplit(request.url).path))))
+    for view in (
+        *(
+            "",
+            "leaderboard?b=quiz",
+            "samples?b=quiz&model=m0",
+            "compare?b=quiz&model=m3&against=m12",
+        ),
+        *("sample?b=quiz&model=m0&task=test&id=q119", "samples?b=quiz&model=m0&q=item+119."),
+    ):
+        page.goto("about:blank")
+        loaded.clear()
+        visit(page, ws, view)
+        assert sum(path.stat().st_size for path in loaded if path.is_file()) < 5e6
+        if view.startswith("compare"):
+            expect(page.locator(".headline")).to_contain_text("p = 0.0039")
+    page.get_by_role("link", name="Search the other").click()
+    expect(page.get_by_role("status")).to_have_text("1 sample")
