@@ -23,6 +23,8 @@ for number in (signal.SIGHUP, signal.SIGINT):  # `nohup` and `&` would have the 
 for name in list(os.environ):
     if name.startswith("BENCHTRAIL_") or name.endswith("_API_KEY"):
         del os.environ[name]
+# Each of the runs' many jobs would otherwise compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ |= {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "DVC_NO_ANALYTICS": "1",

@@ -166,6 +166,7 @@ def _reading(commands: _Commands) -> None:
         help="write results for Every Eval Ever, or for a model's repository, in the folder PATH",
     )
     export.add_argument("--organization", default="unknown", help="with eee: who evaluated")
+    export.add_argument("--developer", help="with eee: who made a model whose name does not say")
     targets = export.add_mutually_exclusive_group()
     targets.add_argument(
         "-o", "--output", metavar="PATH", type=_path, help="a .jsonl file for one task, or a folder"

@@ -45,13 +45,18 @@ def _for_others(given: Namespace) -> int:
     publish = bool(cells) and results.withholds(cells[0].snapshot, given.workspace)
     for cell in cells:
         if given.format == "eee":
-            made |= every_eval_ever.files(cell, given.organization, int(time.time()), publish)
+            who = given.organization, given.developer
+            made |= every_eval_ever.files(cell, *who, int(time.time()), publish)
         elif own := hub.files(cell):
             made |= {f"{cell.model}/" * (not given.model) + name: c for name, c in own.items()}
         else:
             warn(
                 f"{cell.benchmark}/{cell.model} is left out: its data is no data set of the Hub's."
             )
+    if given.format == "eee" and any(
+        name.split("/")[2] == every_eval_ever.UNKNOWN for name in made
+    ):
+        warn("Every Eval Ever wants each model's developer. Give --developer.")
     if not made:
         raise BenchtrailError("There is nothing to export. Run a benchmark with `source: hub`.")
     folder = given.output or given.workspace / "exports" / given.format

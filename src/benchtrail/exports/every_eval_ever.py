@@ -18,10 +18,12 @@ SCHEMA = "0.3.0"
 UNKNOWN = "unknown"
 
 
-def files(cell: Cell, organization: str, made: int, publish: bool) -> dict[str, bytes]:
+def files(
+    cell: Cell, organization: str, developer: str | None, made: int, publish: bool
+) -> dict[str, bytes]:
     """By path. The same results get the same names. With `publish`, there is no file of samples."""
-    developer, _, name = cell.public_name.rpartition("/")
-    parts = [cell.benchmark, developer or UNKNOWN, name]
+    owner, _, name = cell.public_name.rpartition("/")
+    parts = [cell.benchmark, owner or developer or UNKNOWN, name]
     folder = "/".join(re.sub(r"[^\w.-]+|^\.", "_", part, flags=re.ASCII) for part in parts)
     digest = records.digest([cell.benchmark, cell.model, cell.digest])
     stem = f"data/{folder}/{uuid.UUID(digest[:32], version=4)}"
