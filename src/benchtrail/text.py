@@ -1,9 +1,11 @@
 """Reading text files however they were saved, and showing untrusted text safely."""
 
 import codecs
+import csv
+import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -110,3 +112,22 @@ def spreadsheet(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
     risky = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
     return f"'{text}" if risky else text
+
+
+def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]], decimals: int = 4) -> str:
+    """With Python's own quoting and rounding, which the released files have."""
+
+    def shown(value: object) -> object:
+        if isinstance(value, float):
+            return f"{value:z.{decimals}f}"
+        return spreadsheet(value) if isinstance(value, str) else value
+
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(map(shown, row) for row in rows)
+    return text.getvalue()
+
+
+def without_folders(text: str) -> str:
+    """An absolute path's last part. Any other text stays as it is."""
+    return text.rstrip("/").rpartition("/")[2] if text.startswith(("/", "~/")) else text

@@ -1,5 +1,6 @@
 """What appears only where it is used, and a page of many models and long replies."""
 
+import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -81,3 +82,34 @@ def test_no_view_of_many_models_and_long_replies_loads_over_5_mb(page, ws):
             expect(page.locator(".headline")).to_contain_text("p = 0.0039")
     page.get_by_role("link", name="Search the other").click()
     expect(page.get_by_role("status")).to_have_text("1 sample")
+
+
+def test_a_controls_mark_stands_beside_the_reply_that_earned_it(page, ws, endpoint):
+    endpoint.answer = lambda seen: "Answer: 7" if "image_url" in str(seen.body) else "Answer: 1"
+    benchmarks = ws.quiz(2, controls=["no_image"])
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).evaluate(page=True)
+    visit(page, ws, "samples?b=quiz&model=m&metric=no_image_accuracy&outcome=right")
+    expect(page.locator("a.line").first).to_contain_text("Without the images: 1")
+    page.locator("a.line").first.click()
+    expect(page.locator(".control .prose")).to_have_text("Answer: 1")
+    expect(page.locator(".control .prose")).to_be_visible()
+    expect(page.locator(".reply")).to_have_text("Answer: 7")
+
+
+def test_what_is_published_has_no_erratum_and_no_local_folder(ws, endpoint):
+    paths = [f"/home/SECRET/step-{n}/hf" for n in (1, 2)]
+    models = {"s": endpoint.model("{ckpt}", matrix={"ckpt": paths})}
+    ws.configure(benchmarks=ws.quiz(), models=models, report={"publish": True}).evaluate()
+    ws.commit("first")
+    ws.write("errata.csv", "sample_id,answer,reason\nq1,SECRET,It is SECRET\n")
+    ws.config["benchmarks"]["quiz"]["errata"] = "errata.csv"
+    ws.configure().evaluate(page=True)
+    for form in ("--html", "--markdown"):
+        said = ws.benchtrail("diff", "HEAD", form)
+        assert "q1 has a new erratum" in said and "SECRET" not in said
+    ws.benchtrail("export", "--format", "eee", "-o", "out")
+    assert len(list((ws / "out/data/quiz/unknown").iterdir())) == 2
+    ws.benchtrail("bundle", "-o", "b.zip")
+    shutil.unpack_archive(ws / "b.zip", ws / "out/bundle")
+    for path in (*(ws / "results/report").rglob("*"), *(ws / "out").rglob("*")):
+        assert "SECRET" not in path.name and (path.is_dir() or b"SECRET" not in path.read_bytes())

@@ -16,6 +16,11 @@ REPLIES = {
     1: "It costs $5 and $6. ![x](http://127.0.0.1/a.png) [y](javascript:alert(1)) <i>z</i> "
     "$\\includegraphics{a.png}$ $\\href{http://127.0.0.1}{w}$ $\\frac{$"
     "\n\n|a|b|\n|-:|-|\n|1|2|\n\n\\boxed{1}",
+    9: "So 2*3*4 = 24.\n\n$$x = 25% \\times 7$$\n\n|a|\n|-|\n|b|EXTRA|\n\n"
+    "3. one\n8. two\n\n```OPENING\ncode\n```\nAnswer: 1",
+    10: "$$" + "\\frac{1}{1+" * 150 + "x" + "}" * 150 + "$$ $\\def\\a{x}\\a$ $y$ Answer: 1",
+    11: "*" * 2000 + "a" + "*" * 2000 + " Answer: 1",
+    13: "$x$ " * 8000 + "Answer: 1",
 }
 
 
@@ -118,8 +123,24 @@ def test_a_reply_is_typeset_and_its_read_span_is_in_view(page, ws):
     expect(page.get_by_text("SECRET PLAN")).to_be_visible()
     page.get_by_role("button", name="Raw text").click()
     expect(page.locator("pre.reply")).to_contain_text("## Steps")
-    expect(page.locator("mark")).to_have_text("3")
+    expect(page.locator("mark")).to_contain_text("3")
     expect(page.locator(".answers li")).to_have_count(3)
+
+
+def test_typesetting_loses_nothing(page, ws):
+    visit(page, ws, "sample?b=quiz&model=a&task=test&id=q9")
+    for text in ("2*3*4", "EXTRA", "OPENING"):
+        expect(page.locator(".reply")).to_contain_text(text)
+    expect(page.locator(".reply .katex-html")).to_have_text("x=25%×7")
+    expect(page.locator(".reply li").last).to_have_attribute("value", "8")
+
+
+def test_a_reply_caught_in_a_loop_stays_text(page, ws):
+    visit(page, ws, "sample?b=quiz&model=a&task=test&id=q10")
+    expect(page.locator(".reply .katex")).to_have_count(1)
+    for name in ("q11", "q13"):
+        visit(page, ws, f"sample?b=quiz&model=a&task=test&id={name}")
+        expect(page.locator("pre.reply")).to_contain_text("Answer: 1")
 
 
 def test_nothing_in_a_reply_is_markup_or_loads_anything(page, ws):

@@ -139,3 +139,41 @@ def test_compare_splits_the_gap(importing, endpoint):
     ws.configure(benchmarks=ws.quiz(4, answers="0123", samples=["q2"])).evaluate()
     (gap,) = ws.benchtrail("compare", "ours", "theirs", "--json")["gaps"]
     assert (gap["second"], gap["only_one_side"]["samples"]) == (33.3333, ["q0", "q1"])
+
+
+def test_a_matching_reference_does_not_excuse_another_question(importing):
+    ws, things, answers = importing, ["cat", "dog", "car", "bus"], ["yes", "no", "yes", "no"]
+    ours = [
+        {"id": n, "question": f"Is there a {thing}? Say yes or no.", "answer": answers[n]}
+        for n, thing in enumerate(things)
+    ]
+    ws.write_lines("quiz/questions.jsonl", [row | {"image": "0.png"} for row in ours])
+
+    def save(questions):
+        rows = [
+            {"doc_id": n, "input": question, "target": answers[n], "filtered_resps": "yes"}
+            for n, question in enumerate(questions)
+        ]
+        ws.write_lines("saved", rows)
+
+    for questions, words in (
+        ([f"Is there a {thing}? One word." for thing in things[2:] + things[:2]], "is not that of"),
+        (["Is this by Monet?"] * 4, "is not that of"),
+        ([""] * 4, "take turns"),
+    ):
+        save(questions)
+        with pytest.raises(BenchtrailError, match=words):
+            ws.evaluate()
+    save([f"Is there a {thing}? One word." for thing in things])
+    ws.evaluate()
+    assert ws.value() == 50
+
+
+def test_grades_on_another_scale_are_not_verdicts(importing):
+    rows = [
+        {"doc_id": n, "input": f"Q{n}?", "filtered_resps": "1", "judged": {"score": grade}}
+        for n, grade in enumerate([1, 5, 4, 3])
+    ]
+    importing.write_lines("saved", rows)
+    importing.evaluate()
+    assert "imported_accuracy" not in (importing / "results/summary.csv").read_text()

@@ -22,7 +22,8 @@ def main(given: Namespace) -> int:
     if not given.new:
         conflicts.check(given.workspace)
     old, new = (snapshot.at(given.workspace, rev) for rev in (given.old, given.new))
-    found = diff.between(old, new)
+    publish = bool(given.html or given.markdown) and results.withholds(new, given.workspace)
+    found = diff.between(old, new, publish)
     if not given.new and (warning := results.edits_not_run(given.workspace)):
         found.warnings.append(warning)
         found.reliable = False
@@ -33,7 +34,7 @@ def main(given: Namespace) -> int:
     elif given.html:
         from benchtrail.page import html
 
-        page = html.of_diff(found, old, new, results.withholds(new, given.workspace))
+        page = html.of_diff(found, old, new, publish)
         if given.html == "-":
             output.emit(page)
         else:

@@ -16,7 +16,7 @@ from benchtrail.config.document import Document, Keys
 from benchtrail.config.schema import Point
 from benchtrail.config.yaml_file import typed
 from benchtrail.records import Record
-from benchtrail.text import natural
+from benchtrail.text import natural, without_folders
 from benchtrail.workspace import Workspace
 
 MOST_POINTS = 1000
@@ -90,13 +90,15 @@ class _Sweep:
         combinations = itertools.product(*(axis.values for axis in self._axes.values()))
         for position, values in enumerate(combinations):
             at = dict(zip(self._axes, values, strict=True))
-            id_ = "-".join([self._name, *(re.sub(r"[^A-Za-z0-9_-]", "_", v) for v in values)])
-            point = Point(sweep=self._name, position=position, axes=at, patterns=patterns)
+            axes = {axis: _public(value) for axis, value in at.items()}
+            id_ = re.sub(r"[^A-Za-z0-9_-]", "_", "-".join(axes.values()))
+            id_ = f"{self._name}-{id_}"
+            point = Point(sweep=self._name, position=position, axes=axes, patterns=patterns)
             model = self._filled(self._entry, (), at) | {"matrix": point.model_dump()}
             for axis in sorted(at.keys() - self._used):
                 raise self._error((axis,), f'nothing uses it. Write "{{{axis}}}" where it belongs.')
             if isinstance(label := self._entry.get("label"), str):
-                unnamed = ", ".join(f"{a} {v}" for a, v in at.items() if f"{{{a}}}" not in label)
+                unnamed = ", ".join(f"{a} {v}" for a, v in axes.items() if f"{{{a}}}" not in label)
                 model["label"] += f" ({unnamed})" if unnamed else ""
             if not any(value in self._axes[axis].gone for axis, value in at.items()):
                 yield id_, model
@@ -158,6 +160,7 @@ class _Sweep:
             if (text := at[whole[1]]) == NULL:
                 return None
             return typed(text) if "params" in keys else self._axes[whole[1]].path(text)
+        at = {axis: _public(text) for axis, text in at.items()} if keys == ("label",) else at
         fill = self._for_shell if keys == ("serve",) else lambda found, text: text
         return PLACEHOLDER.sub(lambda m: fill(m, at[m[1]]) if m[1] in at else m[0], value)
 
@@ -172,6 +175,12 @@ class _Sweep:
 
     def _error(self, keys: Keys, problem: str) -> Exception:
         return self._document.error(("models", self._name, "matrix", *keys), problem)
+
+
+def _public(value: str) -> str:
+    """Ids and axes are published, so they have only the last part of a path, and its hash."""
+    short = without_folders(value)
+    return value if short == value else f"{short}-{_mark(value)[:6]}"
 
 
 def _sweeps(section: Any) -> list[str]:

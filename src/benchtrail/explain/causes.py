@@ -39,8 +39,9 @@ class Cause(NamedTuple):
 
 
 class Versions:
-    def __init__(self, old: Cell, new: Cell) -> None:
+    def __init__(self, old: Cell, new: Cell, publish: bool = False) -> None:
         self._cells = self.old, self.new = old, new
+        self._publish = publish  # an erratum's words give an answer away
 
     def of_source(self, source: str, task: str) -> list[Cause]:
         """What a control, the errata or the labels add to the causes of their metrics."""
@@ -69,7 +70,10 @@ class Versions:
             for cell in self._cells
         )
         for name in sorted(name for name in old | new if old.get(name) != new.get(name)):
-            yield f"sample {name} is {new[name].words if name in new else 'as released again'}"
+            if name in new and self._publish:
+                yield f"sample {name} has a new erratum"
+            else:
+                yield f"sample {name} is {new[name].words if name in new else 'as released again'}"
         before, after = (bool(cell.settings(dag.SCORE).errata_rows) for cell in self._cells)
         if before != after and old == new:
             yield f"errata were {'added' if after else 'removed'}, with none for this task"

@@ -60,7 +60,7 @@ class Diff:
     reliable: bool = True  # both summaries are up to date
 
 
-def between(old: Snapshot, new: Snapshot) -> Diff:
+def between(old: Snapshot, new: Snapshot, publish: bool = False) -> Diff:
     diff = Diff(old.name, new.name)
     before, after = _cells(old, diff), _cells(new, diff)
     for listed, here, there in ((diff.added, after, before), (diff.removed, before, after)):
@@ -69,7 +69,8 @@ def between(old: Snapshot, new: Snapshot) -> Diff:
     values = olds.join(news, on=frames.KEY, how="full", coalesce=True).sort(frames.KEY)
     by_cell, absent = values.partition_by("benchmark", "model", as_dict=True), []
     for name in [name for name in after if name in before]:
-        versions = Versions(before.pop(name), after.pop(name))  # so that their scores are freed
+        # Popped, so that their scores are freed.
+        versions = Versions(before.pop(name), after.pop(name), publish)
         rows = by_cell.get(name, values.clear()).drop("benchmark", "model").iter_rows()
         own = list(changes(versions, ((FigureId(*r[:3]), r[3], r[4]) for r in rows), diff.reliable))
         for change in own:

@@ -21,6 +21,7 @@ from benchtrail.report import cautions
 from benchtrail.report.cells import Cell
 from benchtrail.report.overall import OverallCell
 from benchtrail.report.scores import Scored
+from benchtrail.text import without_folders
 from benchtrail.validity import controls
 from benchtrail.validity.errata import Erratum
 
@@ -54,7 +55,7 @@ class SampleTrace(NamedTuple):
 
 def chain(cell: Cell, publish: bool = False) -> list[Link]:
     """It needs the receipts only, so it works without DVC's files. With `publish`, it leaves out
-    the errata, which give answers away."""
+    the errata, which give answers away, and local paths."""
     links = []
     for part in cell.parts if isinstance(cell, OverallCell) else ():
         facts = {
@@ -65,9 +66,16 @@ def chain(cell: Cell, publish: bool = False) -> list[Link]:
     for step in reversed(cell.steps):
         found = DESCRIBE[step](cell)
         found = {n: v for n, v in found.items() if not (publish and n.startswith("erratum "))}
+        found = {n: _public(v) if publish else v for n, v in found.items()}
         facts = {name: shown(value) for name, value in found.items() if value not in (None, [], {})}
         links.append(Link(step.title, *cell.receipt(step).output, facts))
     return links
+
+
+def _public(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_public(item) for item in value]
+    return without_folders(value) if isinstance(value, str) else value
 
 
 def tries_of(snapshot: Snapshot) -> dict[str, int]:

@@ -1,9 +1,6 @@
 """A config for a bundle: enough to repeat every step, with no address, command, key or path."""
 
-import csv
-import io
 import json
-from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from benchtrail import layout, records
@@ -14,7 +11,7 @@ from benchtrail.exports.privacy import ADDRESS
 from benchtrail.project import Project
 from benchtrail.provenance.settings import ScoreSettings
 from benchtrail.records import Record
-from benchtrail.text import spreadsheet
+from benchtrail.text import csv_text
 from benchtrail.validity import errata, labels
 from benchtrail.workflow.workspace import starter_files
 
@@ -95,7 +92,7 @@ def _sheets(
             [e.task, e.sample_id, e.answer or "", "" if e.answer else "yes", e.reason] for e in rows
         )
         named["errata"] = f"config/errata/{name}.csv"
-        found[named["errata"]] = _csv(errata.COLUMNS, listed)
+        found[named["errata"]] = records.utf8(csv_text(errata.COLUMNS, listed))
     if settings.validity("labels"):
         graded = (
             [model, row.task, row.sample_id, str(row.repeat), str(row.right), draw]
@@ -104,13 +101,6 @@ def _sheets(
             for draw in [labels.draw(row.number, row.reply) if row.number and row.reply else ""]
         )
         named["labels"] = f"config/labels/{name}.csv"
-        found[named["labels"]] = _csv(
-            ("model", "task", "sample_id", "repeat", "right", "draw"), graded
-        )
+        header = "model", "task", "sample_id", "repeat", "right", "draw"
+        found[named["labels"]] = records.utf8(csv_text(header, graded))
     return named
-
-
-def _csv(header: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerows([header, *(map(spreadsheet, row) for row in rows)])
-    return records.utf8(text.getvalue())

@@ -1,5 +1,6 @@
 """What any harness says of one sample."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ class Imported:
     references: list[str] = field(default_factory=list)
     repeat: int = 0
     error: str | None = None
-    verdict: float | None = None  # the harness's own, from 0 to 1
+    verdict: float | None = None  # the harness's own, on its own scale
 
 
 class Harness(NamedTuple):
@@ -32,11 +33,11 @@ class Harness(NamedTuple):
 
 
 def verdict(value: Any) -> float | None:
-    """None for what is no score from 0 to 1."""
+    """None for what is no number."""
     with suppress(ValueError):
         number = WORDS.get(text := str(value).strip().lower())
         number = float(text) if number is None else number
-        return number if 0 <= number <= 1 else None
+        return number if math.isfinite(number) else None
     return None
 
 

@@ -16,6 +16,7 @@ from benchtrail.inference.messages import IMAGE_MENTION
 REMEDY = (
     "Give a file whose rows are in the release's order, or one with `sample_id` and `response`."
 )
+LONGEST_CYCLE = 8
 
 
 class Join(NamedTuple):
@@ -46,43 +47,51 @@ def join(rows: Sequence[Imported], samples: Sequence[Sample], kind: Benchmark) -
 class _Checker:
     def __init__(self, samples: Sequence[Sample], kind: Benchmark) -> None:
         self._kind, self._questions = kind, Counter(map(_question, samples))
+        words = Counter(word for question in self._questions for word in _words(question))
+        self._stock_words = {word for word, n in words.items() if n > len(self._questions) / 2}
         self._is_single = len(samples) == 1
 
     def check(
         self, rows: Sequence[Imported], find: Callable[[Imported], Sample | None], needs_proof: bool
     ) -> Join:
-        found, by_reference = Join([], []), set[str]()
+        found, has_questions, references = Join([], []), False, dict[str, str]()
         for row in rows:
             if (sample := find(row)) is None:
                 name = f"'{row.sample_id}'" if row.sample_id else f"in row {row.row}"
                 found.faults.append(f"{row.place}: this task has no sample {name}. Is it its file?")
                 continue
             found.ids.append(sample.sample_id)
-            asks, answers = self._asks_the_same(row, sample), self._has_same_reference(row, sample)
-            if asks or answers:
-                by_reference |= set() if asks else {sample.answer}
-            elif needs_proof or (asks is False and answers is False):
+            answers = self._has_same_reference(row, sample)
+            asks = self._asks_the_same(row, sample, may_be_reworded=answers is not False)
+            has_questions |= bool(asks)
+            references[sample.sample_id] = sample.answer
+            if asks is False or (needs_proof and not (asks or answers)):
                 is_other = False in (asks, answers)
                 problem = "is not that of" if is_other else "is not there to tie it to"
                 found.faults.append(
                     f"{row.place}: its question or reference {problem} the sample "
                     f"'{sample.sample_id}'. {REMEDY}"
                 )
-        has_questions = any(self._asks_the_same(r, s) for r in rows if (s := find(r)))
-        if needs_proof and len(by_reference) == 1 and not (has_questions or self._is_single):
-            problem = "no question matches, and references that are all alike cannot show the order"
-            found.faults.append(f"{rows[0].place}: {problem}. {REMEDY}")
+        is_proved = has_questions or self._is_single or not _is_cycle([*references.values()])
+        if needs_proof and not (is_proved or found.faults):
+            problem = "references that take turns or are all alike cannot show the order"
+            found.faults.append(f"{rows[0].place}: no question matches, and {problem}. {REMEDY}")
         return found
 
-    def _asks_the_same(self, row: Imported, sample: Sample) -> bool | None:
+    def _asks_the_same(self, row: Imported, sample: Sample, may_be_reworded: bool) -> bool | None:
         """None where that cannot tell: one side has no question, or other samples share it."""
         ours, theirs = _question(sample), _flat(row.question)
         if not ours or not theirs:
             return None
-        whole = rf"(?<![a-z0-9]){re.escape(ours)}(?![a-z0-9])"
-        if ours not in theirs or not re.search(whole, theirs):
+        is_whole = ours in theirs and re.search(
+            rf"(?<![a-z0-9]){re.escape(ours)}(?![a-z0-9])", theirs
+        )
+        # Harnesses swap a question's stock instructions for their own.
+        telling = _words(ours) - self._stock_words or _words(ours)
+        is_reworded = may_be_reworded and len(telling & _words(theirs)) > len(telling) / 2
+        if not (is_whole or is_reworded):
             return False
-        return self._questions[ours] == 1 or None
+        return (self._questions[ours] == 1 and bool(is_whole or row.references)) or None
 
     def _has_same_reference(self, row: Imported, sample: Sample) -> bool | None:
         if not row.references:
@@ -95,6 +104,15 @@ class _Checker:
 
 def _question(sample: Sample) -> str:
     return _flat(sample.fields.get("question", ""))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def _is_cycle(values: list[str]) -> bool:
+    lengths = range(1, max(1, min(LONGEST_CYCLE, len(values) // 2)) + 1)
+    return any(values[length:] == values[:-length] for length in lengths)
 
 
 def _flat(text: str) -> str:

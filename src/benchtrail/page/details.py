@@ -20,6 +20,7 @@ from benchtrail.report.cells import Cell
 from benchtrail.report.ranking import Ranking
 from benchtrail.report.scores import Scored
 from benchtrail.report.suspects import Suspects
+from benchtrail.validity.controls import NO_IMAGE
 
 IN_A_LINE = 120  # the characters of a text that a list shows
 PARTS_OF_A_SCORE = ("repeat", "status", "score", "metrics", "label")
@@ -81,6 +82,7 @@ class Details:
         name, rows, own = f"{self._name}/{cell.model}", [], cell.settings(dag.INFER).own_prompts
         responses, pieces = [] if self._publish else cell.lines(dag.INFER, Response), Pieces(name)
         judgements = cell.lines(dag.JUDGE, Judged) if responses and dag.JUDGE in cell.steps else []
+        controlled = {} if self._publish else replies.of_controls(cell)
         for scored, response, judged in itertools.zip_longest(cell.scored(), responses, judgements):
             at, record = self._place(scored), scored.record()
             row = {part: record[part] for part in PARTS_OF_A_SCORE if part in record}
@@ -88,6 +90,10 @@ class Details:
                 row["answer"] = _start(scored.extracted or visible(response.reply.response))
                 page_of = partial(self._page, at)
                 whole = replies.shown(scored, response, judged, self._prompts[at], own, page_of)
+                if others := controlled.get((scored.task, str(scored.sample_id), scored.repeat)):
+                    whole["controls"] = others
+                    for blind in (each for each in others if each["control"] == NO_IMAGE):
+                        row["blind"] = _start(blind["extracted"])
                 row["piece"] = pieces.add(f"{at}/{scored.repeat}", whole)
                 self._suspects.add(cell.model, scored)
             rows.append({"at": at} | row)

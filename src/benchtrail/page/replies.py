@@ -1,14 +1,18 @@
 """What the page shows of one reply: its text, its episode, and what a judge said of it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
+from benchtrail.benchmarks.reading import visible
 from benchtrail.benchmarks.reading.thinking import after_thinking
 from benchtrail.inference.conversation import CALL_END, OwnPrompts
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Completion, Judged, Response, ToolResult
+from benchtrail.provenance import dag
 from benchtrail.records import Record
+from benchtrail.report.cells import Cell
 from benchtrail.report.scores import Scored
+from benchtrail.validity import controls
 
 PageOf = Callable[[int], Record]  # the image of a document's page
 
@@ -49,6 +53,20 @@ def shown(
         said["judge"] = judged.judges_reply
         said["extractor"] = judged.extraction and judged.extraction.reply
         found |= {name: value for name, value in said.items() if value is not None}
+    return found
+
+
+def of_controls(cell: Cell) -> dict[tuple[str, str, int], list[Record]]:
+    """The controls' replies, by the task, sample and repeat that they are about."""
+    found = defaultdict(list)
+    for name, control in cell.controls.items():
+        for scored, line in zip(control.scored(), control.lines(dag.INFER, Response), strict=True):
+            own, text = str(scored.sample_id), line.reply.response
+            sample_id = controls.unrotated(own)[0] if name == controls.ROTATE else own
+            said = {"response": text, "extracted": scored.extracted or visible(text)}
+            found[scored.task, sample_id, scored.repeat].append(
+                said | {"control": name, "score": scored.score}
+            )
     return found
 
 

@@ -1,7 +1,5 @@
 """The leaderboard as one table, with a note of the commit and the receipts that it came from."""
 
-import csv
-import io
 import itertools
 import re
 from collections.abc import Callable, Iterator
@@ -11,7 +9,7 @@ from benchtrail.paper.grid import Column, Grid
 from benchtrail.report.leaderboard import row
 from benchtrail.report.ranking import LEADER, TIED
 from benchtrail.report.scores import Figure
-from benchtrail.text import markdown, printable, spreadsheet
+from benchtrail.text import csv_text, markdown, printable
 
 KEY = (
     "Scores with 95% intervals. Bold leads its column, and {tie} marks a score that cannot be told "
@@ -71,19 +69,17 @@ def as_markdown(grid: Grid, version: str) -> str:
 
 def as_csv(grid: Grid, version: str) -> str:
     """A row for each number, since a CSV file has no place for a comment."""
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     names = "model label benchmark task metric value ci_low ci_high n mark receipt version"
-    writer.writerow(names.split())
+    rows = []
     for model, entries in _rows(grid):
         for column, (figure, mark) in zip(grid.columns, entries, strict=True):
             for cell in (cell for cell in column.ranking.cells if cell.model == model and figure):
                 which = model, cell.label, cell.benchmark, *column.figure_id[::2]
-                numbers = [f"{number:z.4f}" for number in cell.figures[column.figure_id][:3]]
-                size = cell.figures[column.figure_id].n
-                writer.writerow(
-                    [*map(spreadsheet, which), *numbers, size, mark, cell.digest, version]
+                value, low, high, size = cell.figures[column.figure_id][:4]
+                rows.append(
+                    [*which, *map(float, (value, low, high)), size, mark, cell.digest, version]
                 )
-    return text.getvalue()
+    return csv_text(names.split(), rows)
 
 
 FORMATS: dict[str, Callable[[Grid, str], str]] = {

@@ -21,7 +21,8 @@ from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.settings import CellSettings, ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report import controlled
-from benchtrail.report.scores import ALL, AVERAGE, CellScores, Figure, FigureId, Paired, Scored
+from benchtrail.report.paired import Paired
+from benchtrail.report.scores import ALL, AVERAGE, CellScores, Figure, FigureId, Scored
 from benchtrail.validity import controls
 
 AUTHORS_PASSES = 5  # the k of a published pass@k
@@ -98,10 +99,10 @@ class Cell:
 
     @property
     def public_name(self) -> str:
-        """As its endpoint knows it, but without the folders of a local path."""
+        """As its endpoint knows it, unless that is a local path."""
         name = target.model if (target := self.settings(dag.INFER).target) else self.model
         is_path = name.startswith(("/", "~", ".")) or name.count("/") > 1
-        return name.rstrip("/").rpartition("/")[2] if is_path else name
+        return self.model if is_path else name
 
     @property
     def is_scored(self) -> bool:

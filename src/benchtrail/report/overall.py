@@ -14,7 +14,8 @@ from benchtrail.provenance.dag import AnyStep
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.settings import ReportSettings
 from benchtrail.report.cells import Cell, Spending
-from benchtrail.report.scores import ALL, AVERAGE, FAULTS, Figure, FigureId, Paired
+from benchtrail.report.paired import Paired
+from benchtrail.report.scores import ALL, AVERAGE, FAULTS, Figure, FigureId
 
 MEAN = FigureId(AVERAGE, ALL, "score")
 

@@ -1,6 +1,5 @@
 """One cell's scores, and the figures that follow from them."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -12,6 +11,8 @@ from benchtrail.benchmarks.base import AVERAGE as AVERAGE
 from benchtrail.benchmarks.base import Benchmark, averaged_tasks, metric_of
 from benchtrail.data.release import slice_names
 from benchtrail.records import Record, SampleId, Stored
+from benchtrail.report.paired import Paired
+from benchtrail.report.units import mean_of, unit_means
 
 ALL = "all"
 CONTROLS = derived.NO_IMAGE, derived.CIRCULAR
@@ -80,37 +81,6 @@ class SampleMeans:
         return [status for status in said if status != "ok"]
 
 
-class Paired(NamedTuple):
-    """How one cell differs from another on the samples that both have."""
-
-    first: float
-    second: float
-    difference: stats.Estimate
-    gaps: list[float]  # of the independent units, weighted so that they sum to n differences
-    n: int
-    gained: list[str]
-    lost: list[str]
-
-    @property
-    def p_value(self) -> float:
-        return stats.paired_p(self.gaps)
-
-    def power(self, scale: int) -> tuple[float | None, int | None]:
-        """The smallest gap that these samples could detect, and how many the observed one would
-        need. Neither can be told where no sample differs from the rest."""
-        units = len(self.gaps)
-        gaps = [gap * units / self.n * scale for gap in self.gaps]
-        mean = _mean(gaps)
-        if (variance := _mean([(gap - mean) ** 2 for gap in gaps])) < 1e-12:
-            return None, None
-        least = stats.FEWEST_WINS * max(map(abs, gaps)) / units  # below which no test can succeed
-        detectable = max(stats.detectable_gap(variance, units), least if _are_alike(gaps) else 0)
-        if abs(mean) < 1e-9:
-            return detectable, None
-        needed = stats.units_needed(variance * self.n / units, mean)
-        return detectable, max(needed, math.ceil(least * self.n / abs(mean)) * _are_alike(gaps))
-
-
 class CellScores:
     def __init__(self, kind: type[Benchmark], lines: Iterable[Scored]) -> None:
         self.kind = kind
@@ -158,7 +128,7 @@ class CellScores:
         name, found = figure_id.metric, {}
         for key, samples in sorted(self._strata(*figure_id[:2]).items()):
             values = [(str(s.unit), s.values[name]) for s in samples if name in s.values]
-            found[key] = dict(zip(dict(values), _units(values), strict=True))
+            found[key] = dict(zip(dict(values), unit_means(values), strict=True))
         return found
 
     def against(self, other: "CellScores", figure: FigureId) -> Paired | None:
@@ -174,8 +144,8 @@ class CellScores:
                 continue
             if not shared:
                 return None
-            firsts.append(_units((s.unit, s.values[name]) for s in shared))
-            seconds.append(_units((s.unit, known[s.sample_id]) for s in shared))
+            firsts.append(unit_means((s.unit, s.values[name]) for s in shared))
+            seconds.append(unit_means((s.unit, known[s.sample_id]) for s in shared))
             count += len(shared)
             prefix = f"{key[0]}/" if figure.task == AVERAGE else ""
             for sample in shared:
@@ -186,7 +156,9 @@ class CellScores:
         pairs = zip(firsts, seconds, strict=True)
         size = count / len(firsts)
         gaps = [(a - b) * size / len(xs) for xs, ys in pairs for a, b in zip(xs, ys, strict=True)]
-        first, second = (metric.scale * _mean([*map(_mean, side)]) for side in (firsts, seconds))
+        first, second = (
+            metric.scale * mean_of([*map(mean_of, side)]) for side in (firsts, seconds)
+        )
         difference = metric.difference(firsts, seconds)
         return Paired(first, second, difference, gaps, count, gained, lost)
 
@@ -209,7 +181,7 @@ class CellScores:
         units, count, faults = [], 0, Counter[str]()
         for samples in strata:
             values = [(s.unit, s.values[name]) for s in samples if name in s.values]
-            units.append(_units(values))
+            units.append(unit_means(values))
             count += len(values)
             behind = [s for s in samples if name in s.values] if self._is_derived(name) else samples
             faults.update(fault for sample in behind for fault in sample.faults(name))
@@ -217,7 +189,7 @@ class CellScores:
         if name == derived.IMAGE_GAIN:
             sides = self.kind.headline, derived.NO_IMAGE + self.kind.headline
             seeing, blind = (
-                [_units((s.unit, s.values[side]) for s in samples) for samples in strata]
+                [unit_means((s.unit, s.values[side]) for s in samples) for samples in strata]
                 for side in sides
             )
             estimate = metric.difference(seeing, blind)
@@ -240,9 +212,9 @@ class CellScores:
         agreed = ((unit, float(line.label == line.verdict)) for unit, line in graded)
         estimates = {
             derived.CALIBRATED: stats.prediction_powered(
-                _units(people), _units(judge), _units(rest)
+                unit_means(people), unit_means(judge), unit_means(rest)
             ),
-            derived.AGREEMENT: stats.share(_units(agreed)),
+            derived.AGREEMENT: stats.share(unit_means(agreed)),
             derived.KAPPA: stats.kappa([v for _, v in people], [v for _, v in judge]),
         }
         for name, estimate in estimates.items():
@@ -263,7 +235,7 @@ class CellScores:
         for line in tries:
             for metric, value in (line.metrics | {self.kind.headline: line.score}).items():
                 found[metric].append(value)
-        means = {metric: _mean(values) for metric, values in found.items()}
+        means = {metric: mean_of(values) for metric, values in found.items()}
         if self.kind.passes:
             means |= _passes(found[self.kind.headline].count(1), len(tries))
         return means
@@ -275,22 +247,5 @@ def _passes(right: int, tries: int) -> Iterator[tuple[str, float]]:
     yield f"pass^{tries}", stats.pass_all(tries, right, tries)
 
 
-def _are_alike(gaps: list[float]) -> bool:
-    """As those of right and wrong are."""
-    return len({round(abs(gap), 9) for gap in gaps} - {0}) == 1
-
-
 def _metrics(samples: list[SampleMeans]) -> set[str]:
     return set().union(*(sample.values for sample in samples))
-
-
-def _units(values: Iterable[tuple[str, float]]) -> list[float]:
-    """Samples of one cluster are not independent, so their mean counts once."""
-    clusters = defaultdict(list)
-    for unit, value in values:
-        clusters[unit].append(value)
-    return [found[0] if len(found) == 1 else _mean(found) for found in clusters.values()]
-
-
-def _mean(values: list[float]) -> float:
-    return math.fsum(values) / len(values)

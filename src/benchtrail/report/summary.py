@@ -1,7 +1,5 @@
 """summary.csv, metrics.json, costs.csv and models.csv."""
 
-import csv
-import io
 
 import polars as pl
 
@@ -9,7 +7,7 @@ from benchtrail import records
 from benchtrail.records import Record
 from benchtrail.report.frames import KEY
 from benchtrail.report.scores import ALL
-from benchtrail.text import spreadsheet
+from benchtrail.text import csv_text
 
 
 def table(figures: pl.DataFrame) -> bytes:
@@ -34,14 +32,4 @@ def models(entries: pl.DataFrame) -> bytes:
 
 
 def _csv(frame: pl.DataFrame, decimals: int) -> bytes:
-    """Python's own quoting and rounding, which the released files have."""
-
-    def shown(value: object) -> object:
-        if isinstance(value, float):
-            return f"{value:z.{decimals}f}"
-        return spreadsheet(value) if isinstance(value, str) else value
-
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow(frame.columns)
-    writer.writerows(map(shown, row) for row in frame.iter_rows())
-    return records.utf8(text.getvalue())
+    return records.utf8(csv_text(frame.columns, frame.iter_rows(), decimals))

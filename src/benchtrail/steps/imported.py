@@ -1,6 +1,6 @@
 """Takes one task's replies, and their verdicts, from a file that another harness saved."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from benchtrail.data import verify
 from benchtrail.data.folder import Copy
@@ -36,6 +36,8 @@ def take(job: Job[InferSettings], task: str, saved: Saved, wanted: list[Which]) 
             f"the file for {task} has no samples. Give a finished run's."
         ]
         return taken
+    if any(not 0 <= (row.verdict or 0) <= 1 for row in rows):
+        rows = [replace(row, verdict=None) for row in rows]  # a grade of 1 out of 5 is not "right"
     ids, taken.faults = join(rows, _released(job, task), job.kind)
     places, chosen = dict[Which, str](), {sample_id for sample_id, _ in wanted}
     for sample_id, row in () if taken.faults else zip(ids, rows, strict=True):

@@ -1,7 +1,5 @@
 """What errata and labels share: a table about samples, which people fill in with a spreadsheet."""
 
-import csv
-import io
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +8,7 @@ from benchtrail import files, records
 from benchtrail.data.rows import Fault, Row, matching_id
 from benchtrail.data.tables import read_table
 from benchtrail.errors import BenchtrailError, counted, listing, suggest
-from benchtrail.text import spreadsheet
+from benchtrail.text import csv_text, spreadsheet
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -76,10 +74,8 @@ def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -
         raise BenchtrailError(f"Give {path.name} the ending .csv. It may be saved as .xlsx later.")
     if path.exists():
         raise BenchtrailError(f"{path} exists, and was left alone. Choose another name.")
-    writer = csv.writer(content := io.StringIO(), lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows([spreadsheet(_end(str(cell))) for cell in row] for row in rows)
-    files.write(path, records.utf8(f"\ufeff{content.getvalue()}"))  # the mark is for Excel
+    content = csv_text(header, ([_end(str(cell)) for cell in row] for row in rows))
+    files.write(path, records.utf8(f"\ufeff{content}"))  # the mark is for Excel
 
 
 def _end(text: str) -> str:

@@ -40,7 +40,7 @@ async function compareView(query) {
   const [task, [first, second]] = [taskOf(benchmark, query.task), pairOf(benchmark, query)];
   const [{ samples }, tests, { items, wins, losses, shared }] = await Promise.all([
     loadSamples(benchmark), load(`${benchmark.id}.tests`), LISTS.compare(benchmark, query)]);
-  const side = (cell, rows) => h("span.result", h("span.muted.small", cell.label), tried(rows, judging(benchmark, task.metric)));
+  const side = (cell, rows) => h("span.result", h("span.muted.small", cell.label), tried(benchmark, rows, judging(benchmark, task.metric)));
   const test = pairedTest(tests[task.id], first, second);
   return [
     heading(benchmark, "compare", query),

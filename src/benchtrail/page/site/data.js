@@ -57,6 +57,8 @@ function valueOf(row, metric) {
   return row.metrics[metric] ?? row.score;
 }
 
+const answerOf = (benchmark, row, metric) => (metricOf(benchmark, metric).source === "no_image" && "blind" in row ? `Without the images: ${row.blind}` : row.answer);
+
 function outcomeOf(value) {
   return value >= 1 ? "right" : value <= 0 ? "wrong" : "partial";
 }

@@ -109,5 +109,5 @@ function outcomeChip(value, by = "") {
 const statusChip = (row) => row.status !== "ok" && chip(row.status, "caution");
 
 /** Every try of one model on a sample, with its outcome. */
-const tried = (rows, metric) => h("span.tries", rows.map((row) =>
-  h("span", outcomeChip(valueOf(row, metric)), statusChip(row), h("span.clamp", row.answer))));
+const tried = (benchmark, rows, metric) => h("span.tries", rows.map((row) =>
+  h("span", outcomeChip(valueOf(row, metric)), statusChip(row), h("span.clamp", answerOf(benchmark, row, metric)))));

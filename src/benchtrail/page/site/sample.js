@@ -90,6 +90,7 @@ function replyCard(benchmark, sample, metric, { cell, tries, row, reply }) {
       isShown && h("button.small", { id: `raw-${cell.model}`, type: "button", "aria-pressed": String(isRaw()), "aria-keyshortcuts": "r", title: "Key: r", onclick: toggle }, "Raw text")),
     tries.length > 1 && h("nav.chips", { "aria-label": "Tries" }, tries.map((one) =>
       h(`a.chip.${outcomeOf(valueOf(one, metric))}`, { href: amended({ repeat: one.repeat }), "aria-current": one === row && "page" }, tryName(one)))),
+    reply.controls && controlReplies(reply.controls, metricOf(benchmark, metric).source),
     reply.turns && h("ol.episode", reply.turns.map((turn) => turnItem(sample, turn))),
     reply.error && notice("The request failed.", reply.error),
     folded("Reasoning", reply.reasoning, prose),
@@ -111,6 +112,16 @@ function replyCard(benchmark, sample, metric, { cell, tries, row, reply }) {
     h("p", link("trace", { b: benchmark.id, model: cell.model, task: sample.task }, "Trace this score")));
 }
 
+/** Open where the number that the reader came from rests on them. */
+function controlReplies(replies, source) {
+  const titles = { no_image: "The reply without the images", rotate: "The replies with the options rotated" };
+  return [Object.entries(titles).map(([control, title]) => {
+    const own = replies.filter((reply) => reply.control === control);
+    return own.length > 0 && h("details.control", { open: control === source }, h("summary", title),
+      own.map((reply) => [h("p.chips", outcomeChip(reply.score)), prose(reply.response, null, "other")]));
+  }), Object.hasOwn(titles, source) && h("h3", "The reply to the question as released")];
+}
+
 function verdictChip(benchmark, row, metric) {
   const { title, source } = metricOf(benchmark, metric);
   const by = metric in row.metrics ? title : metricOf(benchmark, benchmark.headline).title;
@@ -120,7 +131,7 @@ function verdictChip(benchmark, row, metric) {
 function everyAnswer(benchmark, sample, metric, shown) {
   const asked = benchmark.cells.filter((cell) => Object.hasOwn(sample.answers, cell.model));
   const name = (cell) => h("a", { href: amended({ model: cell.model }), "aria-current": shown.includes(cell) && "true" }, cell.label);
-  return card("Every model’s answer", h("ul.answers", asked.map((cell) => h("li", name(cell), tried(sample.answers[cell.model], metric)))));
+  return card("Every model’s answer", h("ul.answers", asked.map((cell) => h("li", name(cell), tried(benchmark, sample.answers[cell.model], metric)))));
 }
 
 function turnItem(sample, turn) {

@@ -31,7 +31,7 @@ async function samplesView(query) {
     h("span.chips", judging(benchmark, metric) !== metric && metric in row.metrics
       ? chip(`${metricOf(benchmark, metric).title} ${short(row.metrics[metric])}`) : outcomeChip(valueOf(row, metric)),
     statusChip(row), repeated && chip(tryName(row))),
-    h("span.clamp", row.answer));
+    h("span.clamp", answerOf(benchmark, row, metric)));
   return [
     heading(benchmark, "samples", query),
     await figureCard(benchmark, cell, task, metric, query.slice,
