@@ -21,7 +21,7 @@ def changed(ws):
     return [
         name
         for name in ws.call("git", "diff", "--name-only", "stored", "--", "results").split()
-        if not re.search(r"receipts/(score|report|page)|summary", name)
+        if not re.search(r"receipts/(score|report|page)|summary|leaderboard", name)
         and content(ws.call("git", "show", f"stored:{name}"), name)
         != content((ws / name).read_text(), name)
     ]
@@ -47,6 +47,9 @@ def test_its_own_rules_write_the_same_bytes_from_its_journal(ws):
         shutil.rmtree(ws / "results" / folder)
     ws.call("dvc", "repro")
     assert changed(ws) == []  # the receipts hold the hash of every file
+    lines = iter((ws / "results/leaderboard.md").read_text().splitlines())
+    for stored in ws.call("git", "show", "stored:results/leaderboard.md").splitlines():
+        assert any(line.startswith(stored) for line in lines), stored  # it may only gain
     assert ws.figures() == summary
     assert "Every number follows" in ws.benchtrail("audit")
 

@@ -41,6 +41,7 @@ def test_unedited_files_become_those_of_a_new_workspace(ws):
 
 
 @pytest.mark.parametrize("name", ["inference", "common", "results"])
+@pytest.mark.slow
 def test_an_edited_file_is_kept_and_works_with_the_new_ones(ws, endpoint, name):
     path = f"rules/{name}.smk"
     mine = ws.write(path, "# Mine.\n" + (ws / path).read_text()).read_bytes()

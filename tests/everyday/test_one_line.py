@@ -20,6 +20,7 @@ def line(endpoint, tmp_path):
     return lambda model, **more: benchtrail.evaluate(model=model, **options | more)
 
 
+@pytest.mark.slow
 def test_only_the_named_model_is_asked_and_a_failure_leaves_no_trace(line, endpoint, capsys):
     first = line("org/a", limit=2)
     with socket.socket() as closed:

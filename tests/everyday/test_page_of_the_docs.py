@@ -16,6 +16,7 @@ DOCUMENT = r"""\documentclass{article}\usepackage{booktabs}
 \begin{document}\input{leaderboard}\end{document}"""
 
 
+@pytest.mark.slow
 def test_from_one_line_to_a_paper(endpoint, tmp_path):
     here, said, asked = Workspace(tmp_path), [], []
     text = PAGE.read_text().replace("http://localhost:8000/v1", endpoint.url)

@@ -82,6 +82,7 @@ def test_a_batch_costs_half_and_switching_it_off_is_free(ws, provider, api):
 
 
 @both
+@pytest.mark.slow
 def test_a_kill_at_every_step_bills_each_reply_once(ws, provider, api, tmp_path):
     def start(workspace):
         env = os.environ | {"PYTHONPATH": str(ROOT / "tests")}

@@ -9,6 +9,7 @@ import threading
 import zlib
 from collections import Counter
 
+import pytest
 import yaml
 
 from benchtrail.errors import BenchtrailError
@@ -196,6 +197,7 @@ class Walk:
         self.run(member.reread())
 
 
+@pytest.mark.slow
 def test_never_stale_and_never_paid_twice(team, endpoint, empty_workspace):
     walk = Walk(team, endpoint, empty_workspace)
     for _ in range(STEPS):

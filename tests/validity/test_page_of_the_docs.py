@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 import yaml
 
 from support.grading import graded, save
@@ -10,6 +11,7 @@ from support.grading import graded, save
 PAGE = Path(__file__).parents[2] / "docs/validity.md"
 
 
+@pytest.mark.slow
 def test_a_reviewers_questions_unmask_each_model(exam, endpoint, tmp_path):
     models = {
         "ours": endpoint.model("ours"),

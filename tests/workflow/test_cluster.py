@@ -4,6 +4,8 @@ import os
 import signal
 import sys
 
+import pytest
+
 from support.workspace import is_running, serve_command, wait_until
 
 SUBMIT = f"""#!{sys.executable}
@@ -36,6 +38,7 @@ def requests(ws):
     return (ws / "notes").read_text().count("request") if (ws / "notes").exists() else 0
 
 
+@pytest.mark.slow
 def test_any_number_of_shards_gives_the_same_bytes_for_free(ws):
     model = {"model": "m", "serve": serve_command(ws / "notes"), "shards": 3}
     model["resources"] = {"mem": "2GB", "runtime": "1h", "disk_mb": 5}
@@ -50,6 +53,7 @@ def test_any_number_of_shards_gives_the_same_bytes_for_free(ws):
     assert requests(ws) == 7
 
 
+@pytest.mark.slow
 def test_a_cancelled_cluster_job_resumes(ws):
     ws.write("submit", SUBMIT).chmod(0o755)
     ws.write("status", STATUS).chmod(0o755)

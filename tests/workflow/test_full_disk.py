@@ -55,6 +55,7 @@ class Disk:
         return Workspace(self.point).call(*enter, *command, status=status)
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_each_step_cleanly_and_no_reply_is_bought_twice(ws, serve, disk):
     endpoint = serve("x" * REPLY_BYTES + "\nAnswer: 1")
     ws.configure(benchmarks=ws.quiz(SAMPLES), models={"m": endpoint.model(concurrency=2)})

@@ -45,6 +45,7 @@ def installed(tmp_path_factory):
 
 
 @needs_uv
+@pytest.mark.slow
 def test_a_wheel_then_a_git_url_then_a_plugin(installed, endpoint, tmp_path):
     Workspace(tmp_path).call("benchtrail", "init", "ws", **installed.env)
     ws = Workspace(tmp_path / "ws")
@@ -56,6 +57,9 @@ def test_a_wheel_then_a_git_url_then_a_plugin(installed, endpoint, tmp_path):
     ws.configure(benchmarks=FOUR, models={"m": endpoint.model()}).call("dvc", "repro", **offline)
     assert {row["benchmark"] for row in ws.summary()} == set(FOUR)
     assert (ws / "results/report/assets/app.js").exists() and endpoint.take()
+    (stranger := Workspace(tmp_path / "stranger")).root.mkdir()
+    ws.call("benchtrail", "bundle", "-o", str(stranger / "b.zip"), **offline)
+    assert "Every number follows" in stranger.call("benchtrail", "audit", "b.zip", **offline)
 
     upgrade = Workspace(tmp_path / "upgrade")
     shutil.copytree(
@@ -111,6 +115,7 @@ def test_init_overwrites_nothing_inside_a_repository(tmp_path):
     assert ws.benchtrail("diff", "HEAD", "--json")["changes"][0]["lost"] == ["q0"]
 
 
+@pytest.mark.slow
 def test_the_auditing_walk_through(serve, tmp_path):
     endpoint = serve(
         lambda seen: (
@@ -182,6 +187,7 @@ def s3(tmp_path):
         server.wait()
 
 
+@pytest.mark.slow
 def test_push_and_pull_through_s3(ws, endpoint, s3, tmp_path):
     import s3fs
 

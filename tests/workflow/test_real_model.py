@@ -17,6 +17,7 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.mark.parametrize(("from_folder", "api"), [(False, "responses"), (True, "chat")])
+@pytest.mark.slow
 def test_the_default_model_reads_a_picture(ws, from_folder, api):
     from benchtrail.benchmarks import drawing
 

@@ -60,6 +60,8 @@ def _for_others(given: Namespace) -> int:
     if not made:
         raise BenchtrailError("There is nothing to export. Run a benchmark with `source: hub`.")
     folder = given.output or given.workspace / "exports" / given.format
+    if not given.output:  # samples may be gated, so `git add -A` must not take them
+        files.write(folder.parent / ".gitignore", b"*\n")
     for name, content in made.items():
         files.write(folder / name, content)
         output.say(f"Wrote {folder / name}")

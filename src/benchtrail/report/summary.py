@@ -1,6 +1,5 @@
 """summary.csv, metrics.json, costs.csv and models.csv."""
 
-
 import polars as pl
 
 from benchtrail import records
