@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -85,3 +86,15 @@ def mock() -> Iterator[str]:
 def served(url: str) -> dict:
     with urllib.request.urlopen(f"{url}/report") as reply:
         return json.load(reply)
+
+
+def megabytes_loaded(ws: Path, view: str) -> float:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        urls = []
+        page.on("request", lambda request: urls.append(request.url))
+        page.goto(f"{(ws / 'results/report/index.html').as_uri()}#/{view}")
+        page.wait_for_selector("main[data-shown]")
+        return sum(Path(url[7:].partition("#")[0]).stat().st_size for url in urls) / 1e6

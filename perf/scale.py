@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from measure import SNAKEMAKE, install, measure, mock, workload, workspace
+from measure import SNAKEMAKE, install, measure, megabytes_loaded, mock, workload, workspace
 
 FOUR = ("nmr", "zerobench", "mmtr", "armbench")
 GIT = ["git", "-c", "user.name=perf", "-c", "user.email=perf@example.invalid"]
@@ -34,18 +34,6 @@ def commit() -> None:
         [*GIT, "commit", "-qm", "Results"],
     ):
         subprocess.run(command, cwd=ws, check=True, capture_output=True)
-
-
-def megabytes_loaded(view: str) -> float:
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        urls = []
-        page.on("request", lambda request: urls.append(request.url))
-        page.goto(f"{(ws / 'results/report/index.html').as_uri()}#/{view}")
-        page.wait_for_selector("main[data-shown]")
-        return sum(Path(url[7:].partition("#")[0]).stat().st_size for url in urls) / 1e6
 
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -78,4 +66,4 @@ with mock() as address:
     show("`diff`, 23 of 80 cells moved", ["benchtrail", "diff", "HEAD~1", "HEAD"])
 print(f"\nImages read with nothing to do: {images_read}")
 for view in ("", "samples?b=mmtr"):
-    print(f"Loaded for #/{view}: {megabytes_loaded(view):.2f} MB")
+    print(f"Loaded for #/{view}: {megabytes_loaded(ws, view):.2f} MB")
