@@ -83,13 +83,11 @@ class Check:
     def _of_models(self) -> Iterator[_Attempt]:
         served: dict[str, str] = {}  # by sweep, the point that stands for it
         for name, calls in self._calls(dag.INFER).items():
-            trial = self._trials[name] = Trial(
-                name[1], name[0], detail="it has nothing left to ask"
-            )
+            trial = self._trials[name] = self._skipped(calls, "it has nothing left to ask")
             sweep = model.matrix.sweep if (model := calls[0].model).matrix and model.serve else None
             if sweep in served:
                 trial.detail = f"it is served as {served[str(sweep)]} is"
-            elif attempt := self._first(calls, trial):
+            elif attempt := self._first(calls):
                 served |= {sweep: trial.name} if sweep else {}
                 yield attempt
 
@@ -97,21 +95,18 @@ class Check:
         """A judge that has nothing to read yet gets a reply of a model that works."""
         models = self._calls(dag.INFER)
         working = [calls for name, calls in models.items() if self._trials[name].reply is not None]
-        for name, calls in self._calls(dag.JUDGE).items():
+        for calls in self._calls(dag.JUDGE).values():
             cells = {(call.job.benchmark, call.job.model) for call in calls}
             sources = [c for own in working for c in own if (c.job.benchmark, c.job.model) in cells]
-            unused = Trial(name[1], name[0])
-            if not self._first(calls, unused) and (attempt := self._first(sources, unused)):
+            if not self._first(calls) and (attempt := self._first(sources)):
                 yield attempt
 
     def _of_judges(self) -> Iterator[_Attempt]:
         for name, calls in self._calls(dag.JUDGE).items():
-            trial = self._trials[name] = Trial(
-                name[1], name[0], detail="it has nothing left to read"
-            )
-            if attempt := self._first(calls, trial):
+            trial = self._trials[name] = self._skipped(calls, "it has nothing left to read")
+            if attempt := self._first(calls):
                 yield attempt
-            elif any(self._first(self._asking_for(call), Trial("", "")) for call in calls):
+            elif any(self._first(self._asking_for(call)) for call in calls):
                 trial.outcome, trial.detail = "warning", "it was not tried: no reply needs it yet"
 
     def _asking_for(self, judge: Call) -> list[Call]:
@@ -128,11 +123,17 @@ class Check:
                     found[call.role, call.name].append(call)
         return found
 
-    def _first(self, calls: list[Call], trial: Trial) -> _Attempt | None:
-        """An unanswered request, with an image if a model has any to be shown."""
+    def _skipped(self, calls: list[Call], why: str) -> Trial:
+        detail = "a batch is on its way" if self._has_batch(calls) else why
+        return Trial(calls[0].name, calls[0].role, detail=detail)
+
+    def _has_batch(self, calls: list[Call]) -> bool:
         asked = {partition(call.target.identity) for call in calls if call.target}
-        if any(Tickets(self._journal, name).exist() for name in asked):
-            trial.detail = "a batch is on its way"
+        return any(Tickets(self._journal, name).exist() for name in asked)
+
+    def _first(self, calls: list[Call]) -> _Attempt | None:
+        """An unanswered request, with an image if a model has any to be shown."""
+        if self._has_batch(calls):
             return None
         first = None
         for attempt in (attempt for call in calls for attempt in self._unanswered(call)):
