@@ -23,7 +23,7 @@ data = workload("a", folder / f"a{SAMPLES}", SAMPLES)
 shutil.rmtree(ws := folder / "page", ignore_errors=True)
 workspace(ws, {})
 
-print("| Models | Build s | Largest view, MB |\n|--:|--:|--:|")
+print("| Models | Build, CPU s | Largest view, MB |\n|--:|--:|--:|")
 with mock() as address:
     table = {"type": "custom", "source": str(data), "file": "questions.jsonl"}
     model = {"base_url": f"{address}/0/varied", "concurrency": 64}
@@ -32,8 +32,8 @@ with mock() as address:
         config = {"benchmarks": {"quiz": table}, "models": models}
         (ws / "config/config.yaml").write_text(json.dumps(config))
         measure(SNAKEMAKE[:-1], ws)
-        start = time.monotonic()
+        start = time.process_time()
         page.build(Snapshot(Workspace(ws)), publish=False)  # with the thumbnails that are there
-        seconds = time.monotonic() - start
+        seconds = time.process_time() - start
         largest = max(megabytes_loaded(ws, view) for view in VIEWS)
         print(f"| {count} | {seconds:.1f} | {largest:.2f} |", flush=True)

@@ -67,6 +67,7 @@ def test_a_bundle_is_reproducible_and_serves_a_stranger(ws, stranger):
     assert "no model 'x'" in stranger.benchtrail("compare", "m", "x", "--bundle", "a.zip", status=3)
 
 
+@pytest.mark.slow
 def test_any_one_member_that_is_altered_added_or_removed_is_named(ws, stranger):
     ws.benchtrail("bundle", "-o", "whole.zip", "--sign", key_of(stranger, "ours"))
     whole, rng = members(ws / "whole.zip"), random.Random(18)

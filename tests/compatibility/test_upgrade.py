@@ -21,6 +21,7 @@ def test_the_released_hashes_are_those_of_the_stored_workspace(ws):
     assert all(hash_file(ws / name) in hashes for name, hashes in released.items())
 
 
+@pytest.mark.slow
 def test_unedited_files_become_those_of_a_new_workspace(ws):
     stored = ws.figures()
     assert ws.snakemake("--dry-run").count(ADVICE) == 1

@@ -8,6 +8,8 @@ import sys
 import threading
 from contextlib import suppress
 
+import pytest
+
 import benchtrail
 
 from support.endpoint import completion, error
@@ -16,6 +18,7 @@ from support.workspace import SNAKEMAKE, wait_until
 PRICES = {"input": 1000, "output": 0}
 
 
+@pytest.mark.slow
 def test_a_log_gets_a_few_lines_and_ends_on_the_scores(ws, endpoint):
     endpoint.answer = lambda seen: "" if seen.body["model"] == "mute" else "Answer: 1"
     models = {"m": endpoint.model(prices=PRICES), "mute": endpoint.model("mute")}
@@ -37,6 +40,7 @@ def test_the_error_of_a_users_own_rule_is_shown(ws, endpoint):
     assert "exit status 7" in ws.call(*SNAKEMAKE, "own", status=1)
 
 
+@pytest.mark.slow
 def test_a_terminal_and_status_show_a_run_under_way(ws, endpoint):
     released = threading.Event()
     endpoint.answer = lambda seen: (seen.number < 4 or released.wait(60)) and "Answer: 1 \x1b[2J"

@@ -40,6 +40,7 @@ def download(ws, status=0):
     return ws.call("benchtrail", "plan", status=status)
 
 
+@pytest.mark.slow
 def test_only_needed_files_are_fetched_once_and_the_pin_holds_offline(ws, hub):
     nmr = ws.config["benchmarks"]["nmr"]
     ws.config["benchmarks"] = {"nmr": nmr | {"limit": 2}, "twin": nmr | {"type": "nmr", "limit": 2}}
@@ -91,6 +92,7 @@ def test_a_lasting_refusal_by_xet_is_told_in_its_words(ws, xet, status, tries):
     assert len(xet) == 9 - tries
 
 
+@pytest.mark.slow
 def test_a_partial_download_fails_by_name_and_resumes(ws, hub):
     hub.refuse = lambda method, name: "hard_letters" in name and (503, {})
     assert "path_sample_hard_letters.png could not be fetched" in download(ws, 3)

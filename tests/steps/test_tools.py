@@ -37,6 +37,7 @@ def episode(ws, task, sample_id="0"):
     )
 
 
+@pytest.mark.slow
 def test_each_family_through_the_real_workflow_and_a_free_replay(ws, serve):
     endpoint = serve(agent)
     configure(ws, endpoint).config["benchmarks"]["plain"] = {"type": "armbench", "source": "sample"}

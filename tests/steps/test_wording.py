@@ -80,6 +80,7 @@ def clone(ws):
     return "clone"
 
 
+@pytest.mark.slow
 def test_mmtr_from_the_pinned_commit_and_an_auditor_without_network(team, serve, github):
     model, judge, first = serve("a guess"), serve("1"), team.first
     config = {"models": {"m": model.model()}, "judges": {"j": judge.model("j")}}

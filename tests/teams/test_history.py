@@ -126,6 +126,7 @@ def failing_on_one(seen):
     return error(400, "prompt is too long") if "Q3?" in seen.text else "Answer: 1"
 
 
+@pytest.mark.slow
 def test_an_unfinished_cell_is_handed_over(team, author, endpoint):
     endpoint.answer = failing_on_one
     said = author.configure(benchmarks=author.quiz(20), models=at(endpoint, 0.2)).call(
@@ -142,6 +143,7 @@ def test_an_unfinished_cell_is_handed_over(team, author, endpoint):
     assert PASSES in colleague.benchtrail("audit")
 
 
+@pytest.mark.slow
 def test_a_first_run_that_was_killed_is_handed_over(team, serve):
     release, first = threading.Event(), team.first
     endpoint = serve(lambda seen: (seen.number == 7 and not release.wait(60)) or "Answer: 1")

@@ -36,6 +36,7 @@ def conflicted(team, config):
 
 
 @pytest.mark.parametrize("side", ["ours", "theirs"])
+@pytest.mark.slow
 def test_the_docs_recipe_buys_nothing(team, branches, endpoint, side):
     third = conflicted(team, branches)
     third.call("bash", "-euc", recipe(side))
@@ -46,6 +47,7 @@ def test_the_docs_recipe_buys_nothing(team, branches, endpoint, side):
 
 
 @pytest.mark.parametrize("side", ["ours", "theirs"])
+@pytest.mark.slow
 def test_the_recipe_takes_a_receipt_that_one_side_deleted(team, endpoint, side):
     first, both = team.first, {"m": endpoint.model(), "n": endpoint.model("n")}
     first.publish(benchmarks=first.quiz(), models=both)

@@ -134,6 +134,7 @@ def test_clean(ws, endpoint):
     assert endpoint.take() == []
 
 
+@pytest.mark.slow
 def test_results_behind_a_link_are_refused_by_dvc_first(ws, endpoint, tmp_path):
     (ws / "results").rename(tmp_path / "disk")
     (ws / "results").symlink_to(tmp_path / "disk")

@@ -35,6 +35,7 @@ def digest_in_trace(ws):
     return next(link["facts"]["weights"] for link in chain if link["title"] == "replies")
 
 
+@pytest.mark.slow
 def test_a_served_folder_that_is_overwritten_in_place(ws):
     def requests():
         return (ws / "notes").read_text().count("request")

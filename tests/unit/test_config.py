@@ -139,6 +139,7 @@ def test_values_stay_as_typed_outside_params(load):
     ],
     ids=lambda text: text[:24],
 )
+@pytest.mark.slow
 def test_a_bad_config_is_refused_in_one_line(load, old, new, message):
     with pytest.raises(BenchtrailError, match=message) as caught:
         load(GOOD.replace(old, new))

@@ -217,6 +217,7 @@ def test_time_is_linear_in_a_run_of_one_piece(start, piece):
 
 @settings(max_examples=30)
 @given(st.sampled_from(PIECES), st.lists(st.sampled_from(PIECES), min_size=2, max_size=4))
+@pytest.mark.slow
 def test_time_is_linear_in_any_pattern(start, pieces):
     assert grows_linearly(start, "".join(pieces))
 

@@ -24,6 +24,7 @@ def noted(path, what):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_only_requests_in_flight_are_repeated(ws, serve, tmp_path, how):
     endpoint = serve(slowly)
     ws.configure(benchmarks=ws.quiz(120), models={"m": endpoint.model(concurrency=4)})
@@ -54,6 +55,7 @@ def test_no_server_outlives_its_run(ws, how):
     wait_until(lambda: not is_running(pid), 15)
 
 
+@pytest.mark.slow
 def test_servers_start_one_at_a_time_and_only_when_needed(ws):
     models = {name: {"model": name, "serve": serve_command(ws / "notes", 0.3)} for name in "ab"}
     ws.configure(benchmarks=ws.quiz(), models=models).snakemake()
@@ -97,6 +99,7 @@ def test_a_failed_run_gives_an_account_and_the_others_can_be_published(ws, endpo
     assert len(flaky.take()) == 4
 
 
+@pytest.mark.slow
 def test_a_missing_key_stops_every_model_before_any_request(ws, endpoint):
     """The judge is never replaced by exact matching."""
     judges = {"j": endpoint.model("j", api_key_env="JUDGE_KEY")}
@@ -111,6 +114,7 @@ def test_a_missing_key_stops_every_model_before_any_request(ws, endpoint):
     assert endpoint.take() == []
 
 
+@pytest.mark.slow
 def test_limits_hold_across_parallel_jobs(ws, serve):
     endpoint = serve(lambda seen: time.sleep(0.2) or "1")
     models = {name: endpoint.model(name, concurrency=3) for name in "abc"}

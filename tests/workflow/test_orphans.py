@@ -63,6 +63,7 @@ def test_replies_in_flight_land_and_nothing_else_happens(ws, held, command, kill
     assert (len(held.seen), ws.value()) == (30, 100)
 
 
+@pytest.mark.slow
 def test_an_orphan_does_not_overwrite_a_newer_run(ws, held):
     running, children = start(ws, held, SNAKEMAKE)
     running.kill()
@@ -73,6 +74,7 @@ def test_an_orphan_does_not_overwrite_a_newer_run(ws, held):
     assert len(held.seen) == 8 + 30 and ws.benchtrail("audit")
 
 
+@pytest.mark.slow
 def test_a_newer_run_waits_for_the_orphans_replies(ws, held):
     running, _ = start(ws, held, SNAKEMAKE)
     running.kill()

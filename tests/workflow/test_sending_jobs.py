@@ -5,6 +5,8 @@ import subprocess
 import sys
 from collections import Counter
 
+import pytest
+
 from benchtrail.provenance.jobs import Jobs
 
 from support.endpoint import error
@@ -80,6 +82,7 @@ def test_a_broken_benchmark_or_model_holds_back_no_other_cell(ws, serve):
     assert "- download/b:" in account and "- infer/a/y: 3 of 3 samples have no reply" in account
 
 
+@pytest.mark.slow
 def test_a_served_model_and_a_served_judge_start_once_each(ws, endpoint):
     board(ws, endpoint).configure(
         models={"x": {"model": "x", "serve": serve_command(ws / "notes")}},

@@ -57,6 +57,7 @@ def clone(original, tmp_path):
     return original[0].clone(tmp_path / "clone")
 
 
+@pytest.mark.slow
 def test_a_clone_is_guarded_until_it_pulls_and_then_pays_nothing(clone, endpoint):
     assert "dvc pull" in clone.snakemake(status=1)
     clone.call("dvc", "pull")
@@ -71,6 +72,7 @@ def test_the_guard_can_be_overridden(clone, endpoint):
     assert len(endpoint.take()) == 6
 
 
+@pytest.mark.slow
 def test_an_old_version_costs_nothing(ws, endpoint):
     ws.config["models"]["a"]["params"] = {"temperature": 0.7}
     ws.configure().call("dvc", "repro")
@@ -141,6 +143,7 @@ def test_renaming_costs_nothing_even_in_a_clone(clone, endpoint):
     assert clone.benchtrail("audit")
 
 
+@pytest.mark.slow
 def test_a_forced_replay_leaves_git_clean(clone, endpoint):
     clone.call("dvc", "pull")
     assert len(jobs_run(clone, "--forceall")) == 8
@@ -149,6 +152,7 @@ def test_a_forced_replay_leaves_git_clean(clone, endpoint):
     assert clone.call("git", "status", "--short") == ""
 
 
+@pytest.mark.slow
 def test_the_checked_out_replies_win_over_ones_own(ws, clone, endpoint):
     endpoint.answer = "Answer: 2"
     clone.snakemake(BENCHTRAIL_REPAY="1")
@@ -159,6 +163,7 @@ def test_the_checked_out_replies_win_over_ones_own(ws, clone, endpoint):
     assert (clone / "results/summary.csv").read_bytes() == (ws / "results/summary.csv").read_bytes()
 
 
+@pytest.mark.slow
 def test_the_pulled_copy_serves_for_an_absent_folder(clone, endpoint):
     clone.call("dvc", "pull")
     shutil.rmtree(clone / "quiz")
@@ -168,6 +173,7 @@ def test_the_pulled_copy_serves_for_an_absent_folder(clone, endpoint):
     assert "there is no folder qiuz" in clone.configure().snakemake(status=1)
 
 
+@pytest.mark.slow
 def test_overrides_on_the_command_line_count(ws, endpoint):
     ws.snakemake("--config", "benchmarks={quiz: {limit: 2}}")
     assert ws.row(model="a")["n"] == "2"
@@ -184,6 +190,7 @@ def test_a_bad_config_is_refused_in_one_line(ws):
     )
 
 
+@pytest.mark.slow
 def test_dvc_experiments_diffs_and_plots(ws, endpoint):
     endpoint.answer = "Answer: 2"
     warmer = "config/config.yaml:+models.a.params.temperature=0.5"
@@ -228,6 +235,7 @@ def test_what_follows_a_forced_job_reruns(ws):
     assert "report" in jobs_run(ws, "--forcerun", "infer")
 
 
+@pytest.mark.slow
 def test_results_that_dvc_has_not_recorded_are_pointed_out(ws, endpoint, tmp_path):
     behind, audit = "dvc.lock does not record", ("benchtrail", "audit")
     ws.config["models"]["a"]["params"] = {"temperature": 0.3}
