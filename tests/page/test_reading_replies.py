@@ -238,3 +238,10 @@ def test_what_a_designer_would_fix(page, ws):
     expect(page.locator("main")).to_contain_text("questions.jsonl")
     for tab in ("Curves", "Errata", "History", "Overall"):
         expect(page.get_by_role("link", name=tab)).to_have_count(0)
+
+
+def test_a_caution_names_models_and_tasks_by_their_titles(page, ws):
+    visit(page, ws, "leaderboard?b=armbench")
+    caution = page.locator(".notice", has_text="Caution")
+    expect(caution).to_contain_text("Model a")
+    expect(caution).not_to_contain_text("_")

@@ -33,7 +33,7 @@ def of_benchmark(ranking: Ranking) -> Record:
         "licence": kind.licence,
         "citation": kind.citation,
         "published": kind.published if is_full_size and kind.published else None,
-        "cautions": cautions.of_benchmark(ranking.cells),
+        "cautions": cautions.of_benchmark(ranking.cells, titled=True),
         "tasks": [
             {
                 "id": task,

@@ -12,16 +12,22 @@ from benchtrail.report.scores import ALL, FigureId
 MODELS_NAMED = 6
 
 
-def of_benchmark(cells: list[Cell]) -> list[str]:
+def of_benchmark(cells: list[Cell], titled: bool = False) -> list[str]:
+    """`titled` names models and tasks as the page does, and not by their ids."""
     cells = [cell for cell in cells if cell.steps]
-    found = [f"{cell.model} {said}" for cell in cells for said in _of_cell(cell)]
+    models = {cell: cell.label if titled else cell.model for cell in cells}
+    titles = (
+        (t, cell.kind.names.get(t, t.replace("_", " "))) for cell in cells for t in cell.tasks
+    )
+    tasks = dict(titles) if titled else {}
+    found = [f"{models[cell]} {said}" for cell in cells for said in _of_cell(cell, tasks)]
     for task, baseline in baselines(cells).items():
-        own = ((cell.model, cell.facts(dag.SCORE).baselines.get(task)) for cell in cells)
+        own = ((models[cell], cell.facts(dag.SCORE).baselines.get(task)) for cell in cells)
         if weak := [model for model, result in own if result and not result.is_beaten]:
             verb = "is" if len(weak) == 1 else "are"
-            names = some(weak, MODELS_NAMED)
+            names, where = some(weak, MODELS_NAMED), tasks.get(task, task)
             found.append(
-                f"{names} {verb} not shown to beat the baseline on {task}: {words(baseline)}."
+                f"{names} {verb} not shown to beat the baseline on {where}: {words(baseline)}."
             )
     return found
 
@@ -38,7 +44,7 @@ def words(baseline: Baseline) -> str:
     return f"always giving the commonest answer{answer} scores {baseline.value:.1f}{reach}"
 
 
-def _of_cell(cell: Cell) -> Iterator[str]:
+def _of_cell(cell: Cell, tasks: dict[str, str]) -> Iterator[str]:
     facts = cell.facts(dag.SCORE)
     if pile := facts.pile:
         yield (
@@ -46,8 +52,9 @@ def _of_cell(cell: Cell) -> Iterator[str]:
             f"{pile.total:,} replies, and {pile.label} is right in {pile.right:,}."
         )
     for task, labels in facts.labels.items():
+        where = tasks.get(task, task)
         if doubts := labels.doubts():
-            yield f"has {counted(labels.used, 'label')} on {task}: {'; '.join(doubts)}."
+            yield f"has {counted(labels.used, 'label')} on {where}: {'; '.join(doubts)}."
         judged, calibrated, agreement = (
             cell.figures.get(FigureId(task, ALL, metric))
             for metric in (JUDGED, CALIBRATED, AGREEMENT)
@@ -61,6 +68,6 @@ def _of_cell(cell: Cell) -> Iterator[str]:
         ):
             way = "leniently" if judged.value > calibrated.value else "harshly"
             yield (
-                f"is judged {way} on {task}: the judge gives {judged.value:.1f}, and the labels "
+                f"is judged {way} on {where}: the judge gives {judged.value:.1f}, and the labels "
                 f"correct that to {calibrated.value:.1f} ({calibrated.interval()})."
             )
