@@ -96,8 +96,7 @@ def _errata(given: Namespace) -> int:
         "benchmark", name := given.benchmark or (min(known) if len(known) == 1 else ""), known
     )
     first, rows = known[name][0], []
-    listed = {(e.task, e.sample_id) for own in first.facts(dag.SCORE).errata.values() for e in own}
-    released = first.samples()
+    listed, released = first.errata(), first.samples()
     for task, sample_id, answer, models, asked in Suspects.among(known[name]):
         if (task, sample_id) not in listed and given.task in (None, task):
             sample = released[task, sample_id]

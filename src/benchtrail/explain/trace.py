@@ -65,8 +65,8 @@ def chain(cell: Cell, publish: bool = False) -> list[Link]:
         links.append(Link(part.name, *part.cell.receipt(dag.SCORE).output, facts))
     for step in reversed(cell.steps):
         found = DESCRIBE[step](cell)
-        found = {n: v for n, v in found.items() if not (publish and n.startswith("erratum "))}
-        found = {n: _public(v) if publish else v for n, v in found.items()}
+        if publish:
+            found = {n: _public(v) for n, v in found.items() if not n.startswith("erratum ")}
         facts = {name: shown(value) for name, value in found.items() if value not in (None, [], {})}
         links.append(Link(step.title, *cell.receipt(step).output, facts))
     return links
@@ -97,8 +97,7 @@ def shown(value: Any) -> str:
 
 def sample(cell: Cell, task: str | None, sample_id: str) -> list[SampleTrace]:
     """An entry for each repeat, in each task that has the id."""
-    scores, applied = cell.scored(), cell.facts(dag.SCORE).errata
-    errata = {(e.task, e.sample_id): e for own in applied.values() for e in own}
+    scores, errata = cell.scored(), cell.errata()
     known = {s.sample_id for s in scores if not task or s.task in cell.tasks_behind(task)}
     if sample_id not in known:
         raise BenchtrailError(f"There is no sample '{sample_id}' here. {suggest(sample_id, known)}")

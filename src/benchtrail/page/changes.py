@@ -111,8 +111,7 @@ def _texts(cell: Cell) -> dict[Which, Texts]:
         for line in cell.lines(dag.INFER, Response):
             said = visible(line.reply.response) if line.error is None else "(the request failed)"
             replies[line.task, line.sample_id].append(_end(said))
-        errata = cell.facts(dag.SCORE).errata.values()
-        notes = {(e.task, e.sample_id): f" ({e.words})" for own in errata for e in own}
+        notes = {which: f" ({erratum.words})" for which, erratum in cell.errata().items()}
         return {
             (which[0], str(which[1])): Texts(
                 _end(sample.fields.get("question", "")),

@@ -54,9 +54,8 @@ class Details:
             whole = {"answers": self._answers.pop(at, {})} | self._content(at)
             sample |= {"piece": pieces.add(str(at), whole)} | _in_a_line(whole)
         yield from pieces.files()
-        applied = {} if self._publish else self._first.facts(dag.SCORE).errata
-        for erratum in itertools.chain(*applied.values()):
-            self._samples[self._places[erratum.task, erratum.sample_id]]["erratum"] = erratum.words
+        for which, erratum in () if self._publish else self._first.errata().items():
+            self._samples[self._places[which]]["erratum"] = erratum.words
         index = {"samples": self._samples, "sizes": pieces.sizes, "suspects": self._suspected()}
         yield f"{self._name}.samples", index
 

@@ -24,6 +24,7 @@ from benchtrail.report import controlled
 from benchtrail.report.paired import Paired
 from benchtrail.report.scores import ALL, AVERAGE, CellScores, Figure, FigureId, Scored
 from benchtrail.validity import controls
+from benchtrail.validity.errata import Erratum
 
 AUTHORS_PASSES = 5  # the k of a published pass@k
 SETTING = re.compile(r"\S+=|\S+ (unset|is ignored)|(system|own) prompt |images? ")
@@ -67,6 +68,11 @@ class Cell:
     def samples(self) -> dict[tuple[str, str], Sample]:
         """As released, by task and id."""
         return {(each.task, each.sample_id): each for each in self.lines(dag.VERIFY, Sample)}
+
+    def errata(self) -> dict[tuple[str, str], Erratum]:
+        """As they were applied, by task and id."""
+        applied = self.facts(dag.SCORE).errata.values()
+        return {(each.task, each.sample_id): each for own in applied for each in own}
 
     def image_paths(self, sample: Sample) -> list[str]:
         home = layout.data(controls.base(self.benchmark))
