@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from benchtrail import files, records
+from benchtrail.errors import BenchtrailError
 from benchtrail.workspace import Workspace
 
 VARIABLE = "BENCHTRAIL_RUN"  # tells a job which run it belongs to
@@ -35,6 +36,12 @@ class Run:
             return files.lock(self._workspace.state("locks", "run"), wait=False)
         except BlockingIOError:
             return None
+
+    def hold_workspace(self) -> BinaryIO:
+        """The same lock, for a command that must not work beside a run."""
+        if not (lock := self.lock_workspace()):
+            raise BenchtrailError("A run is at work in this workspace. Try again when it ends.")
+        return lock
 
     def begin(self) -> None:
         shutil.rmtree(self.folder.parent, ignore_errors=True)

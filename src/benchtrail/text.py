@@ -17,6 +17,7 @@ NOT_WESTERN = re.compile(r"[À-ÿ]{3}|(?<![A-Za-z])[¬-¾À-ÿ][À-ÿ](?![A-Za-z
 BLOCK, NUL_WITHIN = 8 << 20, 50  # bytes, lines
 LFS_POINTER = b"version https://git-lfs"
 LFS_CAUSE = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`."
+UNWRAPPED = 100_000  # a console this wide keeps a row on one line, for grep
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -95,6 +96,11 @@ def natural(text: str) -> tuple[float, list[tuple[int, str]]]:
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
     return CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def tail(text: str, most: int) -> str:
+    """The end of a long text, which is where a reply has its answer."""
+    return text if len(text) <= most else f"…{text[1 - most :]}"
 
 
 def number(value: float | None, form: str = ".2f") -> str:

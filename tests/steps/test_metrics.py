@@ -50,6 +50,13 @@ def guessing(ws, monkeypatch):
     return evaluate
 
 
+def commit(ws, name="v1"):
+    for folder in layout.DVC_FOLDERS:
+        (ws / folder).mkdir(exist_ok=True)
+    ws.call("dvc", "commit", "-f")
+    ws.commit(name)
+
+
 def test_a_negative_metric_is_a_number_with_its_true_interval(ws, guessing):
     values = [-1.5, -0.5, -1.0, -0.8]
     assert "| -0.95 (-1.6 to -0.3) |" in guessing(m=values)
@@ -76,15 +83,21 @@ def test_the_best_model_leads_and_a_worse_one_is_a_regression(ws, guessing, monk
     overview = (ws / "results/report/data/overview.js").read_text()
     (shown,) = json.loads(overview[overview.index("{") : -3])["benchmarks"]
     assert shown["metrics"][metric]["sign"] == (1 if metric == "reward" else -1)
-    for folder in layout.DVC_FOLDERS:
-        (ws / folder).mkdir(exist_ok=True)
-    ws.call("dvc", "commit", "-f")
-    ws.commit()
+    commit(ws)
     guessing(far=[3, 4] * 5, near=[1, 2] * 5)
     ws.benchtrail("diff", "HEAD", "--fail-on-regression")
     guessing(far=[5, 6] * 5, near=[3, 4] * 5)
     changes = ws.benchtrail("diff", "HEAD", "--fail-on-regression", "--json", status=1)["changes"]
     assert [len(change["lost"]) for change in changes if change["metric"] == metric] == [10]
+
+
+def test_log_counts_a_smaller_error_as_a_gain(ws, guessing):
+    guessing(m=[0.5, 0.5, 0.5, 0.5])
+    commit(ws)
+    guessing(m=[0.1, 0.1, 0.1, 0.9])
+    commit(ws, "v2")
+    latest = ws.benchtrail("log", "--json")["versions"][-1]
+    assert [latest[name] for name in ("metric", "gained", "lost")] == ["mae", 3, 1]
 
 
 def test_a_rounding_error_makes_no_leader(guessing):

@@ -13,7 +13,9 @@ from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import load as arm
 from benchtrail.benchmarks.registry import benchmark_type
 from benchtrail.errors import BenchtrailError
-from benchtrail.report.scores import CellScores, FigureId, Scored
+from benchtrail.report.figure import FigureId
+from benchtrail.report.scored import Scored
+from benchtrail.report.scores import CellScores
 
 from support import REAL, needs_real_data, read_lines
 from support.workspace import picture

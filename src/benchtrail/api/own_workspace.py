@@ -1,13 +1,11 @@
 """The workspace that `benchtrail run` keeps for itself, and what it has been asked so far."""
 
-import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ruamel.yaml import YAML
-
 from benchtrail import files, layout, records
+from benchtrail.config import yaml_file
 from benchtrail.errors import BenchtrailError
 from benchtrail.hashing import sha256
 from benchtrail.records import Record
@@ -48,10 +46,8 @@ class OwnWorkspace(Workspace):
         files.write(self.state("asked.json"), records.pretty(asked))
 
     def configure(self, config: Record) -> None:
-        yaml = YAML()
-        yaml.width = 4096
-        yaml.dump(json.loads(json.dumps(config)), body := io.BytesIO())
-        files.write(self / layout.CONFIG, _headed(body.getvalue()))
+        plain = json.loads(json.dumps(config))  # or YAML would write a shared value as an alias
+        files.write(self / layout.CONFIG, _headed(yaml_file.encode(plain)))
 
     def _check_is_ours(self) -> None:
         if not self.root.exists() or (self.root.is_dir() and not any(self.root.iterdir())):

@@ -15,7 +15,8 @@ from benchtrail.project import Project
 from benchtrail.provenance import snapshot, staleness
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.report import finished, frames, samples
-from benchtrail.report.cells import Cell, outdated
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import outdated
 from benchtrail.report.overall import OverallCell
 from benchtrail.workspace import Workspace
 
@@ -33,8 +34,7 @@ class Results:
         self._cells = cells
         self.models = frames.with_typed_axes(frames.models(cells))
         self._axes = self.models.drop("label", "sweep")
-        figures = frames.summary(cells).with_columns(pl.col(frames.ESTIMATE).round(4))
-        self.summary = self._with_axes(figures, "task", "slice", "metric")
+        self.summary = self._with_axes(frames.rounded_summary(cells), "task", "slice", "metric")
         self.costs = self._with_axes(frames.costs(cells))
 
     @cached_property

@@ -7,7 +7,8 @@ from benchtrail import __version__, records
 from benchtrail.provenance import code, dag
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import Receipt
-from benchtrail.report.scores import CellScores, Scored
+from benchtrail.report.scored import Scored
+from benchtrail.report.scores import CellScores
 from benchtrail.steps import score
 
 FIRST_RELEASE = "0.1.0"  # in which every built-in scorer had version 1

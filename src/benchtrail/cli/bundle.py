@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from benchtrail.cli import output
-from benchtrail.errors import BenchtrailError, counted, some, warn
+from benchtrail.errors import counted, some, warn
 from benchtrail.exports.bundling import Bundling
 from benchtrail.history import conflicts
 from benchtrail.project import Project
@@ -12,9 +12,7 @@ from benchtrail.project import Project
 def main(given: Namespace) -> int:
     conflicts.check(given.workspace)
     project = Project.load(workspace=given.workspace)
-    if not (lock := project.run.lock_workspace()):
-        raise BenchtrailError("A run is at work in this workspace. Try again when it ends.")
-    with lock:
+    with project.run.hold_workspace():
         withhold = given.withhold or project.config.report.publish
         about = Bundling(project, withhold).write(given.output, given.sign)
     size = given.output.stat().st_size / 1e6

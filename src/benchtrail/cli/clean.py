@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from benchtrail.cli import output
-from benchtrail.errors import BenchtrailError, listing
+from benchtrail.errors import listing
 from benchtrail.history import replies
 from benchtrail.inference.journal import Journal
 from benchtrail.project import Project
@@ -13,9 +13,7 @@ from benchtrail.provenance.jobs import Jobs
 
 def main(given: Namespace) -> int:
     project = Project.load(workspace=given.workspace)
-    if not (lock := project.run.lock_workspace()):
-        raise BenchtrailError("A run is at work in this workspace. Clean when it ends.")
-    with lock:
+    with project.run.hold_workspace():
         if not (names := retired.names(jobs := Jobs(project))):
             output.say("Everything under results/ belongs to the config.")
             return 0

@@ -8,7 +8,7 @@ from benchtrail.errors import counted, some
 from benchtrail.explain import compare
 from benchtrail.records import Record
 from benchtrail.report.cells import by_benchmark, check_name
-from benchtrail.report.scores import ALL
+from benchtrail.report.figure import ALL
 from benchtrail.text import number
 
 IDS_SHOWN = 20

@@ -3,19 +3,15 @@
 import time
 from argparse import Namespace
 
-from benchtrail import files, records
+from benchtrail import files
 from benchtrail.api.results import Results
 from benchtrail.cli import output, results
 from benchtrail.errors import BenchtrailError, counted, warn
-from benchtrail.exports import every_eval_ever, hub
-from benchtrail.inference.replies import Response
-from benchtrail.provenance import dag
-from benchtrail.records import Record
+from benchtrail.exports import errata_sheet, every_eval_ever, hub, predictions
 from benchtrail.report import samples
-from benchtrail.report.cells import Cell, by_benchmark, check_name, find
-from benchtrail.report.suspects import Suspects
-from benchtrail.steps.references import reply_of
-from benchtrail.validity import controls, errata, sheets
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import by_benchmark, check_name, find
+from benchtrail.validity import controls, sheets
 
 
 def main(given: Namespace) -> int:
@@ -90,25 +86,11 @@ def _samples(given: Namespace) -> int:
 
 
 def _errata(given: Namespace) -> int:
-    """Each reason is left empty, so that no row counts until a person has looked at it."""
     known = by_benchmark(results.whole(results.cells_at(given.workspace, given.rev)))
-    check_name(
-        "benchmark", name := given.benchmark or (min(known) if len(known) == 1 else ""), known
-    )
-    first, rows = known[name][0], []
-    listed, released = first.errata(), first.samples()
-    for task, sample_id, answer, models, asked in Suspects.among(known[name]):
-        if (task, sample_id) not in listed and given.task in (None, task):
-            sample = released[task, sample_id]
-            seen = (
-                sample.fields.get("question", ""),
-                sample.fields.get("options", ""),
-                sample.answer,
-            )
-            more = f"{len(models)} of {asked} models", "\n".join(first.image_paths(sample))
-            rows.append([task, sample_id, answer, "", "", *seen, *more])
-    header = [*errata.COLUMNS, "question", "options", "reference", "agreeing", "images"]
-    sheets.write(given.errata, header, rows)
+    name = given.benchmark or (min(known) if len(known) == 1 else "")
+    check_name("benchmark", name, known)
+    rows = list(errata_sheet.rows(known[name], given.task))
+    sheets.write(given.errata, errata_sheet.HEADER, rows)
     output.say(
         f"Wrote {counted(len(rows), 'likely label error')} to {given.errata}. Give a reason for "
         "each row that holds, and delete the others."
@@ -118,10 +100,7 @@ def _errata(given: Namespace) -> int:
 
 def _replies(given: Namespace) -> int:
     cell = find(results.cells_at(given.workspace, given.rev), given.benchmark, given.model)
-    repeated = cell.settings(dag.INFER).repeats > 1
-    tasks: dict[str, list[bytes]] = {}
-    for line in cell.lines(dag.INFER, Response):
-        tasks.setdefault(line.task, []).append(records.encode(_prediction(line, repeated)) + b"\n")
+    tasks = predictions.by_task(cell)
     if given.task:
         check_name("task", given.task, tasks)
         tasks = {given.task: tasks[given.task]}
@@ -131,30 +110,12 @@ def _replies(given: Namespace) -> int:
     if to_file and len(tasks) > 1:
         raise BenchtrailError(f"A file holds one task. Add --task with one of: {', '.join(tasks)}.")
     if len(tasks) == 1 and not given.output:
-        output.emit(b"".join(tasks.popitem()[1]))
+        output.emit(tasks.popitem()[1])
     folder = given.output or given.workspace / "predictions" / cell.model
-    for task, lines in tasks.items():
-        path, content = (
-            folder if to_file else folder / f"{cell.benchmark}-{task}.jsonl",
-            b"".join(lines),
-        )
+    for task, content in tasks.items():
+        path = folder if to_file else folder / f"{cell.benchmark}-{task}.jsonl"
         if not given.output and path.exists() and path.read_bytes() != content:
             raise BenchtrailError(f"{path} exists and differs. Remove it, or choose --output.")
         files.write(path, content)
         output.say(f"{cell.benchmark}/{task}: {path}")
     return 0
-
-
-def _prediction(line: Response, repeated: bool) -> Record:
-    reply = reply_of(line)
-    optional = {
-        "reasoning": reply.reasoning,
-        "finish_reason": reply.truncated and "length",
-        "request_failed": line.error,
-        "calls": reply.tool_calls,
-    }
-    return (
-        {"sample_id": line.sample_id, "response": reply.text}
-        | ({"repeat": line.repeat} if repeated else {})
-        | {key: value for key, value in optional.items() if value}
-    )

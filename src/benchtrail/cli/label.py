@@ -7,8 +7,9 @@ from benchtrail.cli import output, results
 from benchtrail.errors import BenchtrailError, counted
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance import dag
-from benchtrail.report.cells import Cell, check_name, find
-from benchtrail.report.scores import Scored
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import check_name, find
+from benchtrail.report.scored import Scored
 from benchtrail.validity import controls, labels, sheets
 from benchtrail.validity.labels import ReplyId
 

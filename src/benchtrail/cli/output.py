@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchtrail import records
-from benchtrail.text import printable
-
-UNWRAPPED = 100_000  # a row stays on one line, for grep
+from benchtrail.text import UNWRAPPED, printable, tail
 
 
 def say(*lines: str) -> None:
@@ -28,9 +26,7 @@ def say_json(value: Any) -> None:
 
 
 def excerpt(text: str, most: int) -> str:
-    """The end of a reply, where its answer is, on one line."""
-    flat = " ".join(text.split())
-    return flat if len(flat) <= most else f"…{flat[1 - most :]}"
+    return tail(" ".join(text.split()), most)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:

@@ -14,12 +14,12 @@ from benchtrail.inference.messages import Image
 from benchtrail.provenance import receipts
 from benchtrail.report import cautions, frames
 from benchtrail.report.cells import check_name, find
-from benchtrail.report.scores import ALL
+from benchtrail.report.figure import ALL
 
 
 def main(given: Namespace) -> int:
     cell = find(results.cells_at(given.workspace, given.rev), given.benchmark, given.model)
-    figures = frames.summary([cell]).with_columns(pl.col(frames.ESTIMATE).round(4))
+    figures = frames.rounded_summary([cell])
     if given.task:
         check_name("task", given.task, set(figures["task"]))
         figures = figures.filter(task=given.task)

@@ -1,5 +1,6 @@
 """Reads a YAML file so that `007`, `2.50` and `no` reach the schema as they were typed."""
 
+import io
 import math
 import re
 import warnings
@@ -75,6 +76,12 @@ def read(path: Path, shown: str) -> Document:
     document = Document(shown, {})
     document.values = _plain(roots[0], (), document, count())
     return document
+
+
+def encode(value: Any) -> bytes:
+    (yaml := YAML()).width = 4096  # a long text stays on one line
+    yaml.dump(value, content := io.BytesIO())
+    return content.getvalue()
 
 
 def _explained(error: MarkedYAMLError, text: str, line: int) -> str:

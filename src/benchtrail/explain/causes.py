@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from benchtrail import layout
+from benchtrail.benchmarks.base import AVERAGE
 from benchtrail.config.schema import DATA, JUDGE, PROMPT, SCORER
 from benchtrail.data import verify
 from benchtrail.data.release import Sample
@@ -15,9 +16,8 @@ from benchtrail.explain.trace import shown
 from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.records import Record
-from benchtrail.report.cells import Cell
+from benchtrail.report.cell import Cell
 from benchtrail.report.overall import OverallCell
-from benchtrail.report.scores import AVERAGE
 
 MODEL = "model"
 ORDER = (DATA, PROMPT, MODEL, JUDGE, SCORER)

@@ -5,15 +5,16 @@ from contextlib import suppress
 
 from benchtrail import stats
 from benchtrail.benchmarks import derived
-from benchtrail.benchmarks.base import metric_of
+from benchtrail.benchmarks.base import AVERAGE, metric_of
 from benchtrail.errors import BenchtrailError
 from benchtrail.explain import gap
 from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Unavailable
 from benchtrail.records import Record
-from benchtrail.report.cells import Cell, by_benchmark, check_name
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import by_benchmark, check_name
+from benchtrail.report.figure import ALL, FigureId
 from benchtrail.report.ranking import TIED, Ranking, rank, spelt, unlike
-from benchtrail.report.scores import ALL, AVERAGE, FigureId
 
 
 def models(cells: list[Cell], first: str, second: str, metric: str | None = None) -> Record:

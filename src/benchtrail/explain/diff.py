@@ -12,9 +12,10 @@ from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.records import Record
 from benchtrail.report import cautions, frames
-from benchtrail.report.cells import Cell, cells_of, outdated, report_receipt
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import cells_of, outdated, report_receipt
+from benchtrail.report.figure import ALL, FigureId
 from benchtrail.report.overall import with_overall
-from benchtrail.report.scores import ALL, FigureId
 
 Values = tuple[FigureId, float | None, float | None]  # the old and the new
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from benchtrail.benchmarks.derived import IMPORTED
 from benchtrail.inference.replies import ABSENT, Response
 from benchtrail.provenance import dag
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import Scored
+from benchtrail.report.cell import Cell
+from benchtrail.report.scored import Scored
 
 
 class Part(NamedTuple):

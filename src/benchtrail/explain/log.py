@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from benchtrail import stats
+from benchtrail.benchmarks.base import metric_of
 from benchtrail.errors import BenchtrailError
 from benchtrail.explain import diff
 from benchtrail.explain.causes import Versions
@@ -12,8 +13,8 @@ from benchtrail.history import commits
 from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report import finished, outcomes
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import ALL, FigureId
+from benchtrail.report.cell import Cell
+from benchtrail.report.figure import ALL, FigureId
 from benchtrail.workspace import Workspace
 
 Named = tuple[str, str, str]  # a commit's hash, date and subject
@@ -89,13 +90,13 @@ class Log:
 def _test(version: Version, old: Cell, new: Cell, figure_id: FigureId) -> None:
     """Only where both receipts hold the scores of the very same samples."""
     with suppress(KeyError, ValueError, BenchtrailError):
-        gaps = list[float]()
+        gaps, sign = list[float](), metric_of(new.kind, figure_id.metric).sign
         for task in new.tasks_behind(figure_id.task):
             sides = (cell.facts(dag.SCORE).outcomes[task][figure_id.metric] for cell in (old, new))
             for before, after in zip(*sides, strict=True):
                 if before.ids != after.ids:
                     return
                 pairs = list(zip(outcomes.unpack(before), outcomes.unpack(after), strict=True))
-                gaps += [(now - then) / len(pairs) for then, now in pairs]
+                gaps += [sign * (now - then) / len(pairs) for then, now in pairs]
         version.p_value = stats.paired_p([gap * len(gaps) for gap in gaps])
         version.gained, version.lost = sum(g > 0 for g in gaps), sum(g < 0 for g in gaps)

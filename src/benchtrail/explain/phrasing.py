@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from benchtrail.benchmarks.base import AVERAGE
 from benchtrail.errors import counted, some
 from benchtrail.explain.diff import Change, Diff
-from benchtrail.report.scores import ALL, AVERAGE
+from benchtrail.report.figure import ALL
 from benchtrail.text import number
 
 IDS_SHOWN = 10

@@ -18,9 +18,9 @@ from benchtrail.provenance.facts import ReplyFacts
 from benchtrail.provenance.snapshot import Bundle, Snapshot
 from benchtrail.records import Record
 from benchtrail.report import cautions
-from benchtrail.report.cells import Cell
+from benchtrail.report.cell import Cell
 from benchtrail.report.overall import OverallCell
-from benchtrail.report.scores import Scored
+from benchtrail.report.scored import Scored
 from benchtrail.text import without_folders
 from benchtrail.validity import controls
 from benchtrail.validity.errata import Erratum

@@ -21,7 +21,7 @@ from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.settings import ScoreSettings
-from benchtrail.report.scores import Scored
+from benchtrail.report.scored import Scored
 from benchtrail.validity import controls
 
 WITHHELD = "(withheld)"

@@ -11,8 +11,8 @@ from benchtrail.explain.compare import finite
 from benchtrail.provenance import dag
 from benchtrail.records import Record
 from benchtrail.report import samples
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import ALL, FigureId
+from benchtrail.report.cell import Cell
+from benchtrail.report.figure import ALL, FigureId
 
 SCHEMA = "0.3.0"
 UNKNOWN = "unknown"

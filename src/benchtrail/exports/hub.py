@@ -1,13 +1,10 @@
 """A cell as the `.eval_results` file of a model's repository on the Hugging Face Hub."""
 
-import io
-
-from ruamel.yaml import YAML
-
 from benchtrail import __version__
+from benchtrail.config import yaml_file
 from benchtrail.provenance import dag
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import ALL, FigureId
+from benchtrail.report.cell import Cell
+from benchtrail.report.figure import ALL, FigureId
 
 
 def files(cell: Cell) -> dict[str, bytes]:
@@ -25,6 +22,4 @@ def files(cell: Cell) -> dict[str, bytes]:
         )
         dataset = {"id": repo, "task_id": task} | ({"revision": commit} if commit else {})
         entries.append({"dataset": dataset, "value": round(figure.value, 4), "notes": notes})
-    (yaml := YAML()).width = 4096
-    yaml.dump(entries, content := io.BytesIO())
-    return {f".eval_results/{cell.benchmark}.yaml": content.getvalue()}
+    return {f".eval_results/{cell.benchmark}.yaml": yaml_file.encode(entries)}

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchtrail import git
+from benchtrail.benchmarks.base import AVERAGE
 from benchtrail.benchmarks.reading import visible
 from benchtrail.explain.diff import Change, Diff
 from benchtrail.inference.replies import Response
 from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Revision, Snapshot, Unavailable
 from benchtrail.report import finished
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import ALL, AVERAGE
+from benchtrail.report.cell import Cell
+from benchtrail.report.figure import ALL
+from benchtrail.text import tail
 
 MOST_SAMPLES, MOST_IN_ALL, LONGEST_TEXT = 40, 1000, 1200  # of a cell; of the page; characters
 Which = tuple[str, str]  # a task and a sample's id
@@ -110,18 +112,14 @@ def _texts(cell: Cell) -> dict[Which, Texts]:
         replies = defaultdict(list)
         for line in cell.lines(dag.INFER, Response):
             said = visible(line.reply.response) if line.error is None else "(the request failed)"
-            replies[line.task, line.sample_id].append(_end(said))
+            replies[line.task, line.sample_id].append(tail(said, LONGEST_TEXT))
         notes = {which: f" ({erratum.words})" for which, erratum in cell.errata().items()}
         return {
             (which[0], str(which[1])): Texts(
-                _end(sample.fields.get("question", "")),
-                _end(f"{sample.answer}{notes.get(which, '')}"),
+                tail(sample.fields.get("question", ""), LONGEST_TEXT),
+                tail(f"{sample.answer}{notes.get(which, '')}", LONGEST_TEXT),
                 "\n\n".join(replies[which]),
             )
             for which, sample in cell.samples().items()
         }
     return {}
-
-
-def _end(text: str) -> str:
-    return text if len(text) <= LONGEST_TEXT else f"…{text[-LONGEST_TEXT:]}"

@@ -16,9 +16,9 @@ from benchtrail.page.gallery import Gallery
 from benchtrail.page.pieces import File, Pieces
 from benchtrail.provenance import dag
 from benchtrail.records import Record
-from benchtrail.report.cells import Cell
+from benchtrail.report.cell import Cell
 from benchtrail.report.ranking import Ranking
-from benchtrail.report.scores import Scored
+from benchtrail.report.scored import Scored
 from benchtrail.report.suspects import Suspects
 from benchtrail.validity.controls import NO_IMAGE
 

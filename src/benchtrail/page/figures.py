@@ -8,9 +8,9 @@ from benchtrail.explain import compare
 from benchtrail.explain.compare import finite
 from benchtrail.explain.log import Version
 from benchtrail.records import Record
-from benchtrail.report.cells import Cell
+from benchtrail.report.cell import Cell
+from benchtrail.report.figure import ALL, FigureId
 from benchtrail.report.ranking import Ranking
-from benchtrail.report.scores import ALL, FigureId
 from benchtrail.text import natural
 
 EVERY_PAIR_UP_TO = 12  # models; beyond that, the work would grow with their square

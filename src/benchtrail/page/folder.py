@@ -75,7 +75,8 @@ def build(snapshot: Snapshot, publish: bool) -> str:
 
 
 def _history(workspace: Workspace, publish: bool) -> dict[str, list[Version]]:
-    """By benchmark. A reason may quote an erratum's answer, so a published page has the causes."""
+    """By benchmark. A published page has the causes without their reasons, which may quote an
+    erratum's answer, or a setting that was later taken out of the config."""
     found = defaultdict(list)
     for version in Log().committed(workspace):
         version.reasons = [] if publish else version.reasons

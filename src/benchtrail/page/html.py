@@ -10,7 +10,7 @@ from benchtrail.explain import phrasing
 from benchtrail.explain.diff import Change, Diff
 from benchtrail.page import changes
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.report.scores import ALL
+from benchtrail.report.figure import ALL
 from benchtrail.text import number
 
 SITE = Path(__file__).parent / "site"

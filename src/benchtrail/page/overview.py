@@ -1,14 +1,14 @@
 """What the page's first view holds: each task's figures, and nothing about single samples."""
 
 from benchtrail.benchmarks import derived
-from benchtrail.benchmarks.base import metric_of
+from benchtrail.benchmarks.base import AVERAGE, metric_of
 from benchtrail.page import figures
 from benchtrail.provenance import dag
 from benchtrail.records import Record
 from benchtrail.report import cautions, frames
-from benchtrail.report.cells import Cell
+from benchtrail.report.cell import Cell
+from benchtrail.report.figure import ALL
 from benchtrail.report.ranking import Ranking, differences, spelt
-from benchtrail.report.scores import ALL, AVERAGE
 
 
 def of_benchmark(ranking: Ranking) -> Record:

@@ -10,8 +10,8 @@ from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Completion, Judged, Response, ToolResult
 from benchtrail.provenance import dag
 from benchtrail.records import Record
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import Scored
+from benchtrail.report.cell import Cell
+from benchtrail.report.scored import Scored
 from benchtrail.validity import controls
 
 PageOf = Callable[[int], Record]  # the image of a document's page

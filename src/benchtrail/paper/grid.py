@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchtrail.benchmarks import derived
-from benchtrail.benchmarks.base import metric_of
+from benchtrail.benchmarks.base import AVERAGE, metric_of
 from benchtrail.benchmarks.metrics import Metric
-from benchtrail.report.cells import Cell, by_benchmark, check_name
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import by_benchmark, check_name
+from benchtrail.report.figure import ALL, Figure, FigureId
 from benchtrail.report.ranking import Ranking, rank
-from benchtrail.report.scores import ALL, AVERAGE, Figure, FigureId
 
 
 class Column(NamedTuple):

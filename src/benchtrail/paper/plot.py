@@ -19,7 +19,7 @@ from benchtrail import __version__
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.paper.grid import Column, Grid
 from benchtrail.report import frames
-from benchtrail.report.scores import Figure
+from benchtrail.report.figure import Figure
 from benchtrail.text import printable
 
 # Okabe and Ito's, which readers with any colour vision can tell apart.

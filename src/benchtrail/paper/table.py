@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 
 from benchtrail import __version__
 from benchtrail.paper.grid import Column, Grid
+from benchtrail.report.figure import Figure
 from benchtrail.report.leaderboard import row
 from benchtrail.report.ranking import LEADER, TIED
-from benchtrail.report.scores import Figure
 from benchtrail.text import csv_text, markdown, printable
 
 KEY = (

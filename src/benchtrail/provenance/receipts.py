@@ -96,3 +96,9 @@ def basis(cited: Iterable[Receipt | None]) -> str | None:
     """A digest of what other receipts say, for a job that repeats some of it."""
     said = [[r.settings, r.facts, r.read, r.wrote] for r in cited if r]
     return records.digest(said) if said else None
+
+
+def follow(chain: list[Receipt]) -> bool:
+    """Whether each file that one of them read is what another of them wrote."""
+    made = {path: sha for receipt in chain for path, sha in receipt.wrote.items()}
+    return all(made.get(path) == sha for receipt in chain for path, sha in receipt.read.items())

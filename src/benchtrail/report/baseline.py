@@ -9,7 +9,9 @@ from benchtrail.benchmarks.base import Benchmark, Choice
 from benchtrail.benchmarks.derived import JUDGED
 from benchtrail.data.release import Sample
 from benchtrail.provenance.facts import Baseline, Pile
-from benchtrail.report.scores import ALL, CellScores, FigureId, Scored
+from benchtrail.report.figure import ALL, FigureId
+from benchtrail.report.scored import Scored
+from benchtrail.report.scores import CellScores
 
 GIVES_NOTHING_AWAY = re.compile(r"[A-Z]|(?i:true|false|yes|no)")
 LEAST_EXCESS = 0.15  # over both chance and the share of right answers in that position

@@ -6,8 +6,8 @@ from benchtrail.benchmarks.derived import AGREEMENT, CALIBRATED, JUDGED
 from benchtrail.errors import counted, some
 from benchtrail.provenance import dag
 from benchtrail.provenance.facts import Baseline
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import ALL, FigureId
+from benchtrail.report.cell import Cell
+from benchtrail.report.figure import ALL, FigureId
 
 MODELS_NAMED = 6
 

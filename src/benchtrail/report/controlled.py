@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from benchtrail.benchmarks.derived import CIRCULAR, CONSISTENCY, IMAGE_GAIN, JUDGED, NO_IMAGE
-from benchtrail.report.scores import Scored
+from benchtrail.report.scored import Scored
 from benchtrail.validity import controls
 
 

@@ -11,9 +11,10 @@ from benchtrail.provenance import dag
 from benchtrail.provenance.settings import CellSettings, ReportSettings
 from benchtrail.provenance.snapshot import Bundle, Revision, Snapshot
 from benchtrail.report import frames
-from benchtrail.report.cells import Cell, cells_of, joined, no_results, report_receipt
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import cells_of, joined, no_results, report_receipt
+from benchtrail.report.figure import ALL, Figure, FigureId
 from benchtrail.report.overall import with_overall
-from benchtrail.report.scores import ALL, Figure, FigureId
 
 
 def cells(snapshot: Snapshot, report: ReportSettings | None = None) -> list[Cell]:

@@ -8,8 +8,8 @@ from benchtrail import layout, records
 from benchtrail.benchmarks import derived
 from benchtrail.errors import BenchtrailError
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import FAULTS
+from benchtrail.report.cell import Cell
+from benchtrail.report.figure import FAULTS
 from benchtrail.text import natural
 
 KEY = ["benchmark", "task", "slice", "model", "metric"]
@@ -51,6 +51,11 @@ def summary(cells: list[Cell]) -> pl.DataFrame:
             for w, figure in cell.figures.items()
         ]
     return pl.DataFrame(rows, SUMMARY, orient="row")
+
+
+def rounded_summary(cells: list[Cell]) -> pl.DataFrame:
+    """To the decimals that summary.csv has."""
+    return summary(cells).with_columns(pl.col(ESTIMATE).round(4))
 
 
 def costs(cells: list[Cell]) -> pl.DataFrame:

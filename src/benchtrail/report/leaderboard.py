@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from benchtrail import records
+from benchtrail.benchmarks.base import AVERAGE
 from benchtrail.report import cautions
-from benchtrail.report.cells import Cell, by_benchmark
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import by_benchmark
+from benchtrail.report.figure import FAULTS, FigureId
 from benchtrail.report.ranking import LEADER, TIED, Ranking, rank, spelt
-from benchtrail.report.scores import AVERAGE, FAULTS, FigureId
 from benchtrail.text import markdown
 from benchtrail.validity import controls
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from benchtrail.errors import counted, some
 from benchtrail.provenance import dag
 from benchtrail.report import cautions
-from benchtrail.report.cells import Cell
+from benchtrail.report.cell import Cell
 from benchtrail.report.ranking import Ranking
 
 WORTH_A_LOOK = 0.1  # of a cell's replies

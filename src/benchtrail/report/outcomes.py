@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from benchtrail import records
 from benchtrail.provenance.facts import Outcomes
-from benchtrail.report.scores import ALL, CellScores, FigureId
+from benchtrail.report.figure import ALL, FigureId
+from benchtrail.report.scores import CellScores
 
 STEPS = 4095  # of a score between 0 and 1, which then takes three hexadecimal digits
 

@@ -6,16 +6,16 @@ from statistics import fmean
 from typing import ClassVar, NamedTuple
 
 from benchtrail import records, stats
-from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Reply, Score
+from benchtrail.benchmarks.base import AVERAGE, Benchmark, Column, Judgement, Reply, Score
 from benchtrail.config.schema import OVERALL
 from benchtrail.data.release import Release, Sample
 from benchtrail.errors import BenchtrailError
 from benchtrail.provenance.dag import AnyStep
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.settings import ReportSettings
-from benchtrail.report.cells import Cell, Spending
+from benchtrail.report.cell import Cell, Spending
+from benchtrail.report.figure import ALL, FAULTS, Figure, FigureId
 from benchtrail.report.paired import Paired
-from benchtrail.report.scores import ALL, AVERAGE, FAULTS, Figure, FigureId
 
 MEAN = FigureId(AVERAGE, ALL, "score")
 

@@ -8,10 +8,11 @@ from functools import cached_property
 
 from benchtrail import stats
 from benchtrail.benchmarks import derived
-from benchtrail.benchmarks.base import Column, metric_of
+from benchtrail.benchmarks.base import AVERAGE, Column, metric_of
 from benchtrail.provenance import dag
-from benchtrail.report.cells import Cell, by_benchmark
-from benchtrail.report.scores import ALL, AVERAGE, FigureId
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import by_benchmark
+from benchtrail.report.figure import ALL, FigureId
 
 LEADER, TIED = "leader", "tied"
 

@@ -11,7 +11,8 @@ from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Response
 from benchtrail.provenance import dag
 from benchtrail.records import Record
-from benchtrail.report.cells import Cell, by_benchmark
+from benchtrail.report.cell import Cell
+from benchtrail.report.cells import by_benchmark
 from benchtrail.text import spreadsheet
 
 SAMPLES = pl.Schema(

@@ -3,64 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
 
 from benchtrail import records, stats
 from benchtrail.benchmarks import derived
-from benchtrail.benchmarks.base import AVERAGE as AVERAGE
-from benchtrail.benchmarks.base import Benchmark, averaged_tasks, metric_of
+from benchtrail.benchmarks.base import AVERAGE, Benchmark, averaged_tasks, metric_of
 from benchtrail.data.release import slice_names
-from benchtrail.records import Record, SampleId, Stored
+from benchtrail.report import calibration
+from benchtrail.report.figure import ALL, FAULTS, Figure, FigureId
 from benchtrail.report.paired import Paired
+from benchtrail.report.scored import Scored, Status
 from benchtrail.report.units import mean_of, unit_means
 
-ALL = "all"
 CONTROLS = derived.NO_IMAGE, derived.CIRCULAR
 CONTROLLED = {derived.IMAGE_GAIN: derived.NO_IMAGE, derived.CONSISTENCY: derived.CIRCULAR}
-FAULTS = ("unparsed", "truncated", "failed")
-Status = Literal["ok", "unparsed", "truncated", "failed"]
-
-
-class Scored(Stored):
-    """A line of results/scores/."""
-
-    task: str
-    sample_id: SampleId
-    repeat: int
-    status: Status
-    extracted: Any
-    score: float
-    metrics: dict[str, float]
-    parts: Record = {}
-    slices: Record = {}
-    cluster: SampleId = None
-    rule: str | None = None
-    span: tuple[int, int] | None = None
-    chosen: str | None = None  # the option, by the label that it has in the release
-    verdict: bool | None = None  # the judge's, where the model has labels
-    label: bool | None = None  # a person's
-    statuses: dict[str, list[Status]] = {}  # of its controls' replies; never stored
-
-
-class FigureId(NamedTuple):
-    task: str
-    slice: str
-    metric: str
-
-
-class Figure(NamedTuple):
-    """In the units that are published: a share is a percentage."""
-
-    value: float
-    low: float
-    high: float
-    n: int
-    unparsed: int
-    truncated: int
-    failed: int
-
-    def interval(self, form: str = "z.1f") -> str:
-        return f"{self.low:{form}}{' to ' if self.low < 0 else '–'}{self.high:{form}}"
 
 
 @dataclass(slots=True)
@@ -89,8 +44,7 @@ class CellScores:
             repeats[line.task, line.sample_id].append(line)
         self._groups: dict[tuple[str, str], list[SampleMeans]] = defaultdict(list)
         for (task, sample_id), tries in repeats.items():
-            unit = tries[0].cluster or sample_id
-            sample = SampleMeans(sample_id, unit, self._means(tries), tries)
+            sample = SampleMeans(sample_id, tries[0].unit, self._means(tries), tries)
             self._groups[task, ALL].append(sample)
             for label in slice_names(tries[0].slices):
                 self._groups[task, records.encodable(label)].append(sample)
@@ -108,7 +62,9 @@ class CellScores:
                 if len(having) == len(held) or self._is_derived(metric):
                     found[FigureId(task, part, metric)] = self._figure(having, metric)
         for task in self.tasks:
-            found |= {FigureId(task, ALL, name): figure for name, figure in self._calibration(task)}
+            lines = (line for sample in self._groups[task, ALL] for line in sample.tries)
+            for metric, figure in calibration.figures(self.kind, lines):
+                found[FigureId(task, ALL, metric)] = figure
         return dict(sorted(found.items()))
 
     def figure(self, figure_id: FigureId) -> Figure:
@@ -194,39 +150,6 @@ class CellScores:
             )
             estimate = metric.difference(seeing, blind)
         return Figure(*estimate, count, *(faults[fault] for fault in FAULTS))
-
-    def _calibration(self, task: str) -> Iterator[tuple[str, Figure]]:
-        """A unit counts as labelled if any of its replies is."""
-        samples = [
-            s for s in self._groups[task, ALL] if any(t.verdict is not None for t in s.tries)
-        ]
-        judged = [(s.unit, line) for s in samples for line in s.tries if line.verdict is not None]
-        if not (graded := [(unit, line) for unit, line in judged if line.label is not None]):
-            return
-        people, judge = (
-            [(unit, float(getattr(line, name))) for unit, line in graded]
-            for name in ("label", "verdict")
-        )
-        known = dict(graded)
-        rest = ((unit, float(bool(line.verdict))) for unit, line in judged if unit not in known)
-        agreed = ((unit, float(line.label == line.verdict)) for unit, line in graded)
-        estimates = {
-            derived.CALIBRATED: stats.prediction_powered(
-                unit_means(people), unit_means(judge), unit_means(rest)
-            ),
-            derived.AGREEMENT: stats.share(unit_means(agreed)),
-            derived.KAPPA: stats.kappa([v for _, v in people], [v for _, v in judge]),
-        }
-        for name, estimate in estimates.items():
-            behind, scale = (
-                judged if name == derived.CALIBRATED else graded,
-                metric_of(self.kind, name).scale,
-            )
-            faults = Counter[str](line.status for _, line in behind)
-            count = len(samples) if name == derived.CALIBRATED else len(graded)
-            if estimate:
-                value, low, high = (scale * number for number in estimate)
-                yield name, Figure(value, low, high, count, *(faults[fault] for fault in FAULTS))
 
     def _means(self, tries: list[Scored]) -> dict[str, float]:
         if len(tries) == 1:

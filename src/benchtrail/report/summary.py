@@ -4,8 +4,8 @@ import polars as pl
 
 from benchtrail import records
 from benchtrail.records import Record
+from benchtrail.report.figure import ALL
 from benchtrail.report.frames import KEY
-from benchtrail.report.scores import ALL
 from benchtrail.text import csv_text
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from benchtrail.benchmarks.reading import normalised
 from benchtrail.provenance import dag
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import Scored
+from benchtrail.report.cell import Cell
+from benchtrail.report.scored import Scored
 
 LENIENT = ("judge_accuracy", "tolerant_accuracy")  # right by these is a slip of format
 

@@ -9,7 +9,7 @@ from benchtrail.inference.journal import Journal
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
-from benchtrail.report.scores import Scored
+from benchtrail.report.scored import Scored
 from benchtrail.steps import infer, judge, score
 from benchtrail.steps.references import with_samples
 

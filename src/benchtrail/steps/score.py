@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from benchtrail.benchmarks import extraction
-from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score, metric_of
+from benchtrail.benchmarks.base import Benchmark, Choice, Judgement, Reply, Score, metric_of
 from benchtrail.benchmarks.derived import CORRECTED, IMPORTED
 from benchtrail.data.release import Sample
 from benchtrail.errors import BenchtrailError, counted, warn
@@ -16,12 +16,13 @@ from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import ScoreSettings
 from benchtrail.report import outcomes
 from benchtrail.report.baseline import Checks
-from benchtrail.report.scores import CellScores, Scored, Status
+from benchtrail.report.scored import Scored, Status
+from benchtrail.report.scores import CellScores
 from benchtrail.steps.grades import Grades
 from benchtrail.steps.output import Done, Output, save
 from benchtrail.steps.references import errata_of, ids_of, reply_of, samples_of
 from benchtrail.validity import controls, labels
-from benchtrail.validity.errata import Erratum
+from benchtrail.validity.errata import Erratum, Which
 from benchtrail.validity.labels import ReplyId
 
 
@@ -42,26 +43,14 @@ def compute(job: Job[ScoreSettings]) -> Output[Scored, ScoreFacts]:
     errata = errata_of(job, samples) if job.settings.errata_rows else {}
     lines, gradable, checks = [], {}, Checks(job.kind)
     for response, judged in zip(job.read("responses", Response), judgements, strict=is_judged):
-        sample, reply = samples[response.task, response.sample_id], reply_of(response)
-        result = _score(job.kind, sample, reply, judged)
-        lines.append(line := _line(job, response, sample, result))
-        if choice := job.kind.choice(sample, reply, result):
-            shift = controls.unrotated(line.sample_id)[1] if job.control == controls.ROTATE else 0
-            line.chosen = controls.as_released(choice, shift)
-        if response.imported_verdict is not None:
-            line.metrics[IMPORTED] = response.imported_verdict
+        sample = samples[which := (response.task, response.sample_id)]
+        line, choice = _whole_line(job, response, sample, judged, errata.get(which))
+        lines.append(line)
         if not job.control:
             checks.add(sample, line, choice)
-        if job.settings.errata_rows:
-            _correct(job, line, errata.get((line.task, line.sample_id)), sample, reply, judged)
-        if job.settings.label_rows and judged:
-            line.verdict = labels.verdict(type(job.kind), judged)
-            if line.verdict is not None:
-                gradable[_id(line)] = labels.digest(sample, response)
-    facts = ScoreFacts(list(job.kind.scoring_departures()), checks.baselines(), pile=checks.pile())
-    facts.outcomes = {} if job.control else outcomes.of(CellScores(type(job.kind), lines))
-    for erratum in dict(sorted(errata.items())).values():
-        facts.errata.setdefault(erratum.task, []).append(erratum)
+        if line.verdict is not None:
+            gradable[_id(line)] = labels.digest(sample, response)
+    facts = _facts(job, lines, checks, errata)
     if not job.settings.label_rows:
         return Output(lines, lambda: facts)
     grades = Grades(job, gradable, ids_of(job, samples), asked=samples)
@@ -69,6 +58,39 @@ def compute(job: Job[ScoreSettings]) -> Output[Scored, ScoreFacts]:
         line.label = grades.right.get(_id(line))
     facts.labels = grades.facts()
     return Output(lines, lambda: facts, grades.side_files())
+
+
+def _whole_line(
+    job: Job[ScoreSettings],
+    response: Response,
+    sample: Sample,
+    judged: Judged | None,
+    erratum: Erratum | None,
+) -> tuple[Scored, Choice | None]:
+    """With what a control, another harness, the errata and the labels need of it."""
+    reply = reply_of(response)
+    result = _score(job.kind, sample, reply, judged)
+    line = _line(job, response, sample, result)
+    if choice := job.kind.choice(sample, reply, result):
+        shift = controls.unrotated(line.sample_id)[1] if job.control == controls.ROTATE else 0
+        line.chosen = controls.as_released(choice, shift)
+    if response.imported_verdict is not None:
+        line.metrics[IMPORTED] = response.imported_verdict
+    if job.settings.errata_rows:
+        _correct(job, line, erratum, sample, reply, judged)
+    if job.settings.label_rows and judged:
+        line.verdict = labels.verdict(type(job.kind), judged)
+    return line, choice
+
+
+def _facts(
+    job: AnyJob, lines: list[Scored], checks: Checks, errata: dict[Which, Erratum]
+) -> ScoreFacts:
+    facts = ScoreFacts(list(job.kind.scoring_departures()), checks.baselines(), pile=checks.pile())
+    facts.outcomes = {} if job.control else outcomes.of(CellScores(type(job.kind), lines))
+    for _, erratum in sorted(errata.items()):
+        facts.errata.setdefault(erratum.task, []).append(erratum)
+    return facts
 
 
 def _score(kind: Benchmark, sample: Sample, reply: Reply, judged: Judged | None) -> Score:

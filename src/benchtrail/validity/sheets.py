@@ -8,7 +8,7 @@ from benchtrail import files, records
 from benchtrail.data.rows import Fault, Row, matching_id
 from benchtrail.data.tables import read_table
 from benchtrail.errors import BenchtrailError, counted, listing, suggest
-from benchtrail.text import csv_text, spreadsheet
+from benchtrail.text import csv_text, spreadsheet, tail
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -74,10 +74,6 @@ def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -
         raise BenchtrailError(f"Give {path.name} the ending .csv. It may be saved as .xlsx later.")
     if path.exists():
         raise BenchtrailError(f"{path} exists, and was left alone. Choose another name.")
-    content = csv_text(header, ([_end(str(cell)) for cell in row] for row in rows))
+    cells = ([tail(str(cell).replace("\0", ""), LONGEST_CELL) for cell in row] for row in rows)
+    content = csv_text(header, cells)
     files.write(path, records.utf8(f"\ufeff{content}"))  # the mark is for Excel
-
-
-def _end(text: str) -> str:
-    text = text.replace("\0", "")
-    return text if len(text) <= LONGEST_CELL else f"[…] {text[-LONGEST_CELL:]}"

@@ -15,12 +15,11 @@ from benchtrail.provenance import dag
 from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report import finished, notices
+from benchtrail.report.figure import ALL, Figure, FigureId
 from benchtrail.report.ranking import Ranking, rankings
-from benchtrail.report.scores import ALL, Figure, FigureId
-from benchtrail.text import printable
+from benchtrail.text import UNWRAPPED, printable
 
 MOST_MODELS, MOST_NOTICES = 20, 10
-UNWRAPPED = 100_000
 
 
 def show(project: Project, behind: Collection[str]) -> None:

@@ -102,9 +102,7 @@ def prepared(jobs: Jobs) -> Iterator[list[tuple[Call, Caution]]]:
     conflicts.check((project := jobs.project).workspace)
     for doubt in project.doubts():
         warn(doubt)
-    if not (lock := project.run.lock_workspace()):
-        raise BenchtrailError("A run is at work in this workspace. Try again when it ends.")
-    with lock:
+    with project.run.hold_workspace():
         stale = staleness.stale_jobs(jobs)
         cautions = list(Guard(jobs, stale).look_back())
         for job in stale:

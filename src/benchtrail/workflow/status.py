@@ -18,8 +18,10 @@ from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report import finished
-from benchtrail.report.cells import Cell
-from benchtrail.report.scores import ALL, CellScores, Figure, FigureId, Scored
+from benchtrail.report.cell import Cell
+from benchtrail.report.figure import ALL, Figure, FigureId
+from benchtrail.report.scored import Scored
+from benchtrail.report.scores import CellScores
 from benchtrail.run import Run
 from benchtrail.steps import replay
 from benchtrail.steps.answered import ReplyTally

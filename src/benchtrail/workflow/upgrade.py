@@ -29,9 +29,7 @@ class Upgrade:
 def upgrade(workspace: Workspace) -> Upgrade:
     if not (workspace / "Snakefile").exists():
         raise BenchtrailError("There is no Snakefile here. `benchtrail init .` adds the workflow.")
-    if not (lock := Run(workspace).lock_workspace()):
-        raise BenchtrailError("A run is at work in this workspace. Upgrade when it ends.")
-    with lock:
+    with Run(workspace).hold_workspace():
         return _upgrade(workspace, json.loads(RELEASED.read_bytes()))
 
 
