@@ -159,5 +159,9 @@ def test_a_diff_as_a_page(page, ws, tmp_path):
     expect(page.locator(":target pre.old")).to_have_text("RIGHTWORD")
     expect(page.locator(":target pre.new")).to_have_text("WRONGWORD")
     assert page.locator("main b, main img").count() == 0
+    expect(page.locator("#summary .hint")).to_be_hidden()
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.locator("#summary .hint")).to_be_visible()
+    assert page.locator("#summary .scroll").evaluate("e => e.scrollWidth > e.clientWidth")
     ws.configure(report={"publish": True})
     assert "RIGHTWORD" not in ws.benchtrail("diff", "HEAD", "--html")

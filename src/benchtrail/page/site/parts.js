@@ -101,9 +101,9 @@ function interval(figure, mark) {
   h("span.point", { style: { left: share(figure.value) } }));
 }
 
-function outcomeChip(value, by = "") {
-  const outcome = outcomeOf(value);
-  return chip({ right: "✓ right", wrong: "✗ wrong", partial: fixed(value, 2) }[outcome] + by, outcome);
+function outcomeChip(value, metric = "") {
+  const [outcome, by] = [outcomeOf(value), metric && ` by ${metric}`];
+  return chip({ right: `✓ right${by}`, wrong: `✗ wrong${by}`, partial: `${metric} ${fixed(value, 2)}`.trim() }[outcome], outcome);
 }
 
 const statusChip = (row) => row.status !== "ok" && chip(row.status, "caution");

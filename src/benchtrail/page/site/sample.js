@@ -125,7 +125,7 @@ function controlReplies(replies, source) {
 function verdictChip(benchmark, row, metric) {
   const { title, source } = metricOf(benchmark, metric);
   const by = metric in row.metrics ? title : metricOf(benchmark, benchmark.headline).title;
-  return source === "errata" && !(metric in row.metrics) ? chip("excluded") : outcomeChip(valueOf(row, metric), ` by ${by}`);
+  return source === "errata" && !(metric in row.metrics) ? chip("excluded") : outcomeChip(valueOf(row, metric), by);
 }
 
 function everyAnswer(benchmark, sample, metric, shown) {
