@@ -1,7 +1,5 @@
 """The HTTP session for one model: its headers, its proxy, its certificates and its sockets."""
 
-import os
-import re
 import socket
 import ssl
 import urllib.request
@@ -9,16 +7,14 @@ from urllib.parse import urlsplit
 
 import aiohttp
 import httpx2
-import openai
 
+from benchtrail import __version__
 from benchtrail.config.schema import Model, is_loopback
 from benchtrail.errors import BenchtrailError
 from benchtrail.inference import keys
 from benchtrail.inference.protocols import messages
 
 CONNECT_SECONDS, REUSE_SECONDS, KEEP_ALIVE_SECONDS = 20, 4, 30
-# No endpoint needs to know about this machine, and each request says its own type.
-LEFT_OUT = re.compile("X-Stainless-(OS|Arch|Runtime|Async)|Content-Type")
 
 
 def session(model: Model, base_url: str) -> aiohttp.ClientSession:
@@ -63,21 +59,22 @@ def _trusted() -> ssl.SSLContext:
 
 
 def _headers(model: Model, base_url: str) -> dict[str, str]:
-    # The package reads OPENAI_* and would send them to any address.
     key = keys.api_key(model) or "none"
-    hidden = {name: os.environ.pop(name) for name in list(os.environ) if "OPENAI_" in name}
-    own = hidden if model.api_key_env == "OPENAI_API_KEY" else {}
-    try:
-        api = openai.AsyncOpenAI(
-            base_url=base_url,
-            api_key=key,
-            organization=own.get("OPENAI_ORG_ID"),
-            project=own.get("OPENAI_PROJECT_ID"),
-            http_client=httpx2.AsyncClient(transport=httpx2.AsyncBaseTransport()),  # never used
-        )
-    finally:
-        os.environ.update(hidden)
-    headers = api.default_headers | api.auth_headers
+    headers = {
+        "Accept": "application/json",
+        "Authorization": f"Bearer {key}",
+        "User-Agent": f"benchtrail/{__version__}",
+    }
+    if model.api_key_env == "OPENAI_API_KEY":
+        headers |= _of_openai_account(key, base_url)
     if model.api == "messages":
         headers |= {"anthropic-version": messages.VERSION, "x-api-key": key}
-    return {n: v for n, v in headers.items() if isinstance(v, str) and not LEFT_OUT.match(n)}
+    return headers
+
+
+def _of_openai_account(key: str, base_url: str) -> dict[str, str]:
+    """The organization and the project that its own package would name. No other key gets them."""
+    import openai
+
+    headers = openai.OpenAI(api_key=key, base_url=base_url).default_headers.items()
+    return {n: v for n, v in headers if n.startswith("OpenAI-") and isinstance(v, str)}
