@@ -41,8 +41,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def missing_extra(extra: str, purpose: str) -> BenchtrailError:
     return BenchtrailError(
-        f"{purpose} needs the '{extra}' extra. Run with `uv run --extra {extra} ...`, "
-        f"or `pip install 'benchtrail[{extra}]'`."
+        f"{purpose} needs the '{extra}' extra. Add it with `pip install 'benchtrail[{extra}]'`. "
+        f"In a clone of benchtrail, run with `uv run --extra {extra} ...` instead."
     )
 
 

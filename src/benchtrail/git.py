@@ -49,6 +49,26 @@ def answer(folder: Path, *arguments: str) -> str:
     return ""
 
 
+def check_repository(folder: Path) -> None:
+    if not is_in_repository(folder):
+        raise BenchtrailError(
+            f"Git keeps no versions of {folder.absolute()}. Run `benchtrail init .` and "
+            "`dvc repro` there, and commit."
+        )
+
+
+def is_in_repository(folder: Path) -> bool:
+    """Not if the repository ignores it, as it does the folder of `benchtrail run`."""
+    is_inside = answer(folder, "rev-parse", "--show-toplevel")
+    return bool(is_inside and not answer(folder, "check-ignore", "dvc.yaml"))
+
+
+def repository_around(folder: Path) -> Path | None:
+    """Its root, unless that is the folder itself."""
+    top = Path(text(folder, "rev-parse", "--show-toplevel"))
+    return None if top.samefile(folder) else top
+
+
 def versions(folder: Path, *paths: str) -> Iterator[Version]:
     """Every distinct file that any branch, tag or reflog ever had under the paths, newest first."""
     walk = ("--all", "--reflog", "--full-history", "--objects", "--in-commit-order")

@@ -76,3 +76,8 @@ def starter() -> Path:
     """The workflow's files as shipped: inside the wheel, or at the root of a source checkout."""
     package = Path(__file__).parent
     return package / "starter" if (package / "starter").is_dir() else package.parents[1]
+
+
+def manual() -> Path:
+    """Its first page, which links to the others."""
+    return starter() / "README.md"

@@ -206,7 +206,9 @@ class Project:
         benchmark.workspace = self.workspace
         self._check_names((*keys, "tasks"), "task", settings.tasks or (), kind.tasks)
         if settings.source == "sample" and not kind.sample_version:
-            raise self.error((*keys, "source"), "this type has no sample release. Give a folder.")
+            raise self.error(
+                (*keys, "source"), "this type has no sample release. Give `hub` or a folder."
+            )
         if settings.source == "hub" and not (settings.repo or kind.repo):
             raise self.error((*keys, "source"), "name the data set with `repo`.")
         try:

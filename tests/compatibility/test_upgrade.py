@@ -53,4 +53,4 @@ def test_an_edited_file_is_kept_and_works_with_the_new_ones(ws, endpoint, name):
     one_new_model(ws, endpoint).snakemake()
     assert (ws.value(), len(endpoint.seen)) == (100, 3)
     (ws / path).unlink()
-    assert f"Updated {path}" in ws.benchtrail("upgrade")
+    assert f"Wrote {path}" in ws.benchtrail("upgrade")

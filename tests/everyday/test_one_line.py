@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -60,6 +61,40 @@ def test_a_project_is_left_alone_and_shares_its_replies(ws, endpoint):
     assert ws.call("git", "status", "--porcelain") == ""
     ws.edit("benchtrail-run/config/config.yaml", "models:", "max_requests: 5\nmodels:")
     assert "was edited" in ws.benchtrail(*line, status=3)
+
+
+@pytest.mark.slow
+def test_init_frees_the_folder_from_the_workspace_around_it(ws, endpoint, tmp_path):
+    ws.configure(benchmarks=(quiz := ws.quiz()), models={"m": endpoint.model()})
+    line = ["run", "--model", "m", "--base-url", endpoint.url, "--benchmark", "custom"]
+    ws.call("benchtrail", *line, "--source", "quiz/questions.jsonl")
+    assert "go to benchtrail-run/" in ws.benchtrail("table", status=3)
+    inner = Workspace(ws / "benchtrail-run")
+    for command in (["log"], ["diff", "HEAD"]):
+        assert "Run `benchtrail init .`" in inner.benchtrail(*command, status=3)
+
+    ws.benchtrail("init", "benchtrail-run")
+    moved = Workspace(inner.root.rename(tmp_path / "moved"))
+    shutil.rmtree(ws.root)
+    shutil.rmtree(moved / "results/responses")
+    assert moved.quiz() == quiz
+    moved.configure(benchmarks=quiz, models={"m": endpoint.model()}).evaluate()
+    assert (moved.value(), len(endpoint.seen)) == (100, 3)
+
+
+def test_a_journal_that_links_to_nothing_is_named(ws, endpoint, tmp_path):
+    ws.configure(benchmarks=ws.quiz(), models={"m": endpoint.model()})
+    (ws / ".benchtrail/journal").symlink_to(tmp_path / "gone")
+    assert "gone, which is gone" in ws.snakemake(status=1) and not endpoint.seen
+    (ws / ".benchtrail/journal").unlink()
+    ws.evaluate()
+    assert ws.value() == 100
+
+
+def test_a_table_that_needs_a_key_of_the_config_points_to_init(line, tmp_path):
+    (tmp_path / "words.csv").write_text("question,answer\nOne?,1\n")
+    with pytest.raises(BenchtrailError, match=r"(?s)text_only.*`benchtrail init .*runs`"):
+        line("m", source=tmp_path / "words.csv")
 
 
 def test_killing_the_command_ends_its_run(endpoint, tmp_path):

@@ -140,6 +140,17 @@ def test_overall_is_a_figure_like_any_other(board):
     assert "quiz/test: 1 reference changed" in board.benchtrail("diff", "before")
 
 
+def test_overall_says_where_it_counts_another_score_than_the_leaderboard(ws, endpoint, serve):
+    benchmarks = {"zerobench": {"source": "sample", "judge": "j", "limit": 2}}
+    judges, report = {"j": serve("Verdict: yes").model()}, {"overall": ["zerobench/zerobench"]}
+    models = {name: endpoint.model(name) for name in ("step-1000", "step-200")}
+    ws.configure(benchmarks=benchmarks, models=models, judges=judges, report=report).evaluate()
+    note = "zerobench/zerobench counts by accuracy, not by judge_accuracy"
+    assert note in ws.row(benchmark="overall", model="step-200", metric="score")["protocol"]
+    table = ws.benchtrail("table", "--format", "markdown")
+    assert note in table.replace("\\", "") and table.index("step-200") < table.index("step-1000")
+
+
 def test_frames_are_typed_and_come_from_any_folder_and_revision(board):
     board.commit("first")
     samples = benchtrail.load(board / "quiz").samples

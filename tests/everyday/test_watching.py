@@ -24,7 +24,7 @@ def test_a_log_gets_a_few_lines_and_ends_on_the_scores(ws, endpoint):
     models = {"m": endpoint.model(prices=PRICES), "mute": endpoint.model("mute")}
     said = ws.configure(benchmarks=ws.quiz(20), models=models).call(*SNAKEMAKE)
     assert len(said.splitlines()) < 20
-    assert "It asked 40 samples, at a cost of 2.00." in said
+    assert "It got 40 new answers, at a cost of 2.00." in said
     assert "\x1b" not in said and "steps" not in said
     assert "steps" in next(ws.root.glob(".snakemake/log/*")).read_text()
     for text in (said, ws.call(*SNAKEMAKE)):

@@ -233,7 +233,8 @@ def test_a_stopped_run_is_collected_even_without_batch(ws, provider, api):
     os.killpg(running.pid, signal.SIGINT)
     running.wait()
     provider.is_held = False
-    evaluate(ws, provider, api, batch=False)
+    ws.configure(models={"m": provider.model(api, batch=False, prices=PRICES)})
+    assert "at a cost of 0.60" in ws.snakemake()
     assert (ws.value(), billed_once(provider, 6)) == (100, True)
 
 
@@ -289,6 +290,12 @@ def test_a_batch_of_responses(ws, provider):
     provider.answer = lambda body: Raw(200, {"status": "completed", "output": output})
     evaluate(ws, provider, "responses")
     assert (ws.value(), provider.sizes, provider.files) == (100, [6], {})
+
+
+def test_a_batch_whose_replies_cannot_be_read_is_not_bought_again(ws, provider):
+    with pytest.raises(BenchtrailError, match="no reply in it can be read"):
+        evaluate(ws, provider, "responses")  # which the provider answers as `chat`
+    assert provider.sizes == [6]
 
 
 def test_a_refused_parameter_stops_it(ws, provider):

@@ -96,3 +96,5 @@ def test_compare_says_why_the_leaderboard_disagrees(ws, endpoint):
     assert (row["detectable_gap"], row["samples_needed"]) == (round(790 / 15, 4), 20)
     assert "Note: quiz/test, accuracy: The leaderboard" in ws.benchtrail("compare", "b", "a")
     assert ws.benchtrail("compare", "b", "c", "--json")["comparisons"][0]["detectable_gap"] is None
+    ws.configure(benchmarks=ws.quiz(3)).evaluate()  # too few for any gap to be detected
+    assert ws.benchtrail("compare", "a", "b", "--json")["comparisons"][0]["detectable_gap"] is None

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -49,11 +50,24 @@ def installed(tmp_path_factory):
 def test_a_wheel_then_a_git_url_then_a_plugin(installed, endpoint, tmp_path):
     Workspace(tmp_path).call("benchtrail", "init", "ws", **installed.env)
     ws = Workspace(tmp_path / "ws")
-    assert (ws / "requirements.txt").read_text() == f"benchtrail=={__version__}\n"
+    assert (ws / "requirements.txt").read_text().endswith(f"\nbenchtrail=={__version__}\n")
+    manual = Path(ws.call("benchtrail", "--help", **installed.env).split("The manual: ")[1].strip())
+    assert manual.is_relative_to(installed.root)
+    for page in (*manual.parent.rglob("*.md"), *ws.root.rglob("*.md")):
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
     assert "uv run --extra local" in ws.snakemake(
         "--config", "benchmarks={nmr: {limit: 1}}", status=1, **installed.env
     )
     offline = installed.env | {"HF_HUB_OFFLINE": "1"}
+    heavy = {
+        "mmtr": FOUR["mmtr"] | {"embedder": "a/b"},
+        "armbench": FOUR["armbench"] | {"tools": True},
+    }
+    ws.configure(benchmarks=heavy, models={"m": endpoint.model()})
+    for command in ("plan", "check"):
+        said = ws.call("benchtrail", command, **offline)
+        assert "the 'embeddings' extra" in said and "the 'retrieval' extra" in said
     ws.configure(benchmarks=FOUR, models={"m": endpoint.model()}).call("dvc", "repro", **offline)
     assert {row["benchmark"] for row in ws.summary()} == set(FOUR)
     assert (ws / "results/report/assets/app.js").exists() and endpoint.take()
@@ -101,7 +115,8 @@ def test_init_overwrites_nothing_inside_a_repository(tmp_path):
     repository.call("git", "init", "-q")
     repository.write("eval/.gitignore", "mine\n")
     for _ in range(2):
-        assert "Kept your .gitignore" in repository.benchtrail("init", "eval")
+        said = repository.benchtrail("init", "eval")
+        assert "Kept your .gitignore" in said and "the Git repository around it" in said
     ws = Workspace(tmp_path / "eval")
     assert (ws / ".gitignore").read_text() == "mine\n" and not (ws / ".git").exists()
     ws.write("p.csv", "sample_id,response\nq0,1\n")

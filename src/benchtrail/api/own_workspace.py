@@ -55,7 +55,7 @@ class OwnWorkspace(Workspace):
         if not self.state("locks", "one-line").exists() or (self / ".dvc").exists():
             raise BenchtrailError(
                 f"{self.root} holds other things than `benchtrail run` has made, so it was left "
-                f"alone. {ELSEWHERE}. In a project, edit {layout.CONFIG} and run Snakemake."
+                f"alone. {ELSEWHERE}. In a workspace of yours, edit {layout.CONFIG} and run Snakemake."
             )
         config = self / layout.CONFIG
         if config.exists() and (text := config.read_bytes()) != _headed(text.partition(b"\n")[2]):
@@ -65,11 +65,11 @@ class OwnWorkspace(Workspace):
             )
 
     def _share_journal(self) -> None:
-        """With a project around it, so that neither buys what the other has."""
+        """With a workspace around it, so that neither buys what the other has."""
         around, own = Workspace.nearest(self.root.absolute().parent), self / layout.JOURNAL
         if (around / layout.CONFIG).exists() and not own.exists():
             (theirs := around / layout.JOURNAL).mkdir(parents=True, exist_ok=True)
-            own.unlink(missing_ok=True)  # a link to where the project used to be
+            own.unlink(missing_ok=True)  # a link to where that workspace used to be
             own.symlink_to(theirs.absolute())
 
 

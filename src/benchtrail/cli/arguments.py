@@ -68,7 +68,8 @@ def parser() -> argparse.ArgumentParser:
     }.items():
         commands.listing.append(f"\n{job}:")
         add(commands)
-    top.epilog = "\n".join(commands.listing).strip()
+    manual = f"\nThe manual: {layout.manual()}".replace("%", "%%")
+    top.epilog = "\n".join([*commands.listing, manual]).strip()
     return top
 
 

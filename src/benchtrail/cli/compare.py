@@ -19,7 +19,8 @@ PARTS = {
 }
 KEY = """\
 Each p-value is for its own row, uncorrected. `detectable` is the smallest gap that this many
-samples would detect 80% of the time, and `n needed` is how many the observed gap would need."""
+samples would detect 80% of the time, and `n needed` is how many the observed gap would need.
+A dash means that the samples are too few or too alike to tell."""
 
 
 def main(given: Namespace) -> int:

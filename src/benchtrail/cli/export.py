@@ -8,6 +8,7 @@ from benchtrail.api.results import Results
 from benchtrail.cli import output, results
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.exports import errata_sheet, every_eval_ever, hub, predictions
+from benchtrail.provenance import dag
 from benchtrail.report import samples
 from benchtrail.report.cell import Cell
 from benchtrail.report.cells import by_benchmark, check_name, find
@@ -44,6 +45,11 @@ def _for_others(given: Namespace) -> int:
             who = given.organization, given.developer
             made |= every_eval_ever.files(cell, *who, int(time.time()), publish)
         elif own := hub.files(cell):
+            if cell.settings(dag.DOWNLOAD).source != "hub":
+                warn(
+                    f"{cell.benchmark}/{cell.model} ran on a folder. Upload its result only if "
+                    "that folder is the Hub's data set."
+                )
             made |= {f"{cell.model}/" * (not given.model) + name: c for name, c in own.items()}
         else:
             warn(

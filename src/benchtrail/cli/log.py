@@ -15,6 +15,7 @@ HEADER = ("commit", "date", "value", "change", "gained", "lost", "p", "cause")
 
 
 def main(given: Namespace) -> int:
+    git.check_repository(given.workspace.root)
     log = Log(given.benchmark, given.model, given.metric)
     versions = list(log.committed(given.workspace))
     if log.unreadable:

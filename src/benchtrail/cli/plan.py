@@ -15,7 +15,11 @@ from benchtrail.workflow import plan
 
 def main(given: Namespace) -> int:
     needs = _needs(project := Project.load(workspace=given.workspace))
-    for problem in (*plan.key_problems(needs), *plan.advice(needs)):
+    for problem in (
+        *plan.key_problems(needs),
+        *plan.advice(needs),
+        *plan.missing_extras(project, needs),
+    ):
         warn(problem)
     rows = [need.forecast() for need in needs]
     answered, to_send = sum(row.answered for row in rows), sum(row.to_send for row in rows)
@@ -43,8 +47,8 @@ def main(given: Namespace) -> int:
     if waiting := tickets.on_their_way(Journal(project.workspace)):
         held = counted(sum(len(ticket.digests) for ticket in waiting), "request")
         output.say(
-            f"Batches with {held} are on their way, and are not sent again. A run collects them "
-            "if the model and its address are still in the config."
+            f"Batches with {held} are on their way. They count as unanswered here, but are not "
+            "sent again: a run collects them if the config still has the model and its address."
         )
     if unpriced := sorted({row.endpoint for row in rows if row.to_send and row.cost is None}):
         output.say(f"No cost is known for {', '.join(unpriced)}: add `prices`.")

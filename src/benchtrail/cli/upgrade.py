@@ -10,7 +10,7 @@ from benchtrail.workflow.upgrade import upgrade
 
 def main(given: Namespace) -> int:
     done = upgrade(given.workspace)
-    output.say(*(f"Updated {name}" for name in done.written))
+    output.say(*(f"Wrote {name}" for name in done.written))
     output.say(*(f"Removed {name}" for name in done.removed))
     for name, diff in done.edited.items():
         output.say("", f"Kept {name}, which you have edited. It differs from the new one:", diff)

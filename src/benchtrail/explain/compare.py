@@ -64,7 +64,9 @@ def row(
         return None
     names = ("first", "second", "difference", "ci_low", "ci_high")
     numbers = (paired.first, paired.second, *paired.difference)
-    detectable, needed = paired.power(metric_of(one.kind, figure_id.metric).scale)
+    detectable, needed = paired.power((metric := metric_of(one.kind, figure_id.metric)).scale)
+    if detectable and metric.aggregation == "share" and detectable > metric.scale:
+        detectable = None  # no gap is that large
     p_value = paired.p_value
     notes = [_beside_interval(paired.difference, p_value)]
     if ranking and figure_id in ranking.primary.values() and p_value < stats.SIGNIFICANCE:

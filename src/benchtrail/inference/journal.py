@@ -58,6 +58,11 @@ def _sync_folder(folder: Path) -> None:
 class Journal:
     def __init__(self, workspace: Workspace | None = None) -> None:
         self.root = (workspace or Workspace()).journal
+        if self.root.is_symlink() and not self.root.exists():
+            raise BenchtrailError(
+                f"The journal {self.root} is a link to {self.root.readlink()}, which is gone. Link "
+                "it to where that folder is now, or delete the link to start an empty journal."
+            )
         self._partitions: dict[str, dict[str, Place]] = {}
         self._writers: dict[str, _Writer] = {}
         self._reserve: BinaryIO | None = None

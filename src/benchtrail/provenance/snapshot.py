@@ -153,6 +153,7 @@ def is_revision(workspace: Workspace, name: str) -> bool:
 
 
 def _commit_of(workspace: Workspace, revision: str) -> str:
+    git.check_repository(workspace.root)
     with suppress(BenchtrailError):
         commit = f"{revision}^{{commit}}"
         return git.text(workspace.root, "rev-parse", "-q", "--verify", "--end-of-options", commit)

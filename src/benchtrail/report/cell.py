@@ -174,7 +174,8 @@ class Cell:
         sizes = [self.facts(dag.VERIFY).tasks[name] for name in self.tasks_behind(task)]
         used, held = sum(size.samples for size in sizes), sum(size.in_release for size in sizes)
         marks = [f"limited to {used} of {held}"] if used < held else []
-        if (card := sum(size.card or 0 for size in sizes)) not in (0, held) and not self.is_sample:
+        card = sum(size.card or size.in_release for size in sizes)
+        if card != held and not self.is_sample:
             marks.append(f"{held} samples where the card has {card}")
         name = f"{source}@{version[source]}" if source in version else source
         return f"{name} ({'; '.join(marks)})" if marks else name
@@ -201,6 +202,7 @@ class Cell:
     def notes(self, task: str, source: str | None) -> list[str]:
         """`source` is the control, or the sheet, that a metric comes from."""
         notes = self.departures(task)
+        notes += [f"the control {own}"] if (own := controls.split(self.benchmark)[1]) else []
         notes += self.controls[source].departures(task) if source in self.controls else []
         notes += [added] if source and (added := self.added_by(source, task)) else []
         return list(dict.fromkeys(notes))

@@ -20,9 +20,10 @@ def report_receipt(snapshot: Snapshot) -> Receipt:
 
 
 def no_results(snapshot: Snapshot) -> BenchtrailError:
-    return BenchtrailError(
-        f"There are no results in {snapshot.name}. Run `dvc repro`, and commit what it writes."
-    )
+    remedy = "Run `dvc repro`, and commit what it writes."
+    if (snapshot.workspace / layout.ONE_LINE / layout.SUMMARY).exists():
+        remedy += f" For those of `benchtrail run`, go to {layout.ONE_LINE}/."
+    return BenchtrailError(f"There are no results in {snapshot.name}. {remedy}")
 
 
 def cells_of(snapshot: Snapshot, report: ReportSettings | None = None) -> list[Cell]:

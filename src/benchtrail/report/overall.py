@@ -50,6 +50,14 @@ class Part(NamedTuple):
     def figure(self) -> Figure:
         return self.cell.figures[self.figure_id]
 
+    @property
+    def ranking_metric(self) -> str:
+        """The one that its own leaderboard shows, such as a judged score beside an exact one."""
+        task, figures = self.figure_id.task, self.cell.figures
+        ranking = (c.metric for c in self.cell.kind.columns(task, ()) if c.ranks)
+        shown = (metric for metric in ranking if FigureId(task, ALL, metric) in figures)
+        return next(shown, self.figure_id.metric)
+
 
 class OverallCell(Cell):
     """Its groups weigh the same, and so do the parts of a group."""
@@ -124,7 +132,12 @@ class OverallCell(Cell):
     def departures(self, task: str) -> list[str]:
         means = (names[0] if len(names) == 1 else f"({', '.join(names)})" for names in self._names)
         notes = (note for p in self.parts for note in p.cell.departures(p.figure_id.task))
-        return [f"mean of {', '.join(means)}", *dict.fromkeys(notes)]
+        unranked = (
+            f"{p.name} counts by {p.figure_id.metric}, not by {ranking}"
+            for p in self.parts
+            if (ranking := p.ranking_metric) != p.figure_id.metric
+        )
+        return [f"mean of {', '.join(means)}", *unranked, *dict.fromkeys(notes)]
 
     def spending(self) -> dict[str, Spending]:
         return {}

@@ -13,6 +13,7 @@ from benchtrail.provenance import dag
 from benchtrail.report.cell import Cell
 from benchtrail.report.cells import by_benchmark
 from benchtrail.report.figure import ALL, FigureId
+from benchtrail.text import natural
 
 LEADER, TIED = "leader", "tied"
 
@@ -149,7 +150,7 @@ def _shows(column: Column, figure_id: FigureId) -> bool:
 
 
 def _best_first(cells: list[Cell], figure_id: FigureId) -> list[Cell]:
-    return sorted(cells, key=lambda cell: (-_merit(cell, figure_id), cell.model))
+    return sorted(cells, key=lambda cell: (-_merit(cell, figure_id), natural(cell.model)))
 
 
 def _merit(cell: Cell, figure_id: FigureId) -> float:

@@ -63,10 +63,16 @@ class Budget:
         self._spend(-cost)
         self._spend(-cost, " set aside")
 
+    def note(self, usage: Mapping[str, float] | None, in_batch: bool = False) -> float | None:
+        """Adds a reply's cost to what the run shows, and gives it. No limit is touched."""
+        if not (usage and (self._prices or "cost" in usage)):
+            return None
+        cost = usage.get("cost", self._prices.cost(usage, in_batch) if self._prices else 0)
+        self.spent = (self.spent or 0) + cost
+        return cost
+
     def charge(self, usage: Mapping[str, float] | None, in_batch: bool = False) -> None:
-        if usage and (self._prices or "cost" in usage):
-            cost = usage.get("cost", self._prices.cost(usage, in_batch) if self._prices else 0)
-            self.spent = (self.spent or 0) + cost
+        if (cost := self.note(usage, in_batch)) is not None:
             self._spend(cost)
         elif any(name.endswith("cost") for name in self._limits):
             raise BenchtrailError(

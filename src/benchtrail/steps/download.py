@@ -112,7 +112,7 @@ def _check(job: Download, source: Source, listing: hashlist.Listing) -> None:
 
 def _needed(job: Download, source: Source) -> Release:
     """Runs the loader to learn which files it wants. Its faults are left for `verify` to list."""
-    release = Release(source, "")
+    release = Release(source, sources.origin(job))
     samples = verify.gather(release, job.kind.load, job.project.tasks(job.benchmark), keep=None)
     names = verify.needed_files(verify.choose(release, samples, job.kind.settings))
     source.fetch_all(names)

@@ -1,6 +1,7 @@
 """The last words of a failed run: what is missing, and what to do."""
 
 import os
+import shlex
 
 from benchtrail import dvc_internals, layout
 from benchtrail.history import unfinished
@@ -33,6 +34,12 @@ def of_failed_run(project: Project, planned: list[AnyJob]) -> str:
         lines.append(
             f"To publish without {', '.join(models)}, {how} in {layout.CONFIG} and run again. "
             "Putting it back later costs nothing for the replies that it has."
+        )
+    if LAUNCHER in os.environ and any(job.name in failed and not job.model for job in planned):
+        folder = shlex.quote(str(project.workspace.root.absolute()))
+        lines.append(
+            "To set a key that `benchtrail run` has no option for, run "
+            f"`benchtrail init {folder}`, and edit {layout.CONFIG} there."
         )
     if unfinished.replies(project.workspace) and dvc_internals.has_remote(project.workspace.root):
         lines.append("For a colleague to go on, run `benchtrail handover`, then push and commit.")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from benchtrail import interrupts, steps
-from benchtrail.errors import BenchtrailError
+from benchtrail.errors import BenchtrailError, warn
 from benchtrail.inference.answers import Answers, SampleFailed, Task, next_need
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import images_in
@@ -72,6 +72,9 @@ class Check:
         with plan.prepared(self._jobs) as cautions:
             for call, caution in cautions:
                 caution.leave_for(call)
+            needs = plan.needs(self._jobs, self._project.cells)
+            for words in plan.missing_extras(self._project, needs):
+                warn(words)
             self._send(self._of_models())
             for _ in range(MOST_FOR_JUDGES):
                 if not (attempts := list(self._replies_for_judges())):

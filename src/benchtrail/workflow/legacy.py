@@ -8,7 +8,8 @@ from benchtrail.workflow.rules import Files, Rules
 
 ADVICE = (
     "this workspace has rules from benchtrail 0.1.0. They still work, but the new ones keep an "
-    "endpoint busy and start a server once. Run `benchtrail upgrade`."
+    "endpoint busy and start a server once. Run `benchtrail upgrade`, and merge any file that it "
+    "keeps because you edited it."
 )
 
 

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import NamedTuple, TypeVar
 
 from benchtrail import run
 from benchtrail.config.advice import about_model
-from benchtrail.errors import BenchtrailError, listing, warn
+from benchtrail.errors import BenchtrailError, listing, missing_extra, warn
 from benchtrail.history import conflicts
 from benchtrail.inference import keys, tokens
 from benchtrail.inference.answers import SampleFailed, Unanswered
@@ -159,6 +160,19 @@ def check_keys(project: Project) -> None:
 def key_problems(found: Iterable[Need]) -> list[str]:
     problems = {(need.call.name, keys.key_problem(need.call.model)) for need in found if need.count}
     return sorted(f"{name}: {problem}" for name, problem in problems if problem)
+
+
+def missing_extras(project: Project, found: Iterable[Need]) -> list[str]:
+    """Those that a run would find missing only after it has bought the replies."""
+    said = []
+    for name in sorted({need.call.job.base for need in found if need.count}):
+        kind = project.benchmarks[name]
+        is_local = kind.embedder and kind.embedder not in project.config.judges
+        if is_local and not find_spec("sentence_transformers"):
+            said.append(str(missing_extra("embeddings", f"{name}: its embedder")))
+        if kind.tool_embedder and not find_spec("chromadb"):
+            said.append(str(missing_extra("retrieval", f"{name}: a search of pages")))
+    return said
 
 
 def advice(found: Iterable[Need]) -> list[str]:

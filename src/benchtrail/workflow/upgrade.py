@@ -29,6 +29,8 @@ class Upgrade:
 def upgrade(workspace: Workspace) -> Upgrade:
     if not (workspace / "Snakefile").exists():
         raise BenchtrailError("There is no Snakefile here. `benchtrail init .` adds the workflow.")
+    if workspace.root.samefile(layout.starter()):  # benchtrail's own clone
+        return Upgrade()
     with Run(workspace).hold_workspace():
         return _upgrade(workspace, json.loads(RELEASED.read_bytes()))
 

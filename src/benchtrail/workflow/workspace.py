@@ -1,5 +1,7 @@
 """Makes a workspace from the installed package."""
 
+import re
+import shutil
 from pathlib import Path
 
 from benchtrail import __version__, dvc_internals, files, git, layout
@@ -22,6 +24,11 @@ WORKFLOW = (
     ".gitattributes",
 )
 REQUIREMENTS = "requirements.txt"
+PIN = f"""\
+# The version that made these results. It is not on PyPI: install it from its repository or a wheel.
+benchtrail=={__version__}
+"""
+LINK_TO_MANUAL = re.compile(rb"\[([^]]+)\]\(\.\./(docs/[^)#]+)[^)]*\)")
 IGNORE_ALL = b"# `benchtrail init .` makes a project of this folder.\n*\n"
 
 
@@ -43,20 +50,34 @@ def create(folder: Path) -> list[str]:
     for name in (layout.STATE, ".snakemake"):
         if not (ignore := folder / name / ".gitignore").exists():
             files.write(ignore, b"*\n")
-    top = git.answer(folder, "rev-parse", "--show-toplevel")
-    if not top or git.answer(folder, "check-ignore", "dvc.yaml"):
+    if not git.is_in_repository(folder):
         git.call(folder, "init", "--quiet")
-        top = str(folder)
     if not (folder / ".dvc").exists():
-        dvc_internals.init(folder, inside_repository=not Path(top).samefile(folder))
+        _own_journal(folder / layout.JOURNAL)
+        dvc_internals.init(folder, inside_repository=bool(git.repository_around(folder)))
         git.call(folder, "add", ".dvc/config")
     return kept
 
 
+def _own_journal(journal: Path) -> None:
+    """`benchtrail run` links it to that of a workspace around it, which may move or go."""
+    if journal.is_symlink() and (journal.parent / "locks" / "one-line").exists():
+        copy = journal.with_suffix(".partial")
+        if journal.exists():
+            # Two journals with one ticket would both collect its batch, and the first deletes it.
+            others = shutil.ignore_patterns("batches")
+            shutil.copytree(journal, copy, ignore=others, dirs_exist_ok=True)
+        journal.unlink()
+        if copy.exists():
+            copy.rename(journal)
+
+
 def starter_files() -> dict[str, bytes]:
-    found = {REQUIREMENTS: f"benchtrail=={__version__}\n".encode()}
+    found = {REQUIREMENTS: PIN.encode()}
     for entry in WORKFLOW:
         source = layout.starter() / entry
         names = [f"{entry}/{name}" for name in files.names_under(source)] or [entry]
         found |= {n: (layout.starter() / n).read_bytes() for n in names if "__pycache__" not in n}
+    for name in (name for name in found if name.endswith(".md")):  # a workspace has no docs/
+        found[name] = LINK_TO_MANUAL.sub(rb"\1 (`\2` in the manual)", found[name])
     return found

@@ -12,6 +12,7 @@ from benchtrail.inference import tokens
 from benchtrail.inference.answers import SampleFailed, next_need
 from benchtrail.inference.failures import RETRIED, Failure, Kind
 from benchtrail.inference.protocols import api_for, reader_at
+from benchtrail.inference.replies import Usage
 from benchtrail.inference.requests import TOKEN_LIMITS, Computation, Request
 from benchtrail.sending.batches.anthropic import AnthropicBatches
 from benchtrail.sending.batches.desk import Desk, Stopped
@@ -46,6 +47,7 @@ class Batcher:
         self._reserved: dict[str, float] = {}  # by the tickets of this run
         self._shown: dict[str, str] = {}
         self._cause = ""  # of the latest requests that came back unanswered
+        self._unreadable: Failure | None = None  # of a reply that came, and so may be billed
         self._held_back: BenchtrailError | None = None  # why no more may be submitted
         self._queue_limit: int | None = None  # requests that the account may have waiting
         self._largest = 0  # of the batches that were last submitted
@@ -215,18 +217,22 @@ class Batcher:
             try:
                 reply = api.read(result.body)
             except Failure as unreadable:
-                failure = unreadable
+                failure = self._unreadable = unreadable
             else:
                 reply.latency, reply.batch = 0.0, True
                 self._journal.add(key, reply.record())
                 for item in self._wanted.get(result.digest, ()):
                     item.workload.answers.fresh.add(key)
-            if ticket.name in self._reserved:  # else an earlier run answers for it
-                try:
-                    self._budget.charge(api.usage(result.body), in_batch=True)
-                except BenchtrailError as error:
-                    self._hold_back(str(error))
+            self._charge(api.usage(result.body), ticket)
         return failure
+
+    def _charge(self, usage: Usage | None, ticket: Ticket) -> None:
+        """A batch counts toward the limits of the run that submitted it."""
+        try:
+            pay = self._budget.charge if ticket.name in self._reserved else self._budget.note
+            pay(usage, in_batch=True)
+        except BenchtrailError as error:
+            self._hold_back(str(error))
 
     def _failed(self, failures: dict[str, Failure], answered: list[str]) -> None:
         """A failure is scored as wrong only if it comes again, and is the sample's own."""
@@ -262,6 +268,12 @@ class Batcher:
     def _count_tries(self, ticket: Ticket) -> None:
         left = [d for d in ticket.digests if self._key(d) not in self._journal]
         self._tries.update(digest for digest in left if ticket.name in self._reserved)
+        failure, has_worked = self._unreadable, self._journal.has_answers(self._partition)
+        if left and failure and failure.kind in RETRIED and not has_worked:
+            self._hold_back(
+                f"its batch came back, but no reply in it can be read ({failure}). Another might "
+                "be billed too, so try `api` with `benchtrail check`, and run again."
+            )
         if any(self._tries[d] - self._refusals.counts[d] > self._model.retries for d in left):
             self._hold_back(
                 f"its batches keep coming back unanswered ({self._cause}). Check them in the "
