@@ -55,7 +55,7 @@ class OwnWorkspace(Workspace):
         if not self.state("locks", "one-line").exists() or (self / ".dvc").exists():
             raise BenchtrailError(
                 f"{self.root} holds other things than `benchtrail run` has made, so it was left "
-                f"alone. {ELSEWHERE}. In a workspace of yours, edit {layout.CONFIG} and run Snakemake."
+                f"alone. {ELSEWHERE}. Or edit its {layout.CONFIG}, and run Snakemake."
             )
         config = self / layout.CONFIG
         if config.exists() and (text := config.read_bytes()) != _headed(text.partition(b"\n")[2]):
