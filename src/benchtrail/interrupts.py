@@ -52,7 +52,7 @@ def deferred() -> Iterator[None]:
 
 
 def ignore() -> None:
-    """The job is ending anyway, and its last words should not be cut short."""
+    """The job is ending anyway, and its error message should not be cut short."""
     _deferred.set()
 
 
@@ -63,11 +63,12 @@ def check(run: Run) -> None:
 
 
 def _interrupt(number: int, frame: object) -> None:
-    is_first, insists = not requested.is_set(), number == signal.SIGINT and _ctrl_c.is_set()
+    is_first = not requested.is_set()
+    is_second_ctrl_c = number == signal.SIGINT and _ctrl_c.is_set()
     requested.set()
     if number == signal.SIGINT:
         _ctrl_c.set()
-    if insists or (is_first and not _deferred.is_set()):
+    if is_second_ctrl_c or (is_first and not _deferred.is_set()):
         raise KeyboardInterrupt
 
 

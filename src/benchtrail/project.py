@@ -9,7 +9,7 @@ from typing import Self
 
 from benchtrail import files, layout, records, templates
 from benchtrail.benchmarks import catalogue
-from benchtrail.benchmarks.base import AVERAGE, Benchmark, averaged_tasks, metric_of
+from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, metric_of
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
 from benchtrail.config.advice import doubtful_params
 from benchtrail.config.document import Document, Keys
@@ -286,7 +286,7 @@ class Project:
         kind, tasks = type(self.benchmarks[name]), self.tasks(name)
         if (metric := metric_of(kind, kind.headline)).scale != 100 or metric.sign < 0:
             raise self.error(keys, f"the headline of {name} is no share of right answers. Drop it.")
-        average = [AVERAGE] if kind.averaged and {*averaged_tasks(kind)} <= {*tasks} else []
+        average = [AVERAGE] if has_average(kind, tasks) else []
         self._check_names(keys, "task", [task] if task else [], [*tasks, *average])
         return [f"{name}/{one}" for one in ([task] if task else average or tasks)]
 

@@ -75,6 +75,11 @@ def pretty(value: Any) -> bytes:
     return utf8(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
 
 
+def finite(number: float) -> float | None:
+    """JSON has no infinity, which is what bounds an interval from one sample."""
+    return round(number, 4) if abs(number) != float("inf") else None
+
+
 def digest(value: Any) -> str:
     """The SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(_canonical(value).encode()).hexdigest()

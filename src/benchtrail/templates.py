@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchtrail import layout
 from benchtrail.errors import BenchtrailError, suggest
-from benchtrail.text import read_text, unix_lines
+from benchtrail.text_files import read_text, unix_lines
 from benchtrail.workspace import Workspace
 
 PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}|(\\[A-Za-z]+)?\{([^{}\n]+)\}")

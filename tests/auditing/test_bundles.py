@@ -210,6 +210,7 @@ def test_exports_honour_publish_and_leave_sample_data_off_the_hub(ws):
         "export", "--format", "eee", "-o", "published"
     )
     assert {path.suffix for path in ws.root.glob("published/data/*/*/*/*")} == {".json"}
+    assert "whole cells" in ws.benchtrail("export", "--format", "eee", "--task", "test", status=3)
     assert "nothing to export" in ws.benchtrail("export", "--format", "hub", status=3)
 
     benchmarks = {"zerobench": {"source": "release", "limit": 2}}

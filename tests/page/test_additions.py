@@ -1,5 +1,6 @@
 """What appears only where it is used, and a page of many models and long replies."""
 
+import json
 import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -113,3 +114,19 @@ def test_what_is_published_has_no_erratum_and_no_local_folder(ws, endpoint):
     shutil.unpack_archive(ws / "b.zip", ws / "out/bundle")
     for path in (*(ws / "results/report").rglob("*"), *(ws / "out").rglob("*")):
         assert "SECRET" not in path.name and (path.is_dir() or b"SECRET" not in path.read_bytes())
+
+
+def test_an_average_lists_the_samples_of_its_own_tasks_alone(page, ws, endpoint):
+    ws.quiz(2)
+    tasks = {name: {"files": "questions.jsonl"} for name in ("day", "dusk", "night")}
+    entry = {
+        "title": "Signs",
+        "tasks": tasks,
+        "average": ["day", "night"],
+        "prompts": ["{question}"],
+    }
+    ws.write("signs.yaml", json.dumps(entry))
+    benchmarks = {"signs": {"type": "signs.yaml", "source": "quiz"}}
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).evaluate(page=True)
+    visit(page, ws, "samples?b=signs&task=average")
+    expect(page.locator("a.line")).to_have_count(4)

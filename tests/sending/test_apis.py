@@ -8,6 +8,7 @@ import pytest
 
 from benchtrail.config.advice import about_model
 from benchtrail.errors import BenchtrailError
+from benchtrail.inference.protocols import reader_at
 from benchtrail.sending import ollama
 
 from support.endpoint import Handler, Raw, completion, error, event
@@ -404,3 +405,8 @@ def test_errors_that_are_one_samples_own(ws, serve, reply):
         ws, serve(lambda seen: reply if "Q0" in seen.text else "1"), 4, on_failure="count_wrong"
     )
     assert (ws.value(), ws.row()["failed"]) == (75, "1")
+
+
+def test_a_cache_count_that_is_no_number_loses_no_reply():
+    usage = {"input_tokens": 3, "output_tokens": 1, "cache_read_input_tokens": "7"}
+    assert reader_at("/messages").usage({"usage": usage})["prompt_tokens"] == 3

@@ -12,6 +12,7 @@ import pytest
 
 from benchtrail.config.providers import PRESETS
 from benchtrail.errors import BenchtrailError
+from benchtrail.inference.failures import Kind, from_response
 
 from support.endpoint import RESET, Raw, completion, error, event
 
@@ -376,3 +377,8 @@ def test_loopback_goes_past_a_proxy_and_an_escaped_key_is_hidden(ws, serve, monk
     with pytest.raises(BenchtrailError, match=r"bad \[key\]"):
         evaluate(ws, serve(Raw(401, rb'{"error": "bad top\/secret"}')), api_key_env="MY_KEY")
     assert proxy.seen == []
+
+
+def test_odd_errors_are_still_failures():
+    assert from_response(200, {"error": {"code": "²"}}, {}).kind is Kind.TRANSIENT
+    assert not from_response(429, "slow down", {"retry-after": "1 Jan 99999 00:00:00 GMT"}).wait

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from benchtrail.benchmarks import catalogue
+from benchtrail.benchmarks import catalogue, registry
 from benchtrail.benchmarks.catalogue import rules
 from benchtrail.benchmarks.catalogue.rules import latex
 from benchtrail.benchmarks.catalogue.rules.rule import Item
@@ -311,3 +311,10 @@ def test_the_authors_verdicts_on_real_replies():
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     rows = [line.split(" | ") for line in table.splitlines()[2:]]
     assert len(rows) == 18 and min(float(row[6]) for row in rows) >= 99.9
+
+
+def test_the_listing_takes_a_plug_in_that_has_an_entrys_name(ws, monkeypatch):
+    own = registry.benchmark_type("nmr")
+    monkeypatch.setattr(registry, "benchmark_type", lambda name: own)
+    listed = {one["type"]: one for one in ws.benchtrail("benchmarks", "--json")["benchmarks"]}
+    assert (listed["mmmu"]["title"], listed["mmmu"]["confirmed"]) == (own.title, "no")

@@ -55,13 +55,14 @@ def evalscope(ws):
     ws.write_lines("saved", lines)
 
 
-def inspect(ws):
+def inspect(ws, unscored=None):
     with zipfile.ZipFile(ws / "saved", "w", zipfile.ZIP_ZSTANDARD) as log:
         for n in range(4):
             sample = {"id": n + 1, "epoch": 1, "input": asked(n), "target": str(n)}
             if n < 3:
                 sample |= {"output": said("attachment://a1"), "attachments": {"a1": REPLIES[n]}}
                 sample["scores"] = {"match": {"value": "C" if VERDICTS[n] else "I"}}
+                sample["scores"] |= {"match": {"value": {}}} if n == unscored else {}
             else:
                 sample |= {"output": {"choices": []}, "error": {"message": "timed out"}}
             log.writestr(f"samples/{n + 1}_epoch_1.json", json.dumps(sample))
@@ -177,3 +178,9 @@ def test_grades_on_another_scale_are_not_verdicts(importing):
     importing.write_lines("saved", rows)
     importing.evaluate()
     assert "imported_accuracy" not in (importing / "results/summary.csv").read_text()
+
+
+def test_an_empty_score_does_not_end_inspects_log(importing):
+    inspect(importing, unscored=0)
+    importing.evaluate()
+    assert importing.value() == 50

@@ -361,3 +361,17 @@ def test_failures_in_predictions_are_counted_as_such(ws):
         ws, "p.csv", "sample_id,response,request_failed,error\nq0,1,False,\nq1,,,HTTP 500\n"
     )
     assert [line["status"] for line in ws.lines("scores")] == ["ok", "failed"]
+
+
+@pytest.mark.parametrize("content", ["a,b\n1,2", "a\tb\n1\t2", "a;b\n1;2", ",,\na,b\n1,2"])
+def test_a_plug_in_need_not_name_its_columns(tmp_path, content):
+    (tmp_path / "t.csv").write_text(content)
+    assert [row.values for row in tables.read_table(tmp_path / "t.csv", "t")] == [
+        {"a": "1", "b": "2"}
+    ]
+
+
+def test_json_keyed_by_id_may_hold_a_very_long_number(tmp_path):
+    (tmp_path / "t.json").write_text(f'{{"q": {{"question": "?", "answer": {"1" * 5000}}}}}')
+    (row,) = tables.read_table(tmp_path / "t.json", "t", ["question", "answer"])
+    assert row.text("answer") == "1" * 5000

@@ -164,6 +164,8 @@ def test_an_edit_of_the_clone_flows_through_and_its_absence_does_not(ws, endpoin
     assert "the authors' wording changed" in ws.benchtrail("diff", "HEAD")
     shutil.rmtree(ws / "clone")
     assert ws.evaluate() == [] and "Every number follows" in ws.benchtrail("audit")
+    ws.configure(benchmarks=ws.quiz()).benchtrail("clean")
+    assert not list((ws / "results/prompts").glob("mmtr*"))
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ LAYERS = [
     ),
     *(
         "text",
+        "text_files",
         "templates",
         "stats",
         "run",

@@ -178,3 +178,8 @@ def test_every_key_is_documented():
     assert [
         key for section in sections for key in section.model_fields if f"`{key}`" not in manual
     ] == []
+
+
+def test_a_blank_address_leaves_the_providers():
+    model = schema.Model.model_validate({"model": "m", "provider": "openai", "base_url": None})
+    assert model.base_url == "https://api.openai.com/v1"

@@ -104,11 +104,9 @@ def _project(scratch: Scratch) -> Project:
 
 
 def _check_signature(result: BundleResult, scratch: Scratch, allowed: Path | None) -> None:
-    signed, file, problem = (
-        (scratch / statement.NAME).read_bytes(),
-        scratch / statement.SIGNATURE,
-        "",
-    )
+    signed = (scratch / statement.NAME).read_bytes()
+    file = scratch / statement.SIGNATURE
+    problem = ""
     if not result.signed:
         problem = "is missing: nobody signed this bundle" if allowed else ""
     elif not allowed and not shutil.which("ssh-keygen"):

@@ -83,10 +83,8 @@ def _lines(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
             problem = problem._replace(words=words, changes=[f"protocol: {facts['departures']}"])
         yield problem
     for name, content in made.side_files.items():
-        side, is_new = (
-            job.workspace / name,
-            name.endswith(".questions") and name not in receipt.wrote,
-        )
+        side = job.workspace / name
+        is_new = name.endswith(".questions") and name not in receipt.wrote
         if not is_new and (not side.exists() or side.read_bytes() != content):
             yield Problem(name, unfounded)
 

@@ -274,8 +274,18 @@ class Benchmark(ABC):
         ]
 
 
-def averaged_tasks(kind: type[Benchmark]) -> list[str]:
-    return list(kind.tasks if kind.averaged is True else kind.averaged or ())
+def tasks_behind(kind: type[Benchmark], task: str) -> list[str]:
+    if task != AVERAGE or not kind.averaged:
+        return [task]
+    return list(kind.tasks if kind.averaged is True else kind.averaged)
+
+
+def has_average(kind: type[Benchmark], ran: Iterable[str]) -> bool:
+    return bool(kind.averaged) and {*tasks_behind(kind, AVERAGE)} <= {*ran}
+
+
+def ranking_metrics(kind: type[Benchmark], task: str) -> list[str]:
+    return [column.metric for column in kind.columns(task, ()) if column.ranks]
 
 
 def metric_of(kind: type[Benchmark], name: str) -> Metric:

@@ -2,7 +2,7 @@
 
 from benchtrail.benchmarks.metrics import Metric
 
-JUDGED = "judge_accuracy"
+JUDGED, TOLERANT = "judge_accuracy", "tolerant_accuracy"
 # These stand before the headline's name.
 PREFIXES = NO_IMAGE, CIRCULAR, CORRECTED = "no_image_", "circular_", "corrected_"
 IMPORTED = "imported_accuracy"

@@ -6,10 +6,11 @@ from functools import partial
 
 from benchtrail.benchmarks import grading, reading
 from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score
+from benchtrail.benchmarks.derived import TOLERANT
 from benchtrail.data.release import Sample
 from benchtrail.inference.judging import Question, fenced
 
-RULE, TOLERANT = "extractor", "tolerant_accuracy"
+RULE = "extractor"
 
 
 def question(kind: Benchmark, sample: Sample, reply: Reply, template: str) -> Question[str] | None:

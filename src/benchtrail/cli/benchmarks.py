@@ -3,7 +3,8 @@
 from argparse import Namespace
 from typing import NamedTuple
 
-from benchtrail.benchmarks import catalogue, registry
+from benchtrail.benchmarks import registry
+from benchtrail.benchmarks.catalogue.benchmark import CatalogueBenchmark
 from benchtrail.cli import output
 
 CONFIRMED = {
@@ -46,8 +47,8 @@ def main(given: Namespace) -> int:
 def _listed(name: str) -> Listed:
     kind = registry.benchmark_type(name)
     confirmed = "cases" if name in registry.BUILT_IN else "no"
-    if name in catalogue.names():
-        confirmed = vars(kind)["entry"].confirmed
+    if issubclass(kind, CatalogueBenchmark):
+        confirmed = kind.entry.confirmed
     return Listed(name, kind.title, kind.tasks, kind.repo, kind.licence, kind.citation, confirmed)
 
 

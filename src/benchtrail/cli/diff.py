@@ -1,5 +1,6 @@
 """benchtrail diff"""
 
+import dataclasses
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,9 +29,7 @@ def main(given: Namespace) -> int:
         found.warnings.append(warning)
         found.reliable = False
     if given.json:
-        output.say_json(
-            vars(found) | {k: list(map(vars, getattr(found, k))) for k in ("changes", "unchanged")}
-        )
+        output.say_json(dataclasses.asdict(found))
     elif given.html:
         from benchtrail.page import html
 

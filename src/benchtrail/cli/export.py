@@ -16,6 +16,8 @@ from benchtrail.validity import controls, sheets
 
 
 def main(given: Namespace) -> int:
+    if given.format and (given.task or given.samples or given.errata):
+        raise BenchtrailError("--format writes whole cells. Drop --task, --samples and --errata.")
     if given.samples:
         return _samples(given)
     if given.format:

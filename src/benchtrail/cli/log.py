@@ -6,8 +6,8 @@ from collections import defaultdict
 from benchtrail import git
 from benchtrail.cli import output
 from benchtrail.errors import BenchtrailError, counted, some, warn
-from benchtrail.explain.compare import finite
 from benchtrail.explain.log import Log, Version
+from benchtrail.records import finite
 from benchtrail.report.cells import check_name
 from benchtrail.text import number
 

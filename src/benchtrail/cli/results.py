@@ -22,6 +22,6 @@ def withholds(read: Snapshot, workspace: Workspace) -> bool:
 
 def grid(given: Namespace) -> Grid:
     found = Grid(whole(cells_at(given.workspace, given.rev)), given.benchmark, given.metric)
-    for caveat in found.caveats[bool(given.metric) :]:
-        warn(caveat)
+    for words in found.warnings:
+        warn(words)
     return found

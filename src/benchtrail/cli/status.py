@@ -3,8 +3,7 @@
 from argparse import Namespace
 
 from benchtrail.cli import output
-from benchtrail.explain.compare import finite
-from benchtrail.records import Record
+from benchtrail.records import Record, finite
 from benchtrail.text import number
 from benchtrail.workflow.outlook import money
 from benchtrail.workflow.status import CellStatus, Latest, Status

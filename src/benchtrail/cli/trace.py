@@ -7,11 +7,12 @@ from collections.abc import Iterator
 import polars as pl
 
 from benchtrail.cli import output, results
-from benchtrail.explain import compare, trace
+from benchtrail.explain import trace
 from benchtrail.history import tries
 from benchtrail.images import refs
 from benchtrail.inference.messages import Image
 from benchtrail.provenance import receipts
+from benchtrail.records import finite
 from benchtrail.report import cautions, frames
 from benchtrail.report.cells import check_name, find
 from benchtrail.report.figure import ALL
@@ -32,7 +33,7 @@ def main(given: Namespace) -> int:
                 "benchmark": cell.benchmark,
                 "model": cell.model,
                 "figures": [
-                    row | {name: compare.finite(row[name]) for name in frames.ESTIMATE}
+                    row | {name: finite(row[name]) for name in frames.ESTIMATE}
                     for row in figures.to_dicts()
                 ],
                 "tries": tried,

@@ -185,6 +185,7 @@ class Model(Section):
         if preset is None:
             name = given["provider"]
             raise ValueError(f"there is no provider '{name}'. {suggest(name, PRESETS)}")
+        given = {k: v for k, v in given.items() if (k, v) != ("base_url", None)}
         merged = preset | given
         if given.get("serve") and "base_url" not in given:
             merged.pop("base_url", None)
@@ -244,18 +245,12 @@ class Model(Section):
     @property
     def preset(self) -> str | None:
         """The provider, by its name or else by its address."""
-        named = (
-            name
-            for name, own in PRESETS.items()
-            if own.get("api_key_env") and own.get("base_url") == self.base_url
+        if self.provider:
+            return preset_name(self.provider)
+        hosted = (
+            name for name, own in PRESETS.items() if own.keys() >= {"api_key_env", "base_url"}
         )
-        return (
-            preset_name(self.provider)
-            if self.provider
-            else next(named, None)
-            if self.base_url
-            else None
-        )
+        return next((name for name in hosted if PRESETS[name]["base_url"] == self.base_url), None)
 
     @property
     def ignored_params(self) -> tuple[str, ...]:

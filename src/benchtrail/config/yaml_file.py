@@ -16,7 +16,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from benchtrail.config.document import Document, Keys
 from benchtrail.errors import BenchtrailError, no_workspace
-from benchtrail.text import read_text
+from benchtrail.text_files import read_text
 
 MOST_BYTES, MOST_VALUES, MOST_DEPTH = 1 << 20, 200_000, 32
 TAG = "tag:yaml.org,2002:"

@@ -88,7 +88,7 @@ def _within(whole: Any, text: str, shown: str, needs: Sequence[str]) -> list[Row
         return None
     is_row, first = has_columns(whole, needs), next(iter(whole.values()))
     if all(isinstance(value, dict) for value in whole.values()):
-        keys = Counter(key for key, _ in json.loads(text, object_pairs_hook=list))
+        keys = Counter(key for key, _ in json.loads(text, object_pairs_hook=list, parse_int=str))
         for key in (key for key, count in keys.items() if count > 1):
             raise Fault(f"{shown}: the key '{key}' is there twice. Give each sample its own.")
         if is_row:  # as pandas writes a frame, if every column has the same keys

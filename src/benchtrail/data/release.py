@@ -16,6 +16,8 @@ from benchtrail.data.tables import read_table
 from benchtrail.hashing import hash_file
 from benchtrail.records import Record
 
+SampleKey = tuple[str, str]  # a task and a sample's id
+
 
 @dataclass
 class Sample:

@@ -11,7 +11,7 @@ from typing import Any
 from benchtrail.data import json_tables
 from benchtrail.data.rows import Fault, Row, Rows, column_name, has_columns
 from benchtrail.errors import BenchtrailError
-from benchtrail.text import LFS_CAUSE, LFS_POINTER, read_lines
+from benchtrail.text_files import LFS_CAUSE, LFS_POINTER, read_lines
 
 MOST_BYTES = 1 << 30  # of an unpacked workbook
 MOST_LINE = 1 << 30
@@ -61,7 +61,7 @@ def _separated(lines: Iterator[str], shown: str, needs: Sequence[str]) -> Rows:
     first = ""
     for skipped, line in itertools.islice(filled, HEADER_WITHIN):
         first = first or line[:10_000].rstrip("\n")
-        for separator in SEPARATORS:
+        for separator in SEPARATORS if needs else [max(SEPARATORS, key=line.count)]:
             cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
             if _is_header(cells, needs):
                 grid = _cells(itertools.chain([line], lines), separator, shown, skipped)
@@ -101,7 +101,8 @@ def _workbook(path: Path, shown: str, needs: Sequence[str]) -> Rows:
 
 
 def _is_header(cells: Sequence[Any], needs: Sequence[str]) -> bool:
-    return has_columns((cell for cell in cells if len(str(cell)) < 200), needs)
+    short = [cell for cell in cells if len(str(cell)) < 200]
+    return has_columns(short, needs) if needs else any(map(column_name, short))
 
 
 def _no_header(shown: str, needs: Sequence[str], first: str) -> Fault:

@@ -55,7 +55,8 @@ class Versions:
             )
             said = [f"the labels changed ({len(old):,} → {len(new):,})"] if old != new else []
             lapsed = [cell.facts(dag.SCORE).labels.get(task) for cell in self._cells]
-            if (more := sum(s * f.lapsed for s, f in zip((-1, 1), lapsed, strict=True) if f)) > 0:
+            had, has = (facts.lapsed if facts else 0 for facts in lapsed)
+            if (more := has - had) > 0:
                 said.append(f"{counted(more, 'label')} lapsed")
             return [Cause(DATA, words) for words in said]
         before, after = (cell.controls.get(source) for cell in self._cells)
@@ -218,6 +219,7 @@ def _changes(old: Record, new: Record, owner: str = "") -> Iterator[tuple[str, s
             )
             verb = "changed" if before and after else "are now known" if after else "are not named"
             yield key, f"the {owner}weights {verb} ({digests})"
+        # ZeroBench's `template` is only a name, "card" or "authors", which is shown as it is.
         elif key in LONG_TEXTS and max(len(before or ""), len(after or "")) > len("authors"):
             verb = "was added" if before is None else "was removed" if after is None else "changed"
             yield key, f"the {LONG_TEXTS[key]} {verb}"

@@ -10,7 +10,7 @@ from benchtrail.errors import BenchtrailError
 from benchtrail.explain import gap
 from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Unavailable
-from benchtrail.records import Record
+from benchtrail.records import Record, finite
 from benchtrail.report.cell import Cell
 from benchtrail.report.cells import by_benchmark, check_name
 from benchtrail.report.figure import ALL, FigureId
@@ -108,8 +108,3 @@ def _beside_leaderboard(ranking: Ranking, figure_id: FigureId, *models: str) -> 
         f"The leaderboard {shown}, because it weighs all {len(order)} models at once, with Holm's "
         "correction. This p-value is for a pair that was chosen beforehand."
     )
-
-
-def finite(number: float) -> float | None:
-    """JSON has no infinity, which is what bounds an interval from one sample."""
-    return round(number, 4) if abs(number) != float("inf") else None

@@ -8,12 +8,11 @@ from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.base import metric_of
 from benchtrail.config.schema import DATA, JUDGE, SCORER
 from benchtrail.explain.causes import ORDER, Cause, Versions
-from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.records import Record
 from benchtrail.report import cautions, frames
 from benchtrail.report.cell import Cell
-from benchtrail.report.cells import cells_of, outdated, report_receipt
+from benchtrail.report.cells import cells_of, outdated, report_settings
 from benchtrail.report.figure import ALL, FigureId
 from benchtrail.report.overall import with_overall
 
@@ -92,7 +91,7 @@ def _cells(snapshot: Snapshot, diff: Diff) -> dict[tuple[str, str], Cell]:
     if warning := outdated(cells := cells_of(snapshot)):
         diff.warnings.append(warning)
         diff.reliable = False
-    cells = with_overall(cells, ReportSettings.of(report_receipt(snapshot).settings))
+    cells = with_overall(cells, report_settings(snapshot))
     return {(cell.benchmark, cell.model): cell for cell in cells}
 
 

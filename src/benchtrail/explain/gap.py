@@ -44,7 +44,7 @@ def split(one: Cell, other: Cell, task: str, metric: str) -> Gap | None:
     gaps = {name: 100 * (first.values[name] - second.values[name]) / len(shared) for name in shared}
     moved = [name for name in shared if abs(gaps[name]) > 1e-12]
     regraded = [name for name in moved if first.replies.get(name) == second.replies.get(name)]
-    answered = sorted({*moved} - {*regraded}, key=moved.index)
+    answered = [name for name in moved if first.replies.get(name) != second.replies.get(name)]
     means = [100 * fmean(side.values.values()) for side in (first, second)]
     alone = [name for name in first.values | second.values if name not in gaps]
     return Gap(

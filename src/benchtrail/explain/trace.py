@@ -228,6 +228,7 @@ def _download(cell: Cell) -> Record:
 def _tables(cell: Cell) -> Any:
     """As the config names them or else, where the list of files is here, as they were found."""
     path, _ = cell.receipt(dag.DOWNLOAD).output
+    # From the work tree even for a revision, which would ask DVC's remote.
     listed = hashlist.decode(Snapshot.tracked(cell.snapshot, path) or b"")
     found = [name for name in listed if name.lower().endswith((*TABLES, ".json"))]
     is_current = hashlist.digest(listed) == cell.receipt(dag.DOWNLOAD).output[1]

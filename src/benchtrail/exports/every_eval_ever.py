@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from benchtrail import __version__, records
 from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.base import metric_of
-from benchtrail.explain.compare import finite
 from benchtrail.provenance import dag
-from benchtrail.records import Record
+from benchtrail.records import Record, finite
 from benchtrail.report import samples
 from benchtrail.report.cell import Cell
 from benchtrail.report.figure import ALL, FigureId

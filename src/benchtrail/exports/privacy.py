@@ -24,10 +24,8 @@ class Redactor:
     """It knows what the config names. A path keeps its last part, so a model keeps its name."""
 
     def __init__(self, project: Project) -> None:
-        root, public = (
-            project.workspace.root.absolute(),
-            {p.get("base_url") for p in PRESETS.values()},
-        )
+        root = project.workspace.root.absolute()
+        public = {p.get("base_url") for p in PRESETS.values()}
         paths = {str(root), str(root.resolve()), *_paths(project.values)}
         found = {path: PurePath(path).name for path in paths if len(PurePath(path).parts) > 2}
         for entry in (*project.config.models.values(), *project.config.judges.values()):

@@ -72,7 +72,7 @@ def asked(messages: Any) -> str:
 
 
 def completion(choice: Any) -> Completion:
-    content, is_cut = choice["message"]["content"], FINISH_REASONS.get(choice.get("stop_reason"))
+    content, ending = choice["message"]["content"], FINISH_REASONS.get(choice.get("stop_reason"))
     return Completion(
-        said(content), said(content, "reasoning"), "length" if is_cut == "length" else None
+        said(content), said(content, "reasoning"), "length" if ending == "length" else None
     )

@@ -77,7 +77,9 @@ def _read(row: Row) -> Imported:
         found.reply = reply = base.completion(output["choices"][0])
         reply.response, reply.reasoning = whole(reply.response), whole(reply.reasoning or "")
     value = scores[0]["value"] if scores else None
-    found.verdict = base.verdict(next(iter(value.values())) if isinstance(value, dict) else value)
+    if isinstance(value, dict):
+        value = next(iter(value.values()), None)
+    found.verdict = base.verdict(value)
     return found
 
 

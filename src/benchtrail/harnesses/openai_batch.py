@@ -9,10 +9,8 @@ from benchtrail.inference.replies import Completion
 
 
 def _read(row: Row) -> Imported:
-    found, response = (
-        Imported(row.place, Completion(""), row.text("custom_id")),
-        row.get("response"),
-    )
+    found = Imported(row.place, Completion(""), row.text("custom_id"))
+    response = row.get("response")
     body = (response or {}).get("body") or {}
     if (error := row.get("error") or body.get("error")) or str(response["status_code"]) != "200":
         words = error.get("message") if isinstance(error, dict) else error

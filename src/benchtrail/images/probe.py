@@ -10,7 +10,7 @@ from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from benchtrail.errors import BenchtrailError
 from benchtrail.images.refs import Ref
-from benchtrail.text import LFS_CAUSE, LFS_POINTER
+from benchtrail.text_files import LFS_CAUSE, LFS_POINTER
 
 MOST_BYTES = 512 << 20
 MOST_PIXELS = 1_000_000_000

@@ -90,6 +90,7 @@ class Exchange:
     def __init__(self, cell: Conversations, prompt: RenderedPrompt, repeat: int) -> None:
         self._cell, self._prompt, self._repeat = cell, prompt, repeat
         self._messages = cell.own_prompts.opening(prompt)
+        # Asking again moves a sample past the number of every repeat, so it gets a new key.
         self._turn = repeat + MOST_REPEATS * cell.ask_again.count(str(prompt.sample_id))
         self.request: ChatRequest | None = None
 

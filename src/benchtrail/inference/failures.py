@@ -97,7 +97,7 @@ def from_response(
     words = f"{said} {error.get('code')} {error.get('type')} {error.get('details')}"
     message = f"HTTP {status}: {said[:MESSAGE_LENGTH]}"
     wait = _retry_after(headers, words)
-    if status == 200 and str(error.get("code")).isdigit():
+    if status == 200 and str(error.get("code")).isdecimal():
         status = int(error["code"])
     parameter = next(
         (p for p in params if _mentions(f"{error.get('param') or ''} {said}", p)), None
@@ -191,6 +191,8 @@ def _retry_after(headers: Mapping[str, str], words: str) -> float:
                 seconds = float(text) * unit
             except ValueError:
                 date = email.utils.parsedate_tz(text)
-                seconds = email.utils.mktime_tz(date) - time.time() if date else 0
+                seconds = (
+                    email.utils.mktime_tz(date) - time.time() if date and date[0] <= 9999 else 0
+                )
             return max(0.0, seconds) if math.isfinite(seconds) else 0
     return 0

@@ -80,8 +80,12 @@ class Target(Stored):
 
     @property
     def token_limit(self) -> int | None:
-        limits = map(self.params.get, TOKEN_LIMITS)
-        return next((limit for limit in limits if isinstance(limit, int)), None)
+        return token_limit(self.params)
+
+
+def token_limit(params: Record) -> int | None:
+    limits = map(params.get, TOKEN_LIMITS)
+    return next((limit for limit in limits if isinstance(limit, int)), None)
 
 
 class RequestFactory:

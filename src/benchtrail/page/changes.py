@@ -9,6 +9,7 @@ from typing import NamedTuple
 from benchtrail import git
 from benchtrail.benchmarks.base import AVERAGE
 from benchtrail.benchmarks.reading import visible
+from benchtrail.data.release import SampleKey
 from benchtrail.explain.diff import Change, Diff
 from benchtrail.inference.replies import Response
 from benchtrail.provenance import dag
@@ -19,7 +20,6 @@ from benchtrail.report.figure import ALL
 from benchtrail.text import tail
 
 MOST_SAMPLES, MOST_IN_ALL, LONGEST_TEXT = 40, 1000, 1200  # of a cell; of the page; characters
-Which = tuple[str, str]  # a task and a sample's id
 
 
 class Side(NamedTuple):
@@ -50,7 +50,7 @@ class Section:
     benchmark: str
     model: str
     changes: list[Change]
-    samples: dict[Which, Moved] = field(default_factory=dict)
+    samples: dict[SampleKey, Moved] = field(default_factory=dict)
     more: int = 0  # samples that are not shown
 
     @property
@@ -84,9 +84,10 @@ def sections(diff: Diff, old: Snapshot, new: Snapshot, publish: bool) -> list[Se
     found = [Section(*name, changes) for name, changes in by_cell.items()]
     for section in found:
         whole = sorted((c for c in section.changes if c.slice == ALL), key=lambda c: not c.leading)
-        moved = dict(reversed([pair for change in whole for pair in _samples(change)]))
-        order = dict.fromkeys(which for change in whole for which, _ in _samples(change))
-        for which in list(order)[: min(MOST_SAMPLES, room)]:
+        moved: dict[SampleKey, bool] = {}
+        for which, is_gain in (pair for change in whole for pair in _samples(change)):
+            moved.setdefault(which, is_gain)
+        for which in list(moved)[: min(MOST_SAMPLES, room)]:
             section.samples[which] = Moved("/".join([section.anchor, *which]), *which, moved[which])
         section.more, room = len(moved) - len(section.samples), room - len(section.samples)
         name = section.benchmark, section.model
@@ -97,7 +98,7 @@ def sections(diff: Diff, old: Snapshot, new: Snapshot, publish: bool) -> list[Se
     return found
 
 
-def _samples(change: Change) -> Iterator[tuple[Which, bool]]:
+def _samples(change: Change) -> Iterator[tuple[SampleKey, bool]]:
     """Each with whether it was gained. Losses come first."""
     for names, is_gain in ((change.lost, False), (change.gained, True)):
         for name in map(str, names):
@@ -107,7 +108,7 @@ def _samples(change: Change) -> Iterator[tuple[Which, bool]]:
             yield (task, own), is_gain
 
 
-def _texts(cell: Cell) -> dict[Which, Texts]:
+def _texts(cell: Cell) -> dict[SampleKey, Texts]:
     with suppress(Unavailable):
         replies = defaultdict(list)
         for line in cell.lines(dag.INFER, Response):

@@ -74,7 +74,10 @@ class Details:
             "question": prompt.fields.get("question", ""),
             "prompt": prompt.messages[-1].text,
             "reference": self._sources[at].answer,
-            "images": [self._gallery.add(self._name, ref) for ref in images_in(prompt.messages)],
+            "images": [
+                self._gallery.add(self._name, ref, thumbnail=number == 0)
+                for number, ref in enumerate(images_in(prompt.messages))
+            ],
         }
 
     def _of_cell(self, cell: Cell) -> Iterator[File]:

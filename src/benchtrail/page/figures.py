@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from benchtrail.explain import compare
-from benchtrail.explain.compare import finite
 from benchtrail.explain.log import Version
-from benchtrail.records import Record
+from benchtrail.records import Record, finite
 from benchtrail.report.cell import Cell
 from benchtrail.report.figure import ALL, FigureId
 from benchtrail.report.ranking import Ranking

@@ -14,10 +14,9 @@ from benchtrail.page import figures, html, overview
 from benchtrail.page.details import Details
 from benchtrail.page.gallery import Gallery
 from benchtrail.progress import track
-from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.records import Record
-from benchtrail.report.cells import cells_of, report_receipt
+from benchtrail.report.cells import cells_of, report_settings
 from benchtrail.report.overall import with_overall
 from benchtrail.report.ranking import rankings
 from benchtrail.workspace import Workspace
@@ -36,7 +35,7 @@ def build(snapshot: Snapshot, publish: bool) -> str:
         files.write(folder / name, content)
         written.append(name)
 
-    settings = ReportSettings.of(report_receipt(snapshot).settings)
+    settings = report_settings(snapshot)
     cells, tried = cells_of(snapshot), tries.counts(workspace)
     sweeps, history = overview.sweeps(cells), _history(workspace, publish)
     # The overall mean comes first, so that each benchmark's scores can be freed once it is done.

@@ -1,4 +1,4 @@
-"""The page's images: a thumbnail and a large view of each, made once."""
+"""The page's images: large views and thumbnails, each made once."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -23,17 +23,17 @@ class Gallery:
         self._workspace = workspace
         self._wanted: dict[str, tuple[ImageStore, Ref, int | None]] = {}
 
-    def add(self, benchmark: str, ref: Ref) -> Record:
+    def add(self, benchmark: str, ref: Ref, thumbnail: bool = False) -> Record:
         name = records.digest(refs.identity(ref))[:24]
         store = ImageStore(self._workspace, benchmark)
         as_is = ref.get("plain") and ref["bytes"] <= COPIED_UP_TO
-        small, large = (
-            f"images/{name}.small.jpeg",
-            f"images/{name}.{ref['format'] if as_is else 'jpeg'}",
-        )
-        self._wanted[small] = store, ref, THUMBNAIL_SIDE
+        large = f"images/{name}.{ref['format'] if as_is else 'jpeg'}"
         self._wanted[large] = store, ref, None if as_is else LARGE_SIDE
-        return {"small": small, "large": large, "width": ref["width"], "height": ref["height"]}
+        found = {"large": large, "width": ref["width"], "height": ref["height"]}
+        if thumbnail:
+            found["small"] = small = f"images/{name}.small.jpeg"
+            self._wanted[small] = store, ref, THUMBNAIL_SIDE
+        return found
 
     def write(self, folder: Path, kept: set[str]) -> list[str]:
         def make(name: str) -> None:

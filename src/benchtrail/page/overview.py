@@ -37,6 +37,7 @@ def of_benchmark(ranking: Ranking) -> Record:
         "tasks": [
             {
                 "id": task,
+                "behind": first.tasks_behind(task),
                 "metric": figure_id.metric,
                 "data": ranking.having(figure_id)[0].data(task),
                 "metrics": [w.metric for w in known if (w.task, w.slice) == (task, ALL)],

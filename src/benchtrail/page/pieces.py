@@ -11,20 +11,19 @@ File = tuple[str, Record]  # its name, and its content
 
 class Pieces:
     def __init__(self, name: str) -> None:
-        self._name, self._open, self._full = name, Record(), list[Record]()
+        self._name, self._pieces = name, [Record()]
         self.sizes = [0]
 
     def add(self, key: str, value: Record) -> int:
         """Gives the number of its piece."""
         size = len(json.dumps(value))
-        if self._open and self.sizes[-1] + size > PIECE_BYTES:
-            self._full.append(self._open)
-            self._open = {}
+        if self._pieces[-1] and self.sizes[-1] + size > PIECE_BYTES:
+            self._pieces.append({})
             self.sizes.append(0)
-        self._open[key] = value
+        self._pieces[-1][key] = value
         self.sizes[-1] += size
         return len(self.sizes) - 1
 
     def files(self) -> Iterator[File]:
-        for number, piece in enumerate((*self._full, self._open)):
+        for number, piece in enumerate(self._pieces):
             yield f"{self._name}.{number}", piece

@@ -74,12 +74,16 @@ class Grid:
 
     @property
     def caveats(self) -> list[str]:
+        """For a caption."""
+        return [f"The metric is {self.metric}.", *self.warnings] if self.metric else self.warnings
+
+    @property
+    def warnings(self) -> list[str]:
         """What a reader must know before setting these numbers beside others."""
         shown = {column.ranking.title: column.ranking for column in self.columns}
         drawn = [title for title, ranking in shown.items() if ranking.cells[0].is_sample]
         unlike = [title for title, ranking in shown.items() if ranking.warnings]
-        said = [f"The metric is {self.metric}."] if self.metric else []
-        said += [f"Sample data, and not the real benchmark: {', '.join(drawn)}."] if drawn else []
+        said = [f"Sample data, and not the real benchmark: {', '.join(drawn)}."] if drawn else []
         return said + ([f"The models' protocols differ on {', '.join(unlike)}."] if unlike else [])
 
 

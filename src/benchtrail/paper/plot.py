@@ -71,10 +71,8 @@ def _leaderboard(grid: Grid) -> Canvas:
             if figure := figures.get(model):
                 panel.plot([figure.low, figure.high], [at, at], color=COLOURS[0], linewidth=1.2)
                 panel.plot(figure.value, at, "o", color=COLOURS[0], markersize=3.5, clip_on=False)
-            shown, edge = (
-                format(figure.value, column.form) if figure else "–",
-                panel.get_yaxis_transform(),
-            )
+            shown = format(figure.value, column.form) if figure else "–"
+            edge = panel.get_yaxis_transform()
             panel.text(1.16, at, shown, transform=edge, ha="right", va="center_baseline")
         panel.set_yticks(range(len(models)), labels)
         panel.set(ylim=(len(models) - 0.5, -0.5), xlabel=_unit(column))
@@ -111,10 +109,8 @@ def _curves(grid: Grid, axis: str) -> Canvas:
         panel.set(xlabel=axis, ylabel=_unit(column), ylim=_within_range(column, panel.get_ylim()))
         panel.grid(axis="y")
     if len(legend) > 1:
-        names, across = (
-            list(map(printable, legend)),
-            min(len(legend), 1 + min(len(panels), MOST_ACROSS)),
-        )
+        names = list(map(printable, legend))
+        across = min(len(legend), 1 + min(len(panels), MOST_ACROSS))
         canvas.legend(
             legend.values(), names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=across
         )

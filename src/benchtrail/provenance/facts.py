@@ -75,7 +75,7 @@ class Baseline(Stored):
     answer: str | None = None  # where it gives no reference away
 
 
-class Pile(Stored):
+class PositionBias(Stored):
     """Of `total` choices, how often one position was chosen, and how often it was right."""
 
     label: str
@@ -113,5 +113,5 @@ class ScoreFacts(Facts):
     baselines: dict[str, Baseline] = {}  # these three by task
     errata: dict[str, list[Erratum]] = {}  # as they were applied
     labels: dict[str, LabelFacts] = {}
-    pile: Pile | None = None
+    pile: PositionBias | None = None
     outcomes: dict[str, dict[str, list[Outcomes]]] = {}  # by task and ranking metric

@@ -52,7 +52,7 @@ class Receipt(Stored, kw_only=True):
 
 
 def sealed(receipt: Record) -> Record:
-    """The seal shows a slip of the hand. It is no signature: anyone can make one."""
+    """The seal reveals an accidental edit. It is no signature: anyone can make one."""
     body = {"format": records.FORMAT} | {k: v for k, v in receipt.items() if k != "seal"}
     return body | {"seal": records.digest(body)}
 

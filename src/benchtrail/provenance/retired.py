@@ -64,6 +64,7 @@ def _written_by(name: str) -> Iterator[str]:
     yield from {
         dag.DOWNLOAD.name: [layout.data(benchmark), layout.uncopied(benchmark)],
         dag.VERIFY.name: [layout.left_out(benchmark), layout.extracted_list(benchmark)],
+        dag.RENDER.name: [layout.wording(benchmark)],
         dag.SCORE.name: [layout.graded(benchmark, model)],
         dag.INFER.name: [layout.predictions(benchmark, model, "")],
     }.get(step, ())

@@ -50,7 +50,8 @@ class Weights:
         self._project.run.note("run", "weights", json.dumps(self._known))
 
     def record_heirs(self) -> None:
-        """For good: in Git for colleagues, and in the journal for older checkouts."""
+        """Notes which weights own the replies that were stored without a digest: in Git for
+        colleagues, and in the journal for older checkouts."""
         journal = Journal(self._workspace)
         for partition, (digest, model) in self._heirs.items():
             is_known = any(git.versions(self._workspace.root, layout.heir(partition)))
@@ -66,10 +67,8 @@ class Weights:
 
     def _identify(self, target: Target, model: Model) -> Known:
         partition = requests.partition(target.name)
-        place, tensors = (
-            (target.name, target.weights_at),
-            weights.has_tensors(model, self._workspace),
-        )
+        place = (target.name, target.weights_at)
+        tensors = weights.has_tensors(model, self._workspace)
         same = (old for old in self._stored if old.weights and (old.name, old.weights_at) == place)
         stored = None if tensors else next(same, None)
         # A clone may have a checkpoint's small files alone.

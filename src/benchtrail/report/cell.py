@@ -5,7 +5,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from benchtrail import layout, records
-from benchtrail.benchmarks.base import AVERAGE, Benchmark, averaged_tasks
+from benchtrail.benchmarks.base import (
+    AVERAGE,
+    Benchmark,
+    has_average,
+    ranking_metrics,
+    tasks_behind,
+)
 from benchtrail.benchmarks.derived import CONSISTENCY
 from benchtrail.config.schema import Point, Prices
 from benchtrail.data.release import Sample
@@ -27,7 +33,8 @@ from benchtrail.validity import controls
 from benchtrail.validity.errata import Erratum
 
 AUTHORS_PASSES = 5  # the k of a published pass@k
-SETTING = re.compile(r"\S+=|\S+ (unset|is ignored)|(system|own) prompt |images? ")
+# The departures that `_changed_settings` and its neighbours in steps/infer.py put into words.
+CAUSED_BY_SETTINGS = re.compile(r"\S+=|\S+ (unset|is ignored)|(system|own) prompt |images? ")
 
 
 class Spending(NamedTuple):
@@ -123,11 +130,7 @@ class Cell:
     def tasks(self) -> list[str]:
         """Those that it ran, and `average` if it ran all of that."""
         ran = list(self.facts(dag.INFER).content)
-        return (
-            [*ran, AVERAGE]
-            if self.kind.averaged and {*self.tasks_behind(AVERAGE)} <= {*ran}
-            else ran
-        )
+        return [*ran, AVERAGE] if has_average(self.kind, ran) else ran
 
     @property
     def is_sample(self) -> bool:
@@ -135,8 +138,7 @@ class Cell:
 
     def leads(self, metric: str) -> bool:
         """Whether models are ranked by this metric."""
-        tasks = self.kind.tasks
-        return any(c.ranks and c.metric == metric for t in tasks for c in self.kind.columns(t, ()))
+        return any(metric in ranking_metrics(self.kind, task) for task in self.kind.tasks)
 
     @cached_property
     def kind(self) -> type[Benchmark]:
@@ -194,7 +196,7 @@ class Cell:
     def asked_with(self) -> set[str]:
         """The departures that the model's own settings cause."""
         noted = (note for notes in self.facts(dag.INFER).departures.values() for note in notes)
-        return set(filter(SETTING.match, noted))
+        return set(filter(CAUSED_BY_SETTINGS.match, noted))
 
     def protocol(self, task: str, source: str | None = None) -> str:
         return "; ".join(self.notes(task, source)) or "standard"
@@ -228,7 +230,7 @@ class Cell:
         return None
 
     def tasks_behind(self, task: str) -> list[str]:
-        return (task == AVERAGE and averaged_tasks(self.kind)) or [task]
+        return tasks_behind(self.kind, task)
 
     def spending(self) -> dict[str, Spending]:
         """By role: for the model, the judge, the extractor and the embedder."""

@@ -6,17 +6,17 @@ from contextlib import suppress
 from benchtrail import layout
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.provenance import dag
-from benchtrail.provenance.receipts import Receipt, follow
+from benchtrail.provenance.receipts import follow
 from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.report.cell import Cell
 from benchtrail.validity import controls
 
 
-def report_receipt(snapshot: Snapshot) -> Receipt:
+def report_settings(snapshot: Snapshot) -> ReportSettings:
     if (receipt := snapshot.receipt(dag.REPORT.name)) is None:
         raise no_results(snapshot)
-    return receipt
+    return ReportSettings.of(receipt.settings)
 
 
 def no_results(snapshot: Snapshot) -> BenchtrailError:
@@ -28,7 +28,7 @@ def no_results(snapshot: Snapshot) -> BenchtrailError:
 
 def cells_of(snapshot: Snapshot, report: ReportSettings | None = None) -> list[Cell]:
     """The cells that the report covers."""
-    report = report or ReportSettings.of(report_receipt(snapshot).settings)
+    report = report or report_settings(snapshot)
     return joined(Cell(snapshot, name, shown) for name, shown in report.cells.items())
 
 

@@ -12,7 +12,7 @@ from benchtrail.provenance.settings import CellSettings, ReportSettings
 from benchtrail.provenance.snapshot import Bundle, Revision, Snapshot
 from benchtrail.report import frames
 from benchtrail.report.cell import Cell
-from benchtrail.report.cells import cells_of, joined, no_results, report_receipt
+from benchtrail.report.cells import cells_of, joined, no_results, report_settings
 from benchtrail.report.figure import ALL, Figure, FigureId
 from benchtrail.report.overall import with_overall
 
@@ -35,7 +35,7 @@ def cells(snapshot: Snapshot, report: ReportSettings | None = None) -> list[Cell
 
 def published(snapshot: Snapshot) -> list[Cell]:
     """Those in the summary, with its figures for whole tasks, whatever else lies beside it."""
-    report, found = ReportSettings.of(report_receipt(snapshot).settings), []
+    report, found = report_settings(snapshot), []
     stored = {name[:2]: (name[2], own) for name, own in _stored_figures(snapshot, ALL).items()}
     for cell in with_overall(cells_of(snapshot, report), report):
         if (cell.benchmark, cell.model) in stored:
@@ -56,10 +56,10 @@ def _stored_figures(
 
 
 def _settings(snapshot: Snapshot) -> ReportSettings:
+    if isinstance(snapshot, Bundle):
+        return report_settings(snapshot)
     receipt = snapshot.receipt(dag.REPORT.name)
     reported = ReportSettings.of(receipt.settings) if receipt else None
-    if isinstance(snapshot, Bundle):
-        return ReportSettings.of(report_receipt(snapshot).settings)
     if isinstance(snapshot, Revision):
         return reported or ReportSettings("", dict.fromkeys(snapshot.scored(), CellSettings()))
     with suppress(BenchtrailError):  # stored results can be read whatever state the config is in

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from benchtrail import records
+from benchtrail.benchmarks.base import ranking_metrics
 from benchtrail.provenance.facts import Outcomes
 from benchtrail.report.figure import ALL, FigureId
 from benchtrail.report.scores import CellScores
@@ -14,8 +15,7 @@ def of(scores: CellScores) -> dict[str, dict[str, list[Outcomes]]]:
     """By task, for the headline and the metrics that rank."""
     kind, found = scores.kind, defaultdict[str, dict[str, list[Outcomes]]](dict)
     for task in scores.tasks:
-        ranking = (column.metric for column in kind.columns(task, ()) if column.ranks)
-        for metric in dict.fromkeys([kind.headline, *ranking]):
+        for metric in dict.fromkeys([kind.headline, *ranking_metrics(kind, task)]):
             strata = scores.strata(FigureId(task, ALL, metric)).values()
             if all(
                 units and 0 <= min(units.values()) <= max(units.values()) <= 1 for units in strata

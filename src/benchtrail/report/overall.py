@@ -6,7 +6,15 @@ from statistics import fmean
 from typing import ClassVar, NamedTuple
 
 from benchtrail import records, stats
-from benchtrail.benchmarks.base import AVERAGE, Benchmark, Column, Judgement, Reply, Score
+from benchtrail.benchmarks.base import (
+    AVERAGE,
+    Benchmark,
+    Column,
+    Judgement,
+    Reply,
+    Score,
+    ranking_metrics,
+)
 from benchtrail.config.schema import OVERALL
 from benchtrail.data.release import Release, Sample
 from benchtrail.errors import BenchtrailError
@@ -54,7 +62,7 @@ class Part(NamedTuple):
     def ranking_metric(self) -> str:
         """The one that its own leaderboard shows, such as a judged score beside an exact one."""
         task, figures = self.figure_id.task, self.cell.figures
-        ranking = (c.metric for c in self.cell.kind.columns(task, ()) if c.ranks)
+        ranking = ranking_metrics(self.cell.kind, task)
         shown = (metric for metric in ranking if FigureId(task, ALL, metric) in figures)
         return next(shown, self.figure_id.metric)
 

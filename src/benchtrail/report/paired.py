@@ -1,10 +1,10 @@
 """A paired comparison, and what its samples can show."""
 
 import math
+from statistics import fmean
 from typing import NamedTuple
 
 from benchtrail import stats
-from benchtrail.report.units import mean_of
 
 
 class Paired(NamedTuple):
@@ -27,8 +27,8 @@ class Paired(NamedTuple):
         need. Neither can be told where no sample differs from the rest."""
         units = len(self.gaps)
         gaps = [gap * units / self.n * scale for gap in self.gaps]
-        mean = mean_of(gaps)
-        if (variance := mean_of([(gap - mean) ** 2 for gap in gaps])) < 1e-12:
+        mean = fmean(gaps)
+        if (variance := fmean([(gap - mean) ** 2 for gap in gaps])) < 1e-12:
             return None, None
         least = stats.FEWEST_WINS * max(map(abs, gaps)) / units  # below which no test can succeed
         detectable = max(stats.detectable_gap(variance, units), least if _are_alike(gaps) else 0)

@@ -3,16 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from statistics import fmean
 
 from benchtrail import records, stats
 from benchtrail.benchmarks import derived
-from benchtrail.benchmarks.base import AVERAGE, Benchmark, averaged_tasks, metric_of
+from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, metric_of, tasks_behind
 from benchtrail.data.release import slice_names
 from benchtrail.report import calibration
 from benchtrail.report.figure import ALL, FAULTS, Figure, FigureId
 from benchtrail.report.paired import Paired
 from benchtrail.report.scored import Scored, Status
-from benchtrail.report.units import mean_of, unit_means
+from benchtrail.report.units import unit_means
 
 CONTROLS = derived.NO_IMAGE, derived.CIRCULAR
 CONTROLLED = {derived.IMAGE_GAIN: derived.NO_IMAGE, derived.CONSISTENCY: derived.CIRCULAR}
@@ -49,7 +50,7 @@ class CellScores:
             for label in slice_names(tries[0].slices):
                 self._groups[task, records.encodable(label)].append(sample)
         self.tasks = [task for task in kind.tasks if (task, ALL) in self._groups]
-        self.averaged = bool(kind.averaged) and {*averaged_tasks(kind)} <= {*self.tasks}
+        self.averaged = has_average(kind, self.tasks)
 
     def figures(self) -> dict[FigureId, Figure]:
         groups = [*self._groups, (AVERAGE, ALL)] if self.averaged else list(self._groups)
@@ -112,9 +113,7 @@ class CellScores:
         pairs = zip(firsts, seconds, strict=True)
         size = count / len(firsts)
         gaps = [(a - b) * size / len(xs) for xs, ys in pairs for a, b in zip(xs, ys, strict=True)]
-        first, second = (
-            metric.scale * mean_of([*map(mean_of, side)]) for side in (firsts, seconds)
-        )
+        first, second = (metric.scale * fmean([*map(fmean, side)]) for side in (firsts, seconds))
         difference = metric.difference(firsts, seconds)
         return Paired(first, second, difference, gaps, count, gained, lost)
 
@@ -124,7 +123,7 @@ class CellScores:
 
     def _strata(self, task: str, part: str) -> dict[tuple[str, str], list[SampleMeans]]:
         """The groups, by task and slice, whose means weigh the same in a figure."""
-        tasks = (task == AVERAGE and averaged_tasks(self.kind)) or [task]
+        tasks = tasks_behind(self.kind, task)
         if part == ALL and (name := self.kind.mean_over):
             keys = [
                 key for key in self._groups if key[0] in tasks and key[1].startswith(f"{name}=")
@@ -158,7 +157,7 @@ class CellScores:
         for line in tries:
             for metric, value in (line.metrics | {self.kind.headline: line.score}).items():
                 found[metric].append(value)
-        means = {metric: mean_of(values) for metric, values in found.items()}
+        means = {metric: fmean(values) for metric, values in found.items()}
         if self.kind.passes:
             means |= _passes(found[self.kind.headline].count(1), len(tries))
         return means

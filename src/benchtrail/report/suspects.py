@@ -3,12 +3,14 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from benchtrail.benchmarks.derived import JUDGED, TOLERANT
 from benchtrail.benchmarks.reading import normalised
 from benchtrail.provenance import dag
 from benchtrail.report.cell import Cell
 from benchtrail.report.scored import Scored
 
-LENIENT = ("judge_accuracy", "tolerant_accuracy")  # right by these is a slip of format
+LENIENT = (JUDGED, TOLERANT)  # right by these is a slip of format
+GAVE_UP = "[unk]"  # MMTR-Bench's marker for an answer that the model does not know
 
 
 class Suspect(NamedTuple):
@@ -36,7 +38,7 @@ class Suspects:
         is_right = max(line.score, *(line.metrics.get(name, 0) for name in LENIENT)) >= 0.5
         if is_right or line.repeat or not line.extracted:
             return
-        if (answer := normalised(line.extracted)) != "[unk]":
+        if (answer := normalised(line.extracted)) != GAVE_UP:
             self._wrong[line.task, line.sample_id, answer][model] = line.extracted
 
     def found(self) -> list[Suspect]:

@@ -1,8 +1,8 @@
 """Means over independent units."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
+from statistics import fmean
 
 
 def unit_means(values: Iterable[tuple[str, float]]) -> list[float]:
@@ -10,8 +10,4 @@ def unit_means(values: Iterable[tuple[str, float]]) -> list[float]:
     clusters = defaultdict(list)
     for unit, value in values:
         clusters[unit].append(value)
-    return [found[0] if len(found) == 1 else mean_of(found) for found in clusters.values()]
-
-
-def mean_of(values: list[float]) -> float:
-    return math.fsum(values) / len(values)
+    return [found[0] if len(found) == 1 else fmean(found) for found in clusters.values()]

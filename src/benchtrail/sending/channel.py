@@ -120,8 +120,7 @@ class Channel:
             if request.key in self._endpoint.journal:  # by the process that we waited for
                 return
             try:
-                reading = self._endpoint.reader.submit(client.body, request, workload.images)
-                body = await asyncio.wrap_future(reading)
+                body = await self._endpoint.body(client, request, workload.images)
             except BadImage as error:
                 workload.failed_requests[request.key] = Failure(Kind.SAMPLE, f"an image {error}")
                 raise SampleFailed(f"an image {error}") from None

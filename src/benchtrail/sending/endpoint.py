@@ -1,7 +1,6 @@
 """What the models at one address, or behind one `serve` command, share while they are asked."""
 
 import asyncio
-import itertools
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,8 +11,10 @@ from typing import TYPE_CHECKING, BinaryIO
 from benchtrail import interrupts
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, warn
+from benchtrail.images.store import ImageStore
 from benchtrail.inference import keys
 from benchtrail.inference.journal import Journal
+from benchtrail.inference.requests import Request
 from benchtrail.sending.batches.tickets import Tickets
 from benchtrail.sending.limits import RateLimit, Slots
 from benchtrail.sending.server import Server
@@ -34,7 +35,7 @@ class Endpoint:
         self.journal = journal
         self.slots = Slots(max(model.concurrency for model in models))
         self.rate = RateLimit(max(model.requests_per_minute or 0 for model in models))
-        self.reader = ThreadPoolExecutor(1)  # one, as a decoded image can be very large
+        self._reader = ThreadPoolExecutor(1)  # one, as a decoded image can be very large
         self.in_flight: dict[str, asyncio.Event] = {}  # so that equal requests wait for one
         self.computing = asyncio.Lock()
         self._server = Server(models[0], folder, server_log) if models[0].serve else None
@@ -49,7 +50,7 @@ class Endpoint:
             raise BenchtrailError(problem)
         self._opening = self._opening or asyncio.create_task(self._open())
         await self._opening
-        from benchtrail.sending.client import Client  # late, since openai is slow to import
+        from benchtrail.sending.client import Client  # late, since aiohttp is slow to import
 
         url = self._server.base_url if self._server else str(model.base_url)
         # Shards run together.
@@ -57,13 +58,17 @@ class Endpoint:
         async with turn, aclosing(Client(model, url)) as client:
             yield client
 
+    async def body(self, client: "Client", request: Request, images: ImageStore) -> bytes:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._reader, client.body, request, images)
+
     def check(self) -> None:
         """Raises if its server has died."""
         if self._server:
             self._server.check()
 
     def close(self) -> None:
-        self.reader.shutdown(cancel_futures=True)
+        self._reader.shutdown(cancel_futures=True)
         self._held.close()
 
     async def _open(self) -> None:
@@ -77,19 +82,18 @@ class Endpoint:
     async def _sole_sender(self, model: Model, partition: str) -> AsyncIterator[None]:
         """A workspace that shares the journal, or a killed run's job, may be asking the same."""
         tickets = Tickets(self.journal, partition)
-        collects = model.batch or tickets.exist()
-        for tries in itertools.count():
-            if partition in self._locks or interrupts.requested.is_set():
-                break
+        collects, has_waited = model.batch or tickets.exist(), False
+        while partition not in self._locks and not interrupts.requested.is_set():
             try:
                 self._locks[partition] = self.journal.lock(partition)
             except BlockingIOError:
-                if not tries:
+                if not has_waited:
                     warn(f"waiting for another process that is asking {model.model}.")
+                has_waited = True
                 await asyncio.sleep(0.1)
         self._lockers[partition] += 1
         try:
-            if tries > 1 and not collects and tickets.exist():
+            if has_waited and not collects and tickets.exist():
                 raise BenchtrailError(
                     "another process has just left a batch. Run again to collect it."
                 )

@@ -63,7 +63,7 @@ class ReplyTally:
             self._fingerprints.add(reply.fingerprint or "")
 
     def facts(self) -> ReplyFacts:
-        usage: Usage = {name: round(count + 0, 9) for name, count in sorted(self._usage.items())}
+        usage: Usage = {name: round(count, 9) for name, count in sorted(self._usage.items())}
         return ReplyFacts(usage, *map(_listed, (self._served, self._providers, self._fingerprints)))
 
 

@@ -98,7 +98,7 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
             workload = Workload(
                 call.name, call.model, own, answers, call.images, call.check_weights, folder
             )
-            warnings |= dict.fromkeys(clear(call, workload, journal))
+            warnings |= dict.fromkeys(check_may_send(call, workload, journal))
         except BenchtrailError as error:
             project.run.note("sent", call.note_name(shard), str(error))
         else:
@@ -127,7 +127,7 @@ def raise_problems(call: Call, shards: Iterable[int]) -> None:
         raise BenchtrailError("\n".join(problems))
 
 
-def clear(call: Call, workload: Workload, journal: Journal) -> list[str]:
+def check_may_send(call: Call, workload: Workload, journal: Journal) -> list[str]:
     """Raise if the call has requests that it may not send. Gives what to say before it does."""
     journal.remember_limits(getattr(call.job.settings, "image_limits", None) or {})
     caution, has_weights = Caution.left_for(call), call.target and call.target.weights

@@ -15,18 +15,18 @@ from benchtrail.provenance import sources
 from benchtrail.provenance.jobs import Job
 from benchtrail.provenance.settings import InferSettings
 
-Which = tuple[str, int]  # a sample's id and a repeat
+SampleRepeat = tuple[str, int]  # a sample's id and a repeat
 
 
 @dataclass
 class Taken:
-    lines: dict[Which, Response] = field(default_factory=dict)
+    lines: dict[SampleRepeat, Response] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     departures: list[str] = field(default_factory=list)
     beyond: dict[str, float] = field(default_factory=dict)  # verdicts on samples that we left out
 
 
-def take(job: Job[InferSettings], task: str, saved: Saved, wanted: list[Which]) -> Taken:
+def take(job: Job[InferSettings], task: str, saved: Saved, wanted: list[SampleRepeat]) -> Taken:
     """Harnesses drop samples that fail, so one that the file lacks counts as failed."""
     every, taken = list(saved.rows), Taken(departures=[f"saved by {saved.harness.name}"])
     rows = [row for row in every if isinstance(row, Imported)]
@@ -39,7 +39,7 @@ def take(job: Job[InferSettings], task: str, saved: Saved, wanted: list[Which]) 
     if any(not 0 <= (row.verdict or 0) <= 1 for row in rows):
         rows = [replace(row, verdict=None) for row in rows]  # a grade of 1 out of 5 is not "right"
     ids, taken.faults = join(rows, _released(job, task), job.kind)
-    places, chosen = dict[Which, str](), {sample_id for sample_id, _ in wanted}
+    places, chosen = dict[SampleRepeat, str](), {sample_id for sample_id, _ in wanted}
     for sample_id, row in () if taken.faults else zip(ids, rows, strict=True):
         if (earlier := places.setdefault(which := (sample_id, row.repeat), row.place)) != row.place:
             taken.faults.append(f"{row.place}: '{sample_id}' is also at {earlier}. Keep one.")
@@ -60,7 +60,7 @@ def take(job: Job[InferSettings], task: str, saved: Saved, wanted: list[Which]) 
     return taken
 
 
-def _line(task: str, which: Which, row: Imported) -> Response:
+def _line(task: str, which: SampleRepeat, row: Imported) -> Response:
     line = Response(task=task, sample_id=which[0], repeat=which[1], reply=row.reply)
     line.error, line.imported_verdict = row.error, row.verdict
     return line

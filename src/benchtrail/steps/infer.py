@@ -125,6 +125,7 @@ def _departures(line: Response, limit: int | None) -> Iterator[str]:
 
 
 def _changed_settings(job: Infer, target: Target) -> Iterator[str]:
+    """report/cell.py knows these by their wording."""
     for words, text in (
         ("system prompt", job.settings.system),
         ("own prompt", job.settings.prompt),

@@ -95,10 +95,8 @@ def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Respo
     content = records.TaskDigests((line.task, line.sample_id, line.content()) for line in lines)
     departures, memories = {}, {}
     for task, copy in _copies(job).items():
-        own, name = (
-            (p for p in prompts if p.task == task),
-            layout.questions_answered(job.benchmark, job.model, task),
-        )
+        own = (p for p in prompts if p.task == task)
+        name = layout.questions_answered(job.benchmark, job.model, task)
         now = questions.digests(own, job.needs[0].settings.templates.values())
         sha = hash_file(originals.get(task, job.workspace / copy))
         memory = questions.first_seen(job.workspace / name, sha, now)

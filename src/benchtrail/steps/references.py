@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from benchtrail import layout, records
 from benchtrail.benchmarks.base import Reply
-from benchtrail.data.release import Sample
+from benchtrail.data.release import Sample, SampleKey
 from benchtrail.data.verify import LeftOut
 from benchtrail.inference.replies import Response
 from benchtrail.provenance.jobs import AnyJob
-from benchtrail.validity.errata import Erratum, Which
+from benchtrail.validity.errata import Erratum
 
-Samples = dict[Which, Sample]
+Samples = dict[SampleKey, Sample]
 
 
 def samples_of(job: AnyJob) -> Samples:
@@ -28,7 +28,7 @@ def ids_of(job: AnyJob, samples: Samples) -> dict[str, set[str]]:
     return dict(found)
 
 
-def errata_of(job: AnyJob, samples: Samples | None = None) -> dict[Which, Erratum]:
+def errata_of(job: AnyJob, samples: Samples | None = None) -> dict[SampleKey, Erratum]:
     """Raises for a row that names no sample, or whose answer the scorer cannot read."""
     if not (errata := job.project.errata(job.base)):
         return {}

@@ -8,21 +8,21 @@ from msgspec import structs
 from benchtrail.benchmarks import extraction
 from benchtrail.benchmarks.base import Benchmark, Choice, Judgement, Reply, Score, metric_of
 from benchtrail.benchmarks.derived import CORRECTED, IMPORTED
-from benchtrail.data.release import Sample
+from benchtrail.data.release import Sample, SampleKey
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance.facts import ScoreFacts
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import ScoreSettings
 from benchtrail.report import outcomes
-from benchtrail.report.baseline import Checks
 from benchtrail.report.scored import Scored, Status
 from benchtrail.report.scores import CellScores
+from benchtrail.steps.checks import Checks
 from benchtrail.steps.grades import Grades
 from benchtrail.steps.output import Done, Output, save
 from benchtrail.steps.references import errata_of, ids_of, reply_of, samples_of
 from benchtrail.validity import controls, labels
-from benchtrail.validity.errata import Erratum, Which
+from benchtrail.validity.errata import Erratum
 from benchtrail.validity.labels import ReplyId
 
 
@@ -84,7 +84,7 @@ def _whole_line(
 
 
 def _facts(
-    job: AnyJob, lines: list[Scored], checks: Checks, errata: dict[Which, Erratum]
+    job: AnyJob, lines: list[Scored], checks: Checks, errata: dict[SampleKey, Erratum]
 ) -> ScoreFacts:
     facts = ScoreFacts(list(job.kind.scoring_departures()), checks.baselines(), pile=checks.pile())
     facts.outcomes = {} if job.control else outcomes.of(CellScores(type(job.kind), lines))

@@ -7,13 +7,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchtrail.benchmarks.base import Benchmark
-from benchtrail.data.release import Sample
+from benchtrail.data.release import Sample, SampleKey
 from benchtrail.data.rows import Fault, Row
 from benchtrail.records import Stored
 from benchtrail.validity import sheets
 
 COLUMNS = ("task", "sample_id", "answer", "exclude", "reason")
-Which = tuple[str, str]  # a task and a sample's id
 
 
 class Erratum(Stored):
@@ -33,11 +32,14 @@ class Errata(NamedTuple):
     rows: list[tuple[str, Erratum]]  # each with its place
 
     def applied(
-        self, kind: Benchmark, samples: Mapping[Which, Sample], ids: Mapping[str, Collection[str]]
-    ) -> dict[Which, Erratum]:
+        self,
+        kind: Benchmark,
+        samples: Mapping[SampleKey, Sample],
+        ids: Mapping[str, Collection[str]],
+    ) -> dict[SampleKey, Erratum]:
         """With each answer as the scorer takes it. `ids` has every sample of the tasks that are
         run, even those that `limit` leaves out."""
-        found, places = {}, dict[Which, str]()
+        found, places = {}, dict[SampleKey, str]()
 
         def apply(row: tuple[str, Erratum]) -> None:
             place, erratum = row

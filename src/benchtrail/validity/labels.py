@@ -1,6 +1,7 @@
 """People's grades of replies that a judge also graded, and the draw that chooses those replies."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -69,9 +70,9 @@ def digest(sample: Sample, response: Response) -> str:
 def in_order_of_draw(replies: Iterable[ReplyId]) -> Iterator[tuple[ReplyId, int]]:
     """Each with its number within its task. The seed is fixed, so nobody can draw until the result
     pleases, and a longer sheet begins with a shorter one."""
-    drawn = dict[str, int]()
+    drawn = Counter[str]()
     for reply in sorted(replies, key=lambda reply: records.digest(["label", *reply])):
-        drawn[reply.task] = drawn.get(reply.task, 0) + 1
+        drawn[reply.task] += 1
         yield reply, drawn[reply.task]
 
 

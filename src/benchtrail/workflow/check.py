@@ -4,12 +4,12 @@ import asyncio
 import io
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import redirect_stderr
 from dataclasses import dataclass, field
 from typing import Literal
 
-from benchtrail import interrupts, steps
+from benchtrail import interrupts
 from benchtrail.errors import BenchtrailError, warn
 from benchtrail.inference.answers import Answers, SampleFailed, Task, next_need
 from benchtrail.inference.journal import Journal
@@ -24,7 +24,7 @@ from benchtrail.sending import grouping
 from benchtrail.sending.batches.tickets import Tickets
 from benchtrail.sending.pool import Pool
 from benchtrail.sending.workload import Workload
-from benchtrail.steps import asking, judge, predictions, replay
+from benchtrail.steps import asking, infer, judge, predictions, replay
 from benchtrail.steps.asking import Call
 from benchtrail.workflow import plan
 
@@ -147,10 +147,11 @@ class Check:
 
     def _unanswered(self, call: Call) -> Iterator[_Attempt]:
         job, answers = call.job, call.answers(self._journal, self._journal)
+        tasks: Mapping[str, Task]
         if job.step is dag.JUDGE:
             tasks = judge.tasks(job, call.role, answers, self._responses(job.benchmark, job.model))
         else:
-            tasks = steps.module_of(job.step).tasks(job, call.role, answers)
+            tasks = infer.tasks(job, call.role, answers)
         for sample, task in tasks.items():
             try:
                 if isinstance(work := next_need(task), Request):
@@ -206,7 +207,7 @@ class Check:
             call.name, model, tasks, attempt.answers, call.images, call.check_weights
         )
         try:
-            asking.clear(call, workload, self._journal)
+            asking.check_may_send(call, workload, self._journal)
         except BenchtrailError as error:
             workload.stop(error)
         return workload
@@ -214,10 +215,8 @@ class Check:
     def _conclude(self, attempt: _Attempt, workload: Workload) -> None:
         trial, stored = attempt.trial, self._journal.get(attempt.request.key)
         if stored is None:
-            trial.outcome, trial.detail = (
-                "failed",
-                workload.stopped or workload.failed[attempt.sample],
-            )
+            trial.outcome = "failed"
+            trial.detail = workload.stopped or workload.failed[attempt.sample]
             return
         trial.seconds, trial.reply = stored.get("latency"), stored.get("response", "")
         trial.outcome, trial.detail = self._reading(attempt, stored)

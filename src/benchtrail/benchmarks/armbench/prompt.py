@@ -16,17 +16,13 @@ MOST_TOOL_CHARACTERS = 4096
 
 
 def templates(
-    tool_mode: bool | str, workspace: Workspace, theirs: dict[str, str] | None = None
+    tool_mode: bool | str, workspace: Workspace, theirs: dict[str, str]
 ) -> dict[str, str]:
     names = [*FORMS, *(FOR_TOOLS if tool_mode else ())]
     found = {name: named(f"armbench-{name}", workspace) for name in names}
     if tool_mode is True:
         found["tools-system"] = named("armbench-tools-system", workspace)
-    found |= {
-        n: text
-        for n, text in (theirs or {}).items()
-        if n in found or (tool_mode and "schemas" in n)
-    }
+    found |= {n: text for n, text in theirs.items() if n in found or (tool_mode and "schemas" in n)}
     if tool_mode == "native":  # the authors have no text for it
         found["tools"] = named("armbench-tools-native", workspace)
     return found

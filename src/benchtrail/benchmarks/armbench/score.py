@@ -4,6 +4,7 @@ import re
 
 from benchtrail.benchmarks import reading
 from benchtrail.benchmarks.base import Reading, Reply, Score
+from benchtrail.benchmarks.derived import TOLERANT
 
 PREFERENCE = re.compile(r"answer\s*(\d+)\s*is\s*(?:the\s*)?(?:slightly\s*)?(?:better|preferred)")
 CANDIDATE = r"(?:answer|response|resp|option|candidate)[\s_#]*(\d)\b"
@@ -17,7 +18,7 @@ def score(tag: str, reference: str, reply: Reply) -> Score:
     single = tag == "single_rm"
     verdict = _truth(reply.text) if single else _preference(reply.text)
     found = _tolerant(reply, single)
-    metrics = {"tolerant_accuracy": float(found is not None and found.value == reference)}
+    metrics = {TOLERANT: float(found is not None and found.value == reference)}
     return Score(verdict == reference, verdict, metrics).read_by(found)
 
 

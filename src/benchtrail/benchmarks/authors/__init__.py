@@ -49,10 +49,8 @@ class Authors:
         self._repository, self._chosen, self._workspace = repository, chosen, workspace
         self._commit = repository.commit if chosen == AUTHORS else None
         self._pinned_as = f"{repository.name}@{self._commit}" if self._commit else f"wording:{name}"
-        self._copy, self._cache = (
-            layout.wording(name),
-            workspace.state("wording", repository.commit),
-        )
+        self._copy = layout.wording(name)
+        self._cache = workspace.state("wording", repository.commit)
         self.is_copy = False  # the clone is absent, and the stored copy serves
         self.wording = self._of_commit() if self._commit else self._of_clone()
 

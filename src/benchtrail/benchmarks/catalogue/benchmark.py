@@ -14,11 +14,11 @@ from benchtrail.benchmarks.catalogue.rules.rule import Item, Rule
 from benchtrail.benchmarks.custom import cells, choices, load, prompt, references, score
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.table import TableBenchmark
-from benchtrail.benchmarks.extraction import TOLERANT
+from benchtrail.benchmarks.derived import TOLERANT
 from benchtrail.benchmarks.reading import read_number
 from benchtrail.config.schema import DATA, SCORER, ExtractedSettings
 from benchtrail.data.release import Release, Sample
-from benchtrail.data.rows import Fault, Row, is_nested
+from benchtrail.data.rows import Fault, Row
 from benchtrail.errors import suggest, warn
 from benchtrail.records import Record
 from benchtrail.templates import chosen, fields_in
@@ -65,8 +65,6 @@ class CatalogueBenchmark(TableBenchmark):
 
     def options(self, mark: str) -> Record:
         found = super().options(mark)
-        if mark == DATA and (nested := sorted(filter(is_nested, self._used))):
-            found["nested"] = nested
         if not self.is_ours and mark in NO_BEARING:
             tasks = {"tasks": {"__all__": {"prompts"}}}
             left_out = dict.fromkeys(NO_BEARING[mark], True) | tasks
@@ -117,10 +115,6 @@ class CatalogueBenchmark(TableBenchmark):
         if (over := self.entry.mean_over) and not isinstance(sample.slices.get(over), str):
             column = self.entry.slices[over].column
             raise row.fault(f"'{column}' must hold one label. {suggest(column, row.values)}")
-
-    @property
-    def _used(self) -> set[str]:
-        return prompt.used_fields(self.settings.prompt, self.workspace, self.templates)
 
     def templates(self) -> dict[str, str]:
         texts = dict.fromkeys(text for task in self.tasks for text in self.entry.prompts_of(task))

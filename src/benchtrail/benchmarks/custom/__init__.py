@@ -7,11 +7,9 @@ from benchtrail.benchmarks.base import Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.custom import load, prompt, score
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.table import TableBenchmark
-from benchtrail.config.schema import DATA
 from benchtrail.data.release import Release, Sample
-from benchtrail.data.rows import column_name, is_nested
+from benchtrail.data.rows import column_name
 from benchtrail.inference.judging import Question
-from benchtrail.records import Record
 from benchtrail.templates import named
 
 
@@ -26,14 +24,6 @@ class CustomBenchmark(TableBenchmark):
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
         return load.samples(release, self.settings, self._used)
-
-    @property
-    def _used(self) -> set[str]:
-        return prompt.used_fields(self.settings.prompt, self.workspace, self.templates)
-
-    def options(self, mark: str) -> Record:
-        nested = sorted(filter(is_nested, self._used)) if mark == DATA else []
-        return super().options(mark) | ({"nested": nested} if nested else {})
 
     def templates(self) -> dict[str, str]:
         return {role: named(name, self.workspace) for role, name in self._templates.items()}

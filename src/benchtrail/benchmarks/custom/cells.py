@@ -3,7 +3,7 @@
 from typing import Any
 
 from benchtrail.data.rows import ClassLabel, Row, as_text
-from benchtrail.text import unix_lines
+from benchtrail.text_files import unix_lines
 
 
 def text(row: Row, column: str, default: str | None = None) -> str:

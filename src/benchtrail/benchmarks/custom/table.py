@@ -5,15 +5,25 @@ from contextlib import suppress
 from string import ascii_uppercase
 
 from benchtrail.benchmarks.base import Benchmark, Choice, Reply, Score
-from benchtrail.benchmarks.custom import choices, references, rotation
+from benchtrail.benchmarks.custom import choices, prompt, references, rotation
 from benchtrail.benchmarks.custom.settings import Columns, CustomSettings
+from benchtrail.config.schema import DATA
 from benchtrail.data.release import Sample
-from benchtrail.data.rows import Fault, Row
+from benchtrail.data.rows import Fault, Row, is_nested
+from benchtrail.records import Record
 
 
 class TableBenchmark(Benchmark):
     @abstractmethod
     def table(self, task: str) -> CustomSettings: ...
+
+    @property
+    def _used(self) -> set[str]:
+        return prompt.used_fields(self.settings.prompt, self.workspace, self.templates)
+
+    def options(self, mark: str) -> Record:
+        nested = sorted(filter(is_nested, self._used)) if mark == DATA else []
+        return super().options(mark) | ({"nested": nested} if nested else {})
 
     def choice(self, sample: Sample, reply: Reply, result: Score) -> Choice | None:
         return rotation.choice(self.table(sample.task), sample, reply, result.extracted)
@@ -28,10 +38,8 @@ class TableBenchmark(Benchmark):
         """An option is named by its letter, as `trace` shows it, or else by its text. A number
         is never its index, whatever the release has."""
         table = self.table(sample.task).model_copy(update={"columns": Columns()})
-        row, options = (
-            Row(place, {"answer": written}),
-            choices.Options(choices.options_of(sample), []),
-        )
+        row = Row(place, {"answer": written})
+        options = choices.Options(choices.options_of(sample), [])
         if not choices.is_choice(table, sample.fields["question"], options.texts, sample.answer):
             return references.of_open_row(row, table)
         if not options.texts and (count := rotation.labels_in(sample.fields["question"])) > 1:

@@ -7,6 +7,7 @@ from typing import ClassVar
 from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Reply, Score
+from benchtrail.benchmarks.derived import TOLERANT
 from benchtrail.benchmarks.metrics import Metric, amount
 from benchtrail.benchmarks.nmr import load, score
 from benchtrail.config.schema import ExtractedSettings
@@ -26,7 +27,7 @@ class NMRBench(Benchmark):
         "mae": amount("mean absolute error"),
         "cra": Metric("true pairs found"),
     }
-    judged = ("tolerant_accuracy",)
+    judged = (TOLERANT,)
     scorer_version = 2
     sample_version = 1
 
@@ -72,7 +73,7 @@ class NMRBench(Benchmark):
                 for level in load.DIFFICULTIES
             ),
             Column(name, task, "accuracy", ranks=True),
-            Column(f"{name} (tolerant)", task, "tolerant_accuracy"),
+            Column(f"{name} (tolerant)", task, TOLERANT),
             Column("MAE", task, "mae"),
             Column("CRA", task, "cra"),
         ]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from benchtrail.benchmarks.nmr import boxes
 from benchtrail.data.release import Release, Sample, inside
 from benchtrail.data.rows import Fault, Row
-from benchtrail.text import read_text
+from benchtrail.text_files import read_text
 
 COUNTING, PATHS = "burden_counting", "path_tracing"
 DIFFICULTIES = ("easy", "medium", "hard")

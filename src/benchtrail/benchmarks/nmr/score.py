@@ -6,6 +6,7 @@ from typing import Any
 
 from benchtrail.benchmarks import reading
 from benchtrail.benchmarks.base import Reading, Reply, Score
+from benchtrail.benchmarks.derived import TOLERANT
 from benchtrail.benchmarks.nmr import boxes
 from benchtrail.benchmarks.reading import matching
 
@@ -26,7 +27,7 @@ def counting(form: str, reference: str, reply: Reply, question: str = "") -> Sco
     wanted = boxes.count_in(boxes.last_box(reference), form)
     given = _official_count(form, reply.text, reply.reasoning)
     tolerant, found = _tolerant_count(wanted, reply, question)
-    metrics = {"tolerant_accuracy": float(tolerant)}
+    metrics = {TOLERANT: float(tolerant)}
     if isinstance(wanted, int) and isinstance(given, int):
         metrics["mae"] = min(abs(given - wanted), LARGEST_ERROR)
     extracted = ", ".join(map(str, given)) if isinstance(given, tuple) else str(given)
@@ -41,7 +42,7 @@ def path(reference: str, reply: Reply) -> Score:
     pairs, marked = _tolerant_pairs(reply), _answer(reply)
     metrics = {
         "cra": len(given & wanted) / len(wanted) if valid else 0.0,
-        "tolerant_accuracy": float(pairs == _loosely(wanted)),
+        TOLERANT: float(pairs == _loosely(wanted)),
     }
     result = Score(valid and given == wanted, box if valid else None, metrics)
     return result.read_by(_of_pairs(marked) if marked and pairs else None)

@@ -2,6 +2,7 @@
 
 `thinking` drops what a model only thought. `rules` then tries, in order, the passages that
 `answers` and `prose` find, and `choices`, `numbers` or `matching` say what such a passage means.
+`choice`, `matches` and `number_in` serve plug-ins that were written for 0.1.0.
 """
 
 from benchtrail.benchmarks.reading.answers import TAG, Answer, final_answer

@@ -11,10 +11,8 @@ ENDORSES = re.compile(
 )
 ITEM = re.compile(rf"{LETTERED.pattern}|[-*•] |\d{{1,2}}[.)](?: |$)")
 # After "5 in total", these show that the total was only where the work began.
-TOTAL, WORKING = (
-    re.compile(r"\btotal\b"),
-    re.compile(r"(?i)\b(?:remov|subtract|remain|leav|of the[sm])"),
-)
+TOTAL = re.compile(r"\btotal\b")
+WORKING = re.compile(r"(?i)\b(?:remov|subtract|remain|leav|of the[sm])")
 REFERS_BACK = re.compile(
     r"(?i)\W*(?:it|this|that|there|we|i|after|then)\b|.*(?:=|\b(?-i:[B-Z])\b)|.{0,20}$"
 )

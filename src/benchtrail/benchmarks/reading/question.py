@@ -87,10 +87,8 @@ class Asked:
             return None
         if INQUIRY.search(self.without_echoes(clause)) or len(NEGATION.findall(clause)) > 1:
             return None
-        statement, is_denied = (
-            NEGATION.sub("", FINDING.sub("", clause)),
-            bool(NEGATION.search(clause)),
-        )
+        statement = NEGATION.sub("", FINDING.sub("", clause))
+        is_denied = bool(NEGATION.search(clause))
         wanted, said = (
             [w for w in _topic(text) if not HARMLESS.fullmatch(w)] for text in (asked, statement)
         )

@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from benchtrail import templates
 from benchtrail.benchmarks import grading, wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.derived import JUDGED, TOLERANT
 from benchtrail.benchmarks.zerobench import load, score
 from benchtrail.config.schema import PROMPT, ExtractedSettings, JudgedSettings
 from benchtrail.data.release import Release, Sample
@@ -26,7 +27,7 @@ class ZeroBench(Benchmark):
     repo = "jonathan-roberts1/zerobench"
     licence = "Gated. Its terms ask that the answers are not published and not trained on."
     citation = "ZeroBench. arXiv:2502.09696."
-    judged = ("judge_accuracy", "tolerant_accuracy")
+    judged = (JUDGED, TOLERANT)
     names: ClassVar = {load.MAIN: "main questions", load.SUBQUESTIONS: "sub-questions"}
     passes = True
     scorer_version = 2
@@ -64,7 +65,7 @@ class ZeroBench(Benchmark):
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
         result = score.exact(sample.answer, reply, sample.fields.get("question", ""))
         if self.judge:
-            result.metrics["judge_accuracy"] = float(bool(judgement.verdict))
+            result.metrics[JUDGED] = float(bool(judgement.verdict))
         return result
 
     def draw_sample(self, folder: Path) -> None:
@@ -76,8 +77,8 @@ class ZeroBench(Benchmark):
     def columns(cls, task: str, slices: Sequence[str]) -> list[Column]:
         name = "Main" if task == load.MAIN else "Sub-questions"
         return [
-            Column(f"{name} (judge)", task, "judge_accuracy", ranks=True),
+            Column(f"{name} (judge)", task, JUDGED, ranks=True),
             Column(f"{name} (exact)", task, "accuracy", ranks=True),
-            Column(f"{name} (tolerant)", task, "tolerant_accuracy"),
+            Column(f"{name} (tolerant)", task, TOLERANT),
             *([Column("", task, "pass")] if task == load.MAIN else []),
         ]

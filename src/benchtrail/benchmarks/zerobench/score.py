@@ -4,6 +4,7 @@ import re
 
 from benchtrail.benchmarks import reading
 from benchtrail.benchmarks.base import Reply, Score
+from benchtrail.benchmarks.derived import TOLERANT
 
 
 def exact(reference: str, reply: Reply, question: str = "") -> Score:
@@ -16,5 +17,5 @@ def exact(reference: str, reply: Reply, question: str = "") -> Score:
     # The length is compared before lower-casing, so a reference with İ never matches.
     right = given == wanted.lower() and len(given) == len(wanted) and not reply.truncated
     tolerant = reading.match(reply, reference, question, braces=True)
-    metrics = {"tolerant_accuracy": float(tolerant.is_right)}
+    metrics = {TOLERANT: float(tolerant.is_right)}
     return Score(right, given if spans else None, metrics).read_by(tolerant.reading)

@@ -52,10 +52,8 @@ class Messages(ChatApi):
         reply = Completion(text_of(of_type["text"]), "\n\n".join(filter(None, thoughts)), finish)
         if uses := of_type["tool_use"]:
             calls = ((use.get("id"), use.get("name"), json.dumps(use.get("input"))) for use in uses)
-            reply.tool_calls, reply.echo = (
-                [base.tool_call(*call) for call in calls],
-                {"content": blocks},
-            )
+            reply.tool_calls = [base.tool_call(*call) for call in calls]
+            reply.echo = {"content": blocks}
         base.check_shapes(reply, body["content"], BLOCKS)
         return base.with_origin(reply, body, self.usage(body))
 
@@ -64,9 +62,8 @@ class Messages(ChatApi):
         given = base.mapping(base.mapping(body).get("usage"))
         if not isinstance(given.get("input_tokens"), int):
             return {}
-        read, written = (
-            given.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation")
-        )
+        cached = (given.get(f"cache_{kind}_input_tokens") for kind in ("read", "creation"))
+        read, written = (count if isinstance(count, int) else 0 for count in cached)
         counts = {
             "prompt_tokens": given["input_tokens"] + read + written,
             "completion_tokens": given.get("output_tokens"),

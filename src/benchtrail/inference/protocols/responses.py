@@ -8,6 +8,7 @@ from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
 from benchtrail.inference.replies import Completion, Served, Usage
+from benchtrail.inference.requests import token_limit
 from benchtrail.records import Record
 
 LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
@@ -58,7 +59,7 @@ class Responses(ChatApi):
         ]
         reason = base.mapping(body.get("incomplete_details")).get("reason") or status
         finish = "tool_calls" if calls and reason == "completed" else base.finish_reason(reason)
-        limit, used = self.params("limit").get("limit"), self.usage(body).get("completion_tokens")
+        limit, used = token_limit(self.request.params), self.usage(body).get("completion_tokens")
         if finish == "stop" and limit and used == limit:  # `transformers serve` does not say so
             finish = "length"
         reply = Completion(text or refusal, "\n\n".join(filter(None, thoughts)), finish)

@@ -21,7 +21,7 @@ function verdictOf(test, task, better, worse, models) {
 function testCard(benchmark, task, test, first, second) {
   const { sign, title } = metricOf(benchmark, task.metric);
   const [one, other] = [first, second].map((cell) => figureOf(cell, task.id, task.metric).value);
-  const [verdict, why] = verdictOf(test, task, ...(sign * (one - other) > 0 ? [first, second] : [second, first]), benchmark.cells.length);
+  const [verdict, why] = verdictOf(test, task, ...(sign * (one - other) > 0 ? [first, second] : [second, first]), cellsOn(benchmark, task).length);
   const own = (cell, rival) => cell.departures[task.id].filter((note) => !rival.departures[task.id].includes(note)).map((note) => `${cell.label}: ${note}`);
   const unlike = [...own(first, second), ...own(second, first)].filter(() => task.unlike[first.model] || task.unlike[second.model]);
   const reach = "n" in test ? `95% interval ${signed(test.ci_low)} to ${signed(test.ci_high)} · ` : "";

@@ -45,7 +45,7 @@ const LISTS = {
 };
 
 function inList(sample, task, query) {
-  return (task.id === "average" || sample.task === task.id) && (!query.slice || slicesOf(sample).includes(query.slice));
+  return task.behind.includes(sample.task) && (!query.slice || slicesOf(sample).includes(query.slice));
 }
 
 /** Whether a row is among those behind the metric. */

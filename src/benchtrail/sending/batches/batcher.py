@@ -13,7 +13,7 @@ from benchtrail.inference.answers import SampleFailed, next_need
 from benchtrail.inference.failures import RETRIED, Failure, Kind
 from benchtrail.inference.protocols import api_for, reader_at
 from benchtrail.inference.replies import Usage
-from benchtrail.inference.requests import TOKEN_LIMITS, Computation, Request
+from benchtrail.inference.requests import Computation, Request, token_limit
 from benchtrail.sending.batches.anthropic import AnthropicBatches
 from benchtrail.sending.batches.desk import Desk, Stopped
 from benchtrail.sending.batches.openai import OpenAIBatches
@@ -122,7 +122,8 @@ class Batcher:
             if item.work.key not in self._journal:
                 if not isinstance(work := item.work, Computation):
                     return True
-                self._journal.add(work.key, (await asyncio.to_thread(work.run)).record())
+                async with self._endpoint.computing:
+                    self._journal.add(work.key, (await asyncio.to_thread(work.run)).record())
             if (following := next_need(workload.tasks[item.name])) is None:
                 self._advance()
                 break
@@ -139,8 +140,8 @@ class Batcher:
             request = cast(Request, item.work)
             path = api_for(request, self._model).path
             try:
-                reading = self._endpoint.reader.submit(client.body, request, item.workload.images)
-                entry = service.entry(digest, path, await asyncio.wrap_future(reading))
+                body = await self._endpoint.body(client, request, item.workload.images)
+                entry = service.entry(digest, path, body)
             except BadImage as error:
                 self._fail(digest, Failure(Kind.SAMPLE, f"an image {error}"))
                 continue
@@ -152,7 +153,7 @@ class Batcher:
                 or (cost := self._budget.reserve(request.key, _at_most(request))) is None
             ):
                 break
-            pack = pack or Pack(service, path, service.most_requests, self._journal.root)
+            pack = pack or Pack(service, path, self._journal.root)
             pack.add(digest, entry)
             pack.reserved += cost
             if not (room := room - 1):
@@ -203,7 +204,7 @@ class Batcher:
             self._failed(failures, [d for d in ticket.digests if self._key(d) in self._journal])
             ticket.files = tuple(dict.fromkeys([*ticket.files, *status.files]))
             if batch == ticket.batch:
-                self._heed(status, ticket)
+                self._react_to(status, ticket)
         self._journal.sync()
         await desk.close(ticket)
         self._count_tries(ticket)
@@ -256,7 +257,7 @@ class Batcher:
         for item in self._wanted[digest]:
             item.workload.failed_requests[item.work.key] = failure
 
-    def _heed(self, status: Status, ticket: Ticket) -> None:
+    def _react_to(self, status: Status, ticket: Ticket) -> None:
         if status.was_cancelled and ticket.name in self._reserved:
             self._hold_back(f"{ticket.batch} was cancelled. Run again to send what it left.")
         if status.is_too_large and (size := max(self._largest, len(ticket.digests))) > 1:
@@ -293,5 +294,5 @@ def _digest(item: Item) -> str:
 
 
 def _at_most(request: Request) -> dict[str, float]:
-    limit = next(filter(None, map(request.params.get, TOKEN_LIMITS)), UNLIMITED_REPLY)
+    limit = token_limit(request.params) or UNLIMITED_REPLY
     return {"prompt_tokens": tokens.in_prompt(request), "completion_tokens": limit}

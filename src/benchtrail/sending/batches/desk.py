@@ -151,7 +151,7 @@ class Desk:
             sleep=self.pause,
             reraise=True,
         )
-        return await retrying(_awaited, call)
+        return await retrying(call)
 
     def _lost(self, ticket: Ticket, why: str) -> BenchtrailError:
         size, when = counted(len(ticket.digests), "request"), time.gmtime(ticket.submitted)
@@ -162,7 +162,3 @@ class Desk:
             f"that there is no such batch, or that its results are gone, delete "
             f"{self._tickets.file(ticket)}, and its requests are sent anew."
         )
-
-
-async def _awaited(call: Callable[[], Awaitable[T]]) -> T:
-    return await call()

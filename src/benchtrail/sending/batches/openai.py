@@ -65,11 +65,9 @@ class OpenAIBatches:
         )
 
     def result(self, line: Any, params: tuple[str, ...]) -> Result:
-        digest, response, error = (
-            line["custom_id"],
-            mapping(line.get("response")),
-            line.get("error"),
-        )
+        digest = line["custom_id"]
+        response = mapping(line.get("response"))
+        error = line.get("error")
         if (status := response.get("status_code")) == 200:
             return Result(digest, response.get("body"))
         if mapping(error).get("code") in ("batch_expired", "batch_cancelled"):

@@ -9,15 +9,15 @@ from benchtrail.sending.batches.service import Service
 
 
 class Pack:
-    def __init__(self, service: Service, path: str, most_requests: int, folder: Path) -> None:
-        self._service, self.path, self._most = service, path, most_requests
+    def __init__(self, service: Service, path: str, folder: Path) -> None:
+        self._service, self.path = service, path
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self.digests: list[str] = []
         self.reserved = 0.0  # of `max_cost`
 
     def has_room(self, entry: bytes) -> bool:
         size = self._file.tell() + len(entry) + sum(map(len, self._service.frame))
-        return len(self.digests) < self._most and size <= self._service.most_bytes
+        return len(self.digests) < self._service.most_requests and size <= self._service.most_bytes
 
     def add(self, digest: str, entry: bytes) -> None:
         before, between, _ = self._service.frame

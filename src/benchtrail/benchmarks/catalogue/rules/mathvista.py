@@ -1,6 +1,7 @@
 """MathVista: an LLM extracts the answer, which then becomes the nearest option or a number."""
 
 import re
+from contextlib import suppress
 
 from rapidfuzz.distance import Levenshtein
 
@@ -14,10 +15,11 @@ def needs_llm(item: Item, reply: str) -> bool:
     if reply in item.options:
         return False
     number = {"integer": int, "float": float}.get(item.fields.get("answer_type", ""))
-    try:
-        return number is None or number(reply) is None
-    except ValueError:
-        return True
+    if number:
+        with suppress(ValueError):
+            number(reply)
+            return False
+    return True
 
 
 def score(item: Item, extraction: str) -> Score:

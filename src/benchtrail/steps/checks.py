@@ -8,7 +8,7 @@ from benchtrail import stats
 from benchtrail.benchmarks.base import Benchmark, Choice
 from benchtrail.benchmarks.derived import JUDGED
 from benchtrail.data.release import Sample
-from benchtrail.provenance.facts import Baseline, Pile
+from benchtrail.provenance.facts import Baseline, PositionBias
 from benchtrail.report.figure import ALL, FigureId
 from benchtrail.report.scored import Scored
 from benchtrail.report.scores import CellScores
@@ -33,7 +33,7 @@ class Checks:
     def baselines(self) -> dict[str, Baseline]:
         return {task: self._baseline(task, lines) for task, lines in self._lines.items()}
 
-    def pile(self) -> Pile | None:
+    def pile(self) -> PositionBias | None:
         """The position that is chosen far more often than it is right, if there is one."""
         if not (total := len(self._choices)):
             return None
@@ -45,7 +45,7 @@ class Checks:
         is_clear = stats.paired_p(gaps) * positions < stats.SIGNIFICANCE
         is_large = chosen - max(right, chance) >= LEAST_EXCESS * total
         is_pile = is_large and (is_clear or chosen == total >= FEWEST_ALIKE)
-        return Pile(label, chosen, right, total) if is_pile else None
+        return PositionBias(label, chosen, right, total) if is_pile else None
 
     def _baseline(self, task: str, lines: list[tuple[Scored, list[str]]]) -> Baseline:
         counts = Counter(one for _, answers in lines for one in {*map(str.casefold, answers)})
