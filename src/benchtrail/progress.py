@@ -26,6 +26,7 @@ class Activity(Stored):
     cost: float | None = None
     trouble: str | None = None
     ended: bool = False
+    replies: int = 0  # a sample may need several, or share one
 
     @property
     def seconds_left(self) -> float | None:

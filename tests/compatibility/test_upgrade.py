@@ -8,6 +8,8 @@ from benchtrail import __version__
 from benchtrail.hashing import hash_file
 from benchtrail.workflow import upgrade, workspace
 
+from support import ROOT
+
 ADVICE = "Run `benchtrail upgrade`"
 
 
@@ -39,6 +41,12 @@ def test_unedited_files_become_those_of_a_new_workspace(ws):
     assert ADVICE not in ws.snakemake()  # nothing listens at the stored address
     assert (ws.figures(), ws.call("git", "diff", "--", "results/costs.csv")) == (stored, "")
     assert ws.benchtrail("audit")
+
+
+def test_the_readme_of_a_clone_is_no_edit(ws):
+    ws.benchtrail("upgrade")
+    ws.write("config/README.md", (ROOT / "config/README.md").read_bytes())
+    assert "up to date" in ws.benchtrail("upgrade")
 
 
 @pytest.mark.parametrize("name", ["inference", "common", "results"])

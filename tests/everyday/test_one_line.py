@@ -64,7 +64,7 @@ def test_a_project_is_left_alone_and_shares_its_replies(ws, endpoint):
 
 
 @pytest.mark.slow
-def test_init_frees_the_folder_from_the_workspace_around_it(ws, endpoint, tmp_path):
+def test_a_folder_made_inside_a_workspace_moves_with_it(ws, endpoint, tmp_path):
     ws.configure(benchmarks=(quiz := ws.quiz()), models={"m": endpoint.model()})
     line = ["run", "--model", "m", "--base-url", endpoint.url, "--benchmark", "custom"]
     ws.call("benchtrail", *line, "--source", "quiz/questions.jsonl")
@@ -73,9 +73,8 @@ def test_init_frees_the_folder_from_the_workspace_around_it(ws, endpoint, tmp_pa
     for command in (["log"], ["diff", "HEAD"]):
         assert "Run `benchtrail init .`" in inner.benchtrail(*command, status=3)
 
-    ws.benchtrail("init", "benchtrail-run")
-    moved = Workspace(inner.root.rename(tmp_path / "moved"))
-    shutil.rmtree(ws.root)
+    assert "It shares the journal" in ws.benchtrail("init", "benchtrail-run")
+    moved = Workspace(ws.root.rename(tmp_path / "moved") / "benchtrail-run")
     shutil.rmtree(moved / "results/responses")
     assert moved.quiz() == quiz
     moved.configure(benchmarks=quiz, models={"m": endpoint.model()}).evaluate()

@@ -149,6 +149,7 @@ def test_overall_says_where_it_counts_another_score_than_the_leaderboard(ws, end
     assert note in ws.row(benchmark="overall", model="step-200", metric="score")["protocol"]
     table = ws.benchtrail("table", "--format", "markdown")
     assert note in table.replace("\\", "") and table.index("step-200") < table.index("step-1000")
+    assert [cell["model"] for cell in ws.benchtrail("status", "--json")["cells"]] == [*models][::-1]
 
 
 def test_frames_are_typed_and_come_from_any_folder_and_revision(board):

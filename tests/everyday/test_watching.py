@@ -24,7 +24,7 @@ def test_a_log_gets_a_few_lines_and_ends_on_the_scores(ws, endpoint):
     models = {"m": endpoint.model(prices=PRICES), "mute": endpoint.model("mute")}
     said = ws.configure(benchmarks=ws.quiz(20), models=models).call(*SNAKEMAKE)
     assert len(said.splitlines()) < 20
-    assert "It got 40 new answers, at a cost of 2.00." in said
+    assert "It got 40 new replies, at a cost of 2.00." in said
     assert "\x1b" not in said and "steps" not in said
     assert "steps" in next(ws.root.glob(".snakemake/log/*")).read_text()
     for text in (said, ws.call(*SNAKEMAKE)):
@@ -32,6 +32,12 @@ def test_a_log_gets_a_few_lines_and_ends_on_the_scores(ws, endpoint):
         assert "quiz/mute: 20 of 20 replies unparsed" in text
         assert text.rstrip().endswith("results/report/index.html")
     assert "Job stats" not in said and "Nothing to be done (" in ws.call(*SNAKEMAKE, "-n")
+
+
+def test_the_last_line_counts_replies_and_not_samples(ws, endpoint):
+    (quiz,) = ws.quiz(3).values()
+    ws.configure(benchmarks={"quiz": quiz, "twin": dict(quiz)}, models={"m": endpoint.model()})
+    assert "It got 3 new replies." in ws.snakemake() and len(endpoint.seen) == 3
 
 
 def test_the_error_of_a_users_own_rule_is_shown(ws, endpoint):

@@ -293,9 +293,12 @@ def test_a_batch_of_responses(ws, provider):
 
 
 def test_a_batch_whose_replies_cannot_be_read_is_not_bought_again(ws, provider):
+    output = [{"type": "message", "content": [{"type": "output_text", "text": "Answer: 1"}]}]
+    good = Raw(200, {"status": "completed", "output": output})
+    provider.answer = lambda body: good if "Q0" in json.dumps(body) else completion("as `chat`")
     with pytest.raises(BenchtrailError, match="no reply in it can be read"):
-        evaluate(ws, provider, "responses")  # which the provider answers as `chat`
-    assert provider.sizes == [6]
+        evaluate(ws, provider, "responses")
+    assert provider.sizes == [6, 5]
 
 
 def test_a_refused_parameter_stops_it(ws, provider):

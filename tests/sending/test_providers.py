@@ -35,10 +35,13 @@ def test_a_preset_sends_its_own_key_and_token_limit(ws, endpoint, monkeypatch, p
         monkeypatch.setenv(f"{name}_API_KEY", f"key-of-{name.lower()}")
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", "key-of-azure")
     monkeypatch.setenv("OPENAI_ORG_ID", "org")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "OpenAI-Other: secret")
+    monkeypatch.setenv("ALL_PROXY", endpoint.url.replace("http", "socks5"))  # not for loopback
     (seen,) = evaluate(ws, endpoint, provider=provider, params={"max_tokens": 5, "top_k": 3})
     hosted = provider not in ("vllm", "sglang", "llamacpp", "ollama")
     assert seen.headers["authorization"] == f"Bearer {f'key-of-{provider}' if hosted else 'none'}"
     assert ("openai-organization" in seen.headers) == (provider == "openai")
+    assert "openai-other" not in seen.headers
     limit = "max_completion_tokens" if provider in ("openai", "azure") else "max_tokens"
     assert seen.body.keys() == {"model", "messages", "temperature", "top_k", limit}
     assert limit in ws.benchtrail("trace", "quiz", "m")

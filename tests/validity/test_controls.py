@@ -65,7 +65,7 @@ def test_what_is_left_alone_is_counted_and_no_reference_or_data_is_copied(exam, 
     receipt = json.loads((exam / "results/receipts/infer/quiz--rotate/first.json").read_text())
     assert list(receipt["read"]) == ["results/prompts/quiz--rotate.jsonl"]
     traced = exam.benchtrail("trace", "quiz--rotate", "first", "--sample", "q1@1")
-    assert "A. white" in traced and "protocol: the control rotate" in traced
+    assert "A. white" in traced and "repeats=2; the control rotate" in traced
     assert "quiz--rotate,first,model,138" in (exam / "results/costs.csv").read_text()
 
     exam.edit("results/scores/quiz--rotate/first.jsonl", '"score":0.0', '"score":1.0')

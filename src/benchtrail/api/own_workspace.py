@@ -1,6 +1,7 @@
 """The workspace that `benchtrail run` keeps for itself, and what it has been asked so far."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -70,7 +71,8 @@ class OwnWorkspace(Workspace):
         if (around / layout.CONFIG).exists() and not own.exists():
             (theirs := around / layout.JOURNAL).mkdir(parents=True, exist_ok=True)
             own.unlink(missing_ok=True)  # a link to where that workspace used to be
-            own.symlink_to(theirs.absolute())
+            # Relative, so that the two can be moved together.
+            own.symlink_to(os.path.relpath(theirs.resolve(), own.parent.resolve()))
 
 
 def _headed(body: bytes) -> bytes:

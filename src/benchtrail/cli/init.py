@@ -12,6 +12,8 @@ def main(given: Namespace) -> int:
         print(f"Kept your {name}, which differs from benchtrail's.")
     if top := git.repository_around(given.folder):
         print(f"Its commits will go to the Git repository around it, {top}.")
+    if (journal := given.folder / layout.JOURNAL).is_symlink():
+        print(f"It shares the journal {journal.resolve()}. Before you move it away, copy that in.")
     print(
         f"The workspace is ready. Next: cd {shlex.quote(str(given.folder))}, edit {layout.CONFIG},"
     )

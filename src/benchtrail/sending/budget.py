@@ -25,6 +25,7 @@ class Budget:
         }
         self.reached = BenchtrailError("")  # why the last request was not admitted
         self.spent = 0.0 if model.prices else None  # by this job
+        self.replies = 0  # that this job has received
 
     def admit(self, key: str, cost: float = 0) -> None:
         """Count a request that is about to be sent, or raise if a limit is reached."""

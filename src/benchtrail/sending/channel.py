@@ -164,6 +164,7 @@ class Channel:
         # By now the model is loaded, so the size of its context can be known.
         reply.crowded = is_crowded and await self._context.is_exceeded(request, client)
         self._endpoint.journal.add(request.key, reply.record())
+        self._budget.replies += 1
         self._share.succeeded()
         self._health.succeeded(attempt)
         self._budget.charge(reply.usage)

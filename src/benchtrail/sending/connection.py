@@ -15,6 +15,7 @@ from benchtrail.inference import keys
 from benchtrail.inference.protocols import messages
 
 CONNECT_SECONDS, REUSE_SECONDS, KEEP_ALIVE_SECONDS = 20, 4, 30
+OF_ACCOUNT = "OpenAI-Organization", "OpenAI-Project"
 
 
 def session(model: Model, base_url: str) -> aiohttp.ClientSession:
@@ -76,5 +77,6 @@ def _of_openai_account(key: str, base_url: str) -> dict[str, str]:
     """The organization and the project that its own package would name. No other key gets them."""
     import openai
 
-    headers = openai.OpenAI(api_key=key, base_url=base_url).default_headers.items()
-    return {n: v for n, v in headers if n.startswith("OpenAI-") and isinstance(v, str)}
+    unused = httpx2.Client(transport=httpx2.BaseTransport())  # a real one would try the proxies
+    known = openai.OpenAI(api_key=key, base_url=base_url, http_client=unused).default_headers
+    return {name: value for name in OF_ACCOUNT if isinstance(value := known.get(name), str)}

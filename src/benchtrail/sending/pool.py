@@ -73,6 +73,7 @@ async def _run(sender: Sender, endpoint: Endpoint, budget: Budget, tickets: Tick
 
     def describe() -> None:
         progress.activity.cost, progress.activity.trouble = budget.spent, sender.trouble
+        progress.activity.replies = budget.replies
 
     async def keep_showing() -> None:
         while True:

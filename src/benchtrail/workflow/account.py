@@ -38,8 +38,8 @@ def of_failed_run(project: Project, planned: list[AnyJob]) -> str:
     if LAUNCHER in os.environ and any(job.name in failed and not job.model for job in planned):
         folder = shlex.quote(str(project.workspace.root.absolute()))
         lines.append(
-            "To set a key that `benchtrail run` has no option for, run "
-            f"`benchtrail init {folder}`, and edit {layout.CONFIG} there."
+            f"If the remedy is a key of the config, run `benchtrail init {folder}`, and set it in "
+            f"{layout.CONFIG} there. Otherwise, mend the cause and run the same line again."
         )
     if unfinished.replies(project.workspace) and dvc_internals.has_remote(project.workspace.root):
         lines.append("For a colleague to go on, run `benchtrail handover`, then push and commit.")

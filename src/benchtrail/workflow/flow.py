@@ -61,7 +61,9 @@ class Flow(RulesOfAnyRelease):
         self._console.close()
         outlook = Outlook.of(self.project)
         spent = "" if outlook.cost is None else f", at a cost of {money(outlook.cost)}"
-        got = counted(sum(activity.done for activity in outlook.asking), "new answer")
+        got = counted(
+            sum(activity.replies for activity in outlook.asking), "new reply", "new replies"
+        )
         self._console.say(f"Done in {clock(self._console.seconds)}. It got {got}{spent}.")
         behind = dvc_internals.lock_warning(self.project.workspace.root)
         if behind and not dvc_internals.is_stage():

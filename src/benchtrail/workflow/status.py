@@ -25,6 +25,7 @@ from benchtrail.report.scores import CellScores
 from benchtrail.run import Run
 from benchtrail.steps import replay
 from benchtrail.steps.answered import ReplyTally
+from benchtrail.text import natural
 from benchtrail.workflow.outlook import Outlook
 from benchtrail.workspace import Workspace
 
@@ -72,6 +73,8 @@ class Status:
         self._finished = self._finished_cells()
         self._candidates: list[tuple[tuple[str, int], tuple[str, str], Response]] = []
         self.cells = [self._of(cell) for cell in project.cells]
+        order = list(dict.fromkeys(cell.benchmark for cell in self.cells))
+        self.cells.sort(key=lambda cell: (order.index(cell.benchmark), natural(cell.model)))
 
     def latest(self) -> Iterator[Latest]:
         """Newest first."""

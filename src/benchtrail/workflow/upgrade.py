@@ -29,8 +29,6 @@ class Upgrade:
 def upgrade(workspace: Workspace) -> Upgrade:
     if not (workspace / "Snakefile").exists():
         raise BenchtrailError("There is no Snakefile here. `benchtrail init .` adds the workflow.")
-    if workspace.root.samefile(layout.starter()):  # benchtrail's own clone
-        return Upgrade()
     with Run(workspace).hold_workspace():
         return _upgrade(workspace, json.loads(RELEASED.read_bytes()))
 
@@ -40,7 +38,8 @@ def _upgrade(workspace: Workspace, released: dict[str, list[str]]) -> Upgrade:
     done = Upgrade()
     for name, new in shipped.items():
         own, earlier = _content(workspace / name), released.get(name, [])
-        if own == new or earlier == [sha256(new)]:  # no release has changed it
+        is_current = own in (new, _content(layout.starter() / name))  # the second, in a clone
+        if is_current or earlier == [sha256(new)]:  # or no release has changed it
             continue
         if own is None or sha256(own) in earlier:
             files.write(workspace / name, new)

@@ -1,7 +1,6 @@
 """Makes a workspace from the installed package."""
 
 import re
-import shutil
 from pathlib import Path
 
 from benchtrail import __version__, dvc_internals, files, git, layout
@@ -53,23 +52,9 @@ def create(folder: Path) -> list[str]:
     if not git.is_in_repository(folder):
         git.call(folder, "init", "--quiet")
     if not (folder / ".dvc").exists():
-        _own_journal(folder / layout.JOURNAL)
         dvc_internals.init(folder, inside_repository=bool(git.repository_around(folder)))
         git.call(folder, "add", ".dvc/config")
     return kept
-
-
-def _own_journal(journal: Path) -> None:
-    """`benchtrail run` links it to that of a workspace around it, which may move or go."""
-    if journal.is_symlink() and (journal.parent / "locks" / "one-line").exists():
-        copy = journal.with_suffix(".partial")
-        if journal.exists():
-            # Two journals with one ticket would both collect its batch, and the first deletes it.
-            others = shutil.ignore_patterns("batches")
-            shutil.copytree(journal, copy, ignore=others, dirs_exist_ok=True)
-        journal.unlink()
-        if copy.exists():
-            copy.rename(journal)
 
 
 def starter_files() -> dict[str, bytes]:

@@ -47,7 +47,7 @@ class Batcher:
         self._reserved: dict[str, float] = {}  # by the tickets of this run
         self._shown: dict[str, str] = {}
         self._cause = ""  # of the latest requests that came back unanswered
-        self._unreadable: Failure | None = None  # of a reply that came, and so may be billed
+        self._unreadable: list[Failure] = []  # of the latest ticket's replies, which may be billed
         self._held_back: BenchtrailError | None = None  # why no more may be submitted
         self._queue_limit: int | None = None  # requests that the account may have waiting
         self._largest = 0  # of the batches that were last submitted
@@ -192,6 +192,7 @@ class Batcher:
         if not all(status.is_over for status in statuses.values()):
             return
         self._budget.release(self._reserved.get(ticket.name, 0))
+        self._unreadable.clear()
         asked = (items[0].work for items in self._wanted.values())
         params = tuple({name for work in asked for name in getattr(work, "params", ())})
         for batch, status in statuses.items():
@@ -218,10 +219,12 @@ class Batcher:
             try:
                 reply = api.read(result.body)
             except Failure as unreadable:
-                failure = self._unreadable = unreadable
+                failure = unreadable
+                self._unreadable += [failure] if failure.kind in RETRIED else []
             else:
                 reply.latency, reply.batch = 0.0, True
                 self._journal.add(key, reply.record())
+                self._budget.replies += 1
                 for item in self._wanted.get(result.digest, ()):
                     item.workload.answers.fresh.add(key)
             self._charge(api.usage(result.body), ticket)
@@ -269,11 +272,10 @@ class Batcher:
     def _count_tries(self, ticket: Ticket) -> None:
         left = [d for d in ticket.digests if self._key(d) not in self._journal]
         self._tries.update(digest for digest in left if ticket.name in self._reserved)
-        failure, has_worked = self._unreadable, self._journal.has_answers(self._partition)
-        if left and failure and failure.kind in RETRIED and not has_worked:
+        if len(self._unreadable) > 1 and len(left) == len(ticket.digests):
             self._hold_back(
-                f"its batch came back, but no reply in it can be read ({failure}). Another might "
-                "be billed too, so try `api` with `benchtrail check`, and run again."
+                f"its batch came back, but no reply in it can be read ({self._unreadable[0]}). "
+                "Another might be billed too. Check `api`, or remove `batch`, and run again."
             )
         if any(self._tries[d] - self._refusals.counts[d] > self._model.retries for d in left):
             self._hold_back(
