@@ -34,7 +34,8 @@ def test_unedited_files_become_those_of_a_new_workspace(ws):
     lacking = [name for name in shipped if not (ws / name).exists()]
     assert all(name.startswith("config/prompts/") for name in lacking)  # the shipped ones serve
     differing = [n for n in shipped if n not in lacking and (ws / n).read_bytes() != shipped[n]]
-    assert differing == ["config/config.yaml", "config/prompts/nmr.txt"]
+    assert differing == ["requirements.txt", "config/config.yaml", "config/prompts/nmr.txt"]
+    assert shipped["requirements.txt"].endswith((ws / "requirements.txt").read_bytes())  # the pin
     assert __version__ in (ws / "requirements.txt").read_text()
     assert "up to date" in ws.benchtrail("upgrade")
     ws.call("git", "checkout", "config/prompts")
