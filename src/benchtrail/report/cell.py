@@ -14,7 +14,7 @@ from benchtrail.benchmarks.base import (
 )
 from benchtrail.benchmarks.derived import CONSISTENCY
 from benchtrail.config.schema import Point, Prices
-from benchtrail.data.release import Sample
+from benchtrail.data.release import Sample, SampleKey
 from benchtrail.errors import BenchtrailError, counted
 from benchtrail.images.store import extracted_path
 from benchtrail.inference.replies import Usage
@@ -72,11 +72,11 @@ class Cell:
     def lines(self, step: AnyStep, kind: type[records.S]) -> list[records.S]:
         return self.snapshot.lines(*self.receipt(step).output, kind)
 
-    def samples(self) -> dict[tuple[str, str], Sample]:
+    def samples(self) -> dict[SampleKey, Sample]:
         """As released, by task and id."""
         return {(each.task, each.sample_id): each for each in self.lines(dag.VERIFY, Sample)}
 
-    def errata(self) -> dict[tuple[str, str], Erratum]:
+    def errata(self) -> dict[SampleKey, Erratum]:
         """As they were applied, by task and id."""
         applied = self.facts(dag.SCORE).errata.values()
         return {(each.task, each.sample_id): each for own in applied for each in own}

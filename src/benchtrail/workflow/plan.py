@@ -164,15 +164,16 @@ def key_problems(found: Iterable[Need]) -> list[str]:
 
 def missing_extras(project: Project, found: Iterable[Need]) -> list[str]:
     """Those that a run would find missing only after it has bought the replies."""
-    said = []
-    for name in sorted({need.call.job.base for need in found if need.count}):
-        kind = project.benchmarks[name]
+    said = list[tuple[str, BenchtrailError]]()
+    for name, kind in sorted(project.benchmarks.items()):
         is_local = kind.embedder and kind.embedder not in project.config.judges
         if is_local and not find_spec("sentence_transformers"):
-            said.append(str(missing_extra("embeddings", f"{name}: its embedder")))
+            said.append((name, missing_extra("embeddings", f"{name}: its embedder")))
         if kind.tool_embedder and not find_spec("chromadb"):
-            said.append(str(missing_extra("retrieval", f"{name}: a search of pages")))
-    return said
+            said.append((name, missing_extra("retrieval", f"{name}: a search of pages")))
+    # `found` may replay every request, so it is read only if something is missing.
+    asking = {need.call.job.base for need in found if need.count} if said else set()
+    return [str(error) for name, error in said if name in asking]
 
 
 def advice(found: Iterable[Need]) -> list[str]:
