@@ -69,3 +69,17 @@ def test_its_own_rules_can_still_send(ws, endpoint):
     ).snakemake()
     assert (ws.value(model="new"), ws.value(model="split")) == (100, 100)
     assert (len(endpoint.seen), (ws / "notes").read_text().count("request")) == (3 + 6, 3)
+
+
+def test_what_0_2_0_stored_audits_clean_and_gives_the_same_numbers(unpack):
+    """It has a judge, an extractor, controls, errata, labels, imports, an episode and a sweep."""
+    ws = unpack("0.2.0.tar.xz")
+    stored = ws.summary()
+    assert "Every number follows" in ws.benchtrail("audit")
+    assert "Every number follows" in ws.benchtrail("audit", "board.zip")
+    assert ws.benchtrail("audit", "withheld.zip", "--json", status=2)["findings"] == []
+    ws.benchtrail("upgrade")
+    assert "It got 0 new replies" in ws.call("snakemake", "--cores", "8", "--forceall")
+    assert ws.summary() == stored
+    assert "Every number follows" in ws.benchtrail("audit")
+    assert ws.benchtrail("diff", "board.zip", "--json")["changes"] == []
