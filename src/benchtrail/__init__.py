@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from benchtrail.api.results import Results, load
     from benchtrail.errors import BenchtrailError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["BenchtrailError", "Results", "evaluate", "load"]
 
 _HOMES = {
