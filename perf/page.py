@@ -8,8 +8,8 @@ from pathlib import Path
 
 from measure import SNAKEMAKE, install, measure, megabytes_loaded, mock, workload, workspace
 
-from benchtrail.page import folder as page
 from benchtrail.provenance.snapshot import Snapshot
+from benchtrail.views.page import folder as page
 from benchtrail.workspace import Workspace
 
 SAMPLES = 300
@@ -33,7 +33,7 @@ with mock() as address:
         (ws / "config/config.yaml").write_text(json.dumps(config))
         measure(SNAKEMAKE[:-1], ws)
         start = time.process_time()
-        page.build(Snapshot(Workspace(ws)), publish=False)  # with the thumbnails that are there
+        page.build(Leaderboard(Snapshot(Workspace(ws))))  # with the thumbnails that are there
         seconds = time.process_time() - start
         largest = max(megabytes_loaded(ws, view) for view in VIEWS)
         print(f"| {count} | {seconds:.1f} | {largest:.2f} |", flush=True)

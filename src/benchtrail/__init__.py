@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from benchtrail.api.one_line import evaluate
-    from benchtrail.api.results import Results, load
     from benchtrail.errors import BenchtrailError
+    from benchtrail.views.frames import Results, load
 
 __version__ = "0.3.0"
 __all__ = ["BenchtrailError", "Results", "evaluate", "load"]
 
 _HOMES = {
     "BenchtrailError": "errors",
-    "Results": "api.results",
+    "Results": "views.frames",
     "evaluate": "api.one_line",
-    "load": "api.results",
+    "load": "views.frames",
 }
 
 

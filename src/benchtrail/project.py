@@ -8,19 +8,18 @@ from pathlib import Path
 from typing import Self
 
 from benchtrail import files, layout, records, templates
-from benchtrail.benchmarks import catalogue
-from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, metric_of
+from benchtrail.benchmarks import catalogue, controls, errata, labels
+from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, metric_of, panel_of
+from benchtrail.benchmarks.errata import Errata
+from benchtrail.benchmarks.labels import LabelRow
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
 from benchtrail.config.advice import doubtful_params
 from benchtrail.config.document import Document, Keys
 from benchtrail.config.providers import preset_name
-from benchtrail.config.schema import OVERALL, Config, Model
+from benchtrail.config.schema import OVERALL, Config, Model, Role
 from benchtrail.errors import BenchtrailError, suggest
 from benchtrail.records import Record
 from benchtrail.run import VARIABLE, Run
-from benchtrail.validity import controls, errata, labels
-from benchtrail.validity.errata import Errata
-from benchtrail.validity.labels import LabelRow
 from benchtrail.workspace import Workspace
 
 ID = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,99}"
@@ -100,13 +99,12 @@ class Project:
 
     def controls(self, benchmark: str) -> list[str]:
         """Their ids."""
-        named = self.benchmarks[benchmark].settings.validity("controls") or ()
+        named = self.benchmarks[benchmark].settings.common("controls") or ()
         return [controls.id_of(benchmark, control) for control in sorted({*named})]
 
     def errata(self, name: str) -> Errata | None:
-        if (
-            written := self.benchmarks[name].settings.validity("errata")
-        ) and name not in self._errata:
+        written = self.benchmarks[name].settings.common("errata")
+        if written and name not in self._errata:
             path = self._file(("benchmarks", name, "errata"), written)
             self._errata[name] = errata.read(path, written, self.benchmarks[name].tasks)
         return self._errata.get(name)
@@ -116,17 +114,17 @@ class Project:
             kind, keys = self.benchmarks[name], ("benchmarks", name, "labels")
             self._labels[name] = [
                 row
-                for written in kind.settings.validity("labels") or ()
+                for written in kind.settings.common("labels") or ()
                 for row in labels.read(self._file(keys, written), written, kind.tasks)
             ]
         return self._labels[name]
 
-    def asked(self, benchmark: str, model: str) -> dict[str, tuple[str, Model]]:
+    def asked(self, benchmark: str, model: str) -> dict[Role, tuple[str, Model]]:
         """The entries of the config that a cell asks, with their ids, by role."""
-        kind, judges = self.benchmarks[controls.base(benchmark)], self.config.judges
-        named = {"judge": kind.judge, "extractor": kind.extractor, "embedder": kind.embedder}
-        found = {role: (id_, judges[id_]) for role, id_ in named.items() if id_ and id_ in judges}
-        return {"model": (model, self.config.models[model])} | found
+        judges = self.config.judges
+        panel = panel_of(self.benchmarks[controls.base(benchmark)])
+        found = {role: (name, judges[name]) for role, name in panel.items() if name in judges}
+        return {Role.MODEL: (model, self.config.models[model])} | found
 
     def templates(self, name: str) -> dict[str, str]:
         benchmark = self.benchmarks[name]
@@ -175,12 +173,10 @@ class Project:
         for name, kind in self.benchmarks.items():
             if kind.authors and kind.authors.is_copy:
                 yield f"{kind.settings.wording} is absent, so {layout.wording(name)} serves for it."
-            for model in sorted(
-                {row.model for row in self.labels(name)} - self.config.models.keys()
-            ):
-                yield f"the labels of {name} name the model '{model}', which the config lacks."
-            if (rows := self.labels(name)) and not any(row.label for row in rows):
-                yield f"the labels of {name} have nothing under `right`, so they give no figure."
+            yield from labels.doubts(name, self.labels(name), self.config.models)
+            if kind.settings.common("reducers") and kind.settings.repeats == 1:
+                doubt = "they need several replies to a sample. Set `repeats`."
+                yield str(self.error(("benchmarks", name, "reducers"), doubt))
         places: list[tuple[Keys, Record, bool]] = [
             (("benchmarks", name), benchmark.settings.params, False)
             for name, benchmark in self.benchmarks.items()
@@ -218,8 +214,9 @@ class Project:
         if settings.prompt and "main" not in benchmark.templates():
             remedy = f"Edit its files in {layout.PROMPT_TEMPLATES}/."
             raise self.error((*keys, "prompt"), f"this type has several prompts. {remedy}")
-        for role, judge in {"judge": benchmark.judge, "extractor": benchmark.extractor}.items():
-            if judge and judge not in (judges := self.config.judges):
+        judges = self.config.judges
+        for role, judge in panel_of(benchmark).items():
+            if judge not in judges and role is not Role.EMBEDDER:  # which may run on this machine
                 remedy = suggest(judge, judges) if judges else "Add it under `judges`."
                 raise self.error((*keys, role), f"there is no judge '{judge}'. {remedy}")
         if self.config.report.publish and benchmark.slices_show_answers:
@@ -229,12 +226,12 @@ class Project:
         return benchmark
 
     def _check_validity(self, keys: Keys, kind: Benchmark) -> None:
-        if controls.ID.fullmatch(kind.name):
+        if controls.base(kind.name) != kind.name:
             raise self.error(keys, "a control's id ends in this way. Rename it, with a single -.")
-        is_rotated = controls.ROTATE in (kind.settings.validity("controls") or ())
-        if is_rotated and type(kind).rotations is Benchmark.rotations:
-            raise self.error((*keys, "controls"), "this type has no options. Remove `rotate`.")
-        if kind.settings.validity("labels") and not kind.judge:
+        for control in kind.settings.common("controls") or ():
+            if problem := controls.BY_NAME[control].problem(kind):
+                raise self.error((*keys, "controls"), problem)
+        if kind.settings.common("labels") and not kind.judge:
             raise self.error((*keys, "labels"), "labels test a judge. Set `judge`, or remove them.")
 
     def _file(self, keys: Keys, written: str) -> Path:
@@ -250,7 +247,7 @@ class Project:
         try:
             return benchmark_type(name)
         except UnknownType as error:
-            raise self.error(keys, str(error)) from None
+            raise UnknownType(self.error(keys, str(error))) from None
 
     def _check_model(self, name: str, model: Model) -> None:
         keys, known = ("models", name), self.benchmarks
@@ -280,7 +277,7 @@ class Project:
                     raise self.error((section, name), f"`max_cost` needs `prices`. {remedy}")
 
     def _headlines(self, written: str) -> list[str]:
-        """The figures, as benchmark/task, that an entry of `report.overall` stands for."""
+        """The scores, as benchmark/task, that an entry of `report.overall` stands for."""
         keys, (name, _, task) = ("report", OVERALL), written.partition("/")
         self._check_names(keys, "benchmark", [name], self.benchmarks)
         kind, tasks = type(self.benchmarks[name]), self.tasks(name)

@@ -31,6 +31,10 @@ class Test(NamedTuple):
     alone: float
     corrected: float  # by Holm's method
 
+    @property
+    def is_apart(self) -> bool:
+        return self.corrected < SIGNIFICANCE
+
 
 def share(values: Sequence[float]) -> Estimate:
     """The mean of values from 0 to 1, with Wilson's 95% interval.
@@ -94,11 +98,11 @@ def paired_p(gaps: Sequence[float]) -> float:
 
 
 def mcnemar(wins: int, losses: int) -> float:
-    total, ways, tail = wins + losses, 1, 0
-    for count in range(min(wins, losses) + 1):
-        tail += ways
-        ways = ways * (total - count) // (count + 1)
-    return min(1.0, 2 * tail / 2**total)
+    if wins == losses:
+        return 1.0
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -109,20 +113,28 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def pairwise(units: Sequence[Sequence[float]]) -> dict[tuple[int, int], Test]:
-    """Tests every pair of models, which each have a value for the same units. The one with the
-    larger sum comes first."""
+    """Tests every pair of models, which are given best first with their values for the same units.
+    A pair leaves out the units for which either has NaN.
+
+    A model that cannot be told from the best is not told from any model between them either, so
+    its range of ranks starts at 1.
+    """
     import numpy as np
 
     table = np.array(units)
-    order = sorted(range(len(units)), key=(-table.sum(axis=1)).__getitem__)
-    pairs = list(itertools.combinations(order, 2))
+    pairs = list(itertools.combinations(range(len(units)), 2))
     alone = [_p_among_many(table[a] - table[b]) for a, b in pairs]
-    return dict(zip(pairs, map(Test, alone, holm(alone)), strict=True))
+    corrected = dict(zip(pairs, holm(alone), strict=True))
+    tests = {}
+    for (better, worse), p in zip(pairs, alone, strict=True):
+        floor = corrected[0, worse] if corrected[0, worse] >= SIGNIFICANCE else 0
+        tests[better, worse] = Test(p, max(corrected[better, worse], floor))
+    return tests
 
 
 def rank_ranges(tests: Mapping[tuple[K, K], Test], models: Sequence[K]) -> dict[K, tuple[int, int]]:
     """The best and the worst rank that each model may have."""
-    apart = [pair for pair, test in tests.items() if test.corrected < SIGNIFICANCE]
+    apart = [pair for pair, test in tests.items() if test.is_apart]
     wins, losses = (Counter(pair[side] for pair in apart) for side in (0, 1))
     return {model: (1 + losses[model], len(models) - wins[model]) for model in models}
 
@@ -159,7 +171,8 @@ def prediction_powered(
         return share(labels)
     if weight is None:
         covariance = fmean(map(operator.mul, labels, verdicts)) - fmean(labels) * fmean(verdicts)
-        spread = _variance(every := [*verdicts, *other_verdicts], fmean(every))
+        every = [*verdicts, *other_verdicts]
+        spread = _variance(every, fmean(every))
         weight = min(1.0, max(0.0, covariance / ((1 + n / rest) * spread)))
     if not weight:
         return share(labels)
@@ -171,15 +184,6 @@ def prediction_powered(
     return Estimate(*(min(1.0, max(0.0, part)) for part in (value, value - reach, value + reach)))
 
 
-def pass_at(k: int, right: int, tries: int) -> float:
-    """The chance that some of k tries, drawn from those made, is right."""
-    return 1 - math.comb(tries - right, k) / math.comb(tries, k)
-
-
-def pass_all(k: int, right: int, tries: int) -> float:
-    return math.comb(right, k) / math.comb(tries, k)
-
-
 def _p_among_many(gaps: Any) -> float:
     """`paired_p`, but its draws give no p-value small enough for thousands of pairs. So the normal
     approximation stands in for them wherever the result is far from the threshold."""
@@ -187,7 +191,7 @@ def _p_among_many(gaps: Any) -> float:
     if len(moved) <= EXACT_UP_TO:
         return paired_p(moved.tolist())
     if abs(moved).max() - abs(moved).min() < 1e-12:
-        return mcnemar(wins := int((moved > 0).sum()), len(moved) - wins)
+        return mcnemar(int((moved > 0).sum()), int((moved < 0).sum()))
     p = math.erfc(abs(moved.sum()) / math.sqrt(2 * (moved**2).sum()))
     return paired_p(moved.tolist()) if 0.002 < p < 0.2 else p
 

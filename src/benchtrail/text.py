@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 UNWRAPPED = 100_000  # a console this wide keeps a row on one line, for grep
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -27,7 +27,7 @@ def tail(text: str, most: int) -> str:
     return text if len(text) <= most else f"…{text[1 - most :]}"
 
 
-def number(value: float | None, form: str = ".2f") -> str:
+def formatted(value: float | None, form: str = ".2f") -> str:
     return "–" if value is None else format(value, form)
 
 
@@ -61,3 +61,27 @@ def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]], decimals: 
 def without_folders(text: str) -> str:
     """An absolute path's last part. Any other text stays as it is."""
     return text.rstrip("/").rpartition("/")[2] if text.startswith(("/", "~/")) else text
+
+
+def is_local_path(text: str) -> bool:
+    """A name on the Hub, such as Qwen/Qwen3, is none."""
+    is_relative = re.fullmatch(r"[^\s:{}]+(/[^\s/{}]+){2,}/?", text)
+    return "\n" not in text and bool(is_relative or re.match(r"(~|\.{0,2})/[^/]", text))
+
+
+def columns(header: Sequence[str], rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
+    """A table for a terminal, with its numbers to the right."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, pad_edge=False)
+    for title, *cells in zip(header, *rows, strict=True):
+        is_numeric = all(re.match(r"[-+–≥~(]* ?\d|–?$", cell) for cell in cells)
+        grid.add_column(Text(title), justify="right" if is_numeric else "left")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(width=UNWRAPPED, color_system=None)
+    with console.capture() as printed:
+        console.print(grid)
+    return [indent + line.rstrip() for line in printed.get().rstrip("\n").split("\n")]

@@ -136,10 +136,10 @@ def test_an_added_task_with_git_alone(ws, tmp_path):
     ws.config["benchmarks"]["zerobench"]["tasks"] = ["zerobench"]
     ws.configure().evaluate()
     ws.commit("v2")
-    found = ws.clone(tmp_path / "clone").benchtrail("diff", "v2", "v1", "--json")["changes"]
-    assert {(c["old"], *c["reasons"]) for c in found} == {
-        (None, "the task zerobench_subquestions was added")
-    }
+    found = ws.clone(tmp_path / "clone").benchtrail("diff", "v2", "v1", "--json")
+    assert found["changes"] == found["added"] == []
+    assert {number["task"] for number in found["added_numbers"]} == {"zerobench_subquestions"}
+    assert "the task zerobench_subquestions was added" in ws.benchtrail("diff", "v2", "v1")
 
 
 def test_only_what_changed_a_result_is_a_cause(ws):

@@ -13,9 +13,9 @@ from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import load as arm
 from benchtrail.benchmarks.registry import benchmark_type
 from benchtrail.errors import BenchtrailError
-from benchtrail.report.figure import FigureId
-from benchtrail.report.scored import Scored
-from benchtrail.report.scores import CellScores
+from benchtrail.results.numbers import NumberId
+from benchtrail.results.rows import Row, Scored
+from benchtrail.results.scores import Scores
 
 from support import REAL, needs_real_data, read_lines
 from support.workspace import picture
@@ -172,7 +172,7 @@ def test_zerobench_with_a_part_missing_or_cut(ws, endpoint):
 
 
 def scored(task, sample_id, score, **more):
-    return Scored(task, sample_id, 0, "ok", None, score, {}, **more)
+    return Row(Scored(task, sample_id, 0, "ok", None, score, {}, **more))
 
 
 def test_sub_questions_are_averaged_within_their_parents():
@@ -181,9 +181,7 @@ def test_sub_questions_are_averaged_within_their_parents():
         scored(task, i, s, cluster=i[0])
         for i, s in (("1_a", 1), ("2_a", 0), ("2_b", 0), ("2_c", 1))
     ]
-    figure = CellScores(benchmark_type("zerobench"), lines).figures()[
-        FigureId(task, "all", "accuracy")
-    ]
+    figure = Scores(benchmark_type("zerobench"), lines).number(NumberId(task, "all", "accuracy"))
     assert (figure.value, figure.n) == (pytest.approx(100 * (1 + 1 / 3) / 2), 4)
 
 
@@ -194,31 +192,33 @@ def test_armbench_averages_its_tasks_without_weights():
         for task, (right, size) in counts.items()
         for at in range(size)
     ]
-    figure = CellScores(benchmark_type("armbench"), lines).figures()[
-        FigureId("average", "all", "accuracy")
-    ]
+    figure = Scores(benchmark_type("armbench"), lines).number(
+        NumberId("average", "all", "accuracy")
+    )
     assert (round(figure.value, 1), figure.n) == (64.6, 1499)
 
 
 @needs_real_data
-def test_zerobench_gives_its_authors_published_table():
+def test_zerobench_gives_its_authors_published_table(ws):
     def table(name):
         return {
             row.pop("model"): row for row in csv.DictReader((REAL / name).read_text().splitlines())
         }
 
-    counts = table("zerobench_counts.csv")
-    for model, published in table("zerobench_published.csv").items():
-        lines = [
-            scored("zerobench", q, int(r < int(n)))
-            for q, n in counts[model].items()
-            for r in range(5)
+    counts, models = table("zerobench_counts.csv"), {}
+    for at, own in enumerate(counts.values()):
+        replies = [
+            {"sample_id": f"q{n}", "repeat": repeat, "response": int(repeat < int(right))}
+            for n, right in enumerate(own.values())
+            for repeat in range(5)
         ]
-        figures = CellScores(benchmark_type("zerobench"), lines).figures()
+        path = ws.write_lines(f"{at}.jsonl", replies)
+        models[f"m{at}"] = {"predictions": {"quiz/test": str(path)}}
+    ws.configure(benchmarks=ws.quiz(100, repeats=5, reducers="pass"), models=models).evaluate()
+    found = {(row["model"], row["metric"]): float(row["value"]) for row in ws.summary()}
+    for model, published in table("zerobench_published.csv").items():
         for metric, value in published.items():
-            assert figures[FigureId("zerobench", "all", metric)].value == pytest.approx(
-                float(value)
-            )
+            assert found[f"m{list(counts).index(model)}", metric] == pytest.approx(float(value))
 
 
 def test_mmtr_older_layout(ws, endpoint):

@@ -5,7 +5,7 @@ import shutil
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchtrail.report import outcomes
+from benchtrail.results import outcomes
 
 
 def test_a_clone_with_git_alone_has_each_numbers_history(ws, endpoint, tmp_path):

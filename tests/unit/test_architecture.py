@@ -32,19 +32,16 @@ LAYERS = [
     *(
         "sending",
         "benchmarks",
-        "validity",
         "harnesses",
         "bundle",
         "project",
         "provenance",
         "history",
-        "report",
-        "explain",
-        "paper",
-        "page",
+        "results",
+        "views",
         "steps",
     ),
-    *("audit", "workflow", "exports", "api", "cli"),
+    *("workflow", "audit", "api", "cli"),
 ]
 
 

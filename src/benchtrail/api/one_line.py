@@ -20,7 +20,7 @@ from benchtrail.run import Run
 from benchtrail.workflow import launch, plan
 
 if TYPE_CHECKING:
-    from benchtrail.api.results import Results
+    from benchtrail.views.frames import Results
 
 FIRST_CONTACT_SECONDS = 3  # for which an address that has never answered is tried
 
@@ -41,7 +41,7 @@ def evaluate(
 ) -> "Results":
     """Evaluates a model on one benchmark type or several, as `benchtrail run` does, and gives all
     the results in `dir`. It raises `BenchtrailError`, and never exits."""
-    from benchtrail.api.results import load
+    from benchtrail.views.frames import load
 
     if not (base_url or provider):
         raise BenchtrailError("Say where the model is: give --base-url (base_url) or --provider.")

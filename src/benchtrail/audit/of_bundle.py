@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchtrail import layout
-from benchtrail.audit.walk import Audit, Finding, Result
+from benchtrail.audit.walk import Absent, Audit, Finding, Result
+from benchtrail.benchmarks.registry import UnknownType
 from benchtrail.bundle import archive, signature, statement
 from benchtrail.bundle.scratch import Scratch
 from benchtrail.bundle.statement import Predicate
@@ -60,16 +61,14 @@ def audit(path: Path, allowed: Path | None) -> BundleResult:
 def of_unpacked(scratch: Scratch, about: Predicate) -> Result:
     try:
         result = _Audit(_project(scratch), about).run()
-    except NewerFormat:
+    except (NewerFormat, UnknownType):  # which the auditor can mend
         raise
     except Exception as error:  # anything may be in a bundle whose hashes are in order
-        if "install the package" in str(error):
-            raise
         problem = f"and the receipts cannot be made sense of ({first_line(error)})"
         return Result([Finding(layout.CONFIG, problem, [])])
     if not about.withheld:
-        result.findings += [f for f in result.unchecked if f.problem == Audit.ABSENT]
-        result.unchecked = [f for f in result.unchecked if f.problem != Audit.ABSENT]
+        result.findings += [f for f in result.unchecked if isinstance(f, Absent)]
+        result.unchecked = [f for f in result.unchecked if not isinstance(f, Absent)]
     return result
 
 

@@ -7,8 +7,9 @@ from benchtrail import __version__, records
 from benchtrail.provenance import code, dag
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import Receipt
-from benchtrail.report.scored import Scored
-from benchtrail.report.scores import CellScores
+from benchtrail.results.numbers import Number, NumberId
+from benchtrail.results.rows import Row, Scored
+from benchtrail.results.scores import Scores
 from benchtrail.steps import score
 
 FIRST_RELEASE = "0.1.0"  # in which every built-in scorer had version 1
@@ -47,12 +48,12 @@ def reproduced_by(job: AnyJob, receipt: Receipt) -> str:
 
 
 def changes(job: AnyJob) -> Iterator[str]:
-    """What the present scorer gives otherwise: figures, then the number of samples."""
+    """What the present scorer gives otherwise: numbers, then the count of replies."""
     stored, fresh = list(records.read(job.output, Scored)), list(score.compute(job).lines)
-    before, after = (CellScores(type(job.kind), lines).figures() for lines in (stored, fresh))
-    for figure_id, old in before.items():
-        name = "/".join([job.benchmark, job.model, *figure_id])
-        if (new := after.get(figure_id)) is None:
+    before, after = _numbers(job, stored), _numbers(job, fresh)
+    for number_id, old in before.items():
+        name = "/".join([job.benchmark, job.model, *number_id])
+        if (new := after.get(number_id)) is None:
             yield f"{name}: {old.value:.4f} → none"
         elif f"{old.value:.4f}" != f"{new.value:.4f}":
             yield f"{name}: {old.value:.4f} → {new.value:.4f}"
@@ -60,8 +61,14 @@ def changes(job: AnyJob) -> Iterator[str]:
         yield f"{job.benchmark}/{job.model}: {moved:,} of {len(fresh):,} replies score otherwise"
 
 
+def _numbers(job: AnyJob, lines: list[Scored]) -> dict[NumberId, Number]:
+    scores = Scores(type(job.kind), map(Row, lines))
+    found = (pair for metric in scores.own_metrics() for pair in scores.numbers(metric).items())
+    return dict(sorted(found))
+
+
 def _differ(old: Scored, new: Scored) -> bool:
-    """In anything that a figure rests on. A later scorer may add metrics."""
+    """In anything that a number rests on. A later scorer may add metrics."""
     fields = ("task", "sample_id", "repeat", "status", "score", "slices", "cluster")
     is_same = all(getattr(old, name) == getattr(new, name) for name in fields)
     return not (is_same and old.metrics.items() <= new.metrics.items())

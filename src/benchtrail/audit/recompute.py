@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-import polars as pl
-
 from benchtrail import __version__, layout, records, steps
 from benchtrail.audit import older_scorer
 from benchtrail.errors import BenchtrailError, some
@@ -18,7 +16,7 @@ from benchtrail.progress import track
 from benchtrail.provenance import code, dag
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import Receipt
-from benchtrail.report import frames
+from benchtrail.results import summary
 from benchtrail.steps import report
 
 MOST_WORKERS, WORTH_WORKERS = 8, 20 << 20
@@ -29,23 +27,20 @@ _shared: list[tuple[AnyJob, Receipt]] = []  # workers inherit it as they fork
 class Problem(NamedTuple):
     file: str
     words: str
-    figures: list[str] | None = None  # those that it taints, where they are known
+    numbers: list[str] | None = None  # those that it taints, where they are known
     changes: list[str] | None = None  # what another scorer gives; then it is no finding
 
 
-def each(jobs: dict[AnyJob, Receipt]) -> Iterator[tuple[AnyJob, list[Problem]]]:
+def each(jobs: dict[AnyJob, Receipt]) -> dict[AnyJob, list[Problem]]:
     _shared[:] = jobs.items()
     size = sum((job.workspace / path).stat().st_size for job in jobs for path in job.reads)
     workers = min(os.cpu_count() or 1, MOST_WORKERS) if size >= WORTH_WORKERS else 1
-    # The report stays in this process, since Polars does not survive a fork.
-    forked = [at for at, job in enumerate(jobs) if workers > 1 and job.step is not dag.REPORT]
-    found = {}
-    if forked:
-        with multiprocessing.get_context("fork").Pool(workers) as pool:
-            checked = track(pool.imap(_check, forked), "recompute", len(forked))
-            found = dict(zip(forked, checked, strict=True))
-    for at, job in enumerate(jobs):
-        yield job, found[at] if at in found else _check(at)
+    places = range(len(jobs))
+    if workers == 1:
+        return dict(zip(jobs, map(_check, places), strict=True))
+    with multiprocessing.get_context("fork").Pool(workers) as pool:
+        checked = track(pool.imap(_check, places), "recompute", len(jobs))
+        return dict(zip(jobs, checked, strict=True))
 
 
 def _check(at: int) -> list[Problem]:
@@ -95,30 +90,44 @@ def _rescored(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
 
 
 def _report(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
-    same_code = receipt.code.digest == code.digest(job)
-    for path, made in report.compute(job).items():
+    is_same_code = receipt.code.digest == code.digest(job)
+    release = __version__ if is_same_code else receipt.code.benchtrail
+    for path, made in report.compute(job, release).items():
         stored = file.read_bytes() if (file := job.workspace / path).exists() else made
-        # Another version may word the leaderboard otherwise, but its numbers must be these.
-        reworded = (
-            path == layout.LEADERBOARD and not same_code and _numbers(stored) == _numbers(made)
+        is_reworded = (
+            path == layout.LEADERBOARD and not is_same_code and _says_no_more(stored, made)
         )
-        if stored != made and not reworded:
-            figures = _wrong_figures(made, stored) if path == layout.SUMMARY else None
-            yield Problem(path, f"does not follow from {job.step.follows_from}", figures)
+        if stored != made and not is_reworded:
+            numbers = _wrong_numbers(made, stored) if path == layout.SUMMARY else None
+            yield Problem(path, f"does not follow from {job.step.follows_from}", numbers)
 
 
-def _numbers(leaderboard: bytes) -> list[object]:
-    """Each model's label with its numbers, and how often the data is called a sample."""
-    leaderboard = re.sub(rb" \| #[^ ]+", b"", leaderboard)  # 0.1.0 gave no ranks
-    rows = [line.split(b" | ") for line in leaderboard.split(b"\n") if line[:1] == b"|"]
-    numbered = [(row[0], re.findall(rb"-?[\d.]+", b" ".join(row[1:]))) for row in rows]
-    return [leaderboard.count(b"Sample data"), *(row for row in numbered if row[0] != b"| Model")]
+def _says_no_more(stored: bytes, made: bytes) -> bool:
+    """Another release may word the leaderboard otherwise, and have fewer columns. But it must have
+    these models in this order, no other numbers, and as many notices of sample data."""
+    old, new = _table_rows(stored), _table_rows(made)
+    if stored.count(b"Sample data") != made.count(b"Sample data") or len(old) != len(new):
+        return False
+    for (label, *numbers), (present, *columns) in zip(old, new, strict=True):
+        rest = iter(columns)
+        if label != present or not all(number in rest for number in numbers):
+            return False
+    return True
 
 
-def _wrong_figures(made: bytes, stored: bytes) -> list[str] | None:
+def _table_rows(leaderboard: bytes) -> list[list[object]]:
+    """Each model's label, and then the numbers in each of its columns but the ranks."""
+    lines = (line for line in leaderboard.split(b"\n") if re.match(rb"\| (?!Model \|)", line))
+    return [
+        [label, *(re.findall(rb"-?[\d.]+", cell) for cell in cells if re.match(rb"[^#]*\d", cell))]
+        for label, *cells in (line.split(b" | ") for line in lines)
+    ]
+
+
+def _wrong_numbers(made: bytes, stored: bytes) -> list[str] | None:
+    differing = set(made.splitlines()[1:]) ^ set(stored.splitlines()[1:])
     try:
-        both = pl.concat(frames.read_summary(content) for content in (made, stored))
+        found = summary.decode(b"\n".join([b"header", *differing]))
     except BenchtrailError:
         return None
-    name = pl.concat_str("benchmark", "model", "task", "slice", "metric", separator="/")
-    return both.unique(keep="none").select(name).to_series().unique().sort().to_list()
+    return sorted({"/".join([name, *w]) for (name, _), own in found.items() for w in own})

@@ -8,7 +8,6 @@ from pathlib import Path
 from benchtrail import files, layout
 from benchtrail.audit import older_scorer, recompute
 from benchtrail.errors import some
-from benchtrail.explain.causes import changed_settings
 from benchtrail.hashing import hash_file
 from benchtrail.progress import track
 from benchtrail.project import Project
@@ -23,7 +22,15 @@ from benchtrail.records import Record
 class Finding:
     file: str
     problem: str
-    taints: list[str]  # cells as benchmark/model, or single figures
+    taints: list[str]  # cells as benchmark/model, or single numbers
+
+
+class Absent(Finding):
+    """A file that is not here."""
+
+
+class OtherWeights(Finding):
+    """A job whose model has other weights now."""
 
 
 @dataclass
@@ -45,8 +52,6 @@ class Result:
 
 
 class Audit:
-    ABSENT = "is not here"
-
     def __init__(self, project: Project) -> None:
         jobs, self._workspace, self._result = Jobs(project), project.workspace, Result()
         self._all, self._snapshot = jobs, Snapshot(project.workspace)
@@ -64,7 +69,7 @@ class Audit:
             self._check_files(name)
         self._check_images()
         repeatable = {job: receipt for job in self._jobs if (receipt := self._if_repeatable(job))}
-        for job, problems in recompute.each(repeatable):
+        for job, problems in recompute.each(repeatable).items():
             self._result.jobs_recomputed += 1
             for problem in problems:
                 self._note(job, problem)
@@ -76,25 +81,25 @@ class Audit:
         return sha and self._workspace.original(path, sha)
 
     def _note(self, job: AnyJob, problem: recompute.Problem) -> None:
-        file, words, figures, changes = problem
+        file, words, numbers, changes = problem
         cells = (score for score in self._all.of(dag.SCORE) if job in score.upstream)
         scoring = next(cells, None) if older_scorer.covers(job) else None
         scored = scoring and self._receipt(scoring)
         if scoring and scored and older_scorer.is_other(scoring, scored):
             words, changes = older_scorer.reproduced_by(scoring, scored), [f"{file} {words}"]
         if changes is None:
-            self._find(job.name, file, words, figures)
+            self._find(job.name, file, words, numbers)
         else:
             self._result.other_scorer.append(
                 Rescored(file, words, self._tainted[job.name], changes)
             )
 
-    def _find(self, job: str, path: str, problem: str, figures: list[str] | None = None) -> None:
-        self._result.findings.append(Finding(path, problem, figures or self._tainted.get(job, [])))
+    def _find(self, job: str, path: str, problem: str, numbers: list[str] | None = None) -> None:
+        self._result.findings.append(Finding(path, problem, numbers or self._tainted.get(job, [])))
 
     def _miss(self, job: str, path: str) -> None:
         if job in self._tainted:
-            self._result.unchecked.append(Finding(path, self.ABSENT, self._tainted[job]))
+            self._result.unchecked.append(Absent(path, "is not here", self._tainted[job]))
 
     def _check_files(self, name: str) -> None:
         path = layout.receipt(name)
@@ -143,8 +148,12 @@ class Audit:
             return None
         earlier = [*map(self._receipt, job.upstream if job.step.cites else job.needs)]
         stale = self._why_stale(job, receipt, earlier)
+        finding = OtherWeights if _has_other_weights(job, receipt) else Finding
         for reason in stale:
-            self._find(job.name, job.outputs[0], f"is out of date: {reason}")
+            problem = f"is out of date: {reason}"
+            self._result.findings.append(
+                finding(job.outputs[0], problem, self._tainted.get(job.name, []))
+            )
         if job.step is dag.SCORE and older_scorer.is_impossible(job, receipt):
             problem = f"was altered: its code had no scorer of version {receipt.code.scorer}"
             self._find(job.name, layout.receipt(job.name), problem)
@@ -157,7 +166,7 @@ class Audit:
         else:
             unaltered = (self._hash(path) == sha for path, sha in receipt.read.items())
             has_inputs = all(earlier) and all(unaltered)
-        # An altered summary is still repeated, to name the very figures.
+        # An altered summary is still repeated, to name the very numbers.
         has_outputs = job.name in self._whole or job.step is dag.REPORT
         return receipt if has_inputs and has_outputs else None
 
@@ -186,4 +195,12 @@ class Audit:
 def _edits(job: AnyJob, before: Record) -> str:
     if job.step is dag.REPORT and (cells := before["cells"].keys() ^ job.settings.cells.keys()):
         return f"added or removed: {', '.join(sorted(cells))}"
-    return "; ".join(changed_settings(before, job.settings.record())[:5])
+    edits = job.step.settings.edits(before, job.settings.record())
+    return "; ".join([words for edit in edits for words in edit.words()][:5])
+
+
+def _has_other_weights(job: AnyJob, receipt: Receipt) -> bool:
+    before, now = job.step.settings.of(receipt.settings).targets, job.settings.targets
+    return any(
+        role in now and to.weights not in (None, now[role].weights) for role, to in before.items()
+    )

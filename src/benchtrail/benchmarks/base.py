@@ -7,10 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-from benchtrail.benchmarks import derived
 from benchtrail.benchmarks.authors import OURS, Authors, Repository
-from benchtrail.benchmarks.metrics import Metric, amount
-from benchtrail.config.schema import PROMPT, BenchmarkSettings, ExtractedSettings
+from benchtrail.benchmarks.metrics import JUDGED, Metric, amount
+from benchtrail.config.schema import PANEL, PROMPT, BenchmarkSettings, ExtractedSettings, Role
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault
 from benchtrail.errors import BenchtrailError
@@ -127,7 +126,7 @@ class Benchmark(ABC):
     amounts: ClassVar[tuple[str, ...]] = ()  # a short way to declare errors and costs
     judged: ClassVar[tuple[str, ...]] = ("accuracy",)  # metrics that a judge or embedder can move
     averaged: ClassVar[bool | tuple[str, ...]] = False  # adds `average`, of all tasks or of these
-    mean_over: ClassVar[str | None] = None  # a slice whose labels weigh the same in a task's figure
+    mean_over: ClassVar[str | None] = None  # a slice whose labels weigh the same in a task's score
     has_authors_rule: ClassVar[bool] = True  # else an extractor's answer counts in the headline
     passes: ClassVar[bool] = False  # adds pass@k and pass^k where there are repeats
 
@@ -289,7 +288,10 @@ def ranking_metrics(kind: type[Benchmark], task: str) -> list[str]:
 
 
 def metric_of(kind: type[Benchmark], name: str) -> Metric:
-    usual = amount if name in kind.amounts else Metric
-    if name in (prefix + kind.headline for prefix in derived.PREFIXES):
-        return replace(metric_of(kind, kind.headline), title=name.replace("_", " "))
-    return (derived.METRICS | kind.declared_metrics).get(name) or usual(name.replace("_", " "))
+    title = "judged accuracy" if name == JUDGED else name.replace("_", " ")
+    return kind.declared_metrics.get(name) or (amount if name in kind.amounts else Metric)(title)
+
+
+def panel_of(kind: Benchmark) -> dict[Role, str]:
+    """What the config names for each role that reads the replies."""
+    return {role: name for role in PANEL if (name := getattr(kind, role))}

@@ -6,7 +6,7 @@ from functools import partial
 
 from benchtrail.benchmarks import grading, reading
 from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score
-from benchtrail.benchmarks.derived import TOLERANT
+from benchtrail.benchmarks.metrics import TOLERANT
 from benchtrail.data.release import Sample
 from benchtrail.inference.judging import Question, fenced
 

@@ -1,4 +1,4 @@
-"""What a metric declares, and how its values become a figure."""
+"""What a metric declares, and how its values become a number."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from benchtrail import stats
+
+JUDGED, TOLERANT = "judge_accuracy", "tolerant_accuracy"
 
 
 @dataclass(frozen=True)

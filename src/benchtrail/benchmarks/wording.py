@@ -32,16 +32,20 @@ def mark(text: str) -> str:
     return records.digest(text)[:8]
 
 
-def edits(template: str, kind: str) -> list[str]:
+def edits(template: str, title: str) -> list[str]:
     """For a prompt of which the authors have no version."""
-    return [note for note in departures({kind: template}, kind) if note.startswith("edited")]
+    return _edits([mark(template)], title)
 
 
 def departures(
-    templates: Mapping[str, str], kind: str = "prompt", theirs: Collection[str] = ()
+    templates: Mapping[str, str], title: str = "prompt", theirs: Collection[str] = ()
 ) -> list[str]:
     """`theirs` are further texts that are the authors'."""
     marks = [mark(text) for text in templates.values() if text not in theirs]
-    if not set(marks) <= {*AUTHORS.values(), *OURS.values()}:
-        return [f"edited {kind} {records.digest(marks)[:8]}"]
-    return [f"own {kind} wording"] if set(marks) & set(OURS.values()) else []
+    ours = [f"own {title} wording"] if set(marks) & set(OURS.values()) else []
+    return _edits(marks, title) or ours
+
+
+def _edits(marks: list[str], title: str) -> list[str]:
+    is_shipped = set(marks) <= {*AUTHORS.values(), *OURS.values()}
+    return [] if is_shipped else [f"edited {title} {records.digest(marks)[:8]}"]

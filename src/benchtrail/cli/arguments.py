@@ -142,6 +142,7 @@ def _reading(commands: _Commands) -> None:
     trace.add_argument(
         "--sample", metavar="ID", help="show this sample's messages, reply and score"
     )
+    trace.add_argument("--metric", help="this metric only, with the samples that it counts")
 
     compare = commands.add(
         "compare",

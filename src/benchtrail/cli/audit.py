@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from benchtrail import dvc_internals
 from benchtrail.audit import of_bundle
-from benchtrail.audit.walk import Audit, Finding, Result
+from benchtrail.audit.walk import Audit, Finding, OtherWeights, Result
 from benchtrail.cli import output
 from benchtrail.errors import BenchtrailError, counted, listing, some, warn
 from benchtrail.history import conflicts
@@ -27,7 +27,7 @@ def main(given: Namespace) -> int:
         return _as_json(result)
     for finding in result.findings:
         output.say(f"FINDING {finding.file} {finding.problem}", f"  taints: {_taints(finding)}")
-    if result.findings and all("weights changed" in found.problem for found in result.findings):
+    if result.findings and all(isinstance(found, OtherWeights) for found in result.findings):
         output.say("Put the earlier weights back, or run the workflow to ask the present ones.")
     elif result.findings and not merging:
         output.say(dvc_internals.remedy(root))
@@ -50,7 +50,7 @@ def _of_bundle(given: Namespace) -> int:
         output.say(f"Its maker knew of several settings that were tried for {some(several, 10)}.")
     if result.stand_ins and not result.withheld:
         output.say(f"Paths or addresses were taken out of {some(result.stand_ins, 3)}.")
-    withheld = "withheld. The figures were recomputed from the scores of single samples."
+    withheld = "withheld. The numbers were recomputed from the scores of single samples."
     return _conclude(
         result, withheld if result.withheld else "made with a path that was taken out."
     )

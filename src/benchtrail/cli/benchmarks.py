@@ -6,6 +6,7 @@ from typing import NamedTuple
 from benchtrail.benchmarks import registry
 from benchtrail.benchmarks.catalogue.benchmark import CatalogueBenchmark
 from benchtrail.cli import output
+from benchtrail.text import columns
 
 CONFIRMED = {
     "replies": "the rule, on real replies",
@@ -35,7 +36,7 @@ def main(given: Namespace) -> int:
         [listed.type, _sizes(listed.tasks), _short(listed.licence), CONFIRMED[listed.confirmed]]
         for listed in found
     ]
-    output.say(*output.table(["type", "samples", "licence", "confirmed"], rows))
+    output.say(*columns(["type", "samples", "licence", "confirmed"], rows))
     output.say(
         "",
         "No loader has been run on a whole official release. `--json` gives each licence in full.",

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
+from benchtrail.audit.bundling import Bundling
 from benchtrail.cli import output
 from benchtrail.errors import counted, some, warn
-from benchtrail.exports.bundling import Bundling
 from benchtrail.history import conflicts
 from benchtrail.project import Project
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from benchtrail.cli import output, results
 from benchtrail.errors import counted, some
-from benchtrail.explain import compare
 from benchtrail.records import Record
-from benchtrail.report.cells import by_benchmark, check_name
-from benchtrail.report.figure import ALL
-from benchtrail.text import number
+from benchtrail.results import compare
+from benchtrail.results.compare import Difference
+from benchtrail.results.gap import Gap, Share
+from benchtrail.results.numbers import ALL
+from benchtrail.text import columns, formatted
 
 IDS_SHOWN = 20
 PARTS = {
@@ -18,50 +19,55 @@ PARTS = {
     "graded_differently": "whose same reply was graded differently",
 }
 KEY = """\
-Each p-value is for its own row, uncorrected. `detectable` is the smallest gap that this many
-samples would detect 80% of the time, and `n needed` is how many the observed gap would need.
-A dash means that the samples are too few or too alike to tell."""
+`ahead` is the leaderboard's own verdict. It goes by `corrected`, which allows for testing every two
+of the benchmark's models; `p` is for this pair alone. `detectable` is the smallest gap that this
+many samples would detect 80% of the time, and `n needed` is how many the observed gap would need.
+A dash there means that the samples are too few or too alike to tell."""
 
 
 def main(given: Namespace) -> int:
-    cells = results.cells_at(given.workspace, given.rev)
-    if given.benchmark:
-        check_name("benchmark", given.benchmark, by_benchmark(cells))
-        cells = by_benchmark(cells)[given.benchmark]
-    found = compare.models(cells, given.first, given.second, given.metric)
+    leaderboard = results.opened(given)
+    boards = (
+        [leaderboard.board(given.benchmark)] if given.benchmark else leaderboard.boards.values()
+    )
+    found = compare.models(boards, given.first, given.second, given.metric)
     if given.json:
-        output.say_json(found)
+        rows = [row._asdict() for row in found.comparisons]
+        output.say_json(vars(found) | {"comparisons": rows, "gaps": list(map(_record, found.gaps))})
         return 0
-    names = ("benchmark", "task", "slice", "metric")
-    rows = [
-        [
-            *(row[name] for name in names),
-            *(number(row["first"]), number(row["second"]), number(row["difference"], "+.2f")),
-            f"({number(row['ci_low'], '+.1f')} to {number(row['ci_high'], '+.1f')})",
-            *(number(row["p_value"], ".2g"), str(row["n"])),
-            *(number(row["detectable_gap"], ".1f"), number(row["samples_needed"], ",")),
-        ]
-        for row in found["comparisons"]
-    ]
-    header = [*names, given.first, given.second, "difference", "95% interval", "p", "n"]
-    header += ["detectable", "n needed"]
-    output.say(*output.table(header, rows), "", KEY)
-    for row in (row for row in found["comparisons"] if row["note"] and row["slice"] == ALL):
-        output.say(f"Note: {row['benchmark']}/{row['task']}, {row['metric']}: {row['note']}")
-    for split in found["gaps"]:
-        output.say("", *_gap(split, given.first, given.second))
-    output.say(*(f"Warning: {warning}" for warning in found["warnings"]))
+    header = ["benchmark", "task", "slice", "metric", given.first, given.second, "difference"]
+    header += ["95% interval", "p", "corrected", "ahead", "n", "detectable", "n needed"]
+    output.say(*columns(header, list(map(_row, found.comparisons))), "", KEY)
+    for row in (row for row in found.comparisons if row.note and row.slice == ALL):
+        output.say(f"Note: {row.benchmark}/{row.task}, {row.metric}: {row.note}")
+    for gap in found.gaps:
+        output.say("", *_gap(gap, given.first, given.second))
+    output.say(*(f"Warning: {warning}" for warning in found.warnings))
     return 0
 
 
-def _gap(split: Record, first: str, second: str) -> Iterator[str]:
-    values, metrics = (split["first"], split["second"]), split["graded_by"]
+def _row(row: Difference) -> list[str]:
+    return [
+        *(row.benchmark, row.task, row.slice, row.metric),
+        *(formatted(row.first), formatted(row.second), formatted(row.difference, "+.2f")),
+        f"({formatted(row.ci_low, '+.1f')} to {formatted(row.ci_high, '+.1f')})",
+        *(formatted(row.p_value, ".2g"), formatted(row.p_corrected, ".2g")),
+        "–" if row.p_corrected is None else row.ahead or "neither",
+        *(str(row.n), formatted(row.detectable_gap, ".1f"), formatted(row.samples_needed, ",")),
+    ]
+
+
+def _record(gap: Gap) -> Record:
+    return {k: v._asdict() if isinstance(v, Share) else v for k, v in gap._asdict().items()}
+
+
+def _gap(gap: Gap, first: str, second: str) -> Iterator[str]:
     yield (
-        f"{split['benchmark']}/{split['task']}: {first} has {values[0]:.2f} by {metrics[0]}, and "
-        f"{second} has {values[1]:.2f} by {metrics[1]}."
+        f"{gap.benchmark}/{gap.task}: {first} has {gap.first:.2f} by {gap.graded_by[0]}, and "
+        f"{second} has {gap.second:.2f} by {gap.graded_by[1]}."
     )
-    yield f"  {values[0] - values[1]:+z7.2f} in all"
+    yield f"  {gap.first - gap.second:+z7.2f} in all"
     for name, words in PARTS.items():
-        points, samples = split[name]["points"], split[name]["samples"]
+        points, samples = getattr(gap, name)
         listed = f": {some(samples, IDS_SHOWN)}" if samples else ""
         yield f"  {points:+z7.2f} from {counted(len(samples), 'sample')} {words}{listed}"

@@ -4,15 +4,14 @@ import time
 from argparse import Namespace
 
 from benchtrail import files
-from benchtrail.api.results import Results
+from benchtrail.benchmarks.sheets import write
 from benchtrail.cli import output, results
 from benchtrail.errors import BenchtrailError, counted, warn
-from benchtrail.exports import errata_sheet, every_eval_ever, hub, predictions
 from benchtrail.provenance import dag
-from benchtrail.report import samples
-from benchtrail.report.cell import Cell
-from benchtrail.report.cells import by_benchmark, check_name, find
-from benchtrail.validity import controls, sheets
+from benchtrail.results.cell import Cell
+from benchtrail.results.leaderboard import check_name
+from benchtrail.views import frames
+from benchtrail.views.exports import every_eval_ever, hub, predictions, sheets
 
 
 def main(given: Namespace) -> int:
@@ -30,24 +29,26 @@ def main(given: Namespace) -> int:
 
 
 def _chosen(given: Namespace) -> list[Cell]:
-    cells = results.whole(results.cells_at(given.workspace, given.rev))
+    leaderboard = (
+        results.opened(given, results.withholds) if given.format else results.opened(given)
+    )
     if given.model:
-        return [find(cells, given.benchmark, given.model)]
-    if given.benchmark:
-        check_name("benchmark", given.benchmark, by_benchmark(cells))
+        return [leaderboard.cell(given.benchmark, given.model)]
+    if given.benchmark and not leaderboard.board(given.benchmark).cells:
+        raise BenchtrailError(f"{given.benchmark} has no samples of its own. Name a benchmark.")
+    cells = (cell for cell in leaderboard.cells if cell.is_whole)
     return [cell for cell in cells if given.benchmark in (None, cell.benchmark)]
 
 
 def _for_others(given: Namespace) -> int:
     """Nothing is uploaded."""
-    cells, made = [cell for cell in _chosen(given) if cell.steps], dict[str, bytes]()
-    publish = bool(cells) and results.withholds(cells[0].snapshot, given.workspace)
-    for cell in cells:
+    made: dict[str, bytes] = {}
+    for cell in _chosen(given):
         if given.format == "eee":
             who = given.organization, given.developer
-            made |= every_eval_ever.files(cell, *who, int(time.time()), publish)
+            made |= every_eval_ever.files(cell, *who, int(time.time()))
         elif own := hub.files(cell):
-            if cell.settings(dag.DOWNLOAD).source != "hub":
+            if cell.trail.settings(dag.DOWNLOAD).source != "hub":
                 warn(
                     f"{cell.benchmark}/{cell.model} ran on a folder. Upload its result only if "
                     "that folder is the Hub's data set."
@@ -75,18 +76,15 @@ def _for_others(given: Namespace) -> int:
 def _samples(given: Namespace) -> int:
     if (suffix := given.samples.suffix.lower()) not in (".parquet", ".csv"):
         raise BenchtrailError(f"Give {given.samples.name} the ending .parquet or .csv.")
-    cells = [
-        cell for cell in _chosen(given) if cell.steps and not controls.split(cell.benchmark)[1]
-    ]
-    if not cells:
+    if not (cells := [cell for cell in _chosen(given) if not cell.trail.control]):
         raise BenchtrailError(f"{given.benchmark} has no samples of its own. Name a benchmark.")
-    table = Results(cells).samples
+    table = frames.Results(cells).samples
     if given.task:
         check_name("task", given.task, set(table["task"]))
         table = table.filter(task=given.task)
     with files.replacing(given.samples) as file:
         if suffix == ".csv":
-            samples.write_csv(table, file)
+            frames.write_csv(table, file)
         else:
             table.write_parquet(file)
     output.say(f"Wrote {counted(len(table), 'row')} to {given.samples}")
@@ -94,11 +92,11 @@ def _samples(given: Namespace) -> int:
 
 
 def _errata(given: Namespace) -> int:
-    known = by_benchmark(results.whole(results.cells_at(given.workspace, given.rev)))
+    known = {name: b.cells for name, b in results.opened(given).boards.items() if b.cells}
     name = given.benchmark or (min(known) if len(known) == 1 else "")
     check_name("benchmark", name, known)
-    rows = list(errata_sheet.rows(known[name], given.task))
-    sheets.write(given.errata, errata_sheet.HEADER, rows)
+    rows = list(sheets.draft(known[name], given.task))
+    write(given.errata, sheets.DRAFT, rows)
     output.say(
         f"Wrote {counted(len(rows), 'likely label error')} to {given.errata}. Give a reason for "
         "each row that holds, and delete the others."
@@ -107,7 +105,7 @@ def _errata(given: Namespace) -> int:
 
 
 def _replies(given: Namespace) -> int:
-    cell = find(results.cells_at(given.workspace, given.rev), given.benchmark, given.model)
+    cell = results.opened(given).cell(given.benchmark, given.model)
     tasks = predictions.by_task(cell)
     if given.task:
         check_name("task", given.task, tasks)

@@ -6,10 +6,10 @@ from collections import defaultdict
 from benchtrail import git
 from benchtrail.cli import output
 from benchtrail.errors import BenchtrailError, counted, some, warn
-from benchtrail.explain.log import Log, Version
 from benchtrail.records import finite
-from benchtrail.report.cells import check_name
-from benchtrail.text import number
+from benchtrail.results.leaderboard import check_name
+from benchtrail.results.log import Log, Version
+from benchtrail.text import columns, formatted
 
 HEADER = ("commit", "date", "value", "change", "gained", "lost", "p", "cause")
 
@@ -41,7 +41,7 @@ def main(given: Namespace) -> int:
     for at, ((benchmark, task, model, metric), own) in enumerate(numbers.items()):
         moved = [_row(version) for version in own if version.change != 0 or version.causes]
         output.say(*[""] * (at > 0), f"{benchmark}/{model}, {task}, {metric}")
-        output.say(*output.table(HEADER, moved, "  "))
+        output.say(*columns(HEADER, moved, "  "))
         if same := len(own) - len(moved):
             output.say(f"  Nothing about it changed in {counted(same, 'other version')}.")
     return 0
@@ -50,7 +50,11 @@ def main(given: Namespace) -> int:
 def _row(version: Version) -> list[str]:
     cause = f"{', '.join(version.causes)}: {'; '.join(version.reasons)}" if version.causes else ""
     return [
-        *(version.commit[:8], version.date[:10], number(version.value)),
-        *(number(version.change, "+.2f"), number(version.gained, "d"), number(version.lost, "d")),
-        *(number(version.p_value, ".2g"), cause or "first result"),
+        *(version.commit[:8], version.date[:10], formatted(version.value)),
+        *(
+            formatted(version.change, "+.2f"),
+            formatted(version.gained, "d"),
+            formatted(version.lost, "d"),
+        ),
+        *(formatted(version.p_value, ".2g"), cause or "first result"),
     ]

@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
+from benchtrail.benchmarks import controls
 from benchtrail.cli import output
 from benchtrail.errors import counted, warn
 from benchtrail.inference.journal import Journal
 from benchtrail.project import Project
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.sending.batches import tickets
-from benchtrail.text import number
-from benchtrail.validity import controls
+from benchtrail.text import columns, formatted
 from benchtrail.workflow import plan
 
 
@@ -33,11 +33,11 @@ def main(given: Namespace) -> int:
         [
             *(row.benchmark, row.model, row.role, f"{row.answered:,}"),
             f"{'' if row.exact else '~'}{row.to_send:,}",
-            number(row.cost),
+            formatted(row.cost),
         ]
         for row in rows
     ]
-    output.say(*output.table(["benchmark", "model", "asks", "answered", "to send", "cost"], shown))
+    output.say(*columns(["benchmark", "model", "asks", "answered", "to send", "cost"], shown))
     costing = "" if cost is None else f", costing about {cost:.2f}"
     output.say("", f"{answered:,} answered; {counted(to_send, 'request')} to send{costing}.")
     if extra := [row for row in rows if controls.split(row.benchmark)[1] and row.to_send]:

@@ -9,13 +9,13 @@ from benchtrail.errors import BenchtrailError, missing_extra
 
 
 def main(given: Namespace) -> int:
-    if (kind := given.output.suffix.lower()[1:]) not in ("pdf", "svg", "png"):
+    if (file_format := given.output.suffix.lower()[1:]) not in ("pdf", "svg", "png"):
         raise BenchtrailError(f"Give {given.output.name} the ending .pdf, .svg or .png.")
     if not find_spec("matplotlib"):
         raise missing_extra("plot", "`benchtrail plot`")
-    from benchtrail.paper import plot
+    from benchtrail.views import plot
 
     grid = results.grid(given)
-    files.write(given.output, plot.draw(grid, given.x, kind, grid.cells[0].snapshot.version))
+    files.write(given.output, plot.draw(grid, given.x, file_format, grid.snapshot.version))
     output.say(f"Wrote {given.output}")
     return 0

@@ -1,27 +1,35 @@
 """Opens the results that a command reads."""
 
 from argparse import Namespace
+from collections.abc import Callable
 
-from benchtrail.api.results import cells_at, edits_not_run, whole
 from benchtrail.errors import warn
-from benchtrail.paper.grid import Grid
 from benchtrail.project import Project
+from benchtrail.provenance import snapshot
 from benchtrail.provenance.snapshot import Bundle, Snapshot
-from benchtrail.workspace import Workspace
+from benchtrail.results.leaderboard import Leaderboard
+from benchtrail.views.grid import Grid
 
-__all__ = ["cells_at", "edits_not_run", "grid", "whole", "withholds"]
+
+def opened(given: Namespace, withhold: Callable[[Snapshot], bool] = lambda _: False) -> Leaderboard:
+    source = snapshot.at(given.workspace, getattr(given, "rev", None))
+    leaderboard = Leaderboard.open(source, withhold(source))
+    for words in leaderboard.warnings:
+        warn(words)
+    return leaderboard
 
 
-def withholds(read: Snapshot, workspace: Workspace) -> bool:
+def withholds(source: Snapshot) -> bool:
     """Whether answers must stay out of what is written for others. The present config decides,
     even for an older version."""
-    if isinstance(read, Bundle):
-        return read.about.withheld
-    return Project.load(workspace=workspace).config.report.publish
+    if isinstance(source, Bundle):
+        return source.about.withheld
+    return Project.load(workspace=source.workspace).config.report.publish
 
 
 def grid(given: Namespace) -> Grid:
-    found = Grid(whole(cells_at(given.workspace, given.rev)), given.benchmark, given.metric)
+    """A paper needs no answer, and should name no local folder."""
+    found = Grid(opened(given, withhold=lambda _: True), given.benchmark, given.metric)
     for words in found.warnings:
         warn(words)
     return found

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from benchtrail.cli import output
 from benchtrail.records import Record, finite
-from benchtrail.text import number
+from benchtrail.text import columns, formatted
 from benchtrail.workflow.outlook import money
 from benchtrail.workflow.status import CellStatus, Latest, Status
 
@@ -30,7 +30,7 @@ def main(given: Namespace) -> int:
     output.say(f"Running: {', '.join(outlook.phrases())}." if outlook else "No run is at work.")
     output.say(*(f"  {name}: {trouble}" for name, trouble in troubles.items()), "")
     header = ["benchmark", "model", "state", "answered", "cost", "task", "score", "95%", ""]
-    output.say(*output.table(header, [row for cell in status.cells for row in _rows(cell)]))
+    output.say(*columns(header, [row for cell in status.cells for row in _rows(cell)]))
     if any(cell.scores and cell.state != "finished" for cell in status.cells):
         output.say("", PARTIAL)
     for cell in (cell for cell in status.cells if cell.problem):
@@ -40,12 +40,12 @@ def main(given: Namespace) -> int:
             [
                 f"{reply['benchmark']}/{reply['model']}",
                 f"{reply['task']}/{reply['sample_id']}",
-                number(reply["score"], ".2g"),
+                formatted(reply["score"], ".2g"),
                 output.excerpt(reply["response"], 60),
             ]
             for reply in map(_reply, latest)
         ]
-        output.say("", *output.table(["latest replies", "sample", "score", "reply"], rows))
+        output.say("", *columns(["latest replies", "sample", "score", "reply"], rows))
     return 0
 
 
@@ -55,8 +55,8 @@ def _rows(cell: CellStatus) -> list[list[str]]:
     head.append("–" if cell.cost is None else money(cell.cost))
     mark = "" if cell.state == "finished" else "partial"
     scores = [
-        [task, f"{figure.value:z.1f}", f"({figure.interval('z.0f')})", mark]
-        for task, _, figure in cell.scores
+        [task, f"{number.value:z.1f}", f"({number.interval('z.0f')})", mark]
+        for task, _, number in cell.scores
     ]
     first, *rest = scores or [["", "–", "", ""]]
     return [[*head, *first], *([*[""] * len(head), *score] for score in rest)]
@@ -64,9 +64,9 @@ def _rows(cell: CellStatus) -> list[list[str]]:
 
 def _cell(cell: CellStatus) -> Record:
     scores = [
-        {"task": task, "metric": metric, "n": figure.n}
-        | dict(zip(("value", "ci_low", "ci_high"), map(finite, figure[:3]), strict=True))
-        for task, metric, figure in cell.scores
+        {"task": task, "metric": metric, "n": number.n}
+        | dict(zip(("value", "ci_low", "ci_high"), map(finite, number.estimate), strict=True))
+        for task, metric, number in cell.scores
     ]
     return vars(cell) | {"partial": cell.state != "finished", "scores": scores}
 

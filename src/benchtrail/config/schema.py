@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -17,15 +18,8 @@ Count = Annotated[int, Field(ge=1)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Text = Annotated[str, Field(min_length=1)]
-Names = Annotated[
-    list[str],
-    BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value),
-    Field(min_length=1),
-]
-Controls = Annotated[
-    list[Literal["no_image", "rotate"]],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
+ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
+Names = Annotated[list[str], ONE_OR_MANY, Field(min_length=1)]
 SET_BY_BENCHTRAIL = {
     "model": "the model's own `model`",
     "messages": "`system` and `prompt` under `overrides`",
@@ -39,6 +33,25 @@ NUMERIC_PARAMS = {"max_tokens", "max_completion_tokens", "temperature", "top_p",
 
 # Marks on a benchmark's setting: what it can change. One without a mark can change all four.
 DATA, PROMPT, JUDGE, SCORER = "data", "prompt", "judge", "scorer"
+MODEL = "model"  # with those four, what `diff` can blame
+
+
+class Role(StrEnum):
+    """What a cell asks an entry of the config for."""
+
+    MODEL = "model"
+    JUDGE = "judge"
+    EXTRACTOR = "extractor"
+    EMBEDDER = "embedder"
+
+    @property
+    def noun(self) -> str:
+        """For one of its answers."""
+        nouns = {"judge": "verdict", "extractor": "extraction", "embedder": "similarity"}
+        return nouns.get(self, "reply")
+
+
+PANEL = [Role.JUDGE, Role.EXTRACTOR, Role.EMBEDDER]  # those that read a model's replies
 
 
 class Section(BaseModel):
@@ -270,12 +283,13 @@ class BenchmarkSettings(Section):
     repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
     prompt: Text | None = None
     params: Record = Field(default={})
-    controls: Controls | None = None
+    controls: Annotated[list[Literal["no_image", "rotate"]], ONE_OR_MANY] | None = None
     errata: Text | None = None
     labels: Names | None = None
+    reducers: Annotated[list[Literal["majority", "pass"]], ONE_OR_MANY] | None = None
 
-    def validity(self, name: str) -> Any:
-        """`controls`, `errata` or `labels`, unless a plug-in has a setting of that name."""
+    def common(self, name: str) -> Any:
+        """A key that follows `params`. None if a plug-in has a setting of its own by that name."""
         return None if self._is_own(name) else getattr(self, name)
 
     def options(self, mark: str) -> Record:
@@ -289,8 +303,9 @@ class BenchmarkSettings(Section):
 
     @classmethod
     def _is_own(cls, name: str) -> bool:
-        if name not in ("controls", "errata", "labels"):
-            return name not in BenchmarkSettings.model_fields
+        keys = list(BenchmarkSettings.model_fields)
+        if name in keys[: keys.index("params") + 1]:  # a type may only give these other defaults
+            return False
         declaring = next(c for c in cls.__mro__ if name in inspect.get_annotations(c))
         return declaring is not BenchmarkSettings
 

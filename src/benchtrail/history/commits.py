@@ -26,6 +26,9 @@ class Commit(Snapshot):
         blob = self._blobs.get(layout.receipt(job))
         return _decoded(self._read, blob) if blob else None
 
+    def scored(self) -> list[str]:
+        return []  # only what a report published counts as a version
+
     def content(self, path: str, sha: str) -> bytes:
         raise Unavailable(f"{path} is kept by DVC.")
 

@@ -8,14 +8,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from benchtrail import git, layout, records
+from benchtrail.config.meaning import declared
 from benchtrail.inference.journal import Journal
 from benchtrail.provenance import dag, receipts
 from benchtrail.provenance.jobs import AnyJob
-from benchtrail.provenance.settings import InferSettings
+from benchtrail.provenance.settings import InferSettings, RenderSettings
 from benchtrail.records import Record
 from benchtrail.workspace import Workspace
 
 TOPIC = "tries"
+# Journals store the digest of a try, in which these settings have fixed places.
+PLACED = ("system", "prompt", "image_limits", "ask_again")
 
 
 class Try(NamedTuple):
@@ -75,12 +78,15 @@ def _in_receipts(workspace: Workspace) -> Iterator[Try]:
 
 
 def _try(job: str, asking: InferSettings, rendering: Record, wrote: dict[str, str]) -> Try:
-    """More samples or repeats are no further try."""
     _, benchmark, model = job.split("/")
     if not (target := asking.target):
         files = [sha for path, sha in list(wrote.items())[1:] if not path.endswith(".questions")]
         return Try(benchmark, model, None, records.digest(files)[:16])
-    own = asking.system, asking.prompt, asking.image_limits, asking.ask_again
-    prompts = {name: value for name, value in rendering.items() if name != "embedder_revision"}
-    setting = records.digest([target.identity, target.params, *own, prompts])[:16]
+    meanings = RenderSettings.meanings(rendering)
+    tried = {name: value for name, value in rendering.items() if meanings[name].is_try}
+    for name, meaning in declared(InferSettings).items():
+        if meaning.is_try and name not in (*PLACED, asking.inline) and getattr(asking, name):
+            tried[name] = asking.record()[name]
+    placed = (getattr(asking, name) for name in PLACED)
+    setting = records.digest([target.identity, target.params, *placed, tried])[:16]
     return Try(benchmark, model, target.model, setting)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from benchtrail import records
-from benchtrail.config.schema import ImageLimits, Model
+from benchtrail.config.meaning import BOOKKEEPING, Meaning, by_digest, by_key
+from benchtrail.config.schema import MODEL, ImageLimits, Model
 from benchtrail.images import limits
 from benchtrail.inference import messages as messaging
 from benchtrail.inference.messages import Message
@@ -53,12 +54,12 @@ class Target(Stored):
     endpoint: str
     model: str
     revision: str | None
-    params: Record
+    params: Annotated[Record, Meaning(MODEL, words=by_key)]
     api: str | None = None  # unless it is chat
-    weights: str | None = None  # a digest of their content
-    weights_at: str | None = None  # a digest of the config's `weights`
-    inherits: bool = False  # the replies that were stored without weights are these weights'
-    tensors: bool = False  # some of their files are in a known format of weights
+    weights: Annotated[str | None, Meaning(MODEL, words=by_digest)] = None  # of their content
+    weights_at: Annotated[str | None, BOOKKEEPING] = None  # a digest of the config's `weights`
+    inherits: Annotated[bool, BOOKKEEPING] = False  # replies stored without weights are theirs
+    tensors: Annotated[bool, BOOKKEEPING] = False  # some of their files are known to hold weights
 
     @classmethod
     def from_config(cls, model: Model, *params: Record) -> Self:

@@ -22,7 +22,7 @@ def digest(job: AnyJob) -> str:
 def _of_package() -> str:
     sources = [path for path in PACKAGE.rglob("*.py") if "starter" not in path.parts[-3:]]
     return records.digest(
-        _hashes([*sources, *(PACKAGE / "page/site").glob("*.*"), *ENTRIES.iterdir()])
+        _hashes([*sources, *(PACKAGE / "views/page/site").glob("*.*"), *ENTRIES.iterdir()])
     )
 
 

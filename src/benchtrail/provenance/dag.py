@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from benchtrail import layout
+from benchtrail.benchmarks import controls
+from benchtrail.benchmarks.base import panel_of
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.project import Project
 from benchtrail.provenance import facts, settings
-from benchtrail.validity import controls
 
 S = TypeVar("S", bound=settings.Settings)
 F = TypeVar("F", bound=facts.Facts)
@@ -50,8 +51,7 @@ class Step(Generic[S, F]):
 
 
 def _is_judged(project: Project, benchmark: str) -> bool:
-    kind = project.benchmarks[controls.base(benchmark)]
-    return bool(kind.judge or kind.embedder or kind.extractor)
+    return bool(panel_of(project.benchmarks[controls.base(benchmark)]))
 
 
 def _left_out(project: Project, benchmark: str, model: str) -> list[str]:
@@ -64,7 +64,7 @@ def _left_out(project: Project, benchmark: str, model: str) -> list[str]:
 def _left_out_for_sheets(project: Project, benchmark: str, model: str) -> list[str]:
     """So may errata and labels."""
     chosen = project.benchmarks[benchmark].settings
-    has_sheets = chosen.validity("errata") or chosen.validity("labels")
+    has_sheets = chosen.common("errata") or chosen.common("labels")
     return [layout.left_out(benchmark)] if has_sheets and (chosen.limit or chosen.samples) else []
 
 

@@ -4,14 +4,35 @@
 protocol.
 """
 
-from benchtrail.records import Stored
-from benchtrail.validity.errata import Erratum
+import re
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import NamedTuple
 
-ENOUGH_LABELS = 30
+from benchtrail.benchmarks.errata import Erratum
+from benchtrail.config.schema import Role
+from benchtrail.records import Stored
+
+# How releases before 0.3.0, whose receipts have no `origins`, worded what a setting caused.
+SETTING_IN_WORDS = re.compile(r"\S+=|\S+ (unset|is ignored)|(system|own) prompt |images? ")
+
+
+class Origin(StrEnum):
+    """Of a departure from the authors' protocol."""
+
+    SETTING = "setting"  # of the model, so a sweep may vary it on purpose
+    ENDPOINT = "endpoint"  # it did not do as it was asked, which a run warns of
+    OTHER = "other"
+
+
+class Departure(NamedTuple):
+    words: str
+    origin: Origin = Origin.OTHER
 
 
 class Facts(Stored):
-    pass
+    def departures_of(self, task: str) -> list[Departure]:
+        return []
 
 
 class DownloadFacts(Facts):
@@ -36,6 +57,9 @@ class RenderFacts(Facts):
     departures: dict[str, list[str]]
     content: dict[str, str]
 
+    def departures_of(self, task: str) -> list[Departure]:
+        return list(map(Departure, self.departures.get(task, ())))
+
 
 class ReplyFacts(Facts):
     """Who served the replies, and what they used."""
@@ -51,6 +75,24 @@ class InferFacts(ReplyFacts, kw_only=True):
     content: dict[str, str]
     departures: dict[str, list[str]]
     beyond: dict[str, dict[str, float]] = {}  # another harness's verdicts on samples left out here
+    origins: dict[str, Origin] | None = None  # by a departure's words
+
+    def note(self, found: Mapping[str, Iterable[Departure]]) -> None:
+        """Stores each task's departures."""
+        self.origins = {}
+        for task, departures in found.items():
+            self.departures[task] = []
+            for words, origin in departures:
+                self.departures[task].append(words)
+                if origin is not Origin.OTHER:
+                    self.origins[words] = origin
+
+    def departures_of(self, task: str) -> list[Departure]:
+        said = self.departures.get(task, [])
+        origins = self.origins
+        if origins is None:
+            origins = dict.fromkeys(filter(SETTING_IN_WORDS.match, said), Origin.SETTING)
+        return [Departure(words, origins.get(words, Origin.OTHER)) for words in said]
 
 
 class EmbedderFacts(ReplyFacts, kw_only=True):
@@ -64,6 +106,12 @@ class JudgeFacts(Facts):
     embedder: EmbedderFacts | None = None
     extractor: ReplyFacts | None = None
 
+    def of_role(self, role: Role) -> ReplyFacts | None:
+        return getattr(self, role)
+
+    def departures_of(self, task: str) -> list[Departure]:
+        return list(map(Departure, self.departures))
+
 
 class Baseline(Stored):
     """The score of always giving a task's commonest answer."""
@@ -73,6 +121,11 @@ class Baseline(Stored):
     high: float | None
     is_beaten: bool  # by this model, in a paired test
     answer: str | None = None  # where it gives no reference away
+
+    def __str__(self) -> str:
+        answer = f", {self.answer}," if self.answer else ""
+        reach = "" if self.high is None else f" ({self.low:.1f}–{self.high:.1f})"
+        return f"always giving the commonest answer{answer} scores {self.value:.1f}{reach}"
 
 
 class PositionBias(Stored):
@@ -88,16 +141,6 @@ class LabelFacts(Stored):
     used: int
     lapsed: int
     is_random: bool
-
-    def doubts(self) -> list[str]:
-        said = {
-            f"{self.lapsed:,} more lapsed, as the reply or its sample changed": self.lapsed,
-            f"too few labels (under {ENOUGH_LABELS})": self.used < ENOUGH_LABELS,
-            "the labels were not drawn at random, so the correction may be biased": (
-                self.used and not self.is_random
-            ),
-        }
-        return [words for words, holds in said.items() if holds]
 
 
 class Outcomes(Stored):
@@ -115,3 +158,6 @@ class ScoreFacts(Facts):
     labels: dict[str, LabelFacts] = {}
     pile: PositionBias | None = None
     outcomes: dict[str, dict[str, list[Outcomes]]] = {}  # by task and ranking metric
+
+    def departures_of(self, task: str) -> list[Departure]:
+        return list(map(Departure, self.departures))

@@ -1,18 +1,18 @@
 """The jobs that a config asks for: each step, for each benchmark and model that it varies by."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic
 
 from benchtrail import records
+from benchtrail.benchmarks import controls
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.data.release import Sample
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts
 from benchtrail.provenance.dag import AnyStep, S, Step
 from benchtrail.provenance.receipts import Receipt
-from benchtrail.validity import controls
 
 
 class Job(Generic[S]):
@@ -58,16 +58,14 @@ class Job(Generic[S]):
         """Whether the run has made its inputs. After a failure, old ones may still lie there."""
         return all(self.project.run.is_done(j.name) for j in self.upstream if j.name in planned)
 
-    def read(self, name: str, kind: type[records.S]) -> Iterator[records.S]:
+    def read(self, name: str, line_type: type[records.S]) -> Iterator[records.S]:
         """The lines of the input of that name."""
         for path in self.inputs[name]:
-            yield from records.read(self.workspace / path, kind)
+            yield from records.read(self.workspace / path, line_type)
 
-    def samples(self) -> Iterator[Sample]:
+    def samples(self) -> Iterable[Sample]:
         """Those that its prompts are made of."""
-        released = self.read("samples", Sample)
-        is_rotated = self.control == controls.ROTATE
-        return controls.rotations(self.kind, released) if is_rotated else released
+        return self.control.samples(self.kind, self.read("samples", Sample))
 
     def receipt(self) -> Receipt | None:
         """That of its last run."""

@@ -1,16 +1,38 @@
 """Each step's settings: all in the config that can change its result. Receipts store them."""
 
 import builtins
+from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
 from benchtrail import records
 from benchtrail.benchmarks import catalogue
-from benchtrail.benchmarks.base import Benchmark
+from benchtrail.benchmarks.base import Benchmark, panel_of
+from benchtrail.benchmarks.errata import Correction, Erratum
+from benchtrail.benchmarks.labels import Label
 from benchtrail.benchmarks.registry import benchmark_type
-from benchtrail.config.schema import DATA, JUDGE, PROMPT, SCORER, Model, Override
+from benchtrail.config.meaning import (
+    BOOKKEEPING,
+    Edit,
+    Meaning,
+    as_changed,
+    by_presence,
+    declared,
+    edits,
+)
+from benchtrail.config.schema import (
+    DATA,
+    JUDGE,
+    MODEL,
+    PANEL,
+    PROMPT,
+    SCORER,
+    Model,
+    Override,
+    Role,
+)
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
 from benchtrail.inference.conversation import Conversations, OwnPrompts, RunTool
@@ -19,8 +41,27 @@ from benchtrail.project import Project
 from benchtrail.provenance import receipts
 from benchtrail.provenance.weights import weights_of
 from benchtrail.records import Record, Stored
-from benchtrail.validity.errata import Erratum
-from benchtrail.validity.labels import Label
+
+
+def _by_use(edit: Edit) -> Iterator[str]:
+    verb = "is now used" if not edit.old else "changed" if edit.new else "is no longer used"
+    yield f"the {edit.title} {verb}"
+
+
+def _by_model(edit: Edit) -> Iterator[str]:
+    if edit.old and edit.new:
+        yield from edit.inner(f"{edit.title} ")
+    else:
+        name = Member(edit.old or edit.new).name
+        yield f"the {edit.title} {name} was {'added' if edit.new else 'removed'}"
+
+
+def _options(cause: str) -> Meaning:
+    return Meaning(cause, keys={"wording": Meaning(cause, "authors' wording", _by_use)})
+
+
+MEMBER = Meaning(JUDGE, words=_by_model, keys=declared(Target))
+ERRATA = Meaning(title="errata", words=as_changed)
 
 
 class Settings(Stored):
@@ -28,18 +69,28 @@ class Settings(Stored):
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         raise NotImplementedError
 
+    @classmethod
+    def meanings(cls, stored: Record) -> dict[str, Meaning]:
+        """Of each stored key. One that lies in the inline field has that field's cause."""
+        inline = declared(cls).get(cls.inline, Meaning())
+        return dict.fromkeys(stored, Meaning(inline.cause)) | {**inline.keys} | declared(cls)
+
+    @classmethod
+    def edits(cls, old: Record, new: Record) -> list[Edit]:
+        return list(edits(cls.meanings(old | new), old, new))
+
     @property
-    def targets(self) -> dict[str, Target]:
-        """The endpoints that the step asks, by role."""
+    def targets(self) -> dict[Role, Target]:
+        """The endpoints that the step asks."""
         return {}
 
     @property
-    def roles(self) -> list[str]:
+    def roles(self) -> list[Role]:
         """All that it needs answers from, a local embedder too."""
         return list(self.targets)
 
     def for_control(self) -> Self:
-        """Without what is about single samples of the benchmark as released."""
+        """A control asks other questions, so settings that name single samples do not apply."""
         return self
 
     def without_weights(self) -> Self:
@@ -96,9 +147,10 @@ class DownloadSettings(Settings, kw_only=True):
 class RenderSettings(Settings, kw_only=True):
     inline = "options"
 
-    options: Record = {}
-    templates: dict[str, str]
-    embedder_revision: str | None = None  # of a folder that tools search with
+    options: Annotated[Record, _options(PROMPT)] = {}
+    templates: Annotated[dict[str, str], Meaning(PROMPT, "prompt template", as_changed)]
+    # Of a folder that tools search with.
+    embedder_revision: Annotated[str | None, Meaning(PROMPT, is_try=False)] = None
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -123,14 +175,14 @@ class InferSettings(Settings):
 
     inline = "target"
 
-    repeats: int
-    predictions: dict[str, str] | None = None  # by task
-    target: Target | None = None
-    image_limits: Record | None = None
-    on_failure: str | None = None
-    system: str | None = None
-    prompt: str | None = None
-    ask_again: list[str] = []
+    repeats: Annotated[int, Meaning(MODEL, is_try=False)]
+    predictions: Annotated[dict[str, str] | None, Meaning(MODEL)] = None  # by task
+    target: Annotated[Target | None, Meaning(MODEL, keys=declared(Target))] = None
+    image_limits: Annotated[Record | None, Meaning(PROMPT)] = None
+    on_failure: Annotated[str | None, Meaning(MODEL, is_try=False)] = None
+    system: Annotated[str | None, Meaning(PROMPT, "system prompt", by_presence)] = None
+    prompt: Annotated[str | None, Meaning(PROMPT, "own prompt", by_presence)] = None
+    ask_again: Annotated[list[str], Meaning(MODEL)] = []
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -152,8 +204,8 @@ class InferSettings(Settings):
         )
 
     @property
-    def targets(self) -> dict[str, Target]:
-        return {"model": self.target} if self.target else {}
+    def targets(self) -> dict[Role, Target]:
+        return {Role.MODEL: self.target} if self.target else {}
 
     def without_weights(self) -> Self:
         return replace(self, target=self.target and _without_weights(self.target))
@@ -162,7 +214,7 @@ class InferSettings(Settings):
         return replace(self, ask_again=[])
 
     def conversations(self, answers: Answers, run_tool: RunTool) -> Conversations:
-        requests = RequestFactory(self.targets["model"], self.image_limits)
+        requests = RequestFactory(self.targets[Role.MODEL], self.image_limits)
         own, counts_wrong = self.own_prompts, bool(self.on_failure)
         return Conversations(requests, answers, run_tool, own, counts_wrong, self.ask_again)
 
@@ -171,24 +223,39 @@ class InferSettings(Settings):
         return OwnPrompts(self.system, self.prompt)
 
 
+class Member(NamedTuple):
+    """One of the panel, as its settings store it."""
+
+    stored: Record  # a Target, or the `local` name and `revision` of a model
+    template: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.stored.get("model") or self.stored["local"]
+
+    @property
+    def target(self) -> Target | None:
+        return Target.of(self.stored) if "endpoint" in self.stored else None
+
+
 class JudgeSettings(Settings):
     inline = "options"
 
-    options: Record = {}
-    judge: Target | None = None
-    template: str | None = None
-    embedder: Record | None = None  # a Target, or the `local` name and `revision` of a model
-    extractor: Target | None = None
-    extractor_template: str | None = None
-    corrections: list[
-        list[str]
-    ] = []  # errata's task, sample and answer, if verdicts make the score
+    options: Annotated[Record, _options(JUDGE)] = {}
+    judge: Annotated[Target | None, MEMBER] = None
+    template: Annotated[str | None, Meaning(JUDGE, "judge's prompt", by_presence)] = None
+    embedder: Annotated[Record | None, MEMBER] = None
+    extractor: Annotated[Target | None, MEMBER] = None
+    extractor_template: Annotated[str | None, Meaning(JUDGE, "extractor's prompt", by_presence)] = (
+        None
+    )
+    corrections: Annotated[list[Correction], ERRATA] = []  # where verdicts make the score
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         kind, judges = project.benchmarks[benchmark], project.config.judges
         settings = cls(kind.options(JUDGE))
-        for named in ("judge", "judge_prompt", "embedder", "extractor"):  # each stands for more
+        for named in (*PANEL, "judge_prompt"):  # the fields above say more about these
             settings.options.pop(named, None)
         if kind.judge:
             settings.judge = _target(project, judges[kind.judge], benchmark, kind.judge_params())
@@ -201,9 +268,11 @@ class JudgeSettings(Settings):
             settings.embedder = _target(project, judges[kind.embedder], benchmark).record()
         elif kind.embedder:
             settings.embedder = cls._local(project, kind.embedder, f"judge/{benchmark}/{model}")
-        is_needed = (kind.judge or kind.embedder) and kind.headline in kind.judged
-        rows = _errata(project, benchmark) if is_needed else []
-        settings.corrections = [[row.task, row.sample_id, row.answer] for row in rows if row.answer]
+        if panel_of(kind).keys() - {Role.EXTRACTOR} and kind.headline in kind.judged:
+            rows = _errata(project, benchmark)
+            settings.corrections = [
+                Correction(e.task, e.sample_id, e.answer) for e in rows if e.answer
+            ]
         return settings
 
     def for_control(self) -> Self:
@@ -221,32 +290,34 @@ class JudgeSettings(Settings):
         return earlier if is_known else {"local": name, "revision": None}
 
     @property
-    def targets(self) -> dict[str, Target]:
-        named = {"judge": self.judge, "extractor": self.extractor}
-        found = {role: target for role, target in named.items() if target}
-        if self.embedder and "endpoint" in self.embedder:
-            found["embedder"] = Target.of(self.embedder)
-        return found
+    def panel(self) -> dict[Role, Member]:
+        stored = replace(self, corrections=[]).record()
+        templates = {Role.JUDGE: self.template, Role.EXTRACTOR: self.extractor_template}
+        return {role: Member(stored[role], templates.get(role)) for role in self.roles}
 
     @property
-    def roles(self) -> list[str]:
-        return [role for role in ("judge", "extractor", "embedder") if getattr(self, role)]
+    def targets(self) -> dict[Role, Target]:
+        return {role: target for role, member in self.panel.items() if (target := member.target)}
+
+    @property
+    def roles(self) -> list[Role]:
+        return [role for role in PANEL if getattr(self, role)]
 
     def without_weights(self) -> Self:
-        plain = {role: _without_weights(target) for role, target in self.targets.items()}
-        embedder = plain["embedder"].record() if "embedder" in plain else self.embedder
-        judge, extractor = plain.get("judge"), plain.get("extractor")
-        return replace(self, judge=judge, extractor=extractor, embedder=embedder)
+        plain = {role.value: _without_weights(to).record() for role, to in self.targets.items()}
+        return self.of(self.record() | plain)
 
 
 class ScoreSettings(Settings):
     inline = "options"
 
-    type: str
-    options: Record = {}
-    errata_rows: list[Erratum] = []
-    label_rows: list[Label] = []  # this model's
-    sweep_point: Record | None = None  # by which a checkpoint is known once its folder is gone
+    type: Annotated[str, Meaning(SCORER)]
+    options: Annotated[Record, _options(SCORER)] = {}
+    errata_rows: Annotated[list[Erratum], ERRATA] = []
+    label_rows: Annotated[list[Label], Meaning(title="labels", words=as_changed)] = []
+    # By which a checkpoint is known once its folder is gone.
+    sweep_point: Annotated[Record | None, BOOKKEEPING] = None
+    reduced_by: Annotated[list[str], Meaning(title="reducers")] = []
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -254,11 +325,17 @@ class ScoreSettings(Settings):
         graded = [row.label for row in rows if row.label and row.model == model]
         graded.sort(key=lambda label: (label.task, label.sample_id, label.repeat))
         point = project.config.models[model].matrix
-        known = point.model_dump(exclude={"position"}) if point and point.patterns else None
-        return cls(_type_of(kind), kind.options(SCORER), _errata(project, benchmark), graded, known)
+        return cls(
+            _type_of(kind),
+            kind.options(SCORER),
+            _errata(project, benchmark),
+            graded,
+            point.model_dump(exclude={"position"}) if point and point.patterns else None,
+            sorted(set(kind.settings.common("reducers") or ())),
+        )
 
     def for_control(self) -> Self:
-        return replace(self, errata_rows=[], label_rows=[])
+        return replace(self, errata_rows=[], label_rows=[], reduced_by=[])
 
     def kind(self) -> builtins.type[Benchmark]:
         is_own = self.type.endswith(catalogue.SUFFIXES)
@@ -282,7 +359,7 @@ class ReportSettings(Settings):
         cells = {}
         for cell in project.cells:
             entry, asked = project.config.models[cell[1]], project.asked(*cell).items()
-            prices = {role: m.prices.record() for role, (_, m) in asked if m.prices}
+            prices = {role.value: m.prices.record() for role, (_, m) in asked if m.prices}
             point = entry.matrix.model_dump(exclude_defaults=True) if entry.matrix else None
             cells["/".join(cell)] = CellSettings(entry.label, entry.think, prices, point)
         return cls(project.config.report.title, cells, project.overall)

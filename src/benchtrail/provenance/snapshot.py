@@ -51,8 +51,14 @@ class Snapshot:
             self._receipts[job] = None if content is None else receipts.decode(content, path)
         return self._receipts[job]
 
-    def lines(self, path: str, sha: str, kind: type[S]) -> list[S]:
-        return list(records.parse_lines(self.content(path, sha).split(b"\n")[:-1], path, kind))
+    def scored(self) -> list[str]:
+        """The cells that have a receipt of their scores."""
+        jobs = (name.partition("/") for name in receipts.stored(self.workspace))
+        return [cell for step, _, cell in jobs if step == "score"]
+
+    def lines(self, path: str, sha: str, line_type: type[S]) -> list[S]:
+        lines = self.content(path, sha).split(b"\n")[:-1]
+        return list(records.parse_lines(lines, path, line_type))
 
     def content(self, path: str, sha: str) -> bytes:
         """A file that DVC keeps, which must have this hash."""
@@ -72,9 +78,7 @@ class Revision(Snapshot):
     def __init__(self, workspace: Workspace, revision: str) -> None:
         super().__init__(workspace)
         self.name, self.commit = revision, _commit_of(workspace, revision)
-        self._prefix = git.text(
-            workspace.root, "rev-parse", "--show-prefix"
-        )  # within its repository
+        self._prefix = git.text(workspace.root, "rev-parse", "--show-prefix")  # in its repository
         self._remote_failed = False
 
     @property
@@ -101,7 +105,6 @@ class Revision(Snapshot):
         return content
 
     def scored(self) -> list[str]:
-        """The cells that have a receipt of their scores."""
         folder = f"{layout.RECEIPTS}/score/"
         listed = git.text(self.workspace.root, "ls-tree", "-r", "--name-only", self.commit, folder)
         return [name.removeprefix(folder).removesuffix(".json") for name in listed.splitlines()]

@@ -41,16 +41,17 @@ def has_same_settings(job: AnyJob, receipt: Receipt) -> bool:
     return receipt.settings in (job.settings.record(), job.settings.without_weights().record())
 
 
-def edited_since(jobs: Jobs) -> bool:
-    """Whether the config or a source differs from what the results were made with."""
+def edited(jobs: Jobs) -> set[AnyJob]:
+    """Those whose config or source differs from what their results were made with."""
     hashes = Hashes(jobs.project.workspace)
-    return any(
-        not (receipt := job.receipt())
-        or not has_same_settings(job, receipt)
-        or sources.changed(job, receipt, hashes)
-        for job in jobs.all
-        if job.step is not dag.PAGE
-    )
+
+    def is_edited(job: AnyJob) -> bool:
+        receipt = job.receipt()
+        if not receipt or not has_same_settings(job, receipt):
+            return True
+        return bool(sources.changed(job, receipt, hashes))
+
+    return {job for job in jobs.all if job.step is not dag.PAGE and is_edited(job)}
 
 
 def _has_failures(job: AnyJob, receipt: Receipt) -> bool:

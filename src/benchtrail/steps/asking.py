@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from benchtrail import run, steps
-from benchtrail.config.schema import Model
+from benchtrail.config.schema import Model, Role
 from benchtrail.errors import BenchtrailError, counted, listing, warn
 from benchtrail.history import unfinished
 from benchtrail.images.store import ImageStore
@@ -22,7 +22,6 @@ from benchtrail.sending.workload import Workload
 
 FAILURES_SHOWN = 5
 FEW = 8  # a cell of so few may fail on all of them, each for a reason of its own
-NOUNS = {"model": "reply", "judge": "verdict", "extractor": "extraction", "embedder": "similarity"}
 REMEDY = "Run again to retry them, or set `on_failure: count_wrong` to score them as wrong."
 OUTAGE_REMEDY = "The endpoint itself seems at fault. Check it, and run again."
 JUDGE_REMEDY = (
@@ -36,7 +35,7 @@ class Call(NamedTuple):
     """A job, and one entry of the config that it needs answers from."""
 
     job: AnyJob
-    role: str
+    role: Role
     name: str
     model: Model
 
@@ -141,13 +140,13 @@ def check_may_send(call: Call, workload: Workload, journal: Journal) -> list[str
     return [caution.words] if caution else []
 
 
-def _settle(role: str, workload: Workload, journal: Journal) -> str:
+def _settle(role: Role, workload: Workload, journal: Journal) -> str:
     """What keeps the job from its result, if anything does. Else its failures are accepted."""
     if not workload.stopped and not workload.failed:
         return ""
     count, total, errors = workload.missing(), len(workload.tasks), workload.failed_requests
     verb = "has" if count == 1 else "have"
-    missing = f"{count:,} of {counted(total, 'sample')} {verb} no {NOUNS[role]}:"
+    missing = f"{count:,} of {counted(total, 'sample')} {verb} no {role.noun}:"
     if workload.stopped:
         return f"{missing} {workload.stopped}"
     are_clear = total <= FEW and all(error.kind is Kind.SAMPLE for error in errors.values())
@@ -157,7 +156,7 @@ def _settle(role: str, workload: Workload, journal: Journal) -> str:
             journal.add(failure_key(key), {"error": str(error)})
         return ""
     failures = [f"{name}: {why}" for name, why in sorted(workload.failed.items())]
-    remedy = JUDGE_REMEDY if role != "model" else OUTAGE_REMEDY if is_outage else REMEDY
+    remedy = JUDGE_REMEDY if role is not Role.MODEL else OUTAGE_REMEDY if is_outage else REMEDY
     return f"{listing(missing, failures, FAILURES_SHOWN)}\n{remedy}"
 
 

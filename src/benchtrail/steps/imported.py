@@ -23,6 +23,7 @@ class Taken:
     lines: dict[SampleRepeat, Response] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     departures: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     beyond: dict[str, float] = field(default_factory=dict)  # verdicts on samples that we left out
 
 
@@ -54,7 +55,10 @@ def take(job: Job[InferSettings], task: str, saved: Saved, wanted: list[SampleRe
     if absent := [which for which in wanted if which not in taken.lines]:
         nothing = Imported("", Completion(""), error=ABSENT)
         taken.lines |= {which: _line(task, which, nothing) for which in absent}
-        taken.departures.append(f"{counted(len(absent), 'reply', 'replies')} absent from the file")
+        words = f"{counted(len(absent), 'reply', 'replies')} absent from the file"
+        taken.departures.append(words)
+        remedy = "Set `samples` to score only those that it has."
+        taken.warnings.append(f"{words}, and scored as failed. {remedy}")
     if any(line.error is not None for line in taken.lines.values()):
         taken.departures.append("failures counted wrong")
     return taken

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from benchtrail import records
 from benchtrail.benchmarks import wording
+from benchtrail.config.schema import Role
 from benchtrail.errors import counted, suggest, warn
 from benchtrail.inference.answers import Answers, Store
 from benchtrail.inference.journal import Journal
@@ -16,7 +17,7 @@ from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Response, ToolResult
 from benchtrail.inference.requests import TOKEN_LIMITS, Target, sampling
 from benchtrail.project import Project
-from benchtrail.provenance.facts import InferFacts
+from benchtrail.provenance.facts import Departure, InferFacts, Origin
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import InferSettings
 from benchtrail.steps import asking, predictions
@@ -30,11 +31,12 @@ def run(job: Infer) -> Done:
     if not job.settings.target:
         return predictions.run(job)
     asking.ensure_answered(job, journal := Journal(job.workspace))
-    done = save_answers(job, output := compute(job, journal), journal)
+    output = compute(job, journal)
+    done = save_answers(job, output, journal)
     facts = output.facts()
-    for departure in sorted({note for notes in facts.departures.values() for note in notes}):
-        if departure.startswith(("mixed", "token limit", "unknown finish", "prompts may")):
-            warn(f"{job.benchmark}/{job.model}: {departure}.")
+    for words, origin in sorted((facts.origins or {}).items()):
+        if origin is Origin.ENDPOINT:
+            warn(f"{job.benchmark}/{job.model}: {words}.")
     if facts.failed:
         warn(
             f"{job.benchmark}/{job.model}: {counted(facts.failed, 'failed request')} scored as "
@@ -57,7 +59,7 @@ def compute(job: Infer, store: Store | None = None) -> Output[Response, InferFac
     return Output(lines, tally.facts)
 
 
-def tasks(job: Infer, role: str, answers: Answers) -> dict[str, Callable[[], Response]]:
+def tasks(job: Infer, role: Role, answers: Answers) -> dict[str, Callable[[], Response]]:
     conversations = job.settings.conversations(answers, job.kind.run_tool)
     repeats, known = job.settings.repeats, {str(p.sample_id) for p in _prompts(job.needs[0])}
     for name in (name for name in job.settings.ask_again if name not in known):
@@ -87,7 +89,7 @@ class _Tally:
     def __init__(self, job: Infer, target: Target) -> None:
         self._job, self._target, self._token_limit = job, target, target.token_limit
         self._replies, self._content = ReplyTally(), records.TaskDigests()
-        self._departures: dict[str, set[str]] = defaultdict(set)
+        self._departures: dict[str, set[Departure]] = defaultdict(set)
         self._failed: Counter[str] = Counter()
 
     def add(self, line: Response) -> Response:
@@ -100,41 +102,50 @@ class _Tally:
 
     def facts(self) -> InferFacts:
         replies = self._replies.facts()
-        common = [*_changed_settings(self._job, self._target), *mixed(replies)]
+        common = list(_changed_settings(self._job, self._target))
+        common += (Departure(words, Origin.ENDPOINT) for words in mixed(replies))
         departures = {task: [*common, *sorted(found)] for task, found in self._departures.items()}
         for task in +self._failed:
-            departures[task].append("failures counted wrong")
+            departures[task].append(Departure("failures counted wrong"))
         failed, content = self._failed.total(), self._content.by_task()
-        return InferFacts(**asdict(replies), failed=failed, content=content, departures=departures)
+        facts = InferFacts(**asdict(replies), failed=failed, content=content, departures={})
+        facts.note(departures)
+        return facts
 
 
-def _departures(line: Response, limit: int | None) -> Iterator[str]:
-    yield from line.image_rules or ()
+def _departures(line: Response, limit: int | None) -> Iterator[Departure]:
+    yield from (Departure(rule, Origin.SETTING) for rule in line.image_rules or ())
     usage = line.reply.usage or {}
     if limit and usage.get("completion_tokens", 0) - usage.get("reasoning_tokens", 0) > limit + 1:
-        yield "token limit ignored by the endpoint (see `token_limit_name`)"
+        yield Departure(
+            "token limit ignored by the endpoint (see `token_limit_name`)", Origin.ENDPOINT
+        )
     if line.reply.ending == "content_filter":
-        yield "replies cut by a content filter"
+        yield Departure("replies cut by a content filter")
     if line.reply.ending is None:
-        yield f"unknown finish reason {str(line.reply.finish_reason)[:40]!r}"
+        yield Departure(
+            f"unknown finish reason {str(line.reply.finish_reason)[:40]!r}", Origin.ENDPOINT
+        )
     if any(getattr(turn.answer, "crowded", False) for turn in line.answers()):
-        yield "prompts may exceed the server's context"
+        yield Departure("prompts may exceed the server's context", Origin.ENDPOINT)
     for turn in line.turns or ():
         if isinstance(turn.answer, ToolResult) and turn.answer.output.get("splitter") == "fallback":
-            yield "sentences split without Punkt"
+            yield Departure("sentences split without Punkt")
 
 
-def _changed_settings(job: Infer, target: Target) -> Iterator[str]:
-    """report/cell.py knows these by their wording."""
-    for words, text in (
-        ("system prompt", job.settings.system),
-        ("own prompt", job.settings.prompt),
-    ):
+def _changed_settings(job: Infer, target: Target) -> Iterator[Departure]:
+    texts = {"system prompt": job.settings.system, "own prompt": job.settings.prompt}
+    for title, text in texts.items():
         if text is not None:
-            yield f"{words} {wording.mark(text)}"
+            yield Departure(f"{title} {wording.mark(text)}", Origin.SETTING)
     if again := len({*job.settings.ask_again}):
-        yield f"{counted(again, 'sample')} asked again"
-    authors = sampling(model := job.project.config.models[job.model], job.kind.authors_params())
+        yield Departure(f"{counted(again, 'sample')} asked again")
+    yield from (Departure(words, Origin.SETTING) for words in _changed_params(job, target))
+
+
+def _changed_params(job: Infer, target: Target) -> Iterator[str]:
+    model = job.project.config.models[job.model]
+    authors = sampling(model, job.kind.authors_params())
     usual, sent = (
         {"max_tokens" if name in TOKEN_LIMITS else name: value for name, value in params.items()}
         for params in (authors, target.params)

@@ -1,6 +1,6 @@
 """Writes what a judge, an extractor and an embedder say, so that scoring can stay offline."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from benchtrail import records
 from benchtrail.benchmarks import extraction, wording
 from benchtrail.benchmarks.base import Reply
+from benchtrail.config.schema import PANEL, Role
 from benchtrail.data.release import Sample
 from benchtrail.inference import embeddings, judging
 from benchtrail.inference.answers import Answers, Store, Task
@@ -17,11 +18,12 @@ from benchtrail.inference.replies import Extraction, Judged, Response, Similarit
 from benchtrail.inference.requests import RequestFactory
 from benchtrail.provenance.facts import EmbedderFacts, JudgeFacts
 from benchtrail.provenance.jobs import Job
-from benchtrail.provenance.settings import JudgeSettings
+from benchtrail.provenance.settings import JudgeSettings, Member
+from benchtrail.results.derivations import errata
+from benchtrail.results.scoring import Scoring, reply_of
 from benchtrail.steps import asking
 from benchtrail.steps.answered import ReplyTally, mixed, save_answers, stored_answers
 from benchtrail.steps.output import Done, Output
-from benchtrail.steps.references import errata_of, with_samples
 
 Judge = Job[JudgeSettings]
 
@@ -33,55 +35,56 @@ def run(job: Judge) -> Done:
 
 def compute(job: Judge, store: Store | None = None) -> Output[Judged, JudgeFacts]:
     panel = Panel(job, Answers(store or stored_answers(job, Judged)))
-    lines = [panel.judge(panel.roles, *found) for found in with_samples(job)]
+    lines = [panel.judge(panel.roles, line) for line in job.read("responses", Response)]
     return Output(lines, lambda: _facts(job, lines))
 
 
 def tasks(
-    job: Judge, role: str, answers: Answers, responses: Iterable[Response] | None = None
+    job: Judge, role: Role, answers: Answers, responses: Iterable[Response] | None = None
 ) -> dict[str, Task]:
-    judge: Callable[..., Judged] = partial(Panel(job, answers).judge, [role])
-    repeats = job.kind.settings.repeats
+    judge, repeats = partial(Panel(job, answers).judge, [role]), job.kind.settings.repeats
     return {
-        asking.task_name(line.task, line.sample_id, line.repeat, repeats): partial(
-            judge, line, *rest
-        )
-        for line, *rest in with_samples(job, responses)
+        asking.task_name(line.task, line.sample_id, line.repeat, repeats): partial(judge, line)
+        for line in (job.read("responses", Response) if responses is None else responses)
     }
 
 
 class Panel:
     def __init__(self, job: Judge, answers: Answers) -> None:
         self._job, self._answers, self.roles = job, answers, job.settings.roles
-        self._corrected: dict[tuple[str, str], str] = {}
-        if job.settings.corrections:
-            found = errata_of(job).items()
-            self._corrected = {which: erratum.answer for which, erratum in found if erratum.answer}
+        scoring = Scoring(job)
+        self._samples = scoring.samples
+        self._errata = errata.applied(scoring) if job.settings.corrections else {}
         self._requests = {role: RequestFactory(to) for role, to in job.settings.targets.items()}
 
-    def judge(self, roles: list[str], response: Response, sample: Sample, reply: Reply) -> Judged:
-        line = self._judge(roles, response, sample, reply)
-        if answer := self._corrected.get((sample.task, sample.sample_id)):
-            comparing = [role for role in roles if role != "extractor"]  # which sees no reference
-            line.corrected = self._judge(comparing, response, replace(sample, answer=answer), reply)
+    def judge(self, roles: list[Role], response: Response) -> Judged:
+        key = response.task, response.sample_id
+        line = self._judge(roles, response, self._samples[key])
+        if key in self._errata and (answer := self._errata[key].answer):
+            comparing = [
+                role for role in roles if role is not Role.EXTRACTOR
+            ]  # it sees no reference
+            corrected = replace(self._samples[key], answer=answer)
+            line.corrected = self._judge(comparing, response, corrected)
         return line
 
-    def _judge(self, roles: list[str], response: Response, sample: Sample, reply: Reply) -> Judged:
-        kind, template = self._job.kind, self._job.settings.template or ""
+    def _judge(self, roles: Collection[Role], response: Response, sample: Sample) -> Judged:
+        kind, reply = self._job.kind, reply_of(response)
+        template = self._job.settings.template or ""
         line = Judged(
             task=sample.task, sample_id=sample.sample_id, repeat=response.repeat, turns=[]
         )
-        if "judge" in roles and (question := kind.question_for_judge(sample, reply, template)):
+        if Role.JUDGE in roles and (question := kind.question_for_judge(sample, reply, template)):
             line.verdict, line.turns = judging.verdict(
-                question, self._requests["judge"], self._answers
+                question, self._requests[Role.JUDGE], self._answers
             )
-        if "extractor" in roles:
+        if Role.EXTRACTOR in roles:
             line.extraction = self._extraction(sample, reply)
-        if "embedder" in roles and (texts := kind.texts_to_compare(sample, reply)):
+        if Role.EMBEDDER in roles and (texts := kind.texts_to_compare(sample, reply)):
             known_as, name = self._job.settings.embedder or {}, str(kind.embedder)
             work = (
-                self._requests["embedder"].similarity(texts)
-                if "embedder" in self._requests
+                self._requests[Role.EMBEDDER].similarity(texts)
+                if Role.EMBEDDER in self._requests
                 else embeddings.similarity(self._job.workspace, name, known_as, texts)
             )
             found = self._answers.need(work, Similarity)
@@ -93,44 +96,39 @@ class Panel:
         template = self._job.settings.extractor_template or ""
         if (question := extraction.question(self._job.kind, sample, reply, template)) is None:
             return None
-        return Extraction(*judging.verdict(question, self._requests["extractor"], self._answers))
+        return Extraction(*judging.verdict(question, self._requests[Role.EXTRACTOR], self._answers))
 
 
 def _facts(job: Judge, lines: list[Judged]) -> JudgeFacts:
-    settings, theirs = job.settings, job.kind.authors_texts.values()
-    content, verdicts, similarities = records.TaskDigests(), ReplyTally(), ReplyTally()
-    extractions = ReplyTally()
-    embedder, revisions = settings.embedder or {}, set()
+    content, turns = records.TaskDigests(), {role: list[Turn]() for role in PANEL}
     for line in lines:
         extracted = [line.extraction.answer] if line.extraction else []
         content.add(line.task, line.sample_id, [line.verdict, line.similarity, *extracted])
-        for turn in line.extraction.turns if line.extraction else ():
-            extractions.add(turn)
+        turns[Role.EXTRACTOR] += line.extraction.turns if line.extraction else ()
         for turn in (*line.turns, *(line.corrected.turns if line.corrected else ())):
-            if isinstance(turn.answer, Similarity):
-                similarities.add(turn)
-                revisions.add(turn.answer.revision or embedder["revision"])
-            else:
-                verdicts.add(turn)
+            turns[Role.EMBEDDER if isinstance(turn.answer, Similarity) else Role.JUDGE].append(turn)
     facts = JudgeFacts(content.by_task(), [])
-    if settings.judge:
-        facts.judge = verdicts.facts()
-        facts.departures += [
-            f"judged by {settings.judge.model}",
-            *wording.departures({"judge": settings.template or ""}, "judge prompt", theirs),
-            *(f"judge has {note}" for note in mixed(facts.judge)),
-        ]
-    if settings.extractor:
-        facts.extractor = extractions.facts()
-        facts.departures += [
-            f"extractor {settings.extractor.model}",
-            *wording.edits(settings.extractor_template or "", "extractor prompt"),
-            *(f"extractor has {note}" for note in mixed(facts.extractor)),
-        ]
-    if embedder:
-        known = sorted(filter(None, revisions))
-        facts.embedder = EmbedderFacts(**asdict(similarities.facts()), revision=known)
-        facts.departures.append(f"embedder {embedder.get('local') or embedder['model']}")
-        if len(revisions) > 1:
-            facts.departures.append("mixed embedder revisions")
+    for role, member in job.settings.panel.items():
+        tally = ReplyTally()
+        for turn in turns[role]:
+            tally.add(turn)
+        replies = tally.facts()
+        if role is Role.EMBEDDER:
+            answers = (turn.answer for turn in turns[role] if isinstance(turn.answer, Similarity))
+            revisions = {answer.revision or member.stored["revision"] for answer in answers}
+            replies = EmbedderFacts(**asdict(replies), revision=sorted(filter(None, revisions)))
+            facts.departures.append(f"embedder {member.name}")
+            facts.departures += ["mixed embedder revisions"] if len(revisions) > 1 else []
+        else:
+            facts.departures += _departures(job, role, member)
+            facts.departures += (f"{role} has {note}" for note in mixed(replies))
+        setattr(facts, role, replies)
     return facts
+
+
+def _departures(job: Judge, role: Role, member: Member) -> list[str]:
+    template, title = member.template or "", f"{role} prompt"
+    if role is Role.EXTRACTOR:
+        return [f"extractor {member.name}", *wording.edits(template, title)]
+    theirs = job.kind.authors_texts.values()
+    return [f"judged by {member.name}", *wording.departures({role: template}, title, theirs)]

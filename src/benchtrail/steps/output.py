@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Generic
 
 from benchtrail import files, interrupts, records
+from benchtrail.errors import warn
 from benchtrail.provenance.dag import F
 from benchtrail.provenance.facts import Facts
 from benchtrail.provenance.jobs import AnyJob
@@ -15,6 +16,7 @@ class Output(Generic[records.S, F]):
     lines: Iterable[records.S]
     facts: Callable[[], F]  # asked after the lines, which need not fit in memory
     side_files: dict[str, bytes] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)  # for a run, and not for an audit
 
 
 @dataclass
@@ -29,4 +31,6 @@ def save(job: AnyJob, output: Output[records.S, F]) -> Done:
         interrupts.check(job.project.run)
     for path, content in output.side_files.items():
         files.write(job.workspace / path, content)
+    for words in output.warnings:
+        warn(words)
     return Done(output.facts(), list(output.side_files))

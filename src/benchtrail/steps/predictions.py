@@ -7,7 +7,7 @@ from benchtrail import files, harnesses, layout, records
 from benchtrail.data.rows import Fault, Row, matching_id
 from benchtrail.data.tables import read_table
 from benchtrail.data.verify import LeftOut
-from benchtrail.errors import BenchtrailError, counted, listing, some, warn
+from benchtrail.errors import BenchtrailError, counted, listing, some
 from benchtrail.hashing import Hashes, hash_file
 from benchtrail.history.archive import Archive
 from benchtrail.inference.messages import RenderedPrompt
@@ -18,12 +18,6 @@ from benchtrail.provenance.jobs import Job
 from benchtrail.provenance.settings import InferSettings
 from benchtrail.steps import imported, questions
 from benchtrail.steps.output import Done, Output, save
-
-REMEDIES = {
-    "since the predictions": "so they may answer others. Give a file that was made for the present "
-    "questions; any new content counts.",
-    "absent from the file": "and scored as failed. Set `samples` to score only those that it has.",
-}
 
 
 def run(job: Job[InferSettings]) -> Done:
@@ -38,15 +32,11 @@ def run(job: Job[InferSettings]) -> Done:
                 f"{source} is absent, and the copy that its receipt names is not here, in DVC's "
                 "cache or on a remote that can be reached. Restore the file."
             )
-    output = compute(job, originals := present(job))  # a faulty file leaves the last good copy
+    originals = present(job)
+    output = compute(job, originals)  # first, so that a faulty file leaves the last good copy
     for task, source in originals.items():
         files.copy(source, job.workspace / copies[task])
     done = save(job, output)
-    for task, notes in output.facts().departures.items():
-        for note, remedy in (
-            (n, r) for n in notes for end, r in REMEDIES.items() if n.endswith(end)
-        ):
-            warn(f"{job.benchmark}/{job.model}, {task}: {note}, {remedy}")
     return Done(done.facts, [*copies.values(), *done.side_files])
 
 
@@ -93,7 +83,7 @@ def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Respo
             listing(f"The predictions have {counted(len(faults), 'fault')}:", faults)
         )
     content = records.TaskDigests((line.task, line.sample_id, line.content()) for line in lines)
-    departures, memories = {}, {}
+    departures, memories, warnings = {}, {}, []
     for task, copy in _copies(job).items():
         own = (p for p in prompts if p.task == task)
         name = layout.questions_answered(job.benchmark, job.model, task)
@@ -102,11 +92,18 @@ def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Respo
         memory = questions.first_seen(job.workspace / name, sha, now)
         memories[name], departures[task] = records.encode(memory), ["imported predictions"]
         if count := sum(memory["questions"][id_] != digest for id_, digest in now.items()):
-            departures[task].append(f"{counted(count, 'question')} changed since the predictions")
-        departures[task] += taken[task].departures if task in taken else []
+            changed = f"{counted(count, 'question')} changed since the predictions"
+            departures[task].append(changed)
+            warnings.append(
+                f"{job.benchmark}/{job.model}, {task}: {changed}, so they may answer others. "
+                "Give a file that was made for the present questions; any new content counts."
+            )
+        if task in taken:
+            departures[task] += taken[task].departures
+            warnings += (f"{job.benchmark}/{job.model}, {task}: {w}" for w in taken[task].warnings)
     beyond = {task: dict(sorted(own.beyond.items())) for task, own in taken.items() if own.beyond}
-    facts = InferFacts(content=content.by_task(), departures=departures, beyond=beyond)
-    return Output(lines, lambda: facts, memories)
+    facts = InferFacts(content=content.by_task(), departures=departures, beyond=beyond, origins={})
+    return Output(lines, lambda: facts, memories, warnings)
 
 
 def _copies(job: Job[InferSettings]) -> dict[str, str]:

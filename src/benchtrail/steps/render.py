@@ -10,14 +10,14 @@ from benchtrail.provenance.facts import RenderFacts
 from benchtrail.provenance.jobs import Job
 from benchtrail.provenance.settings import RenderSettings
 from benchtrail.steps.output import Done, Output, save
-from benchtrail.validity import controls
 
 
 def run(job: Job[RenderSettings]) -> Done:
     if job.kind.authors and not job.control:
         job.kind.authors.pin()
-    if not (output := compute(job)).lines:
-        warn(f"{job.base} has no options that can be rotated, so `rotate` gives no figure.")
+    output = compute(job)
+    if not output.lines:
+        warn(f"{job.base} has no {job.control.needs}, so `{job.control.name}` gives no number.")
     return save(job, output)
 
 
@@ -37,18 +37,16 @@ def compute(job: Job[RenderSettings]) -> Output[RenderedPrompt, RenderFacts]:
 
 def _asked(job: Job[RenderSettings], sample: Sample) -> list[tuple[Prompt, RenderedPrompt]]:
     sample.answer = ""
-    if job.control != controls.ROTATE:
-        return [_rendered(job, sample)]
-    rotated = [_rendered(job, each) for each in controls.rotations(job.kind, [sample])]
-    # Where the picture shows the options, the prompt stays the same, and nothing was rotated.
-    is_moved = rotated and rotated[0][1].messages != _rendered(job, sample)[1].messages
-    return rotated if is_moved else []
+    asked = [_rendered(job, each) for each in job.control.samples(job.kind, [sample])]
+    if asked and job.control.needs:
+        _, released = _rendered(job, sample)
+        return asked if asked[0][1].messages != released.messages else []
+    return asked
 
 
 def _rendered(job: Job[RenderSettings], sample: Sample) -> tuple[Prompt, RenderedPrompt]:
-    prompt = job.kind.prompt(sample, texts := job.settings.templates)
-    if job.control == controls.NO_IMAGE:
-        prompt = controls.without_images(prompt)
+    texts = job.settings.templates
+    prompt = job.control.prompt(job.kind.prompt(sample, texts))
     if (revision := job.settings.embedder_revision) and prompt.tools:
         context = prompt.tools["context"]  # which is part of each result's key
         context |= {"embedder_revision": revision} if "embedder" in context else {}

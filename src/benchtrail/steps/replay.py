@@ -2,47 +2,43 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import TypeVar
 
+from benchtrail.config.schema import Role
 from benchtrail.inference.answers import Answers, SampleFailed, Unanswered
 from benchtrail.inference.journal import Journal
-from benchtrail.inference.replies import Judged, Response
+from benchtrail.inference.replies import Response
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
-from benchtrail.report.scored import Scored
-from benchtrail.steps import infer, judge, score
-from benchtrail.steps.references import with_samples
+from benchtrail.results.rows import Scored
+from benchtrail.results.scoring import Answered, Scoring
+from benchtrail.steps import infer, judge
 
 T = TypeVar("T")
 
 
-class Answered(NamedTuple):
-    response: Response
-    judged: Judged | None
-    scored: Scored | None  # none while it waits for the verdict that its score is
-
-
 def responses(jobs: Jobs, cell: tuple[str, str], journal: Journal) -> list[Response]:
     job = jobs.get(dag.INFER, *cell)
-    tasks = infer.tasks(job, "model", Answers(journal, bool(job.settings.on_failure)))
+    tasks = infer.tasks(job, Role.MODEL, Answers(journal, bool(job.settings.on_failure)))
     return list(filter(None, map(_if_answered, tasks.values())))
 
 
 def scored(
     jobs: Jobs, cell: tuple[str, str], lines: list[Response], journal: Journal
-) -> Iterator[Answered]:
-    """A reply that waits for an extractor or an embedder is scored by the rules alone."""
+) -> Iterator[Scored | None]:
+    """None for a reply that waits for the verdict that its score is. One that waits for an
+    extractor or an embedder is scored by the rules alone."""
     job, panel = jobs.get(dag.SCORE, *cell), None
     if dag.JUDGE.applies(jobs.project, job.benchmark):
         panel = judge.Panel(jobs.get(dag.JUDGE, *cell), Answers(journal))
     needs_verdict = job.kind.judge and job.kind.headline in job.kind.judged
-    for response, sample, reply in with_samples(job, lines):
-        judged = None
-        with suppress(Unanswered, SampleFailed):
-            judged = panel.judge(panel.roles, response, sample, reply) if panel else None
+    samples = Scoring(job).samples
+    for response in lines:
+        judged = _if_answered(partial(panel.judge, panel.roles, response)) if panel else None
+        answered = Answered(samples[response.task, response.sample_id], response, judged)
         waits = needs_verdict and not judged
-        line = None if waits else score.scored(job, response, sample, reply, judged)
-        yield Answered(response, judged, line)
+        yield None if waits else answered.line(job.kind, answered.score(job.kind))
 
 
 def _if_answered(task: Callable[[], T]) -> T | None:

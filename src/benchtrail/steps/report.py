@@ -2,7 +2,7 @@
 
 import sys
 
-from benchtrail import files, interrupts, layout
+from benchtrail import __version__, files, interrupts, layout
 from benchtrail.errors import some
 from benchtrail.hashing import Hashes
 from benchtrail.history import unfinished
@@ -10,10 +10,11 @@ from benchtrail.provenance import retired
 from benchtrail.provenance.jobs import Job, Jobs
 from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.report import frames, leaderboard, summary
-from benchtrail.report.cells import cells_of
-from benchtrail.report.overall import with_overall
+from benchtrail.results.derivations import DERIVATIONS
+from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.steps.output import Done
+from benchtrail.text import natural
+from benchtrail.views.files import of_report
 
 
 def run(job: Job[ReportSettings]) -> Done:
@@ -33,13 +34,10 @@ def run(job: Job[ReportSettings]) -> Done:
     return Done(side_files=[layout.MODELS])  # the rules of 0.1.0 do not know it
 
 
-def compute(job: Job[ReportSettings]) -> dict[str, bytes]:
-    cells = with_overall(cells_of(Snapshot(job.workspace), job.settings), job.settings)
-    figures = frames.summary(cells)
-    return {
-        layout.SUMMARY: summary.table(figures),
-        layout.METRICS: summary.metrics(figures),
-        layout.LEADERBOARD: leaderboard.document(job.settings.title, cells),
-        layout.COSTS: summary.costs(frames.costs(cells)),
-        layout.MODELS: summary.models(frames.models(cells)),
-    }
+def compute(job: Job[ReportSettings], release: str = __version__) -> dict[str, bytes]:
+    """With the derivations that `release` had."""
+    known = [each for each in DERIVATIONS if natural(each.since)[1] <= natural(release)[1]]
+    source = Snapshot(job.workspace)
+    return of_report(
+        Leaderboard(source, job.settings, stale=(), recomputes=True, derivations=known)
+    )

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from benchtrail import interrupts
+from benchtrail.config.schema import Role
 from benchtrail.errors import BenchtrailError, warn
 from benchtrail.inference.answers import Answers, SampleFailed, Task, next_need
 from benchtrail.inference.journal import Journal
@@ -66,7 +67,7 @@ class Check:
     def __init__(self, project: Project, timeout: float) -> None:
         self._project, self._jobs, self._timeout = project, Jobs(project), timeout
         self._journal = Journal(project.workspace)
-        self._trials: dict[tuple[str, str], Trial] = {}  # by role and name
+        self._trials: dict[tuple[Role, str], Trial] = {}  # by role and name
 
     def run(self) -> list[Trial]:
         with plan.prepared(self._jobs) as cautions:
@@ -115,7 +116,7 @@ class Check:
     def _asking_for(self, judge: Call) -> list[Call]:
         return asking.calls_of(self._jobs.get(dag.INFER, judge.job.benchmark, judge.job.model))
 
-    def _calls(self, step: dag.AnyStep) -> dict[tuple[str, str], list[Call]]:
+    def _calls(self, step: dag.AnyStep) -> dict[tuple[Role, str], list[Call]]:
         """By role and name. Judged benchmarks come first, so that one reply serves twice."""
         found, project = defaultdict(list), self._project
         jobs = self._jobs.of(step)
@@ -140,7 +141,7 @@ class Check:
             return None
         first = None
         for attempt in (attempt for call in calls for attempt in self._unanswered(call)):
-            if attempt.trial.images or attempt.call.role != "model":
+            if attempt.trial.images or attempt.call.role is not Role.MODEL:
                 return attempt
             first = first or attempt
         return first
@@ -227,7 +228,7 @@ class Check:
         try:
             if next_need(attempt.task) is None:
                 line = attempt.task()
-            elif attempt.call.role == "model":
+            elif attempt.call.role is Role.MODEL:
                 return "ok", "it called a tool"
             else:
                 return "warning", f"its reply holds no verdict that can be read. {remedy}"
@@ -238,11 +239,11 @@ class Check:
             return "ok", f"read as {line.verdict if said is None else said!r}"
         assert isinstance(line, Response)
         job = attempt.call.job
-        (answered,) = replay.scored(self._jobs, (job.benchmark, job.model), [line], self._journal)
+        (scored,) = replay.scored(self._jobs, (job.benchmark, job.model), [line], self._journal)
         if is_cut:
             return "warning", "its reply was cut off. Raise `max_tokens`."
-        if not answered.scored:
+        if not scored:
             return "ok", "a judge reads its replies"
-        if answered.scored.extracted is None:
+        if scored.extracted is None:
             return "warning", f"no answer can be read from its reply. {remedy}"
-        return "ok", f"read as {answered.scored.extracted!r}"
+        return "ok", f"read as {scored.extracted!r}"

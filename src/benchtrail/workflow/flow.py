@@ -83,10 +83,10 @@ class Flow(RulesOfAnyRelease):
         self._show_scores(set())
 
     def _show_scores(self, done: set[str]) -> None:
-        from benchtrail.workflow import ending  # late, since a cluster's jobs need no Polars
+        from benchtrail.views import console  # late, since a cluster's jobs do not need it
 
         due = (*self._stale, *self._planned)
-        ending.show(self.project, {job.name for job in due} - done)
+        console.show(self.project, {job.name for job in due} - done)
 
     def _pass_on(self, message: str) -> None:
         """One of Snakemake's, unless the account of a failed run will put it better."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from benchtrail import progress
+from benchtrail.config.schema import Role
 from benchtrail.errors import counted
 from benchtrail.progress import Activity, clock
 from benchtrail.project import Project
@@ -25,7 +26,7 @@ class Outlook:
         coming, asked = planned - done - failed, set[str]()
         for cell in project.cells:
             for role, (name, entry) in project.asked(*cell).items():
-                step = dag.INFER if role == "model" else dag.JUDGE
+                step = dag.INFER if role is Role.MODEL else dag.JUDGE
                 if step.job_name(*cell) in coming and entry.predictions is None:
                     asked.add(name)
         waiting = asked - {activity.model for activity in found}

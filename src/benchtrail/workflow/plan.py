@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from benchtrail import run
 from benchtrail.config.advice import about_model
+from benchtrail.config.schema import Role
 from benchtrail.errors import BenchtrailError, listing, missing_extra, warn
 from benchtrail.history import conflicts
 from benchtrail.inference import keys, tokens
@@ -19,7 +20,8 @@ from benchtrail.project import Project
 from benchtrail.provenance import dag, staleness
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.records import Record
-from benchtrail.steps import entry, infer, judge, predictions, references
+from benchtrail.results.derivations import DERIVATIONS
+from benchtrail.steps import entry, infer, judge, predictions
 from benchtrail.steps.asking import Call, Caution, calls_of
 from benchtrail.workflow.guard import Guard
 
@@ -59,7 +61,7 @@ class Need:
         try:
             return task()
         except SampleFailed:
-            self.waiting += self.call.role != "model" and run.retrying_failed()
+            self.waiting += self.call.role is not Role.MODEL and run.retrying_failed()
         except Unanswered as unanswered:
             if isinstance(work := unanswered.work, Computation):  # a tool must run first
                 self.waiting += 1
@@ -74,7 +76,7 @@ class Need:
 
     def forecast(self) -> Forecast:
         (job, role, name, model), usage = self.call, self._likely_usage()
-        has_turns = role == "model" and getattr(job.kind.settings, "tools", False)
+        has_turns = role is Role.MODEL and getattr(job.kind.settings, "tools", False)
         return Forecast(
             *(job.benchmark, job.model, role, name),
             answered=len(self._answered),
@@ -89,7 +91,7 @@ class Need:
             total = sum(map(Counter, known), Counter[str]())
             return {name: count * self.count / len(known) for name, count in total.items()}
         limit = self.call.job.settings.targets[self.call.role].token_limit or USUAL_REPLY_TOKENS
-        reply = 0 if self.call.role == "embedder" else min(limit, USUAL_REPLY_TOKENS)
+        reply = 0 if self.call.role is Role.EMBEDDER else min(limit, USUAL_REPLY_TOKENS)
         prompts = (
             sum(map(tokens.in_prompt, self._pending)) + self.waiting * USUAL_JUDGE_PROMPT_TOKENS
         )
@@ -110,7 +112,8 @@ def prepared(jobs: Jobs) -> Iterator[list[tuple[Call, Caution]]]:
             if job.benchmark and not job.model:  # the steps that lead up to the prompts
                 entry.execute(job)
         for job in {job.benchmark: job for job in jobs.of(dag.SCORE) if not job.control}.values():
-            references.errata_of(job)  # a wrong row is told before anything is bought
+            for derivation in DERIVATIONS:
+                derivation.check(job)
         yield cautions
 
 

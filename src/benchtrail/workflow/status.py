@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from benchtrail import layout
+from benchtrail import layout, records
 from benchtrail.config.document import Document
 from benchtrail.errors import BenchtrailError
 from benchtrail.inference.journal import Journal
@@ -15,13 +15,10 @@ from benchtrail.inference.replies import Response
 from benchtrail.project import Project
 from benchtrail.provenance import dag, staleness
 from benchtrail.provenance.jobs import AnyJob, Jobs
-from benchtrail.provenance.settings import ReportSettings
-from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.report import finished
-from benchtrail.report.cell import Cell
-from benchtrail.report.figure import ALL, Figure, FigureId
-from benchtrail.report.scored import Scored
-from benchtrail.report.scores import CellScores
+from benchtrail.results.leaderboard import Leaderboard
+from benchtrail.results.numbers import ALL, Number, NumberId
+from benchtrail.results.rows import Row, Scored
+from benchtrail.results.scores import Scores
 from benchtrail.run import Run
 from benchtrail.steps import replay
 from benchtrail.steps.answered import ReplyTally
@@ -35,7 +32,7 @@ State = Literal["finished", "running", "waiting", "failed", "unfinished"]
 class RunningScore(NamedTuple):
     task: str
     metric: str
-    figure: Figure
+    number: Number
 
 
 @dataclass
@@ -70,7 +67,8 @@ class Status:
         self._failures = run.failures() if run else {}
         self._planned = run.planned() if run and self.outlook else set()
         self._stale = set(staleness.stale_jobs(self._jobs))
-        self._finished = self._finished_cells()
+        cells = Leaderboard.of_finished(project, {job.name for job in self._stale}).cells
+        self._finished = {(c.benchmark, c.model): c for cell in cells for c in cell.with_controls}
         self._candidates: list[tuple[tuple[str, int], tuple[str, str], Response]] = []
         self.cells = [self._of(cell) for cell in project.cells]
         order = list(dict.fromkeys(cell.benchmark for cell in self.cells))
@@ -80,24 +78,16 @@ class Status:
         """Newest first."""
         newest = heapq.nlargest(self._most, self._candidates, key=lambda found: found[0])
         for _, cell, response in newest:
-            (answered,) = replay.scored(self._jobs, cell, [response], self._journal)
-            yield Latest(*cell, response, answered.scored)
-
-    def _finished_cells(self) -> dict[tuple[str, str], Cell]:
-        report = ReportSettings.from_config(project := self._jobs.project, "", "")
-        fresh = (job for job in self._jobs.of(dag.SCORE) if job not in self._stale)
-        report.cells = {(n := f"{job.benchmark}/{job.model}"): report.cells[n] for job in fresh}
-        cells = finished.cells(Snapshot(project.workspace), report) if report.cells else []
-        return {(c.benchmark, c.model): c for cell in cells for c in cell.with_controls}
+            (scored,) = replay.scored(self._jobs, cell, [response], self._journal)
+            yield Latest(*cell, response, scored)
 
     def _of(self, name: tuple[str, str]) -> CellStatus:
         score, infer = self._jobs.get(dag.SCORE, *name), self._jobs.get(dag.INFER, *name)
         if cell := self._finished.get(name):
-            spent, total = cell.spending().get("model"), _size(infer)
-            scores = _headlines(cell.figures, cell.kind.headline)
+            total, scores = _size(infer), _headlines(cell.numbers, cell.kind.headline)
             if infer.settings.target and self._most:
-                self._offer(name, cell.lines(dag.INFER, Response))
-            return CellStatus(*name, "finished", total, total, spent and spent.cost, scores)
+                self._offer(name, list(records.read(infer.output, Response)))
+            return CellStatus(*name, "finished", total, total, cell.cost, scores)
         status = CellStatus(*name, "waiting" if score.name in self._planned else "unfinished")
         for job in (job for job in (*score.upstream, score) if job.name in self._failures):
             status.state, status.problem = "failed", self._failures[job.name].partition("\n")[0]
@@ -119,9 +109,9 @@ class Status:
             status.cost = round(prices.cost(tally.facts().usage or {}), 6)
         self._offer(name, responses)
         with suppress(BenchtrailError):  # a scorer's fault is for the run to report
-            answered = replay.scored(self._jobs, name, responses, self._journal)
-            scores = CellScores(type(kind), filter(None, (each.scored for each in answered)))
-            status.scores = _headlines(scores.figures(), kind.headline)
+            lines = replay.scored(self._jobs, name, responses, self._journal)
+            scores = Scores(type(kind), (Row(line) for line in lines if line))
+            status.scores = _headlines(scores.numbers(kind.headline), kind.headline)
 
     def _offer(self, name: tuple[str, str], responses: list[Response]) -> None:
         placed = [(at, name, r) for r in responses if r.key and (at := self._journal.order(r.key))]
@@ -143,5 +133,6 @@ def _size(infer: AnyJob) -> int:
     return infer.settings.repeats * sum(sizes[task].samples for task in tasks if task in sizes)
 
 
-def _headlines(figures: dict[FigureId, Figure], metric: str) -> list[RunningScore]:
-    return [RunningScore(w.task, metric, f) for w, f in figures.items() if w[1:] == (ALL, metric)]
+def _headlines(numbers: dict[NumberId, Number], metric: str) -> list[RunningScore]:
+    whole = sorted(w for w in numbers if (w.slice, w.metric) == (ALL, metric))
+    return [RunningScore(w.task, metric, numbers[w]) for w in whole]

@@ -10,8 +10,7 @@ from pydantic import ValidationError, WrapValidator
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import authors, load, prompt, score, tools
 from benchtrail.benchmarks.base import Benchmark, Choice, Column, Judgement, Prompt, Reply, Score
-from benchtrail.benchmarks.derived import TOLERANT
-from benchtrail.benchmarks.metrics import amount
+from benchtrail.benchmarks.metrics import TOLERANT, amount
 from benchtrail.config.schema import DATA, PROMPT, Count, ExtractedSettings, Text, WordedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Row

@@ -4,7 +4,7 @@ import re
 
 from benchtrail.benchmarks import reading
 from benchtrail.benchmarks.base import Reading, Reply, Score
-from benchtrail.benchmarks.derived import TOLERANT
+from benchtrail.benchmarks.metrics import TOLERANT
 
 PREFERENCE = re.compile(r"answer\s*(\d+)\s*is\s*(?:the\s*)?(?:slightly\s*)?(?:better|preferred)")
 CANDIDATE = r"(?:answer|response|resp|option|candidate)[\s_#]*(\d)\b"

@@ -14,7 +14,7 @@ from benchtrail.benchmarks.catalogue.rules.rule import Item, Rule
 from benchtrail.benchmarks.custom import cells, choices, load, prompt, references, score
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.table import TableBenchmark
-from benchtrail.benchmarks.derived import TOLERANT
+from benchtrail.benchmarks.metrics import TOLERANT
 from benchtrail.benchmarks.reading import read_number
 from benchtrail.config.schema import DATA, SCORER, ExtractedSettings
 from benchtrail.data.release import Release, Sample

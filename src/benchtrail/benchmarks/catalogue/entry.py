@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from benchtrail.benchmarks.catalogue.rules import RULES
 from benchtrail.benchmarks.custom.settings import Columns, CustomSettings, Scorer, TableSettings
-from benchtrail.benchmarks.derived import TOLERANT
+from benchtrail.benchmarks.metrics import TOLERANT
 from benchtrail.config.schema import Count, Names, Section, Text
 from benchtrail.errors import suggest
 from benchtrail.templates import fields_in

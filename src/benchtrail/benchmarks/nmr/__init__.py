@@ -7,8 +7,7 @@ from typing import ClassVar
 from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Reply, Score
-from benchtrail.benchmarks.derived import TOLERANT
-from benchtrail.benchmarks.metrics import Metric, amount
+from benchtrail.benchmarks.metrics import TOLERANT, Metric, amount
 from benchtrail.benchmarks.nmr import load, score
 from benchtrail.config.schema import ExtractedSettings
 from benchtrail.data.release import Release, Sample

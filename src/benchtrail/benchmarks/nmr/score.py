@@ -6,7 +6,7 @@ from typing import Any
 
 from benchtrail.benchmarks import reading
 from benchtrail.benchmarks.base import Reading, Reply, Score
-from benchtrail.benchmarks.derived import TOLERANT
+from benchtrail.benchmarks.metrics import TOLERANT
 from benchtrail.benchmarks.nmr import boxes
 from benchtrail.benchmarks.reading import matching
 

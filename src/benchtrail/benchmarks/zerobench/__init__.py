@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from benchtrail import templates
 from benchtrail.benchmarks import grading, wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
-from benchtrail.benchmarks.derived import JUDGED, TOLERANT
+from benchtrail.benchmarks.metrics import JUDGED, TOLERANT
 from benchtrail.benchmarks.zerobench import load, score
 from benchtrail.config.schema import PROMPT, ExtractedSettings, JudgedSettings
 from benchtrail.data.release import Release, Sample

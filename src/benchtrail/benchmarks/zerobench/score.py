@@ -4,7 +4,7 @@ import re
 
 from benchtrail.benchmarks import reading
 from benchtrail.benchmarks.base import Reply, Score
-from benchtrail.benchmarks.derived import TOLERANT
+from benchtrail.benchmarks.metrics import TOLERANT
 
 
 def exact(reference: str, reply: Reply, question: str = "") -> Score:

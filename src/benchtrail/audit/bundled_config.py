@@ -1,0 +1,95 @@
+"""A config for a bundle: enough to repeat every step, with no address, command, key or path."""
+
+import json
+from pathlib import PurePath
+
+from benchtrail import layout, records
+from benchtrail.audit.privacy import ADDRESS
+from benchtrail.benchmarks import catalogue, errata, labels
+from benchtrail.config.schema import Model
+from benchtrail.data import pins as lock
+from benchtrail.project import Project
+from benchtrail.provenance.settings import ScoreSettings
+from benchtrail.records import Record
+from benchtrail.workflow.workspace import starter_files
+
+ELSEWHERE = "withheld"  # a folder that is not there, so that the stored copies serve
+OF_A_MODEL = {
+    "model",
+    "api",
+    "token_limit_name",
+    "benchmarks",
+    "prices",
+    "label",
+    "think",
+    "matrix",
+}
+
+
+def files(project: Project, scoring: dict[tuple[str, str], ScoreSettings]) -> dict[str, bytes]:
+    """`scoring` has each cell's settings, as the bundle's receipts have them."""
+    found, config = dict[str, bytes](), project.config
+    for name in (name for name in starter_files() if name.startswith(layout.PROMPT_TEMPLATES)):
+        if (path := project.workspace / name).is_file():
+            found[name] = path.read_bytes()
+    benchmarks, pins = {}, Record()
+    for name in project.benchmarks:
+        own = {model: settings for (base, model), settings in scoring.items() if base == name}
+        benchmarks[name] = _benchmark(project, name, found, pins) | _sheets(
+            project, name, own, found
+        )
+    values = {
+        "benchmarks": benchmarks,
+        "models": {name: _model(model) for name, model in config.models.items()},
+        "judges": {name: _model(judge) for name, judge in config.judges.items()},
+        "report": config.report.model_dump(exclude_defaults=True),
+    }
+    return found | {layout.CONFIG: records.pretty(values), layout.SOURCES_LOCK: lock.encode(pins)}
+
+
+def _model(model: Model) -> Record:
+    kept = model.model_dump(include=OF_A_MODEL, exclude_defaults=True)
+    if model.matrix and model.matrix.only:
+        kept["matrix"]["only"] = model.matrix.only
+    if model.predictions is not None:
+        return kept | {"predictions": dict.fromkeys(model.predictions, ELSEWHERE)}
+    preset = {"provider": model.preset, "token_limit_name": model.token_limit_name}
+    return kept | {"base_url": f"http://{ADDRESS}"} | (preset if model.preset else {})
+
+
+def _benchmark(project: Project, name: str, found: dict[str, bytes], pins: Record) -> Record:
+    kind = project.benchmarks[name]
+    given = json.loads(kind.settings.model_dump_json(exclude_defaults=True))
+    if given["source"] not in ("sample", "hub"):
+        given["source"] = ELSEWHERE
+    elif given["source"] == "hub":
+        pinned = f"{kind.settings.repo or kind.repo}@{kind.settings.revision}"
+        pins[pinned] = lock.read(project.workspace).get(pinned, {})
+    if kind.authors:
+        given["wording"] = ELSEWHERE
+        pins[f"wording:{name}"] = kind.authors.wording.pin(None)
+    for key in ("prompt", "judge_prompt"):
+        if given.get(key):
+            text = project.text(("benchmarks", name, key), given[key])
+            given[key] = f"{layout.PROMPT_TEMPLATES}/{name}.{key}.txt"
+            found[given[key]] = records.utf8(f"{text}\n")
+    if (written := given["type"]).endswith(catalogue.SUFFIXES):
+        given["type"] = f"config/entries/{name}/{PurePath(written).name}"
+        found[given["type"]] = project.entry_file(written).read_bytes()
+    return given
+
+
+def _sheets(
+    project: Project, name: str, scoring: dict[str, ScoreSettings], found: dict[str, bytes]
+) -> Record:
+    """With only the columns that count, so without the replies that a sheet shows."""
+    settings, named = project.benchmarks[name].settings, {}
+    if settings.common("errata"):
+        named["errata"] = f"config/errata/{name}.csv"
+        rows = next((each.errata_rows for each in scoring.values()), [])
+        found[named["errata"]] = records.utf8(errata.sheet(rows))
+    if settings.common("labels"):
+        named["labels"] = f"config/labels/{name}.csv"
+        by_model = {model: each.label_rows for model, each in scoring.items()}
+        found[named["labels"]] = records.utf8(labels.sheet(by_model))
+    return named

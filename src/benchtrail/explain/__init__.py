@@ -1,1 +1,0 @@
-"""Where a number came from, why it moved, and how two models differ."""

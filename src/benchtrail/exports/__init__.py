@@ -1,1 +1,0 @@
-"""What leaves a workspace for others: a bundle, and the formats of public leaderboards."""

@@ -1,1 +1,0 @@
-"""The leaderboard as a table or a figure for a paper."""

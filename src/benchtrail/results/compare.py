@@ -1,0 +1,134 @@
+"""The paired difference of two models, for each task and slice that they share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from benchtrail import stats
+from benchtrail.benchmarks.base import AVERAGE
+from benchtrail.errors import BenchtrailError
+from benchtrail.provenance.snapshot import Unavailable
+from benchtrail.records import finite
+from benchtrail.results import gap
+from benchtrail.results.board import Board
+from benchtrail.results.entry import Entry
+from benchtrail.results.leaderboard import check_name
+from benchtrail.results.numbers import ALL
+from benchtrail.results.ranking import Ranking, differences, not_alike
+
+
+class Difference(NamedTuple):
+    benchmark: str
+    task: str
+    slice: str
+    metric: str
+    first: float | None
+    second: float | None
+    difference: float | None
+    ci_low: float | None
+    ci_high: float | None
+    p_value: float  # for this pair alone
+    p_corrected: float | None  # for all the board's pairs; none without the others' scores
+    ahead: str | None  # the model that the board shows to be better
+    n: int
+    wins: int
+    losses: int
+    detectable_gap: float | None
+    samples_needed: int | None
+    note: str | None
+
+
+@dataclass
+class Comparison:
+    first: str
+    second: str
+    comparisons: list[Difference] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    gaps: list[gap.Gap] = field(default_factory=list)
+
+
+def models(
+    boards: Iterable[Board], first: str, second: str, metric: str | None = None
+) -> Comparison:
+    named = {board: {entry.model: entry for entry in board.entries} for board in boards}
+    for model in (first, second):
+        check_name("model", model, {name for own in named.values() for name in own})
+    theirs = [own[model] for own in named.values() for model in (first, second) if model in own]
+    if metric:
+        check_name("metric", metric, {w.metric for entry in theirs for w in entry.numbers})
+        if any(d and not d.is_paired for d in (entry.derivation_of(metric) for entry in theirs)):
+            raise BenchtrailError(f"{metric} has no paired test. Go by its intervals, in `trace`.")
+    found = Comparison(first, second)
+    for board, own in named.items():
+        if first in own and second in own:
+            _add(found, board, own[first], own[second], metric)
+    if not found.comparisons:
+        condition = f" with the metric {metric}" if metric else ""
+        raise BenchtrailError(f"{first} and {second} share no task{condition}.")
+    return found
+
+
+def _add(found: Comparison, board: Board, one: Entry, other: Entry, metric: str | None) -> None:
+    shared = (number_id for number_id in one.numbers if number_id in other.numbers)
+    chosen = [w for w in shared if (w.metric == metric if metric else one.leads(w.metric))]
+    found.comparisons += filter(None, (difference(board.ranking(w), one, other) for w in chosen))
+    tasks = list(dict.fromkeys(w.task for w in chosen if w.slice == ALL))
+    for task in [task for task in tasks if task != AVERAGE] or tasks:
+        if differing := differences([one, other], task):
+            found.warnings.append(f"{board.benchmark}/{task}: {not_alike(differing)}")
+    with suppress(Unavailable):  # a bundle may withhold the replies
+        found.gaps += list(_gaps(board, one.model, other.model))
+
+
+def _gaps(board: Board, *pair: str) -> Iterator[gap.Gap]:
+    """Where either side's replies were made elsewhere."""
+    cells = [cell for model in pair for cell in board.cells if cell.model == model]
+    if any(cell.trail.is_imported for cell in cells):
+        for task, ranking in board.primary.items():
+            if found := gap.split(cells[0], cells[1], task, ranking.number_id.metric):
+                yield found
+
+
+def difference(ranking: Ranking, one: Entry, other: Entry) -> Difference | None:
+    if (paired := one.against(other, ranking.number_id)) is None:
+        return None
+    detectable, needed = paired.power(ranking.metric.scale)
+    if detectable and ranking.metric.aggregation == "share" and detectable > ranking.metric.scale:
+        detectable = None  # no gap is that large
+    alone, corrected, ahead = paired.p_value, None, None
+    order = list(ranking.numbers)
+    better, worse = sorted((one.model, other.model), key=order.index)
+    with suppress(Unavailable):  # another model's scores
+        if test := ranking.tests.get((better, worse)):
+            corrected = max(test.corrected, alone) if not test.is_apart else test.corrected
+            ahead = better if test.is_apart else None
+    notes = []
+    if (paired.difference.low <= 0 <= paired.difference.high) != (alone >= stats.SIGNIFICANCE):
+        notes.append(
+            "The interval and the test disagree, as they can near the threshold. Go by the test."
+        )
+    if corrected and not ahead and alone < stats.SIGNIFICANCE:
+        notes.append(
+            f"Among all pairs of {len(order)} models, with Holm's correction, {better} cannot be "
+            f"told from {worse}. The uncorrected p-value holds only for a pair chosen beforehand."
+        )
+    value, low, high = map(finite, paired.difference)
+    return Difference(
+        one.benchmark,
+        *ranking.number_id,
+        first=finite(paired.first),
+        second=finite(paired.second),
+        difference=value,
+        ci_low=low,
+        ci_high=high,
+        p_value=alone,
+        p_corrected=corrected,
+        ahead=ahead,
+        n=paired.n,
+        wins=paired.wins,
+        losses=paired.losses,
+        detectable_gap=detectable and finite(detectable),
+        samples_needed=needed,
+        note=" ".join(notes) or None,
+    )

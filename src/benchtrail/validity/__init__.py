@@ -1,1 +1,0 @@
-"""What tests a number: controls, errata, and people's labels of a judge's replies."""

@@ -1,0 +1,1 @@
+"""Each way of showing the results. A view only draws what `results` gives it."""

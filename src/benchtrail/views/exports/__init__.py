@@ -1,0 +1,1 @@
+"""Results and replies in other programs' formats."""

@@ -1,0 +1,109 @@
+"""What the page loads on demand: a benchmark's samples, and each cell's replies."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from benchtrail.data.release import Sample, SampleKey
+from benchtrail.inference.messages import images_in
+from benchtrail.records import Record
+from benchtrail.results import suspects
+from benchtrail.results.board import Board
+from benchtrail.results.cell import Cell, Derived
+from benchtrail.results.rows import Row
+from benchtrail.views.page import numbers, replies
+from benchtrail.views.page.documents import File, Pieces
+from benchtrail.views.page.gallery import Gallery
+
+IN_A_LINE = 120  # the characters of a text that a list shows
+
+
+class Details:
+    def __init__(self, board: Board, gallery: Gallery) -> None:
+        self._cells, self._name, self._gallery = board.cells, board.benchmark, gallery
+        self._places: dict[SampleKey, int] = {}
+        self._samples: list[Record] = []  # as a list shows them
+        self._whole: list[Record] = []
+
+    def files(self) -> Iterator[File]:
+        # The cell with the most tasks comes first, so that the samples keep their order.
+        for cell in sorted(self._cells, key=lambda cell: -len(cell.trail.tasks)):
+            yield from self._of_cell(cell)
+            cell.trail.release()
+        pieces = Pieces(f"{self._name}.samples")
+        for at, whole in enumerate(self._whole):
+            self._samples[at]["piece"] = pieces.add(str(at), whole)
+        yield from pieces.files()
+        for cell in self._cells:
+            for key, remarks in cell.remarks().items():
+                if key in self._places:
+                    self._samples[self._places[key]]["remarks"] = remarks
+        doubted: list[Record] = [
+            {"at": self._places[key], "answer": _start(answer), "models": models, "of": asked}
+            for key, answer, models, asked in suspects.among(self._cells)
+        ]
+        doubted.sort(key=lambda suspect: (-len(suspect["models"]), suspect["at"]))
+        index = {"samples": self._samples, "sizes": pieces.sizes, "suspects": doubted}
+        yield f"{self._name}.samples", index
+
+    def _of_cell(self, cell: Cell) -> Iterator[File]:
+        lines, pieces = [], Pieces(cell.name)
+        for row, derived in cell.derived().items():
+            at, line = self._place(row), _line(cell, row, derived)
+            line["at"] = at
+            if texts := row.texts:
+                whole = replies.shown(cell.trail, row, texts, partial(self._page, texts.sample))
+                if others := replies.of_controls(derived):
+                    whole["controls"] = others
+                line["answer"] = _start(row.answer)
+                line["piece"] = pieces.add(f"{at}/{row.scored.repeat}", whole)
+            lines.append(line)
+            self._whole[at]["answers"][cell.model].append(line)
+        yield cell.name, {"rows": lines, "sizes": pieces.sizes, "figures": numbers.of_entry(cell)}
+        yield from pieces.files()
+
+    def _place(self, row: Row) -> int:
+        line = row.scored
+        if line.key in self._places:
+            return self._places[line.key]
+        sample = {"task": line.task, "id": line.sample_id, "slices": line.slices}
+        whole: Record = {"answers": defaultdict(list)}
+        if texts := row.texts:
+            refs = enumerate(images_in(texts.prompt.messages))
+            whole["images"] = [self._gallery.add(self._name, ref, n == 0) for n, ref in refs]
+            whole["question"] = texts.prompt.fields.get("question", "")
+            whole["prompt"] = texts.prompt.messages[-1].text
+            whole["reference"] = texts.reference
+            sample |= {name: _start(whole[name]) for name in ("question", "reference")}
+            sample["thumbnail"] = whole["images"][0]["small"] if whole["images"] else None
+        self._samples.append(sample)
+        self._whole.append(whole)
+        return self._places.setdefault(line.key, len(self._places))
+
+    def _page(self, sample: Sample, number: int) -> Record:
+        return self._gallery.add(self._name, sample.pages[str(number)])
+
+
+def _line(cell: Cell, row: Row, derived: list[Derived]) -> Record:
+    """A row as a list shows it. It counts in each metric that it has a value of."""
+    scored = row.scored
+    metrics = scored.metrics | {each.metric: each.observation.value for each in derived}
+    line: Record = {
+        "repeat": scored.repeat,
+        "status": scored.status,
+        "score": scored.score,
+        "metrics": metrics,
+    }
+    for _, metric, observation in derived:
+        outcome, words, reference = cell.explain(metric, observation)
+        faults = sorted({each.scored.status for each in observation.rows} - {"ok"})
+        tries = len({each.scored.repeat for each in observation.rows})
+        more = replies.given(
+            words=words, reference=reference, faults=faults, tries=tries > 1 and tries
+        )
+        line.setdefault("derived", {})[metric] = outcome._asdict() | more
+    return line
+
+
+def _start(value: object) -> str:
+    return text if len(text := str(value)) <= IN_A_LINE else f"{text[:IN_A_LINE]}…"

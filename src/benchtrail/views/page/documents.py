@@ -1,0 +1,52 @@
+"""The page's HTML documents, and the data files that its scripts load."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import jinja2
+
+from benchtrail import __version__, records
+from benchtrail.records import Record
+
+SITE = Path(__file__).parent / "site"
+PIECE_BYTES = 400_000
+File = tuple[str, Record]  # its name, and its content
+
+
+class Pieces:
+    """Cuts long content into files that are quick to load."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._pieces = name, [Record()]
+        self.sizes = [0]
+
+    def add(self, key: str, value: Record) -> int:
+        """Gives the number of its piece."""
+        size = len(json.dumps(value))
+        if self._pieces[-1] and self.sizes[-1] + size > PIECE_BYTES:
+            self._pieces.append({})
+            self.sizes.append(0)
+        self._pieces[-1][key] = value
+        self.sizes[-1] += size
+        return len(self.sizes) - 1
+
+    def files(self) -> Iterator[File]:
+        for number, piece in enumerate(self._pieces):
+            yield f"{self._name}.{number}", piece
+
+
+def script(name: str, content: Record) -> bytes:
+    """A page opened from disk may load scripts, but may not fetch JSON."""
+    return f"receive({json.dumps(name)},{json.dumps(content, separators=(',', ':'))});\n".encode()
+
+
+def render(name: str, **values: object) -> bytes:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(SITE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return records.utf8(templates.get_template(name).render(version=__version__, **values))

@@ -1,0 +1,134 @@
+"""What the page's first view holds: each task's numbers, and nothing about single samples."""
+
+from benchtrail.benchmarks.base import AVERAGE
+from benchtrail.provenance import dag
+from benchtrail.records import Record
+from benchtrail.results.board import Board
+from benchtrail.results.entry import Entry
+from benchtrail.results.leaderboard import Leaderboard
+from benchtrail.results.numbers import ALL, NumberId
+from benchtrail.results.ranking import Ranking
+from benchtrail.views.files import MODEL_COLUMNS
+from benchtrail.views.grid import Grid
+from benchtrail.views.page import numbers
+
+
+def of(leaderboard: Leaderboard, versions: dict[str, int]) -> Record:
+    """`versions` counts those of each benchmark that its history has."""
+    boards = leaderboard.boards.values()
+    return {
+        "benchmarks": [_board(board) | {"versions": versions[board.benchmark]} for board in boards],
+        "columns": [_column(column.ranking) for column in Grid(leaderboard).columns],
+        "absent": list(leaderboard.left_out.values()),
+        "published": leaderboard.withholds,
+        "sweeps": _sweeps(leaderboard.entries),
+    }
+
+
+def _column(ranking: Ranking) -> Record:
+    task, _, metric = ranking.number_id
+    return {"b": ranking.benchmark, "id": task, "metric": metric, "marks": ranking.marks}
+
+
+def _board(board: Board) -> Record:
+    known, baselines, first = board.number_ids, board.baselines, board.entries[0]
+    derivations = {each.name: each for entry in board.entries for each in entry.derivations}
+    weights = [part.weight for part in first.parts(board.main.number_id)]
+    return {
+        "id": board.benchmark,
+        "title": board.title,
+        "sample": board.sample_data,
+        "headline": first.headlines[0].metric,
+        "metrics": {w.metric: _metric(board.ranking(w)) for w in known if w.slice == ALL},
+        "derivations": {name: {"title": each.title} for name, each in derivations.items()},
+        "remarked": sorted({name for own in _remarks(board) for name in own}),
+        "cautions": board.cautions(titled=True),
+        "parts": [
+            _column(part) | {"title": part.title, "weight": weight}
+            for part, weight in zip(board.parts, weights, strict=False)
+        ],
+        "tasks": [
+            _column(ranking)
+            | {
+                "ranks": ranking.ranks,
+                "unlike": ranking.unlike,
+                "data": ranking.entries[0].data(task),
+                "metrics": [w.metric for w in known if (w.task, w.slice) == (task, ALL)],
+                "baseline": str(baselines[task]) if task in baselines else None,
+                "slices": numbers.slices(board, task),
+            }
+            | _extent(board, ranking)
+            for task, ranking in sorted(board.primary.items(), key=lambda pair: pair[0] != AVERAGE)
+        ],
+        "cells": list(map(_entry, board.entries)),
+        **_about(board),
+    }
+
+
+def _remarks(board: Board) -> list[dict[str, str]]:
+    return list(board.cells[0].remarks().values()) if board.cells else []
+
+
+def _extent(board: Board, ranking: Ranking) -> Record:
+    trail, task = ranking.entries[0].cells[0].trail, ranking.number_id.task
+    return {"behind": trail.tasks_behind(task), "extent": trail.extent(task)} if board.cells else {}
+
+
+def _about(board: Board) -> Record:
+    """What the benchmark's type says of itself."""
+    if not board.cells:
+        return {"names": {}}
+    trail = board.cells[0].trail
+    kind, sizes = trail.kind, trail.facts(dag.VERIFY).tasks.values()
+    is_full_size = not trail.is_sample and all(size.samples == size.card for size in sizes)
+    published = kind.published if is_full_size and kind.published else None
+    return {
+        "names": kind.names,
+        "licence": kind.licence,
+        "citation": kind.citation,
+        "published": published,
+    }
+
+
+def _metric(ranking: Ranking) -> Record:
+    metric, source = ranking.metric, ranking.derivation and ranking.derivation.name
+    return {
+        "title": metric.title,
+        "share": metric.scale == 100,
+        "sign": metric.sign,
+        "source": source,
+    }
+
+
+def _entry(entry: Entry) -> Record:
+    whole = numbers.of_entry(entry, lambda number_id: number_id.slice == ALL)
+    return {
+        "model": entry.model,
+        "label": entry.label,
+        "think": entry.settings.think,
+        "figures": whole,
+        "departures": {task: [each.words for each in entry.departures(task)] for task in whole},
+        "added": {
+            task: {
+                name: own for name in parts[ALL] if (own := entry.added(NumberId(task, ALL, name)))
+            }
+            for task, parts in whole.items()
+        },
+        "cost": entry.cost,
+    }
+
+
+def _sweeps(entries: list[Entry]) -> Record:
+    """Each axis's values in order, and where each model stands on it."""
+    if not any(entry.point for entry in entries):
+        return {"axes": {}, "points": {}}
+    from benchtrail.views import frames  # late, since Polars is slow to load
+
+    models = frames.models(entries)
+    points = models.drop_nulls("sweep").drop("label").to_dicts()
+    return {
+        "axes": {
+            a.name: a.drop_nulls().unique().sort().to_list() for a in models.drop(MODEL_COLUMNS)
+        },
+        "points": {row.pop("model"): row for row in points},
+    }

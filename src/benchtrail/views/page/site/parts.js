@@ -1,0 +1,118 @@
+// Pieces that several views share.
+
+const PAGE_SIZE = 50;
+const WITHHELD = "Withheld from this report.";
+
+function heading(benchmark, view, query = {}) {
+  const { published, sweeps } = overview();
+  const tabs = [
+    ["leaderboard", "Leaderboard", true], ["samples", isMean(benchmark) ? "Parts" : "Samples", true], ["compare", "Compare", true],
+    ["curves", "Curves", benchmark.cells.some((cell) => Object.hasOwn(sweeps.points, cell.model))],
+    ["suspects", "Likely label errors", !isMean(benchmark) && !published],
+    ...benchmark.remarked.map((source) => [source, capital(source), true]),
+    ["history", "History", benchmark.versions > 1], ["trace", "Provenance", true],
+  ];
+  const kept = { b: benchmark.id, task: query.task, model: query.model };
+  return [
+    h("h1", benchmark.title),
+    dataNotice(benchmark),
+    h("nav.tabs", { "aria-label": "Views" }, tabs.filter(([, , isUsed]) => isUsed).map(([name, title]) =>
+      link(name, kept, { "aria-current": name === view && "page" }, title))),
+  ];
+}
+
+function dataNotice(benchmark) {
+  if (benchmark.sample) return notice("Sample data:", `${benchmark.sample}. Those numbers say nothing about the real benchmark.`);
+  const data = benchmark.tasks.map((task) => [taskName(benchmark, task.id), task.extent || "whole"].filter(Boolean).join(": "));
+  return isPartial(benchmark) && notice("Not the whole benchmark.", `${capital(data.join("; "))}.`);
+}
+
+const isPartial = (benchmark) => benchmark.tasks.some((task) => task.extent);
+
+const notice = (title, text) => h("p.notice", { role: "note" }, h("strong", title), " ", text);
+const chip = (text, kind = "plain") => h(`span.chip.${kind}`, text);
+const card = (title, ...content) => h("section.card", title && h("h2", title), content);
+const facts = (pairs) => h("dl.facts", pairs.filter((pair) => pair && pair[1] !== undefined && pair[1] !== null)
+  .map(([name, value]) => [h("dt", name), h("dd", value)]));
+
+/** Columns have `title`, `cell(row)` and, if they sort, `key` and `value(row)`. */
+function table(columns, rows, setting) {
+  const chosen = current().query[setting] ?? "";
+  const rising = chosen.startsWith("+");
+  const by = columns.find((column) => column.key && column.key === chosen.replace("+", ""));
+  if (by) {
+    rows = rows.toSorted((a, b) => {
+      const [first, second] = [by.value(a), by.value(b)];
+      if (first == null || second == null) return (first == null) - (second == null);
+      return (first < second ? -1 : first > second ? 1 : 0) * (rising ? 1 : -1);
+    });
+  }
+  const header = (column) => h("th", {
+    scope: "col", class: column.kind, "aria-sort": column === by && (rising ? "ascending" : "descending"),
+  }, column.key ? h("a", {
+    id: `${setting}-${column.key}`,
+    href: amended({ [setting]: (column === by ? !rising : column.key === "model") ? `+${column.key}` : column.key }),
+  }, column.title) : column.title);
+  return [h("p.hint", { hidden: true }), h(".scroll", { tabindex: 0 }, h("table",
+    h("thead", h("tr", columns.map(header))),
+    h("tbody", rows.map((row) => h("tr", columns.map((column) => h("td", { class: column.kind }, column.cell(row))))))))];
+}
+
+function hintAtHiddenColumns() {
+  for (const scroll of document.querySelectorAll(".scroll")) {
+    const edge = scroll.getBoundingClientRect().right - scroll.scrollLeft + 1;
+    const hidden = [...scroll.querySelectorAll("th")].filter((head) => head.getBoundingClientRect().right > edge).length;
+    Object.assign(scroll.previousSibling, { hidden: !hidden, textContent: `Scroll sideways for ${plural(hidden, "more column")} →` });
+  }
+}
+
+/** A labelled choice that lives in the address. Options are [value, text] pairs. */
+function choice(title, setting, options, chosen, resets = {}) {
+  const onchange = (event) => { location.hash = amended({ ...resets, [setting]: event.target.value }); };
+  return h("label", title, h("select", { id: `choose-${setting}`, onchange },
+    options.map(([value, text]) => h("option", { value, selected: value === (chosen ?? "") }, text))));
+}
+
+const anyOf = (values, name = (value) => value) => [["", "any"], ...values.map((value) => [value, name(value)])];
+const modelOptions = (benchmark) => benchmark.cells.map((cell) => [cell.model, cell.label]);
+const taskChoice = (benchmark, task) => benchmark.tasks.length > 1
+  && choice("Task", "task", benchmark.tasks.map(({ id }) => [id, taskName(benchmark, id)]), task.id, { slice: "", metric: "" });
+const sliceChoice = (benchmark, task, query) => task.slices.length > 0
+  && choice("Slice", "slice", anyOf(task.slices, (slice) => sliceName(benchmark, slice)), query.slice);
+
+function paged(items, query, show, empty = "No sample matches.") {
+  const pages = Math.max(1, Math.ceil(items.length / PAGE_SIZE));
+  const page = Math.min(pages, Math.max(1, Math.floor(Number(query.page)) || 1));
+  const turn = (to, text) => to >= 1 && to <= pages && h("a", { href: amended({ page: to }) }, text);
+  return [
+    items.length ? show(items.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)) : h("p.empty", empty),
+    pages > 1 && h("nav.pager", { "aria-label": "Pages" },
+      turn(page - 1, "← Previous"), h("span.muted", `Page ${page} of ${pages}`), turn(page + 1, "Next →")),
+  ];
+}
+
+function interval(figure, mark) {
+  const share = (value) => percent(value / 100);
+  return h(`span.interval.${mark ?? "plain"}`, {
+    role: "img", "aria-label": `95% interval ${fixed(figure.low)} to ${fixed(figure.high)}`,
+    title: `95% interval: ${fixed(figure.low)} to ${fixed(figure.high)}`,
+  }, h("span.range", { style: { left: share(figure.low), width: share(figure.high - figure.low) } }),
+  h("span.point", { style: { left: share(figure.value) } }));
+}
+
+/** `by` names the metric, where the outcome does not speak for itself. */
+function outcomeChip({ name, tone }, value, by = "") {
+  if (name === "partial") return chip(`${by} ${fixed(value, 2)}`.trim(), tone);
+  const mark = { right: "✓ ", wrong: "✗ " }[tone] ?? "";
+  return chip(`${mark}${name}${by && (name === tone ? ` by ${by}` : tone === "plain" ? ` in ${by}` : "")}`, tone);
+}
+
+const rowChip = (benchmark, row, metric, by) => outcomeChip(outcomeOf(benchmark, row, metric), valueOf(benchmark, row, metric), by);
+const faultChips = (row, metric) => faultsOf(row, metric).map((status) => chip(status, "caution"));
+
+/** The tries of one model on a sample that count in a metric, or else all of them. */
+function tried(benchmark, rows, metric) {
+  const counted = rows.filter((row) => valueOf(benchmark, row, metric) !== undefined);
+  return h("span.tries", (counted.length ? counted : rows).map((row) =>
+    h("span", rowChip(benchmark, row, metric), faultChips(row, metric), h("span.clamp", answerOf(row, metric)))));
+}
