@@ -9,6 +9,7 @@ from pathlib import Path
 from measure import SNAKEMAKE, install, measure, megabytes_loaded, mock, workload, workspace
 
 from benchtrail.provenance.snapshot import Snapshot
+from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.views.page import folder as page
 from benchtrail.workspace import Workspace
 

@@ -156,8 +156,8 @@ def test_a_diff_as_a_page(page, ws, tmp_path):
     expect(page.locator("#summary .gain").first).to_have_text("+12.50")
     page.locator("#summary a").first.click()
     page.locator("section:target").get_by_role("link", name="q0").click()
-    expect(page.locator(":target pre.old")).to_have_text("RIGHTWORD")
-    expect(page.locator(":target pre.new")).to_have_text("WRONGWORD")
+    expect(page.locator(":target pre.old").first).to_have_text("RIGHTWORD")
+    expect(page.locator(":target pre.new").first).to_have_text("WRONGWORD")
     assert page.locator("main b, main img").count() == 0
     expect(page.locator("#summary .hint")).to_be_hidden()
     page.set_viewport_size({"width": 390, "height": 800})

@@ -109,9 +109,10 @@ def difference(ranking: Ranking, one: Entry, other: Entry) -> Difference | None:
             "The interval and the test disagree, as they can near the threshold. Go by the test."
         )
     if corrected and not ahead and alone < stats.SIGNIFICANCE:
+        shown = f"marks {worse} ≈" if better == order[0] else "does not set them apart"
         notes.append(
-            f"Among all pairs of {len(order)} models, with Holm's correction, {better} cannot be "
-            f"told from {worse}. The uncorrected p-value holds only for a pair chosen beforehand."
+            f"The leaderboard {shown}, since it allows for all pairs of {len(order)} models. The "
+            "uncorrected p-value holds only for a pair that was chosen beforehand."
         )
     value, low, high = map(finite, paired.difference)
     return Difference(
