@@ -68,9 +68,9 @@ def test_a_reviewers_questions_unmask_each_model(exam, endpoint, tmp_path):
     auditor = exam.clone(tmp_path / "auditor")
     auditor.call("dvc", "pull")
     assert "Every number follows" in auditor.benchtrail("audit")
-    changes = auditor.benchtrail("diff", "plain", "--json")["changes"]
-    reasons = {change["metric"]: change["reasons"] for change in changes}
-    assert reasons["image_gain"] == ["the control no_image was added"]
-    assert reasons["judge_kappa"] == ["the labels changed (0 → 40)"]
-    assert reasons["corrected_accuracy"][1] == "sample q2 is excluded: Two options are right"
-    assert "accuracy" not in reasons and auditor.evaluate() == []
+    found = auditor.benchtrail("diff", "plain", "--json")
+    assert found["changes"] == [] and auditor.evaluate() == []
+    assert {"image_gain", "judge_kappa"} < {number["metric"] for number in found["added_numbers"]}
+    said = auditor.benchtrail("diff", "plain")
+    assert "no number moved" in said and "the labels changed (0 → 40)" in said
+    assert "sample q2 is excluded: Two options are right" in said

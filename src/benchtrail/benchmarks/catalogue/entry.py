@@ -72,7 +72,7 @@ class Entry(TableSettings):
         if "average" in self.tasks:
             raise ValueError("`average` cannot be the name of a task. Rename it.")
         if self.rule and self.headline == TOLERANT:
-            raise ValueError(f"{TOLERANT} stands beside the rule's figure. Rename `headline`.")
+            raise ValueError(f"{TOLERANT} stands beside the rule's score. Rename `headline`.")
         for task in (task for task in self.tasks if self.has_question(task)):
             if not all(map(fields_in, self.prompts_of(task))):
                 raise ValueError(f"a prompt of {task} leaves the question out. Add {{question}}.")

@@ -59,7 +59,7 @@ class Details:
                 line["piece"] = pieces.add(f"{at}/{row.scored.repeat}", whole)
             lines.append(line)
             self._whole[at]["answers"][cell.model].append(line)
-        yield cell.name, {"rows": lines, "sizes": pieces.sizes, "figures": numbers.of_entry(cell)}
+        yield cell.name, {"rows": lines, "sizes": pieces.sizes, "numbers": numbers.of_entry(cell)}
         yield from pieces.files()
 
     def _place(self, row: Row) -> int:

@@ -106,7 +106,7 @@ def _entry(entry: Entry) -> Record:
         "model": entry.model,
         "label": entry.label,
         "think": entry.settings.think,
-        "figures": whole,
+        "numbers": whole,
         "departures": {task: [each.words for each in entry.departures(task)] for task in whole},
         "added": {
             task: {

@@ -71,7 +71,7 @@ function drawNames(made, colour) {
 }
 
 function pointOf(cell, task, x) {
-  const { value, low, high } = figureOf(cell, task.id, task.metric);
+  const { value, low, high } = numberOf(cell, task.id, task.metric);
   return { x, y: value, low, high };
 }
 
@@ -97,7 +97,7 @@ async function curvesView(query) {
   }));
   const levels = others.slice(0, 4).map((cell) => ({
     label: cell.label, showLine: true, borderDash: [5, 4], borderWidth: 1, pointRadius: 0, pointStyle: "line",
-    data: [values[0], values.at(-1)].map((value) => ({ x: place(value), y: figureOf(cell, task.id, task.metric).value })),
+    data: [values[0], values.at(-1)].map((value) => ({ x: place(value), y: numberOf(cell, task.id, task.metric).value })),
   }));
   const ticks = typeof values[0] === "number" ? {} : { stepSize: 1, callback: (at) => values[at] };
   const described = curves.map(({ label, data }) => `${label}: ${data.map((point) => fixed(point.y)).join(", ")}`).join("; ");

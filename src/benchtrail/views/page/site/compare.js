@@ -11,7 +11,7 @@ async function pairedTest(benchmark, task, slice, first, second) {
 
 async function testCard(benchmark, task, slice, first, second) {
   const [test, bySlice] = await Promise.all([pairedTest(benchmark, task, slice, first, second), load(`${benchmark.id}.slices`)]);
-  const [one, other] = [first, second].map((cell) => figureOf({ figures: bySlice[cell.model] }, task.id, task.metric, slice)?.value);
+  const [one, other] = [first, second].map((cell) => numberOf({ numbers: bySlice[cell.model] }, task.id, task.metric, slice)?.value);
   if (first === second || one === undefined || other === undefined) return notice("Nothing to compare.", "Choose two models that both ran this task.");
   const own = (cell, rival) => cell.departures[task.id].filter((note) => !rival.departures[task.id].includes(note)).map((note) => `${cell.label}: ${note}`);
   const unlike = [...own(first, second), ...own(second, first)].filter(() => task.unlike[first.model] || task.unlike[second.model]);
@@ -35,7 +35,7 @@ async function testCard(benchmark, task, slice, first, second) {
 /** What each part adds to the gap between two means. */
 function comparedParts(benchmark, first, second) {
   const own = (part, cell) => [benchmarkOf(part), cellOf(benchmarkOf(part), cell.model), part.id, part.metric];
-  const value = (part, cell) => figureOf(...own(part, cell).slice(1)).value;
+  const value = (part, cell) => numberOf(...own(part, cell).slice(1)).value;
   return card("", table([
     { title: "Part", kind: "name", cell: (part) => part.title },
     ...[first, second].map((cell) => ({ title: cell.label, kind: "number", cell: (part) => numberLink(...own(part, cell)) })),

@@ -46,10 +46,10 @@ function judging(benchmark, name) {
   return source || (share && sign > 0) ? name : benchmark.headline;
 }
 
-function figureOf(cell, task, metric, slice = "all") {
-  const numbers = cell.figures[task]?.[slice]?.[metric];
-  if (!numbers) return null;
-  const [value, low, high, n, unparsed, truncated, failed] = numbers;
+function numberOf(cell, task, metric, slice = "all") {
+  const stored = cell.numbers[task]?.[slice]?.[metric];
+  if (!stored) return null;
+  const [value, low, high, n, unparsed, truncated, failed] = stored;
   return { value, low, high, n, unparsed, truncated, failed };
 }
 
@@ -73,8 +73,8 @@ const faultsOf = (row, metric) => (row.derived?.[metric] ? row.derived[metric].f
 
 /** The cells that ran a task, best first. */
 function cellsOn(benchmark, task) {
-  const merit = (cell) => metricOf(benchmark, task.metric).sign * figureOf(cell, task.id, task.metric).value;
-  return benchmark.cells.filter((cell) => figureOf(cell, task.id, task.metric)).sort((a, b) => merit(b) - merit(a));
+  const merit = (cell) => metricOf(benchmark, task.metric).sign * numberOf(cell, task.id, task.metric).value;
+  return benchmark.cells.filter((cell) => numberOf(cell, task.id, task.metric)).sort((a, b) => merit(b) - merit(a));
 }
 
 /** The benchmark's own word for a name in its data, if it has one. */

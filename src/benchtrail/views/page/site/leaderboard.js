@@ -9,19 +9,19 @@ const legend = (more = "") => h("p.muted.small",
 const modelColumn = { key: "model", title: "Model", kind: "name", value: (cell) => cell.label, cell: (cell) => cell.label };
 
 function numberLink(benchmark, cell, task, metric, slice = "all") {
-  const figure = figureOf(cell, task, metric, slice);
-  if (!figure) return h("span.muted", "–");
+  const number = numberOf(cell, task, metric, slice);
+  if (!number) return h("span.muted", "–");
   const query = { b: benchmark.id, model: cell.model, task, metric, slice: slice === "all" ? "" : slice };
-  const title = `95% interval ${fixed(figure.low)} to ${fixed(figure.high)}, n = ${figure.n}`;
-  return link("samples", query, { title, class: "figure" }, fixed(figure.value, metricOf(benchmark, metric).share ? 1 : 2));
+  const title = `95% interval ${fixed(number.low)} to ${fixed(number.high)}, n = ${number.n}`;
+  return link("samples", query, { title, class: "figure" }, fixed(number.value, metricOf(benchmark, metric).share ? 1 : 2));
 }
 
 function score(benchmark, cell, task) {
-  const figure = cell && figureOf(cell, task.id, task.metric);
-  if (!figure) return h("span.muted", "–");
+  const number = cell && numberOf(cell, task.id, task.metric);
+  if (!number) return h("span.muted", "–");
   const mark = task.marks[cell.model];
   return h("span.score", h("span.mark", { title: MARKS[mark]?.[1] }, MARKS[mark]?.[0]),
-    numberLink(benchmark, cell, task.id, task.metric), metricOf(benchmark, task.metric).share && interval(figure, mark));
+    numberLink(benchmark, cell, task.id, task.metric), metricOf(benchmark, task.metric).share && interval(number, mark));
 }
 
 /** Whose protocol differs from the others', and how. */
@@ -50,7 +50,7 @@ function overviewView() {
       kind: "compact",
       overall: isMean(benchmark),
       sign: metricOf(benchmark, task.metric).sign,
-      value: (model) => cells.has(model) ? figureOf(cells.get(model), task.id, task.metric)?.value : undefined,
+      value: (model) => cells.has(model) ? numberOf(cells.get(model), task.id, task.metric)?.value : undefined,
       cell: (model) => [score(benchmark, cells.get(model), task), !isMean(benchmark) && faultCounts(cells.get(model), task)],
     };
   }).sort((a, b) => b.overall - a.overall);
@@ -76,8 +76,8 @@ function overviewView() {
 }
 
 function faultCounts(cell, task) {
-  const figure = cell && figureOf(cell, task.id, task.metric);
-  return FAULTS.filter((name) => figure?.[name]).map((name) => h("span.sub", `${figure[name]} ${name}`));
+  const number = cell && numberOf(cell, task.id, task.metric);
+  return FAULTS.filter((name) => number?.[name]).map((name) => h("span.sub", `${number[name]} ${name}`));
 }
 
 function sharedDepartures(benchmark, task) {
@@ -113,11 +113,11 @@ async function leaderboardView(query) {
 
 function taskCard(benchmark, task, bySlice) {
   const [cells, shared] = [cellsOn(benchmark, task), sharedDepartures(benchmark, task)];
-  const value = (cell, metric = task.metric) => figureOf(cell, task.id, metric)?.value;
+  const value = (cell, metric = task.metric) => numberOf(cell, task.id, metric)?.value;
   const others = [...new Set([benchmark.headline, "tolerant_accuracy", ...task.metrics])]
     .filter((metric) => metric !== task.metric && task.metrics.includes(metric) && !metricOf(benchmark, metric).source);
   const fault = (status) => {
-    const count = (cell) => figureOf(cell, task.id, task.metric)[status];
+    const count = (cell) => numberOf(cell, task.id, task.metric)[status];
     const query = (cell) => ({ b: benchmark.id, model: cell.model, task: task.id, status });
     return { key: status, title: status, kind: "number", value: count,
       cell: (cell) => (count(cell) ? link("samples", query(cell), { class: "caution" }, count(cell)) : h("span.muted", 0)) };
@@ -131,30 +131,30 @@ function taskCard(benchmark, task, bySlice) {
     ...benchmark.parts.map((part) => {
       const own = (cell) => cellOf(benchmarkOf(part), cell.model);
       return { key: `${part.b}.${part.id}`, title: [part.title, h("span.sub", metricOf(benchmarkOf(part), part.metric).title)], kind: "number",
-        value: (cell) => figureOf(own(cell), part.id, part.metric).value, cell: (cell) => numberLink(benchmarkOf(part), own(cell), part.id, part.metric) };
+        value: (cell) => numberOf(own(cell), part.id, part.metric).value, cell: (cell) => numberLink(benchmarkOf(part), own(cell), part.id, part.metric) };
     }),
     ...others.map((metric) => ({ key: metric, title: metricOf(benchmark, metric).title, kind: "number",
       value: (cell) => value(cell, metric), cell: (cell) => numberLink(benchmark, cell, task.id, metric) })),
     ...isMean(benchmark) ? [] : FAULTS.map(fault),
     { title: "source", kind: "number", cell: (cell) => link("trace", { b: benchmark.id, model: cell.model, task: task.id }, "trace") },
   ];
-  const about = [plural(figureOf(cells[0], task.id, task.metric).n, "sample"), !isMean(benchmark) && `data: ${task.data}`, task.baseline];
+  const about = [plural(numberOf(cells[0], task.id, task.metric).n, "sample"), !isMean(benchmark) && `data: ${task.data}`, task.baseline];
   return card(capital(taskName(benchmark, task.id)),
     h("p.muted", about.filter(Boolean).join(" · ")), departures(shared),
     table(columns.filter(Boolean), cells, `sort-${task.id}`),
     Object.keys(benchmark.derivations).map((source) => derivedTable(benchmark, task, cells, source)),
-    sliceTables(benchmark, task, cells.map((cell) => ({ ...cell, figures: bySlice[cell.model] }))));
+    sliceTables(benchmark, task, cells.map((cell) => ({ ...cell, numbers: bySlice[cell.model] }))));
 }
 
 /** The numbers that one derivation adds. */
 function derivedTable(benchmark, task, all, source) {
   const metrics = task.metrics.filter((metric) => metricOf(benchmark, metric).source === source);
-  const cells = all.filter((cell) => metrics.some((metric) => figureOf(cell, task.id, metric)));
+  const cells = all.filter((cell) => metrics.some((metric) => numberOf(cell, task.id, metric)));
   const column = (metric) => ({
-    key: metric, title: metricOf(benchmark, metric).title, kind: "number", value: (cell) => figureOf(cell, task.id, metric)?.value,
+    key: metric, title: metricOf(benchmark, metric).title, kind: "number", value: (cell) => numberOf(cell, task.id, metric)?.value,
     cell: (cell) => {
-      const [figure, digits] = [figureOf(cell, task.id, metric), metricOf(benchmark, metric).share ? 1 : 2];
-      return [numberLink(benchmark, cell, task.id, metric), figure && h("span.sub", `${fixed(figure.low, digits)} to ${fixed(figure.high, digits)}, n = ${figure.n}`)];
+      const [number, digits] = [numberOf(cell, task.id, metric), metricOf(benchmark, metric).share ? 1 : 2];
+      return [numberLink(benchmark, cell, task.id, metric), number && h("span.sub", `${fixed(number.low, digits)} to ${fixed(number.high, digits)}, n = ${number.n}`)];
     },
   });
   const said = (cell) => [...new Set(metrics.flatMap((metric) => cell.added[task.id][metric] ?? []))].join("; ");
@@ -167,11 +167,11 @@ function derivedTable(benchmark, task, all, source) {
 /** A table for each kind of slice, cut into rows that fit. */
 function sliceTables(benchmark, task, cells) {
   const { share, sign, title } = metricOf(benchmark, task.metric);
-  const figure = (cell, slice) => figureOf(cell, task.id, task.metric, slice);
+  const number = (cell, slice) => numberOf(cell, task.id, task.metric, slice);
   const heat = (slice) => ({
-    key: slice, kind: "heat", value: (cell) => figure(cell, slice)?.value,
-    title: [sliceParts(benchmark, slice)[1], h("span.sub", `n = ${cells.map((cell) => figure(cell, slice)?.n).find(Boolean) ?? 0}`)],
-    cell: (cell) => h("span", { style: { "--heat": `${share && sign > 0 ? 0.55 * (figure(cell, slice)?.value ?? 0) : 0}%` } },
+    key: slice, kind: "heat", value: (cell) => number(cell, slice)?.value,
+    title: [sliceParts(benchmark, slice)[1], h("span.sub", `n = ${cells.map((cell) => number(cell, slice)?.n).find(Boolean) ?? 0}`)],
+    cell: (cell) => h("span", { style: { "--heat": `${share && sign > 0 ? 0.55 * (number(cell, slice)?.value ?? 0) : 0}%` } },
       numberLink(benchmark, cell, task.id, task.metric, slice)),
   });
   return [...Map.groupBy(task.slices, (slice) => sliceParts(benchmark, slice)[0])].map(([name, slices], at) => {

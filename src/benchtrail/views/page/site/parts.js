@@ -91,13 +91,13 @@ function paged(items, query, show, empty = "No sample matches.") {
   ];
 }
 
-function interval(figure, mark) {
+function interval(number, mark) {
   const share = (value) => percent(value / 100);
   return h(`span.interval.${mark ?? "plain"}`, {
-    role: "img", "aria-label": `95% interval ${fixed(figure.low)} to ${fixed(figure.high)}`,
-    title: `95% interval: ${fixed(figure.low)} to ${fixed(figure.high)}`,
-  }, h("span.range", { style: { left: share(figure.low), width: share(figure.high - figure.low) } }),
-  h("span.point", { style: { left: share(figure.value) } }));
+    role: "img", "aria-label": `95% interval ${fixed(number.low)} to ${fixed(number.high)}`,
+    title: `95% interval: ${fixed(number.low)} to ${fixed(number.high)}`,
+  }, h("span.range", { style: { left: share(number.low), width: share(number.high - number.low) } }),
+  h("span.point", { style: { left: share(number.value) } }));
 }
 
 /** `by` names the metric, where the outcome does not speak for itself. */

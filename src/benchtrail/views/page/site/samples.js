@@ -2,14 +2,14 @@
 
 const TONES = ["right", "partial", "wrong"];
 
-async function figureCard(benchmark, cell, task, metric, slice, ...rest) {
-  const figure = figureOf(slice ? await loadCell(benchmark, cell) : cell, task.id, metric, slice || "all");
+async function numberCard(benchmark, cell, task, metric, slice, ...rest) {
+  const number = numberOf(slice ? await loadCell(benchmark, cell) : cell, task.id, metric, slice || "all");
   const { title } = metricOf(benchmark, metric);
   const where = [taskName(benchmark, task.id) || benchmark.title, slice && sliceName(benchmark, slice)].filter(Boolean).join(", ");
-  return figure && card("", h(".headline",
-    h("strong.big", fixed(figure.value, 2)),
+  return number && card("", h(".headline",
+    h("strong.big", fixed(number.value, 2)),
     h("span", `${capital(title)} of ${cell.label} on ${where}`,
-      h("span.sub", `95% interval ${fixed(figure.low)} to ${fixed(figure.high)} · n = ${figure.n} · ${figure.unparsed} unparsed, ${figure.truncated} truncated, ${figure.failed} failed`)),
+      h("span.sub", `95% interval ${fixed(number.low)} to ${fixed(number.high)} · n = ${number.n} · ${number.unparsed} unparsed, ${number.truncated} truncated, ${number.failed} failed`)),
     rest), departures([...cell.departures[task.id], ...cell.added[task.id][metric] ?? []]));
 }
 
@@ -39,7 +39,7 @@ async function samplesView(query) {
     h("span.clamp", answerOf(row, metric)));
   return [
     heading(benchmark, "samples", query),
-    await figureCard(benchmark, cell, task, metric, query.slice,
+    await numberCard(benchmark, cell, task, metric, query.slice,
       link("trace", { b: benchmark.id, model: cell.model, task: task.id, metric, slice: query.slice }, "Trace this number")),
     h(".filters",
       choice("Model", "model", modelOptions(benchmark), cell.model),
@@ -69,7 +69,7 @@ async function partsView(benchmark, cell, task, query) {
   ];
   return [
     heading(benchmark, "samples", query),
-    await figureCard(benchmark, cell, task, task.metric, "", link("trace", { b: benchmark.id, model: cell.model }, "Trace this number")),
+    await numberCard(benchmark, cell, task, task.metric, "", link("trace", { b: benchmark.id, model: cell.model }, "Trace this number")),
     h(".filters", choice("Model", "model", modelOptions(benchmark), cell.model)),
     card("", table(columns, benchmark.parts)),
   ];

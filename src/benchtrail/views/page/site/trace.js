@@ -11,7 +11,7 @@ async function traceView(query) {
     heading(benchmark, "trace", query),
     h(".filters", choice("Model", "model", modelOptions(benchmark), cell.model),
       taskChoice(benchmark, task)),
-    await figureCard(benchmark, cell, task, metric, query.slice,
+    await numberCard(benchmark, cell, task, metric, query.slice,
       link("samples", { b: benchmark.id, model: cell.model, task: task.id, metric, slice: query.slice }, isMean(benchmark) ? "See its parts" : "See the samples")),
     tries && h("p.muted", `${tries.words}.${tries.count > 1 ? " The best of many tries is too high." : ""}`),
     chains[places[metric] ?? 0].map((chain, nth) => [nth > 0 && h("h2.further", "And from these replies"), h("ol.chain", chain.map((step, at) =>
