@@ -1,17 +1,17 @@
 """Reading text files however they were saved."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from benchtrail.errors import BenchtrailError, warn
 
-ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-# What other scripts, Turkish and partly UTF-8 text look like as Windows-1252.
-NOT_WESTERN = re.compile(r"[À-ÿ]{3}|(?<![A-Za-z])[¬-¾À-ÿ][À-ÿ](?![A-Za-z])|[‚ƒÐÝÞðýþ]|Ã[\xa0-¿]")
-BLOCK, NUL_WITHIN = 8 << 20, 50  # bytes, lines
+BLOCK = 8 << 20  # bytes
+NUL_WITHIN = 50  # lines
+# Most files that are not Unicode are Windows-1252, and a few accents can pass for anything else.
+PRIOR = {"cp1252": 1.5}
+LEAD_IN = 100  # bytes before the first that is not UTF-8; chardet weighs only its input's start
 LFS_POINTER = b"version https://git-lfs"
 LFS_CAUSE = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`."
 
@@ -47,9 +47,12 @@ def read_lines(path: Path, shown: str, longest: int, encoding: str | None = None
             raise BenchtrailError(f"{shown} mixes encodings. Save it as UTF-8.") from None
 
 
-def _encoding_of(path: Path, shown: str, encoding: str | None) -> str:
+def _encoding_of(path: Path, shown: str, given: str | None) -> str:
     """Valid UTF-8 is never guessed at: a guess can be wrong, and would change its prompts."""
-    decoder, line = codecs.getincrementaldecoder(encoding or "utf-8")(), 1
+    expected = given or "utf-8"
+    decoder = codecs.getincrementaldecoder(expected)()
+    line = 1
+    start = 0
     with path.open("rb") as file:
         try:
             while block := file.read(BLOCK):
@@ -60,21 +63,41 @@ def _encoding_of(path: Path, shown: str, encoding: str | None) -> str:
                     break
                 line += text.count("\n")
             else:
-                return encoding or "utf-8"
+                return expected
         except UnicodeDecodeError as error:
             line += block.count(b"\n", 0, error.start)
-    from charset_normalizer import from_bytes
+            start = max(0, error.start - LEAD_IN)
+    found = _detected(block[start:])
+    if found and found.startswith(("utf-16", "utf-32")):
+        return found
+    if given or not found or _is_partly_utf8(block):
+        raise BenchtrailError(
+            f"{shown}:{line}: the text is not {given or 'UTF-8'}, and its encoding cannot be "
+            "told for sure. Save it as UTF-8 (a custom benchmark can set `encoding` instead)."
+        )
+    warn(f"{shown} is not UTF-8, so it was read as {found}, which is a guess. Save it as UTF-8.")
+    return found
 
-    guess = from_bytes(block, cp_isolation=ENCODINGS).best()
-    if guess and guess.encoding != "cp1252" and (guess.bom or b"\0" in block):
-        return guess.encoding
-    if guess and guess.encoding == "cp1252" and not (encoding or NOT_WESTERN.search(str(guess))):
-        warn(f"{shown} is not UTF-8, so it was read as Windows-1252. Save it as UTF-8.")
-        return guess.encoding
-    raise BenchtrailError(
-        f"{shown}:{line}: the text is not {encoding or 'UTF-8'}, and its encoding cannot be "
-        "told for sure. Save it as UTF-8 (a custom benchmark can set `encoding` instead)."
+
+def _detected(content: bytes) -> str | None:
+    import chardet
+
+    guesses = chardet.detect_all(
+        content,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=["koi8-r", "koi8-u"],  # which it would take a Western × for
+        compat_names=False,
+        no_match_encoding=None,
     )
+    best = max(guesses, key=lambda one: one["confidence"] * PRIOR.get(str(one["encoding"]), 1))
+    return best["encoding"]
+
+
+def _is_partly_utf8(content: bytes) -> bool:
+    """Then no one encoding reads all of its lines rightly."""
+    lines = (line for line in content.splitlines() if not line.isascii())
+    return any(line.decode(errors="ignore").encode() == line for line in lines)
 
 
 def unix_lines(text: str) -> str:

@@ -138,15 +138,11 @@ FAULTY = {
     "blank.csv": ("id,question,answer\n1,a,\n", "blank.csv:2: 'answer' is empty"),
     "unmapped.csv": ("id,question,answer,photo\n1,a,b,a.png\n", "no row has an 'image'"),
     "web.csv": ("id,question,answer,image\n1,a,b,https://a.invalid/a.png\n", "web address"),
-    "chinese.csv": (
-        "id,question,answer\n1,这是什么,猫\n".encode("gbk"),
-        "chinese.csv:2: .*Save it as UTF-8",
+    "mixed.csv": (
+        "id,question,answer\n1,Café?,1\n".encode() + "2,Thé?,1\n".encode("cp1252"),
+        "mixed.csv:3: .*Save it as UTF-8",
     ),
-    "russian.csv": ("id,question,answer\n1,Что это,кот\n".encode("cp1251"), "Save it as UTF-8"),
-    **{
-        f"{codec}.csv": (f"id,question,answer\n1,Say {word} or no,1\n".encode(codec), "as UTF-8")
-        for word, codec in (("是", "gbk"), ("Да", "cp1251"), ("몇", "cp949"), ("これ", "sjis"))
-    },
+    "binary.csv": (bytes(range(256)) * 4, "Save it as UTF-8"),
     "empty.csv": ("", "empty.csv is empty, with no header row"),
     "only-header.csv": ("id,question,answer\n", "only-header.csv has no samples"),
     "nul.csv": ("id,question,answer\n1,Q\0,1\n", "line 2 has a NUL"),
@@ -164,6 +160,37 @@ FAULTY = {
 def test_a_faulty_table_names_the_cause(ws, endpoint, name):
     with pytest.raises(BenchtrailError, match=FAULTY[name][1]):
         evaluate(ws, endpoint, name, FAULTY[name][0])
+
+
+@pytest.mark.parametrize("english_rows", [0, 2000])
+@pytest.mark.parametrize(
+    ("encoding", "question"),
+    [
+        ("cp1250", "Kolik lidí stojí před věží?"),
+        ("cp1257", "Cik cilvēku stāv pie torņa?"),
+        ("cp1257", "Cik cilvēku ir attēlā? Kāda ir mašīnas krāsa? Kurš stabiņš ir augstākais?"),
+        ("cp1254", "Kaç kişi ağacın önünde?"),
+        ("cp1251", "Сколько кошек на картинке?"),
+        ("gbk", "这是什么"),
+        ("cp1252", "Que voit-on à côté de l'église ?"),
+        ("cp1252", "Qual è la città più grande?"),
+        ("cp1252", "What is 3 × 4?"),
+        ("cp1252", "Is it 5 µm?"),
+    ],
+)
+def test_a_table_in_a_code_page(tmp_path, capsys, encoding, question, english_rows):
+    rows = [["id", "question"], *enumerate(["How many cats?"] * english_rows + [question])]
+    (path := tmp_path / "t.csv").write_bytes(separated(rows).encode(encoding))
+    *_, last = tables.read_table(path, "t.csv")
+    assert last.get("question") == question and "t.csv is not UTF-8" in capsys.readouterr().err
+
+
+def test_a_named_encoding_is_not_guessed_at(tmp_path, capsys):
+    (path := tmp_path / "t.csv").write_bytes("id,question\n1,před věží\n".encode("cp1250"))
+    (row,) = tables.read_table(path, "t.csv", encoding="cp1252")
+    assert row.get("question") == "pøed vìží" and not capsys.readouterr().err
+    (fault,) = tables.read_table(path, "t.csv", encoding="ascii")
+    assert "t.csv:2: the text is not ascii" in str(fault)
 
 
 def test_a_line_over_the_limit_is_refused(tmp_path, monkeypatch):
