@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import os
-import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +13,6 @@ from benchtrail import files, layout
 from benchtrail.errors import BenchtrailError, first_line
 
 LOCK = "dvc.lock"
-FOLDER_IN_LOCK = re.compile(r"- path: (\S+)\s+hash: md5\s+md5: ([0-9a-f]{32}\.dir)")
 PULL = "Run `dvc pull`, with `--force` if it objects to unsaved files."
 EXPERIMENTS = (".dvc", "tmp", "exps")
 BEHIND = (
@@ -77,8 +75,15 @@ class Objects:
 
 
 def recorded(lock: bytes | None) -> dict[str, str]:
-    """The MD5 of each folder's listing. YAML is slow to parse, and history has many versions."""
-    return dict(FOLDER_IN_LOCK.findall((lock or b"").decode(errors="replace")))
+    """The MD5 of each folder's listing. Empty where the lock is absent or damaged."""
+    import yaml
+
+    try:  # the loader in C, since history has hundreds of versions
+        stages = yaml.load(lock or b"", yaml.CBaseLoader)["stages"].values()
+        outs = [out for stage in stages for out in stage.get("outs", ())]
+        return {out["path"]: out["md5"] for out in outs if out.get("md5", "").endswith(".dir")}
+    except (yaml.YAMLError, KeyError, TypeError, AttributeError):
+        return {}
 
 
 def listing(file: Path) -> dict[str, str]:

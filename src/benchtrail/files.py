@@ -32,19 +32,6 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
         raise
 
 
-def read(path: str | Path, length: int) -> bytes:
-    """A file of about this length. `open` would double the system calls, each of which makes a
-    busy thread queue for the interpreter's lock."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        content = os.read(descriptor, length + 1)
-        while len(content) != length and (rest := os.read(descriptor, 1 << 24)):
-            content += rest
-        return content
-    finally:
-        os.close(descriptor)
-
-
 def write(path: str | Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)

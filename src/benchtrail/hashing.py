@@ -1,6 +1,7 @@
 """SHA-256 of files, remembered between runs."""
 
 import hashlib
+import io
 import json
 import os
 import time
@@ -25,16 +26,24 @@ def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+class _Watched(io.FileIO):
+    """Tells of its progress, since a file of weights can take minutes."""
+
+    def __init__(self, path: str | Path, advance: Advance) -> None:
+        super().__init__(path)
+        self._advance = advance
+
+    def readinto(self, buffer: Any) -> int:
+        count = super().readinto(buffer)
+        self._advance(count)
+        return count
+
+
 def hash_file(path: str | Path, advance: Advance | None = None) -> str | None:
     """The file's hash, read afresh; None if there is no such file."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            hasher = hashlib.sha256()
-            while block := file.read(1 << 20):
-                hasher.update(block)
-                if advance:
-                    advance(len(block))
-            return hasher.hexdigest()
+        with _Watched(path, advance) if advance else io.FileIO(path) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
         return None
 
@@ -75,7 +84,8 @@ class Hashes:
             if (found := str(self(source))) != self(target):
                 files.copy(source, target)
             return found
-        found = sha256(content := files.read(source, status.st_size))
+        content = source.read_bytes()
+        found = sha256(content)
         files.write_in_place(target, content)  # a copy that was cut short fails the check above
         if _is_settled(status):
             self._remember(source, found, status)

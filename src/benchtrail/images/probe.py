@@ -28,10 +28,7 @@ class BadImage(BenchtrailError):
 
 
 def open_image(file: BinaryIO | Path) -> ImageFile.ImageFile:
-    try:  # naming only the common formats spares loading every plug-in
-        return Image.open(file, formats=FORMATS[:2])
-    except UnidentifiedImageError:
-        return Image.open(file, formats=FORMATS)
+    return Image.open(file, formats=FORMATS)
 
 
 def orientation(image: Image.Image) -> int:

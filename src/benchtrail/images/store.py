@@ -19,17 +19,14 @@ class ImageStore:
         self._workspace, self._release = workspace, workspace / layout.data(benchmark)
 
     def locate(self, ref: Ref) -> Path:
-        return Path(self._path(ref))
-
-    def _path(self, ref: Ref) -> str:
         if "file" in ref:
-            return f"{self._release}/{ref['file']}"
-        return str(self._workspace / extracted_path(ref))
+            return self._release / ref["file"]
+        return self._workspace / extracted_path(ref)
 
     def read(self, ref: Ref) -> tuple[bytes, str]:
         """The bytes to send and their format. A derived image is made once, then kept."""
         if "recipe" not in ref:
-            content = files.read(self._path(ref), ref["bytes"])
+            content = self.locate(ref).read_bytes()
             if len(content) != ref["bytes"]:
                 raise BenchtrailError(f"{self.locate(ref)} changed during the run. Run again.")
             return content, ref["format"]
