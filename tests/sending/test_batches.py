@@ -4,8 +4,10 @@ import csv
 import itertools
 import json
 import os
+import platform
 import random
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -19,6 +21,7 @@ from benchtrail.images.probe import BadImage
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.requests import partition
 from benchtrail.provenance.jobs import Jobs
+from benchtrail.sending import connection
 from benchtrail.sending.batches import desk
 from benchtrail.sending.batches.anthropic import AnthropicBatches
 from benchtrail.sending.batches.openai import OpenAIBatches
@@ -202,6 +205,50 @@ def test_another_accounts_list_proves_nothing(ws, provider, api, monkeypatch):
     provider.before = lambda call: None  # as with a new key of the same account
     ws.evaluate()
     assert billed_once(provider, 6)
+
+
+@pytest.mark.parametrize("listing", [{}, {"data": None}, Raw(200, b"<html>")])
+def test_a_broken_list_is_not_an_empty_one(ws, provider, listing):
+    provider.after = lambda call: RESET if is_creation(call) else None
+    provider.before = lambda call: listing if call == "GET /batches" else None
+    with pytest.raises(BenchtrailError, match="may have been paid for"):
+        evaluate(ws, provider)
+    assert provider.sizes == [6]
+
+
+@pytest.mark.parametrize("preset", ["openai", "azure"])
+def test_batches_carry_the_headers_of_a_direct_request(ws, provider, monkeypatch, preset):
+    monkeypatch.setenv("OPENAI_API_KEY", "key-of-openai")
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "key-of-azure")
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", "key-of-admin")
+    monkeypatch.setenv("OPENAI_ORG_ID", "org")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "OpenAI-Other: secret")
+    monkeypatch.setenv("ALL_PROXY", provider.url.replace("http", "socks5"))  # not for loopback
+    evaluate(ws, provider, provider=preset)
+    assert billed_once(provider, 6)
+    for headers in provider.headers:
+        assert headers["Authorization"] == f"Bearer key-of-{preset}"
+        assert ("OpenAI-Organization" in headers) == (preset == "openai")
+        assert "OpenAI-Other" not in headers and platform.system() not in headers.values()
+
+
+def test_batches_go_through_the_proxy(ws, provider, monkeypatch):
+    monkeypatch.setenv("http_proxy", provider.url.removesuffix("/v1"))
+    monkeypatch.setenv("no_proxy", "")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(connection, "is_loopback", lambda url: False)
+        evaluate(ws, provider, base_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+    assert billed_once(provider, 6)
+
+
+def test_a_batchs_key_follows_no_redirect_and_is_not_shown(ws, provider, endpoint, monkeypatch):
+    monkeypatch.setenv("KEY", "top-secret")
+    moved = Raw(307, {"error": "top-secret"}, {"Location": f"{endpoint.url}/files"})
+    provider.before = lambda call: moved if call == "POST /files" else None
+    with pytest.raises(BenchtrailError, match=r"(?s)HTTP 307: \[key\].*redirects"):
+        evaluate(ws, provider, api_key_env="KEY")
+    assert not endpoint.seen
 
 
 def test_a_completed_batch_without_files_is_not_bought_again(ws, provider):

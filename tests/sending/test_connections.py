@@ -11,6 +11,7 @@ import pytest
 from benchtrail.errors import BenchtrailError
 from benchtrail.sending.client import Client
 
+from support.batches import Batches
 from support.endpoint import RESET, Endpoint, Raw, event
 from support.workspace import picture
 
@@ -112,15 +113,17 @@ def test_a_request_has_a_host_and_a_length_and_says_nothing_of_this_machine(ws, 
     assert platform.system() not in headers.values()
 
 
-def test_https_with_a_certificate_authority_of_ones_own(ws, serve, monkeypatch):
+@pytest.mark.parametrize("server", [Endpoint, Batches])
+def test_https_with_a_certificate_authority_of_ones_own(ws, serve, monkeypatch, server):
     key, certificate = ws / "key.pem", ws / "certificate.pem"
     command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -days 2 -addext"
     names = ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
     subprocess.run([*command.split(), *names], check=True, capture_output=True)
-    context, endpoint = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Endpoint()
+    context, endpoint = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), server()
     context.load_cert_chain(certificate, key)
     endpoint.socket = context.wrap_socket(endpoint.socket, server_side=True)
-    model = endpoint.start().model(base_url=endpoint.url.replace("http", "https"), retries=0)
+    address = endpoint.url.replace("http", "https")
+    model = endpoint.start().model(base_url=address, retries=0, outage_timeout=0)
     try:
         with pytest.raises(BenchtrailError, match="no connection"):
             evaluate(ws, model)

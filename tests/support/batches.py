@@ -27,6 +27,7 @@ class Batches(Server):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.files, self.batches, self.billed, self.sizes = {}, {}, Counter(), []
         self.answer, self.refuse_batch = lambda body: "Answer: 1", lambda requests: None
+        self.headers = []  # of each call
         self.before = self.after = lambda call: None
         self.is_held, self._numbers = False, itertools.count()
 
@@ -150,6 +151,7 @@ class Handler(BaseHTTPRequestHandler):
         server, url = self.server, urlsplit(self.path)
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         call = f"{self.command} {url.path.removeprefix('/v1')}"
+        server.headers.append(self.headers)
         if (reply := server.before(call)) is None:
             reply = server.route(self.command, url.path, parse_qs(url.query), content, self.headers)
             reply = server.after(call) or reply

@@ -4,13 +4,11 @@ import asyncio
 import json
 import os
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from typing import IO, Any
-from urllib.parse import quote
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import IO, TYPE_CHECKING, Any
 
 import aiohttp
-import httpx2
 import pybase64
 
 from benchtrail.config.schema import Model
@@ -24,6 +22,9 @@ from benchtrail.inference.replies import Served
 from benchtrail.inference.requests import Request
 from benchtrail.sending import connection
 
+if TYPE_CHECKING:
+    import httpx2
+
 JSON = {"Content-Type": "application/json"}
 ERROR_SECONDS = 20
 SHORTEST_KEY_IN_REPLY = 16
@@ -33,14 +34,15 @@ NOT_CONNECTED = (
     aiohttp.ConnectionTimeoutError,
     aiohttp.ClientHttpProxyError,
 )
-STAND_IN = httpx2.Request("POST", "/")  # never sent; the reader of events wants one
 
 _lenient_json = json.JSONDecoder(strict=False, parse_constant=lambda _: None).decode
 
 
 class Client:
     def __init__(self, model: Model, base_url: str) -> None:
-        self._model, self._base_url, self._key = model, base_url.rstrip("/?#"), keys.api_key(model)
+        self.model = model
+        self.base_url = base_url.rstrip("/?#")
+        self._key = keys.api_key(model)
         escaped = (self._key.replace("/", "\\/"), json.dumps(self._key)[1:-1])
         self._key_spellings = dict.fromkeys((self._key, *escaped))
         self._marker = os.urandom(16).hex()  # holds an image's place; no prompt can guess it
@@ -58,7 +60,7 @@ class Client:
             media_type = f"image/{images[-1][1]}"
             return Encoded(f"data:{media_type};base64,{self._marker}", media_type, self._marker)
 
-        text = json.dumps(api_for(request, self._model).body(encode))
+        text = json.dumps(api_for(request, self.model).body(encode))
         first, *rest = text.encode().split(self._marker.encode())
         pieces = [first]
         for (content, _), after in zip(images, rest, strict=True):
@@ -66,12 +68,10 @@ class Client:
         return b"".join(pieces)
 
     async def send(self, request: Request, body: bytes) -> Served:
-        api, start, answer = api_for(request, self._model), time.monotonic(), None
+        api, start, answer = api_for(request, self.model), time.monotonic(), None
         try:
-            with self._explaining():
-                answer = await self._exchange(
-                    self._base_url + api.path, request, body, api.stream()
-                )
+            with self.explaining():
+                answer = await self._exchange(self.base_url + api.path, request, body, api.stream())
                 reply = api.read(answer)
         except Failure as failure:
             failure.usage = api.usage(answer)
@@ -85,8 +85,6 @@ class Client:
             return self.parse(await response.read())
 
     async def download(self, path: str, file: IO[bytes]) -> None:
-        file.seek(0)
-        file.truncate()
         async with self._opened("GET", path) as response:
             async for block in response.content.iter_any():
                 file.write(block)
@@ -95,10 +93,10 @@ class Client:
     async def _opened(
         self, method: str, path: str, may_be_gone: bool = False, **given: Any
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        url = self._base_url + path
-        with self._explaining():
+        url = self.base_url + path
+        with self.explaining():
             async with (
-                asyncio.timeout(self._model.timeout),
+                asyncio.timeout(self.model.timeout),
                 self._session.request(method, url, allow_redirects=False, **given) as response,
             ):
                 if response.status >= 300 and not (may_be_gone and response.status == 404):
@@ -106,7 +104,8 @@ class Client:
                 yield response
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def explaining(self) -> Iterator[None]:
+        """Whatever goes wrong on the way becomes a `Failure` that does not hold the key."""
         try:
             yield
         except Failure as failure:
@@ -118,7 +117,7 @@ class Client:
     async def _exchange(
         self, url: str, request: Request, body: bytes, stream: Stream | None
     ) -> Any:
-        deadline = asyncio.get_running_loop().time() + self._model.timeout
+        deadline = asyncio.get_running_loop().time() + self.model.timeout
         async with asyncio.timeout_at(deadline):
             response = await self._session.post(url, data=body, headers=JSON, allow_redirects=False)
         async with response:
@@ -131,21 +130,32 @@ class Client:
                 return self.parse(await response.read())
 
     async def _refusal(self, names: tuple[str, ...], response: aiohttp.ClientResponse) -> Failure:
-        """`names` are those of the parameters that were sent."""
-        try:
-            async with asyncio.timeout(min(self._model.timeout, ERROR_SECONDS)):
-                said = self.parse(await response.read(), shortest=4)
-        except BROKEN:  # the status still tells
-            failure = from_response(response.status, "the rest was lost", response.headers)
+        content = None
+        with suppress(*BROKEN):
+            async with asyncio.timeout(min(self.model.timeout, ERROR_SECONDS)):
+                content = await response.read()
+        return self.refusal(str(response.url), response.status, response.headers, content, names)
+
+    def refusal(
+        self,
+        url: str,
+        status: int,
+        headers: Mapping[str, str],
+        content: bytes | None,
+        names: tuple[str, ...] = (),
+    ) -> Failure:
+        """`content` is None if it was cut short. `names` are the parameters that were sent."""
+        if content is None:  # the status still tells
+            failure = from_response(status, "the rest was lost", headers)
             if failure.kind is Kind.REFUSED:
                 failure.kind = Kind.TRANSIENT
         else:
-            failure = from_response(response.status, said, response.headers, names)
-        failure.status = response.status
-        if response.status == 401 and not self._key:
+            failure = from_response(status, self.parse(content, shortest=4), headers, names)
+        failure.status = status
+        if status == 401 and not self._key:
             failure.remedy += " This entry names none, so no key was sent."
-        if response.status in (404, 405):
-            failure.remedy += f" The request went to {response.url}."
+        if status in (404, 405):
+            failure.remedy += f" The request went to {url}."
         return failure
 
     async def _streamed(
@@ -153,7 +163,7 @@ class Client:
     ) -> Any:
         """A model may think in silence, so `idle_timeout` holds only once output has begun. Pings
         keep a stream from being idle, but are no progress toward `timeout`."""
-        now, idle_timeout = asyncio.get_running_loop().time, self._model.timeout
+        now, idle_timeout = asyncio.get_running_loop().time, self.model.timeout
 
         async def blocks() -> AsyncIterator[bytes]:
             async for block in response.content.iter_any():
@@ -168,8 +178,8 @@ class Client:
                         if data == "[DONE]":
                             return stream.body()
                         if stream.add(self.parse(data.encode())):
-                            deadline = now() + self._model.timeout
-                            idle_timeout = self._model.idle_timeout
+                            deadline = now() + self.model.timeout
+                            idle_timeout = self.model.idle_timeout
         except (TypeError, AttributeError, KeyError):
             raise Failure(Kind.TRANSIENT, "the stream holds a malformed chunk") from None
         except (*BROKEN, Failure):
@@ -187,15 +197,13 @@ class Client:
             return text
 
 
-def quoted(name: str) -> str:
-    """A provider's id, as one part of a path."""
-    return quote(str(name), safe="")
-
-
-def _events(blocks: AsyncIterator[bytes]) -> httpx2.EventSource:
+def _events(blocks: AsyncIterator[bytes]) -> "httpx2.EventSource":
     """The type is our own, since servers mislabel streams. One event may hold a whole reply."""
+    import httpx2
+
     headers = {"Content-Type": "text/event-stream"}
-    response = httpx2.Response(200, headers=headers, content=blocks, request=STAND_IN)
+    unsent = httpx2.Request("POST", "/")  # the reader of events wants one
+    response = httpx2.Response(200, headers=headers, content=blocks, request=unsent)
     return httpx2.EventSource(response, max_event_size=None)
 
 

@@ -1,12 +1,12 @@
-"""The HTTP session for one model: its headers, its proxy, its certificates and its sockets."""
+"""How one model is reached: its headers, its proxy, its certificates and its sockets."""
 
+import os
 import socket
 import ssl
 import urllib.request
 from urllib.parse import urlsplit
 
 import aiohttp
-import httpx2
 
 from benchtrail import __version__
 from benchtrail.config.schema import Model, is_loopback
@@ -14,20 +14,22 @@ from benchtrail.errors import BenchtrailError
 from benchtrail.inference import keys
 from benchtrail.inference.protocols import messages
 
-CONNECT_SECONDS, REUSE_SECONDS, KEEP_ALIVE_SECONDS = 20, 4, 30
-OF_ACCOUNT = "OpenAI-Organization", "OpenAI-Project"
+CONNECT_SECONDS = 20
+REUSE_SECONDS = 4
+KEEP_ALIVE_SECONDS = 30
+# The variables that the openai package reads, by the header that each fills.
+OF_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 def session(model: Model, base_url: str) -> aiohttp.ClientSession:
     """The openai package's own client has no setting for TCP keep-alive, and costs more CPU."""
-    trusted = _trusted() if base_url.lower().startswith("https") else True
     connector = aiohttp.TCPConnector(
-        limit=0, keepalive_timeout=REUSE_SECONDS, ssl=trusted, socket_factory=_kept_alive
+        limit=0, keepalive_timeout=REUSE_SECONDS, ssl=trusted(base_url), socket_factory=_kept_alive
     )
     return aiohttp.ClientSession(
         connector=connector,
-        headers=_headers(model, base_url),
-        proxy=_proxy(base_url),
+        headers=headers(model),
+        proxy=proxy(base_url),
         timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
     )
 
@@ -42,15 +44,20 @@ def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
     return made
 
 
-def _proxy(base_url: str) -> str | None:
+def proxy(base_url: str) -> str | None:
     url, proxies = urlsplit(base_url), urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or is_loopback(base_url) or urllib.request.proxy_bypass(url.netloc):
+    named = proxies.get(url.scheme) or proxies.get("all")
+    if not named or is_loopback(base_url) or urllib.request.proxy_bypass(url.netloc):
         return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+    return named if "://" in named else f"http://{named}"
 
 
-def _trusted() -> ssl.SSLContext:
+def trusted(base_url: str) -> ssl.SSLContext:
+    """The certificates to check a server against. Plain HTTP needs none."""
+    if not base_url.lower().startswith("https"):
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    import httpx2
+
     try:
         return httpx2.create_ssl_context()
     except OSError as error:
@@ -59,24 +66,15 @@ def _trusted() -> ssl.SSLContext:
         ) from None
 
 
-def _headers(model: Model, base_url: str) -> dict[str, str]:
+def headers(model: Model) -> dict[str, str]:
     key = keys.api_key(model) or "none"
-    headers = {
+    sent = {
         "Accept": "application/json",
         "Authorization": f"Bearer {key}",
         "User-Agent": f"benchtrail/{__version__}",
     }
-    if model.api_key_env == "OPENAI_API_KEY":
-        headers |= _of_openai_account(key, base_url)
+    if model.api_key_env == "OPENAI_API_KEY":  # no other provider is told of that account
+        sent |= {name: os.environ[held] for name, held in OF_ACCOUNT.items() if os.getenv(held)}
     if model.api == "messages":
-        headers |= {"anthropic-version": messages.VERSION, "x-api-key": key}
-    return headers
-
-
-def _of_openai_account(key: str, base_url: str) -> dict[str, str]:
-    """The organization and the project that its own package would name. No other key gets them."""
-    import openai
-
-    unused = httpx2.Client(transport=httpx2.BaseTransport())  # a real one would try the proxies
-    known = openai.OpenAI(api_key=key, base_url=base_url, http_client=unused).default_headers
-    return {name: value for name in OF_ACCOUNT if isinstance(value := known.get(name), str)}
+        sent |= {"anthropic-version": messages.VERSION, "x-api-key": key}
+    return sent

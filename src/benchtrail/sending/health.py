@@ -3,6 +3,8 @@
 import itertools
 import sys
 import time
+from collections import Counter
+from collections.abc import Collection, Mapping
 
 from benchtrail import run
 from benchtrail.config.schema import Model
@@ -130,3 +132,33 @@ class Health:
         later = itertools.takewhile(self._unexplained.get, itertools.count(attempt + 1))
         keys = {self._unexplained[number] for number in (*earlier, *later)}
         return sum(not self.is_suspect(key) for key in keys)
+
+
+class Refusals:
+    """The same question for batches. A batch of second tries has no other requests whose success
+    could show that the model was up. So only a few of its refusals count as the samples' own,
+    unless the provider had blamed each sample while other requests succeeded."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[str]()  # by digest
+        self._explained: set[str] = set()
+        self._unexplained: dict[str, Failure] = {}
+        self._has_succeeded = False
+
+    def add(self, refused: Mapping[str, Failure], answered: Collection[str]) -> list[str]:
+        """Takes one batch's outcome, and gives the requests that are now refused a second time.
+        None count if the batch answered one that was refused before, since refusals then vary."""
+        among_successes, has_recovered = bool(answered), not self.counts.keys().isdisjoint(answered)
+        self.counts.update(refused.keys())
+        self._has_succeeded |= among_successes
+        for digest, failure in refused.items():
+            if among_successes and failure.kind is Kind.SAMPLE:
+                self._explained.add(digest)
+            elif not among_successes and digest not in self._explained:
+                self._unexplained[digest] = failure
+        return [] if has_recovered else [digest for digest in refused if self.counts[digest] > 1]
+
+    def look_like_an_outage(self) -> bool:
+        are_clear = all(failure.kind is Kind.SAMPLE for failure in self._unexplained.values())
+        few = LAST_FEW if are_clear or self._has_succeeded else 1
+        return len(self._unexplained) > few and not run.accepting_failed()

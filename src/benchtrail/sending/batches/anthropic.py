@@ -3,12 +3,13 @@
 from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import IO, Any
+from urllib.parse import quote
 
 from benchtrail.inference.failures import from_response
 from benchtrail.inference.protocols.base import mapping
 from benchtrail.sending.batches.service import Result, Status
 from benchtrail.sending.batches.tickets import Ticket
-from benchtrail.sending.client import Client, quoted
+from benchtrail.sending.client import Client
 
 PATH = "/messages/batches"
 CLOCK_SLACK = 3600
@@ -41,7 +42,7 @@ class AnthropicBatches:
         return (await self._client.call("POST", PATH, data=content, headers=headers))["id"]
 
     async def candidates(self, ticket: Ticket) -> AsyncIterator[tuple[str, bool]]:
-        """Those of its size that were made since."""
+        """The batches of the ticket's size that were made since it was submitted."""
         query, since = {"limit": "100"}, (ticket.submitted or 0) - CLOCK_SLACK
         while True:
             page = await self._client.call("GET", PATH, params=query)
@@ -55,12 +56,14 @@ class AnthropicBatches:
             query["after_id"] = page["data"][-1]["id"]
 
     async def status(self, batch: str) -> Status:
-        found = await self._client.call("GET", path := f"{PATH}/{quoted(batch)}")
+        found = await self._client.call("GET", _path_of(batch))
         state, was_cancelled = found["processing_status"], bool(found.get("cancel_initiated_at"))
         answered = mapping(found.get("request_counts")).get("succeeded") or 0
-        # Not its `results_url`: the key goes to the model's own address alone.
-        results = (f"{path}/results",)
-        return Status(state, state == "ended", was_cancelled, answered=answered, results=results)
+        return Status(state, state == "ended", was_cancelled, answered=answered, results=(batch,))
+
+    async def download(self, name: str, file: IO[bytes]) -> None:
+        """Not from its `results_url`: the key goes to the model's own address alone."""
+        await self._client.download(f"{_path_of(name)}/results", file)
 
     def result(self, line: Any, params: tuple[str, ...]) -> Result:
         digest, result = line["custom_id"], line["result"]
@@ -72,4 +75,11 @@ class AnthropicBatches:
 
     async def clean_up(self, ticket: Ticket) -> None:
         if ticket.batch:
-            await self._client.call("DELETE", f"{PATH}/{quoted(ticket.batch)}", may_be_gone=True)
+            await self._client.call("DELETE", _path_of(ticket.batch), may_be_gone=True)
+
+    async def aclose(self) -> None:
+        """Its connections are the client's, which closes them."""
+
+
+def _path_of(batch: str) -> str:
+    return f"{PATH}/{quote(str(batch), safe='')}"

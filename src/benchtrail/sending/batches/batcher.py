@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import aclosing
 from typing import cast
 
 from benchtrail.errors import BenchtrailError, counted
@@ -14,17 +15,13 @@ from benchtrail.inference.failures import RETRIED, Failure, Kind
 from benchtrail.inference.protocols import api_for, reader_at
 from benchtrail.inference.replies import Usage
 from benchtrail.inference.requests import Computation, Request, token_limit
-from benchtrail.sending.batches.anthropic import AnthropicBatches
-from benchtrail.sending.batches.desk import Desk, Stopped
-from benchtrail.sending.batches.openai import OpenAIBatches
-from benchtrail.sending.batches.packing import Pack
-from benchtrail.sending.batches.refusals import Refusals
-from benchtrail.sending.batches.service import Result, Service, Status
+from benchtrail.sending.batches.desk import Desk, Stopped, service_for
+from benchtrail.sending.batches.service import Pack, Result, Service, Status
 from benchtrail.sending.batches.tickets import Ticket, Tickets
 from benchtrail.sending.budget import Budget
 from benchtrail.sending.client import Client
 from benchtrail.sending.endpoint import Endpoint
-from benchtrail.sending.health import AT_FAULT, IF_OWN_FAULT
+from benchtrail.sending.health import AT_FAULT, IF_OWN_FAULT, Refusals
 from benchtrail.sending.sender import Sender
 from benchtrail.sending.workload import Item
 from benchtrail.text import printable
@@ -57,8 +54,11 @@ class Batcher:
         if self._model.batch:
             self._tickets.queues[self._sender.name] = self._sender.queue
         try:
-            async with self._endpoint.client(self._model, self._partition) as client:
-                await self._work(client)
+            async with (
+                self._endpoint.client(self._model, self._partition) as client,
+                aclosing(service_for(client)) as service,
+            ):
+                await self._work(service, client)
         except Stopped:
             self._say("its batches go on at the provider, and a later run collects them.")
         except BenchtrailError as error:
@@ -67,10 +67,7 @@ class Batcher:
             self._tickets.watched -= self._reserved.keys()
             self._tickets.queues.pop(self._sender.name, None)
 
-    async def _work(self, client: Client) -> None:
-        service: Service = (AnthropicBatches if self._model.api == "messages" else OpenAIBatches)(
-            client
-        )
+    async def _work(self, service: Service, client: Client) -> None:
         desk = Desk(service, client, self._tickets, self._model, self._sender.channel.closing)
         await desk.pause(0)
         checks = {item.workload.check_weights for item in self._sender.queue}

@@ -14,6 +14,7 @@ from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.inference import keys
 from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.sending.batches.anthropic import AnthropicBatches
 from benchtrail.sending.batches.service import Result, Service, Status
 from benchtrail.sending.batches.tickets import Ticket, Tickets
 from benchtrail.sending.client import Client
@@ -23,10 +24,19 @@ from benchtrail.sending.limits import pause
 T = TypeVar("T")
 SETTLE_SECONDS = 20  # after which a batch that the provider accepted must be in its list
 GAVE_UP_WAITING = (408, 499)  # a gateway's, which may have passed the call on
+UNREADABLE = (KeyError, TypeError, ValueError)  # what a reply of the wrong shape raises
 
 
 class Stopped(Exception):
     """The run is ending. The ticket says how far things got."""
+
+
+def service_for(client: Client) -> Service:
+    if client.model.api == "messages":
+        return AnthropicBatches(client)
+    from benchtrail.sending.batches.openai import OpenAIBatches  # late: openai is slow to load
+
+    return OpenAIBatches(client)
 
 
 class Desk:
@@ -45,23 +55,25 @@ class Desk:
     async def submit(self, ticket: Ticket, content: Callable[[], IO[bytes]]) -> Failure | None:
         """Gives what went wrong, if the batch may not exist. `batches_of` can then tell."""
         try:
-            ticket.files = tuple(await self._service.upload(ticket, content()))
+            with content() as file:
+                ticket.files = tuple(await self._service.upload(ticket, file))
             ticket.submitted, ticket.signed = time.time(), self._signature(ticket)
             self._tickets.save(ticket)
-            ticket.batch = await self._service.create(ticket, content())
+            with content() as file:
+                ticket.batch = await self._service.create(ticket, file)
         except Failure as failure:
             is_unclear = failure.status >= 500 or failure.status in GAVE_UP_WAITING
             if failure.kind not in (Kind.TRANSIENT, Kind.BUSY) and not is_unclear:
                 ticket.submitted = None  # it was plainly not accepted
             return failure
-        except (KeyError, TypeError):
+        except UNREADABLE:
             return Failure(Kind.TRANSIENT, "the reply has no id")
         finally:
             self._tickets.save(ticket)
         return None
 
     async def batches_of(self, ticket: Ticket) -> list[str]:
-        """Its batch, or all that may be. None means that it was never made."""
+        """The ticket's batch, or all that may be it. Empty if it was never made."""
         if ticket.submitted and not ticket.batch and ticket.name not in self._candidates:
             found = await self._search(ticket)
             settled = ticket.submitted + self._model.timeout + SETTLE_SECONDS
@@ -83,9 +95,9 @@ class Desk:
     ) -> AsyncIterator[Result]:
         """Those of the ticket's own requests. They pass through the disk, to spare memory."""
         own, replies = set(ticket.digests), 0
-        for path in status.results:
+        for name in status.results:
             with tempfile.TemporaryFile(dir=self._tickets.file(ticket).parent) as file:
-                await self._patiently(partial(self._client.download, path, file), ticket)
+                await self._patiently(partial(self._download, name, file), ticket)
                 file.seek(0)
                 for line in filter(bytes.strip, file):
                     try:
@@ -105,7 +117,7 @@ class Desk:
         self._tickets.save(ticket)
         try:
             await self._retrying(partial(self._service.clean_up, ticket))
-        except (Failure, KeyError, TypeError) as error:
+        except (Failure, *UNREADABLE) as error:
             left = ", ".join(ticket.files) or ticket.batch or f"the upload {ticket.name}"
             warn(f"{left} could not be deleted at the provider ({error}). Delete it there.")
         self._tickets.drop(ticket)
@@ -114,6 +126,11 @@ class Desk:
         await pause(seconds, self._closing)
         if self._closing.is_set() or interrupts.requested.is_set():
             raise Stopped
+
+    async def _download(self, name: str, file: IO[bytes]) -> None:
+        file.seek(0)  # an earlier try may have broken off
+        file.truncate()
+        await self._service.download(name, file)
 
     def _signature(self, ticket: Ticket) -> str:
         return records.digest([ticket.name, keys.api_key(self._model)])[:6]
@@ -136,7 +153,7 @@ class Desk:
             raise self._lost(
                 ticket, f"the provider does not say what became of it ({failure})"
             ) from None
-        except (KeyError, TypeError, ValueError):
+        except UNREADABLE:
             raise self._lost(ticket, "the provider's reply about it cannot be read") from None
 
     async def _retrying(self, call: Callable[[], Awaitable[T]]) -> T:

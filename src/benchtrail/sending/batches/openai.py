@@ -1,52 +1,94 @@
 """OpenAI's Batch API: a file of requests goes up, and files of results come back."""
 
+import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import IO, Any
 
-import aiohttp
+import httpx2
+import openai
 
-from benchtrail.inference.failures import from_response
+from benchtrail.errors import BenchtrailError, first_line
+from benchtrail.inference.failures import Failure, Kind, from_response
 from benchtrail.inference.protocols.base import mapping, objects
 from benchtrail.records import Record
+from benchtrail.sending import connection
 from benchtrail.sending.batches.service import Result, Status
 from benchtrail.sending.batches.tickets import Ticket
-from benchtrail.sending.client import Client, quoted
+from benchtrail.sending.client import JSON, Client
 
 FINAL = ("completed", "failed", "expired", "cancelled")
 CLOCK_SLACK = 86_400
+NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+
+
+class _Sdk(openai.AsyncOpenAI):
+    """It reaches a model as a direct request does. It never retries, since that could be billed."""
+
+    def __init__(self, client: Client) -> None:
+        self._sent = connection.headers(client.model) | JSON
+        try:
+            session = httpx2.AsyncClient(
+                verify=connection.trusted(client.base_url),
+                proxy=connection.proxy(client.base_url),
+                trust_env=False,
+                limits=httpx2.Limits(keepalive_expiry=connection.REUSE_SECONDS),
+                timeout=httpx2.Timeout(None, connect=connection.CONNECT_SECONDS),
+            )
+        except (ImportError, ValueError) as error:
+            raise BenchtrailError(f"the proxy cannot be used: {first_line(error)}") from None
+        key = self._sent["Authorization"].removeprefix("Bearer ")
+        super().__init__(api_key=key, base_url=client.base_url, max_retries=0, http_client=session)
+
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """Its own describe this machine, and would name an OpenAI account to any provider."""
+        return {**self._sent}
 
 
 class OpenAIBatches:
-    most_requests, most_bytes = 50_000, 200_000_000
+    """Replies are read raw. The package's models let a field be absent, so a broken list of
+    batches would pass for an empty one, and a batch would be submitted again."""
+
+    most_requests = 50_000
+    most_bytes = 200_000_000
     frame = (b"", b"\n", b"\n")
 
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._sdk = _Sdk(client)
+        self._files = self._sdk.files.with_raw_response
+        self._batches = self._sdk.batches.with_raw_response
 
     def entry(self, digest: str, path: str, body: bytes) -> bytes:
         head = json.dumps({"custom_id": digest, "method": "POST", "url": f"/v1{path}"})
         return b'%s, "body": %s}' % (head[:-1].encode(), body)
 
     async def upload(self, ticket: Ticket, content: IO[bytes]) -> list[str]:
-        form = aiohttp.FormData({"purpose": "batch"})
-        form.add_field("file", content, filename=_file_name(ticket))
-        return [(await self._client.call("POST", "/files", data=form))["id"]]
+        upload = self._files.create(file=(_file_name(ticket), content), purpose="batch")
+        return [(await self._read(upload))["id"]]
 
     async def create(self, ticket: Ticket, content: IO[bytes]) -> str:
-        body = {"input_file_id": ticket.files[0], "endpoint": f"/v1{ticket.path}"}
-        given = body | {"completion_window": "24h", "metadata": {"benchtrail": ticket.name}}
-        return (await self._client.call("POST", "/batches", json=given))["id"]
+        endpoint: Any = f"/v1{ticket.path}"
+        creation = self._batches.create(
+            input_file_id=ticket.files[0],
+            endpoint=endpoint,
+            completion_window="24h",
+            metadata={"benchtrail": ticket.name},
+        )
+        return (await self._read(creation))["id"]
 
     async def candidates(self, ticket: Ticket) -> AsyncIterator[tuple[str, bool]]:
-        async for batch in self._listed("/batches", since=ticket.submitted or 0):
+        async for batch in self._listed(self._batches.list, since=ticket.submitted or 0):
             is_named = mapping(batch.get("metadata")).get("benchtrail") == ticket.name
             if is_named or batch.get("input_file_id") in ticket.files[:1]:
                 yield batch["id"], True
                 return
 
     async def status(self, batch: str) -> Status:
-        found = await self._client.call("GET", f"/batches/{quoted(batch)}")
+        found = await self._read(self._batches.retrieve(batch))
         state, counts = found["status"], mapping(found.get("request_counts"))
         errors = objects(mapping(found.get("errors")).get("data"))
         why = "".join(f" ({error.get('message') or error.get('code')})" for error in errors[:1])
@@ -60,9 +102,18 @@ class OpenAIBatches:
             was_cancelled=state == "cancelled",
             is_too_large=any(error.get("code") == "token_limit_exceeded" for error in errors),
             answered=counts.get("completed") or 0,
-            results=tuple(f"/files/{quoted(file)}/content" for file in files),
+            results=files,
             files=files,
         )
+
+    async def download(self, name: str, file: IO[bytes]) -> None:
+        with self._explaining():
+            async with (
+                asyncio.timeout(self._client.model.timeout),
+                self._sdk.files.with_streaming_response.content(name) as response,
+            ):
+                async for block in response.iter_bytes():
+                    file.write(block)
 
     def result(self, line: Any, params: tuple[str, ...]) -> Result:
         digest = line["custom_id"]
@@ -79,21 +130,52 @@ class OpenAIBatches:
         """An upload whose id we never heard is found by its name."""
         files = ticket.files or [
             file["id"]
-            async for file in self._listed("/files", purpose="batch")
+            async for file in self._listed(partial(self._files.list, purpose="batch"))
             if file.get("filename") == _file_name(ticket)
         ]
         for file in files:
-            await self._client.call("DELETE", f"/files/{quoted(file)}", may_be_gone=True)
+            try:
+                await self._read(self._files.delete(file))
+            except Failure as failure:
+                if failure.status != 404:  # it is gone already
+                    raise
 
-    async def _listed(self, path: str, since: float = 0, **query: str) -> AsyncIterator[Record]:
+    async def aclose(self) -> None:
+        await self._sdk.close()
+
+    async def _listed(
+        self, listing: Callable[..., Awaitable[Any]], since: float = 0
+    ) -> AsyncIterator[Record]:
         """Newest first."""
+        after = openai.omit
         while True:
-            page = await self._client.call("GET", path, params=query | {"limit": "100"})
+            page = await self._read(listing(limit=100, after=after))
             for item in page["data"]:
                 yield item
             if not page.get("has_more") or page["data"][-1]["created_at"] < since - CLOCK_SLACK:
                 return
-            query["after"] = page["data"][-1]["id"]
+            after = page["data"][-1]["id"]
+
+    async def _read(self, call: Awaitable[Any]) -> Any:
+        with self._explaining():
+            async with asyncio.timeout(self._client.model.timeout):
+                return self._client.parse((await call).content)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        with self._client.explaining():
+            try:
+                yield
+            except openai.APIStatusError as error:
+                said = error.response
+                refusal = self._client.refusal
+                raise refusal(str(said.url), said.status_code, said.headers, said.content) from None
+            except (openai.APIConnectionError, httpx2.HTTPError) as error:
+                cause = error.__cause__ or error
+                if isinstance(cause, NOT_CONNECTED):
+                    raise Failure(Kind.UNREACHABLE, f"no connection ({cause})") from None
+                problem = f"the connection broke ({type(cause).__name__})"
+                raise Failure(Kind.TRANSIENT, problem) from None
 
 
 def _file_name(ticket: Ticket) -> str:
