@@ -11,7 +11,7 @@ BLOCK = 8 << 20  # bytes
 NUL_WITHIN = 50  # lines
 # Most files that are not Unicode are Windows-1252, and a few accents can pass for anything else.
 PRIOR = {"cp1252": 1.5}
-LEAD_IN = 100  # bytes before the first that is not UTF-8; chardet weighs only its input's start
+LEAD_IN = 60  # bytes before the first that is not UTF-8; chardet weighs only its input's start
 LFS_POINTER = b"version https://git-lfs"
 LFS_CAUSE = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`."
 
