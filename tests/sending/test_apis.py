@@ -183,6 +183,7 @@ def incomplete(reason):
     ("api", "reply", "status", "note"),
     [
         ("responses", incomplete("max_output_tokens"), "truncated", ""),
+        ("responses", incomplete("reasoning_deadline_exceeded"), "truncated", ""),
         ("responses", incomplete("content_filter"), "unparsed", "content filter"),
         ("responses", incomplete("tired"), "unparsed", "unknown finish reason 'tired'"),
         ("responses", response(said("No.", "refusal")), "ok", ""),

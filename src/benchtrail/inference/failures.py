@@ -146,7 +146,7 @@ def _of_cause(cause: Cause, message: str, wait: float) -> Failure:
     if kind := {Cause.RATE_LIMIT: Kind.RATE_LIMITED, Cause.SAMPLES_OWN: Kind.SAMPLE}.get(cause):
         return Failure(kind, message, wait)
     failure = Failure(Kind.FATAL, message, remedy=cause.value)
-    failure.about_params = cause not in (Cause.NO_CREDIT, Cause.CANNOT_SERVE)
+    failure.about_params = cause not in (Cause.NO_CREDIT, Cause.CANNOT_SERVE, Cause.WRONG_REGION)
     return failure
 
 

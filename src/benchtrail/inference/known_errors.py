@@ -17,6 +17,7 @@ class Cause(enum.Enum):
         "set `image_limits`, or have the limit raised."
     )
     CANNOT_SERVE = "Check that the server can load this model, and that the model takes images."
+    WRONG_REGION = "Set `base_url` to the address of the region that holds the project's data."
     NEEDS_RESPONSES = "Set `api: responses` for this model."
     NEEDS_TOOL_FLAGS = "Start the server with the flags that it names, or set `tools: true`."
     LIMIT_TOO_HIGH = "Lower `max_tokens` under `params`."
@@ -30,6 +31,20 @@ class Known(NamedTuple):
     status: int | None = None
 
 
+# The codes with which OpenAI fails a response for what its request holds.
+FAILED_RESPONSES = (
+    "invalid_prompt",
+    "bio_policy",
+    "misalignment_policy_violation",
+    "invalid_base64_image",
+    "image_too_large",
+    "image_too_small",
+    "image_parse_error",
+    "image_file_too_large",
+    "image_file_not_found",
+    "empty_image_file",
+    "failed_to_download_image",
+)
 KNOWN = {
     "DashScope": [
         Known("#token-limit", Cause.RATE_LIMIT, 429),  # its code is insufficient_quota
@@ -44,6 +59,8 @@ KNOWN = {
         Known("billing_hard_limit", Cause.NO_CREDIT),
         Known("request too large for", Cause.ACCOUNT_LIMIT, 429),
         Known("rate_limit_exceeded", Cause.RATE_LIMIT, 200),  # within a stream
+        Known("data_residency_mismatch", Cause.WRONG_REGION),
+        *(Known(code, Cause.SAMPLES_OWN, 200) for code in FAILED_RESPONSES),
         Known("/v1/responses instead", Cause.NEEDS_RESPONSES),
         Known("only supported in v1/responses", Cause.NEEDS_RESPONSES),
         Known("use /v1/responses", Cause.NEEDS_RESPONSES),
@@ -51,6 +68,7 @@ KNOWN = {
     ],
     "Anthropic": [
         Known("_spend_limit_reached", Cause.NO_CREDIT),
+        Known("billing_error", Cause.NO_CREDIT, 200),
         Known("credit balance", Cause.NO_CREDIT),
         Known("api usage limit", Cause.NO_CREDIT),
         Known("rate_limit_error", Cause.RATE_LIMIT, 200),

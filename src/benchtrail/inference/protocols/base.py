@@ -10,6 +10,8 @@ from benchtrail.inference.requests import TOKEN_LIMITS, ChatRequest
 from benchtrail.records import Record
 
 COUNTS = ("prompt", "completion", "reasoning", "cached", "cache_write")
+# Only for replies as they arrive. One that is stored with such a word keeps its score and its mark.
+ENDINGS = FINISH_REASONS | {"reasoning_deadline_exceeded": "length"}
 
 
 class Encoded(NamedTuple):
@@ -103,7 +105,7 @@ def text_of(content: Any) -> str:
 def finish_reason(given: Any) -> str:
     """In chat's words. One that is not known is kept as it is, and `protocol` then flags it."""
     reason = text_of(given).lower()
-    return FINISH_REASONS.get(reason.partition(":")[0], reason)
+    return ENDINGS.get(reason.partition(":")[0], reason)
 
 
 def tool_call(call_id: Any, name: Any, arguments: Any) -> Record:

@@ -43,6 +43,8 @@ class Messages(ChatApi):
     def read(self, body: Any) -> Served:
         if not isinstance(checked(body).get("content"), list) or not body.get("stop_reason"):
             raise Failure(Kind.TRANSIENT, "the reply has no finished message")
+        if body["stop_reason"] == "schema_enforcement_failed":  # Anthropic says to discard it
+            raise Failure(Kind.TRANSIENT, "the reply does not fit the schema that was asked for")
         blocks = objects(body["content"])
         of_type = {
             kind: [block for block in blocks if block.get("type") == kind] for kind in BLOCKS

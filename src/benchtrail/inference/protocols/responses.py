@@ -12,6 +12,7 @@ from benchtrail.inference.requests import token_limit
 from benchtrail.records import Record
 
 LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
 
 
 class Responses(ChatApi):
@@ -32,27 +33,16 @@ class Responses(ChatApi):
         return ResponseStream() if self.streams else None
 
     def read(self, body: Any) -> Served:
-        status, output = checked(body).get("status"), objects(body.get("output"))
-        if not isinstance(body.get("output"), list) or status in (
-            "failed",
-            "cancelled",
-            "queued",
-            "in_progress",
-        ):
+        status = checked(body).get("status")
+        if not isinstance(body.get("output"), list) or status in UNFINISHED:
             raise Failure(Kind.TRANSIENT, f"the response is not finished ({status})")
-        messages = [
-            base.parts_of(item.get("content"), "output_text")
-            for item in _of_type(output, "message")
-        ]
-        parts = [part for message in messages for part in message]
-        texts = (text_of([*_of_type(message, "output_text")]) for message in messages)
-        text = "\n\n".join(filter(None, texts))
+        output = objects(body["output"])
+        messages = list(_of_type(output, "message"))
+        parts = [part for message in messages for part in _parts(message)]
+        answers = (_said(message) for message in messages if not _is_commentary(message))
+        text = "\n\n".join(filter(None, answers))
         refusal = "".join(text_of(part.get("refusal")) for part in _of_type(parts, "refusal"))
-        thoughts = (
-            text_of(part.get("text"))
-            for item in _of_type(output, "reasoning")
-            for part in objects(item.get("content") or item.get("summary"))
-        )
+        thoughts = (thought for item in output for thought in _thoughts(item))
         calls = [
             base.tool_call(item.get("call_id"), item.get("name"), item.get("arguments"))
             for item in _of_type(output, "function_call")
@@ -104,6 +94,26 @@ class ResponseStream:
             raise Failure(Kind.TRANSIENT, "the stream ended early")
         said = [{"type": "message", "content": "".join(self._text)}] if self._text else []
         return self._response | {"output": self._response.get("output") or self._items or said}
+
+
+def _parts(message: Record) -> list[Any]:
+    return base.parts_of(message.get("content"), "output_text")
+
+
+def _said(message: Record) -> str:
+    return text_of([*_of_type(_parts(message), "output_text")])
+
+
+def _is_commentary(item: Record) -> bool:
+    """What a model says on its way to the final answer."""
+    return item.get("type") == "message" and item.get("phase") == "commentary"
+
+
+def _thoughts(item: Record) -> list[str]:
+    if item.get("type") == "reasoning":
+        parts = objects(item.get("content") or item.get("summary"))
+        return [text_of(part.get("text")) for part in parts]
+    return [_said(item)] if _is_commentary(item) else []
 
 
 def _items(message: Message, encode: Encode) -> list[Record]:
