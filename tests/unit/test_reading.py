@@ -208,7 +208,8 @@ def test_two_part_counts(reply, right):
     ],
 )
 def test_choices(reply, letter):
-    assert reading.choice(reading.final_answer(Reply(reply)), ["cat", "dog", "cow"]) == letter
+    found = reading.read_choice(Reply(reply), ["cat", "dog", "cow"])
+    assert (found and found.value) == letter
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,24 @@
 """The benchmarks. Everything that one in another package needs is importable from here."""
 
-from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.base import Benchmark, Choice, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.config.schema import BenchmarkSettings
 from benchtrail.data.release import Release, Sample
-from benchtrail.data.rows import Row
+from benchtrail.data.rows import Fault, Row
+from benchtrail.images.refs import Ref
+from benchtrail.inference.judging import Question
 
 __all__ = [
     "Benchmark",
     "BenchmarkSettings",
+    "Choice",
     "Column",
+    "Fault",
     "Judgement",
     "Metric",
     "Prompt",
+    "Question",
+    "Ref",
     "Release",
     "Reply",
     "Row",

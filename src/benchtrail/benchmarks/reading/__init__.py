@@ -2,13 +2,12 @@
 
 `thinking` drops what a model only thought. `rules` then tries, in order, the passages that
 `answers` and `prose` find, and `choices`, `numbers` or `matching` say what such a passage means.
-`choice`, `matches` and `number_in` serve plug-ins that were written for 0.1.0.
 """
 
 from benchtrail.benchmarks.reading.answers import TAG, Answer, final_answer
 from benchtrail.benchmarks.reading.choices import read_choice, read_choices
-from benchtrail.benchmarks.reading.matching import choice, match, matches, read_text
-from benchtrail.benchmarks.reading.numbers import number_in, read_number
+from benchtrail.benchmarks.reading.matching import match, read_text
+from benchtrail.benchmarks.reading.numbers import read_number
 from benchtrail.benchmarks.reading.numerals import as_number
 from benchtrail.benchmarks.reading.speech import ends_in_braces
 from benchtrail.benchmarks.reading.thinking import spoken, visible
@@ -18,14 +17,11 @@ __all__ = [
     "TAG",
     "Answer",
     "as_number",
-    "choice",
     "ends_in_braces",
     "final_answer",
     "folded",
     "match",
-    "matches",
     "normalised",
-    "number_in",
     "read_choice",
     "read_choices",
     "read_number",

@@ -6,11 +6,8 @@ from typing import NamedTuple
 
 from benchtrail.benchmarks.base import Reply
 from benchtrail.benchmarks.reading.speech import LETTERED, LINE, Passage, Speech, has_content
-from benchtrail.benchmarks.reading.thinking import visible
 from benchtrail.benchmarks.reading.words import DENIAL
 from benchtrail.benchmarks.reading.wrappers import LONGEST_ANSWER, unwrap
-
-__all__ = ["TAG", "Answer", "boxed", "final_answer", "in_json", "labelled", "phrased", "visible"]
 
 BOX = re.compile(r"(?:boxed|\\fbox) ?$")
 SCRIPT_OR_COMMAND = re.compile(r"(?:[\^_}√]|\\[A-Za-z]+)$")
@@ -58,9 +55,6 @@ class Answer(NamedTuple):
     text: str
     marked: bool  # boxed, tagged or labelled, rather than just the reply's last line
     lines: tuple[str, ...] = ()  # of a reply that marks nothing
-
-    def as_reply(self) -> Reply:
-        return Reply(f"Answer: {self.text}" if self.marked else "\n".join(self.lines) or self.text)
 
 
 def final_answer(reply: Reply, braces: bool = False) -> Answer | None:

@@ -1,12 +1,10 @@
 """Whether a reply gives the reference, be that a number, a yes or no, or any other text."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchtrail.benchmarks.base import LAST_LINE, Reading, Reply
 from benchtrail.benchmarks.reading import rules
-from benchtrail.benchmarks.reading.answers import Answer
 from benchtrail.benchmarks.reading.choices import read_choice
 from benchtrail.benchmarks.reading.numbers import read_number
 from benchtrail.benchmarks.reading.numerals import DECIMAL_COMMA, as_number
@@ -74,16 +72,6 @@ def _first_line(reply: Reply) -> Reading[str] | None:
 
 def is_marked(reading: Reading[str] | None) -> bool:
     return reading is not None and reading.rule in {rule.name for rule in rules.MARKED}
-
-
-def matches(answer: Answer | None, reference: str) -> bool:
-    return answer is not None and match(answer.as_reply(), reference).is_right
-
-
-def choice(answer: Answer | None, options: Sequence[str]) -> str | None:
-    """The one option's letter that an answer gives, by letter or by the option's text."""
-    found = answer and read_choice(answer.as_reply(), options)
-    return found.value if found else None
 
 
 def _short_answer(passage: Passage) -> str | None:

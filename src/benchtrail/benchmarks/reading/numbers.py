@@ -5,17 +5,14 @@ from decimal import Decimal
 
 from benchtrail.benchmarks.base import Reading, Reply
 from benchtrail.benchmarks.reading import rules
-from benchtrail.benchmarks.reading.answers import Answer
 from benchtrail.benchmarks.reading.mentions import BOUND, REACH, Mention, mentions
-from benchtrail.benchmarks.reading.numerals import DECIMAL_COMMA, as_number
+from benchtrail.benchmarks.reading.numerals import as_number
 from benchtrail.benchmarks.reading.prose import BOLD
 from benchtrail.benchmarks.reading.question import Asked
 from benchtrail.benchmarks.reading.rules import Unclear
 from benchtrail.benchmarks.reading.speech import SENTENCE_END, Passage, Speech
 from benchtrail.benchmarks.reading.words import DENIAL, HEDGE, clauses, without_contrast
 from benchtrail.benchmarks.reading.wrappers import plain_signs, unwrap
-
-__all__ = ["DECIMAL_COMMA", "as_number", "number_in", "read_number", "stated_number"]
 
 NOTHING = re.compile(r"(?i)(?:^\W*|\b(?:there are|there is|contains|has|shows|and) )no(?:ne)?\b")
 ASIDE = re.compile(r"(?<=\S) \([^()]*\)(?! ?[-+*/=])| [-—] (?=[a-z]{3}).*|(?<=\d) with .*")
@@ -25,12 +22,6 @@ TWO_VALUES = re.compile(r"\d\S?(?:,| and|, and) \S{1,4} ?=")
 def read_number(reply: Reply, question: str = "", braces: bool = False) -> Reading[Decimal] | None:
     speech = Speech(reply, question, braces)
     return rules.read(speech, lambda passage: _interpret(passage, speech.asked), rules.FOR_VALUES)
-
-
-def number_in(answer: Answer) -> Decimal | None:
-    """As in `17 apples`, `There are seven.` or `3 + 4 = 7`."""
-    found = read_number(answer.as_reply())
-    return found.value if found else None
 
 
 def _interpret(passage: Passage, asked: Asked) -> Decimal | None:
