@@ -290,7 +290,7 @@ def test_the_listing(ws):
     ],
 )
 def test_the_authors_quirks(rule, options, reference, reply, score):
-    assert rules.named(rule).score(Item([reference], options, {}), reply).score == score
+    assert rules.RULES[rule].score(Item([reference], options, {}), reply).score == score
 
 
 @given(
@@ -302,7 +302,7 @@ def test_every_rule_takes_any_reply(text):
     latex.value(text)
     for name in rules.RULES:
         for item in (Item(["A"], ["1", "x"], {}), Item(["2"], [], {"answer_type": "integer"})):
-            assert 0 <= rules.named(name).score(item, text).score <= 1
+            assert 0 <= rules.RULES[name].score(item, text).score <= 1
 
 
 @needs_real_data

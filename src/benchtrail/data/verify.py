@@ -179,7 +179,7 @@ def _extract(
 
 
 def _check_contrast(release: Release, ref: Ref, source: Path | bytes, shown: str) -> None:
-    from benchtrail.images import contrast
+    from benchtrail.images.probe import lost_contrast
 
-    if not ref["plain"] and (doubt := contrast.doubt(source)):
+    if not ref["plain"] and (doubt := lost_contrast(source)):
         release.warnings.append(f"{shown} {doubt}")

@@ -7,16 +7,10 @@ from typing import NamedTuple
 
 from benchtrail.data.rows import Fault, Row
 from benchtrail.data.tables import read_table
-from benchtrail.harnesses import evalscope, inspect_ai, lmms_eval, openai_batch, vlmevalkit
+from benchtrail.harnesses import inspect_ai
 from benchtrail.harnesses.base import Harness, Imported
+from benchtrail.harnesses.tables import HARNESSES, VLMEVALKIT
 
-HARNESSES = (
-    vlmevalkit.HARNESS,
-    lmms_eval.HARNESS,
-    evalscope.REVIEWS,
-    evalscope.PREDICTIONS,
-    openai_batch.HARNESS,
-)
 OWN_COLUMNS = ("sample_id", "response")
 
 
@@ -26,10 +20,10 @@ class Saved(NamedTuple):
 
 
 def recognised(path: Path) -> Saved | None:
-    """By its content, since our copy has no ending. None if it is no other harness's."""
+    """Tells the harness by the content, since our copy has no suffix. None for any other file."""
     if inspect_ai.is_log(path):
         return _saved(inspect_ai.HARNESS, inspect_ai.samples(path))
-    for needs in (OWN_COLUMNS, vlmevalkit.HARNESS.columns):
+    for needs in (OWN_COLUMNS, VLMEVALKIT.columns):
         rows = read_table(path, str(path), needs)
         if isinstance(first := next(rows, None), Row):
             is_ours = first.values.keys() >= {*OWN_COLUMNS}

@@ -1,4 +1,4 @@
-"""Opens an image once to learn what it is and whether it can be sent as it stands."""
+"""Opens an image to learn what it is, and whether it can be sent as it stands."""
 
 import io
 import os
@@ -6,7 +6,7 @@ import struct
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageChops, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from benchtrail.errors import BenchtrailError
 from benchtrail.images.refs import Ref
@@ -21,6 +21,8 @@ END_OF_JPEG = b"\xff\xd9"
 
 Image.MAX_IMAGE_PIXELS = None  # page composites pass Pillow's limit; MOST_PIXELS stands for it
 PngImagePlugin.MAX_TEXT_CHUNK = 16 << 20  # editors leave megabytes of XMP
+LIGHT = 230  # of 255: no more than a shade away from the white that replaces transparency
+DIM = 8191  # of 65,535
 
 
 class BadImage(BenchtrailError):
@@ -104,3 +106,32 @@ def _checksums_suffice(file: BinaryIO, png: Image.Image) -> bool:
     content = file.read()
     tagged = any(mark in content for mark in (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp"))
     return not tagged and not png.has_transparency_data
+
+
+def lost_contrast(source: Path | bytes) -> str | None:
+    """Why a model would see much less than a viewer shows, as the rest of a sentence that begins
+    with the image's name."""
+    with open_image(io.BytesIO(source) if isinstance(source, bytes) else source) as image:
+        if image.width * image.height > NEVER_DECODED:
+            return None
+        if image.mode.startswith("I"):
+            top = max(image.convert("I").getextrema())
+            if isinstance(top, int) and 0 < top <= DIM and (";16" in image.mode or top > 255):
+                return (
+                    f"has 16 bits, but no value over {top:,}, so it is sent almost black. "
+                    "Scale it to the full range, or save it with 8 bits."
+                )
+        elif image.has_transparency_data and _is_light_on_nothing(image):
+            return (
+                "is mostly white on a transparent ground, and is sent on white, where that cannot "
+                "be seen. Save it on a background of its own."
+            )
+    return None
+
+
+def _is_light_on_nothing(image: Image.Image) -> bool:
+    layer = image.convert("RGBA")
+    shown = layer.getchannel("A").point(lambda alpha: 255 * (alpha > 127))
+    light = layer.convert("L").point(lambda grey: 255 * (grey >= LIGHT))
+    visible, lost = shown.histogram()[255], ImageChops.darker(shown, light).histogram()[255]
+    return visible < 0.8 * image.width * image.height and lost > visible / 2

@@ -9,10 +9,9 @@ from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, counted, listing, warn
 from benchtrail.history import unfinished
 from benchtrail.images.store import ImageStore
-from benchtrail.inference.answers import Answers, Store
+from benchtrail.inference.answers import Answers, Refitting, Store
 from benchtrail.inference.failures import Kind
 from benchtrail.inference.journal import Journal, failure_key
-from benchtrail.inference.refitting import Refitting
 from benchtrail.inference.requests import Target, partition
 from benchtrail.provenance import weights
 from benchtrail.provenance.jobs import AnyJob

@@ -8,8 +8,8 @@ from typing import ClassVar
 
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
-from benchtrail.benchmarks.catalogue import rules
 from benchtrail.benchmarks.catalogue.entry import Entry
+from benchtrail.benchmarks.catalogue.rules import RULES
 from benchtrail.benchmarks.catalogue.rules.rule import Item, Rule
 from benchtrail.benchmarks.custom import cells, choices, load, prompt, references, score
 from benchtrail.benchmarks.custom.settings import CustomSettings
@@ -41,7 +41,7 @@ NO_BEARING = {
 
 
 def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
-    rule = rules.named(entry.rule) if entry.rule else None
+    rule = RULES[entry.rule] if entry.rule else None
     attributes = {
         "entry": entry,
         "rule": rule,

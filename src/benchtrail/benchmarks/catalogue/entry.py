@@ -62,7 +62,7 @@ class Entry(TableSettings):
 
     @model_validator(mode="after")
     def _names_what_there_is(self) -> Self:
-        named = [("rule", self.rule, RULES), ("slice", self.mean_over, self.slices)]
+        named = [("rule", self.rule, list(RULES)), ("slice", self.mean_over, self.slices)]
         named += [("task", task, self.tasks) for task in self.average or ()]
         for what, name, known in named:
             if name and name not in known:

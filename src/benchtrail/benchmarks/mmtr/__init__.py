@@ -9,7 +9,7 @@ from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.metrics import Metric
-from benchtrail.benchmarks.mmtr import authors, load, published, score
+from benchtrail.benchmarks.mmtr import authors, load, score
 from benchtrail.config.schema import JUDGE, JudgedSettings, Text, WordedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.images import refs
@@ -32,7 +32,7 @@ class MMTRBench(Benchmark):
     licence = "Apache-2.0."
     citation = "MMTR-Bench: Multimodal Masked Text Reconstruction Benchmark. arXiv:2604.21277."
     authors_repository = authors.REPOSITORY
-    published = published.TABLE
+    published = authors.RESULTS
     headline = "score"
     declared_metrics: ClassVar = {
         "em": Metric("exact match"),

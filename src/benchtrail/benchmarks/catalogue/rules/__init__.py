@@ -1,14 +1,15 @@
-"""The authors' scoring rules, quirks included, one module for each. None draws at random."""
+"""The authors' scoring rules, quirks included. None draws at random."""
 
-from importlib import import_module
+from benchtrail.benchmarks.catalogue.rules import letters, math_vision, mathvista, mmmu, whole_reply
 
-from benchtrail.benchmarks.catalogue.rules.rule import Rule
-
-RULES = (
-    *("blink", "chartqa", "docvqa", "math_vision", "mathvista", "mmmu", "mmmu_pro", "mmstar"),
-    "ocrbench",
-)
-
-
-def named(name: str) -> Rule:
-    return import_module(f"{__name__}.{name}").RULE
+RULES = {
+    "blink": letters.BLINK,
+    "chartqa": whole_reply.CHARTQA,
+    "docvqa": whole_reply.DOCVQA,
+    "math_vision": math_vision.MATH_VISION,
+    "mathvista": mathvista.MATHVISTA,
+    "mmmu": mmmu.MMMU,
+    "mmmu_pro": mmmu.MMMU_PRO,
+    "mmstar": letters.MMSTAR,
+    "ocrbench": whole_reply.OCRBENCH,
+}

@@ -61,4 +61,4 @@ def _is_number(text: str) -> bool:
     return True
 
 
-RULE = Rule(score)
+MATH_VISION = Rule(score)

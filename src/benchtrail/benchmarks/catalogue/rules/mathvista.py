@@ -51,4 +51,4 @@ def _normalised(item: Item, said: str) -> str | None:
     return said
 
 
-RULE = Rule(score, needs_llm=needs_llm, score_extraction=score)
+MATHVISTA = Rule(score, needs_llm=needs_llm, score_extraction=score)

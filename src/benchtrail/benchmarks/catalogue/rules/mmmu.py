@@ -1,4 +1,4 @@
-"""MMMU: the rightmost option named in the plainest way, or a number or text after a cue."""
+"""The rules of MMMU and of MMMU-Pro, which grew out of it."""
 
 import re
 from collections.abc import Iterable
@@ -15,31 +15,32 @@ NUMBERS = (
 SHORT_REPLY = 5  # words, in which no option's text is looked for
 
 
-def score(item: Item, reply: str) -> Score:
+def _mmmu(item: Item, reply: str) -> Score:
+    """MMMU: the rightmost option named in the plainest way, or a number or text after a cue."""
     if not item.options:
         return _open(item, reply)
-    text = padded(reply)
+    text = _padded(reply)
     for mark in ("({})", " {} "):
-        if letter := rightmost(
+        if letter := _rightmost(
             (letter, text.rfind(mark.format(letter))) for letter in item.lettered
         ):
             return item.scored(letter)
-    return item.scored(by_text(item, text))
+    return item.scored(_by_text(item, text))
 
 
-def padded(reply: str) -> str:
+def _padded(reply: str) -> str:
     for mark in ",.!?;:'":
         reply = reply.strip(mark)
     return f" {reply} "
 
 
-def by_text(item: Item, text: str) -> str | None:
+def _by_text(item: Item, text: str) -> str | None:
     if len(text.split()) <= SHORT_REPLY:
         return None
-    return rightmost((key, text.lower().rfind(own.lower())) for key, own in item.lettered.items())
+    return _rightmost((key, text.lower().rfind(own.lower())) for key, own in item.lettered.items())
 
 
-def rightmost(places: Iterable[tuple[str, int]]) -> str | None:
+def _rightmost(places: Iterable[tuple[str, int]]) -> str | None:
     found = [(letter, place) for letter, place in places if place >= 0]
     return max(found, key=lambda hit: hit[1])[0] if found else None
 
@@ -79,4 +80,21 @@ def _forms(text: str) -> list[str | float]:
     return [f" {text}", f"{text} "] if len(text) == 1 else [text]
 
 
-RULE = Rule(score, guesses=True)
+MMMU = Rule(_mmmu, guesses=True)
+
+
+def _mmmu_pro(item: Item, reply: str) -> Score:
+    """MMMU-Pro: the one capital after the last "Answer:", or else much as for MMMU."""
+    _, label, after = reply.rpartition("Answer:")
+    if label and len(stated := [letter for letter in item.lettered if letter in after]) == 1:
+        return item.scored(stated[0])
+    text = _padded(reply)
+    if letter := _rightmost((letter, text.rfind(f"({letter})")) for letter in item.lettered):
+        return item.scored(letter)
+    for mark in ("{} ", "{}."):
+        if hits := [letter for letter in item.lettered if mark.format(letter) in text]:
+            return item.scored(_rightmost((h, text.rfind(f" {h} ")) for h in hits) or hits[0])
+    return item.scored(_by_text(item, text))
+
+
+MMMU_PRO = Rule(_mmmu_pro, guesses=True)
