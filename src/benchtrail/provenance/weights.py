@@ -1,7 +1,8 @@
 """Which weights a model's replies belong to.
 
 Where the weights are absent, as for an auditor, the receipts tell. Replies that were stored without
-a digest belong to the first weights that are seen afterwards: those inherit them, keys and all.
+a digest are taken to come from the first weights that are seen afterwards. Those weights are their
+*owner*, and go on using keys without a digest, so that nothing is bought again.
 """
 
 import json
@@ -23,18 +24,18 @@ from benchtrail.provenance import receipts
 
 class Known(NamedTuple):
     digest: str | None = None
-    inherits: bool = False
-    tensors: bool = False
+    is_owner: bool = False  # of the replies that were stored without a digest
+    has_tensors: bool = False
 
 
 class Weights:
-    """Those of a project's models and judges. A run settles them once, for all its jobs."""
+    """The weights of a project's models and judges. A run finds them once, for all its jobs."""
 
     def __init__(self, project: Project) -> None:
         self._project, self._workspace = project, project.workspace
         settled = json.loads(project.run.noted("run", "weights") or "{}")
         self._known = {entry: Known(*found) for entry, found in settled.items()}
-        self._heirs: dict[str, tuple[str, Model]] = {}  # by the journal's partition
+        self._owners: dict[str, tuple[str, Model]] = {}  # by the journal's partition
 
     def of(self, target: Target, model: Model) -> Target:
         """The target with its weights, where it has any."""
@@ -43,8 +44,8 @@ class Weights:
         target = replace(target, weights_at=model.weights and records.digest(model.weights)[:12])
         if (entry := records.digest([target.name, target.weights_at])) not in self._known:
             self._known[entry] = self._identify(target, model)
-        digest, inherits, tensors = self._known[entry]
-        return replace(target, weights=digest, inherits=inherits, tensors=tensors)
+        digest, is_owner, has_tensors = self._known[entry]
+        return replace(target, weights=digest, inherits=is_owner, tensors=has_tensors)
 
     def share_with_jobs(self) -> None:
         self._project.run.note("run", "weights", json.dumps(self._known))
@@ -53,48 +54,58 @@ class Weights:
         """Notes which weights own the replies that were stored without a digest: in Git for
         colleagues, and in the journal for older checkouts."""
         journal = Journal(self._workspace)
-        for partition, (digest, model) in self._heirs.items():
+        for partition, (digest, model) in self._owners.items():
             is_known = any(git.versions(self._workspace.root, layout.heir(partition)))
-            if not is_known and not any(path.exists() for path in self._records(partition)):
+            if not is_known and not any(path.exists() for path in self._owner_files(partition)):
                 warn(
                     f"the stored replies of {model.model} name no weights, so they are taken to "
                     f"come from the present ones ({digest[:12]}). If they do not, change the "
                     "model's `revision` to ask again."
                 )
-            in_git, _ = self._records(partition)
+            in_git, _ = self._owner_files(partition)
             files.write(in_git, f"{digest}\n".encode())
             journal.note("weights", partition, f"{digest}\n".encode())
 
     def _identify(self, target: Target, model: Model) -> Known:
-        partition = requests.partition(target.name)
-        place = (target.name, target.weights_at)
-        tensors = weights.has_tensors(model, self._workspace)
-        same = (old for old in self._stored if old.weights and (old.name, old.weights_at) == place)
-        stored = None if tensors else next(same, None)
-        # A clone may have a checkpoint's small files alone.
-        if not (stored and stored.tensors) and (digest := weights.digest(model, self._workspace)):
-            heir = self._heir(partition, target, digest)
-            if heir:
-                self._heirs[partition] = heir, model
-            return Known(digest, heir == digest, tensors)
-        if stored := stored or next(same, None):
-            return Known(stored.weights, stored.inherits, stored.tensors)
-        if model.weights:
-            config = self._project.config
-            section, name = next(
-                (section, name)
-                for section in ("models", "judges")
-                for name, entry in getattr(config, section).items()
-                if entry is model
-            )
-            problem = f"there are no weights at {some(model.weights, 3)}. Give a file or a folder."
-            raise self._project.error((section, name, "weights"), problem)
+        """By the files where they are here, and otherwise by the receipts."""
+        has_tensors = weights.has_tensors(model, self._workspace)
+        # A clone may have a checkpoint's small files alone, which must not pass for new weights.
+        is_partial = not has_tensors and self._in_receipts(target).has_tensors
+        if not is_partial and (digest := weights.digest(model, self._workspace)):
+            return Known(digest, self._owner(target, model, digest) == digest, has_tensors)
+        known = self._in_receipts(target)
+        if model.weights and not known.digest:
+            raise self._absent(model)
+        return known
+
+    def _in_receipts(self, target: Target) -> Known:
+        for old in self._stored:
+            if old.weights and (old.name, old.weights_at) == (target.name, target.weights_at):
+                return Known(old.weights, old.inherits, old.tensors)
         return Known()
 
-    def _heir(self, partition: str, target: Target, present: str) -> str | None:
-        if partition in self._heirs:
-            return self._heirs[partition][0]
-        noted = [path.read_bytes() for path in self._records(partition) if path.exists()]
+    def _absent(self, model: Model) -> BenchtrailError:
+        section, name = next(
+            (section, name)
+            for section in ("models", "judges")
+            for name, entry in getattr(self._project.config, section).items()
+            if entry is model
+        )
+        places = some(model.weights or [], 3)
+        problem = f"there are no weights at {places}. Give a file or a folder."
+        return self._project.error((section, name, "weights"), problem)
+
+    def _owner(self, target: Target, model: Model, present: str) -> str | None:
+        """The weights that own the model's replies without a digest. None if it has none."""
+        partition = requests.partition(target.name)
+        settled = self._owners.get(partition)
+        owner = settled[0] if settled else self._first_owner(partition, target, present)
+        if owner:
+            self._owners[partition] = owner, model
+        return owner
+
+    def _first_owner(self, partition: str, target: Target, present: str) -> str | None:
+        noted = [path.read_bytes() for path in self._owner_files(partition) if path.exists()]
         are_unnamed = any(old.name == target.name and not old.weights for old in self._stored)
         if not (noted or are_unnamed or Journal(self._workspace).has_answers(partition)):
             return None
@@ -103,7 +114,7 @@ class Weights:
         found = [*(version.content for version in earliest), *noted]
         return found[0].decode(errors="replace").strip() if found else present
 
-    def _records(self, partition: str) -> tuple[Path, Path]:
+    def _owner_files(self, partition: str) -> tuple[Path, Path]:
         in_git = self._workspace / layout.heir(partition)
         return in_git, self._workspace.journal / "weights" / partition
 
@@ -113,10 +124,10 @@ class Weights:
         cells, found = {"/".join(cell) for cell in self._project.cells}, []
         names = receipts.stored(self._workspace)
         for name in sorted(names, key=lambda name: name.partition("/")[2] not in cells):
-            if name.startswith(("infer/", "judge/")) and (
-                r := receipts.read(self._workspace, name)
-            ):
-                parts = r.settings, *map(r.settings.get, ("judge", "extractor", "embedder"))
+            is_asking = name.startswith(("infer/", "judge/"))
+            if is_asking and (receipt := receipts.read(self._workspace, name)):
+                settings = receipt.settings
+                parts = settings, *map(settings.get, ("judge", "extractor", "embedder"))
                 found += [Target.of(part) for part in parts if part and "endpoint" in part]
         return found
 
