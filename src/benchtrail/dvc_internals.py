@@ -53,7 +53,7 @@ class Objects:
             if self._failure:
                 raise self._failure
             return self._remote and self._download(self._remote, md5)
-        except Exception as error:  # each kind of remote fails in its own way
+        except Exception as error:  # each type of remote fails in its own way
             raise Unreachable(first_line(error) or type(error).__name__) from None
 
     def _download(self, remote: Any, md5: str) -> Path | None:

@@ -32,13 +32,13 @@ def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 def shape(
-    pen: ImageDraw.ImageDraw, kind: str, at: Point, radius: float, colour: str, tilt: float = 0
+    pen: ImageDraw.ImageDraw, name: str, at: Point, radius: float, colour: str, tilt: float = 0
 ) -> None:
-    corners = {"circle": 40, "square": 4, "triangle": 3, "star": 10}[kind]
-    start = math.radians(tilt - (45 if kind == "square" else 90))
+    corners = {"circle": 40, "square": 4, "triangle": 3, "star": 10}[name]
+    start = math.radians(tilt - (45 if name == "square" else 90))
     points = []
     for corner in range(corners):
-        reach = radius * (0.45 if kind == "star" and corner % 2 else 1)
+        reach = radius * (0.45 if name == "star" and corner % 2 else 1)
         angle = start + 2 * math.pi * corner / corners
         points.append((at[0] + reach * math.cos(angle), at[1] + reach * math.sin(angle)))
     pen.polygon(points, fill=COLOURS.get(colour, colour), outline="black")

@@ -58,11 +58,11 @@ def failure(words: Any) -> str:
     return " ".join(str(words).split())[-LONGEST_ERROR:] or "no reply"
 
 
-def said(content: Any, kind: str = "text") -> str:
+def said(content: Any, part_type: str = "text") -> str:
     """Of a message in Inspect's form, which evalscope shares."""
     if not isinstance(content, list):
-        return (content or "") if kind == "text" else ""
-    return "\n".join(part[kind] for part in content if part.get("type") == kind)
+        return (content or "") if part_type == "text" else ""
+    return "\n".join(part[part_type] for part in content if part.get("type") == part_type)
 
 
 def asked(messages: Any) -> str:

@@ -34,7 +34,7 @@ def samples(path: Path) -> Iterator[Row | Fault]:
     try:
         for sample in _in_archive(path) if zipfile.is_zipfile(path) else _in_json(path):
             yield Row(f"{path}, sample {sample['id']}", sample)
-    except Exception:  # each kind of compression fails in its own way
+    except Exception:  # each compression fails in its own way
         yield Fault(f"{path} is damaged, or over the limit of 1 GB a sample. Copy the log again.")
 
 

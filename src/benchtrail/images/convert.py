@@ -35,8 +35,8 @@ def picture(ref: Ref, locate: Locate, at_least: Size | None = None) -> Image.Ima
 def convert(ref: Ref, locate: Locate) -> tuple[bytes, str]:
     """A derived image's bytes and their format."""
     recipe = ref["recipe"]
-    image, kind = picture(ref, locate), recipe["format"]
-    content = encode(image, kind, recipe.get("quality", QUALITY))
+    image, encoding = picture(ref, locate), recipe["format"]
+    content = encode(image, encoding, recipe.get("quality", QUALITY))
     if refs.base64_length(len(content)) > recipe.get("refused_over", float("inf")):
         raise BadImage(f"is over the limit of {recipe['refused_over']:,} bytes, and was not sent.")
     most, scale = recipe.get("max_bytes"), 1.0
@@ -44,16 +44,16 @@ def convert(ref: Ref, locate: Locate) -> tuple[bytes, str]:
         size = (int(image.width * scale), int(image.height * scale))
         if min(size) < 1:
             raise BadImage(f"cannot be made as small as {most:,} bytes.")
-        kind = "jpeg"
-        content = encode(image.resize(size, Image.Resampling.BICUBIC), kind, SQUEEZED_QUALITY)
+        encoding = "jpeg"
+        content = encode(image.resize(size, Image.Resampling.BICUBIC), encoding, SQUEEZED_QUALITY)
         scale *= SQUEEZE_STEP
-    return content, kind
+    return content, encoding
 
 
-def encode(image: Image.Image, kind: str, quality: int = QUALITY) -> bytes:
+def encode(image: Image.Image, encoding: str, quality: int = QUALITY) -> bytes:
     image.info.clear()  # no orientation tag or colour profile outlives its conversion
     buffer = io.BytesIO()
-    image.save(buffer, kind, quality=quality)
+    image.save(buffer, encoding, quality=quality)
     return buffer.getvalue()
 
 

@@ -64,16 +64,16 @@ def _describe(file: BinaryIO, length: int) -> Ref:
     width, height = image.size
     if width * height > MOST_PIXELS:
         raise BadImage(f"has {width}x{height} pixels, over the limit of {MOST_PIXELS:,}.")
-    kind = "jpeg" if image.format == "MPO" else str(image.format).lower()
-    if kind == "tiff" and getattr(image, "n_frames", 1) > 1:
+    encoding = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    if encoding == "tiff" and getattr(image, "n_frames", 1) > 1:
         raise BadImage("has several pages. Save each as an image of its own.")
     deep = any(";16" in str(tile.args) for tile in image.tile)
-    if kind == "png" and _checksums_suffice(file, image):
+    if encoding == "png" and _checksums_suffice(file, image):
         opaque, turn = not image.has_transparency_data, 1
         image.verify()
     else:
         turn = orientation(image)
-        if kind == "jpeg":  # a JPEG has no checksum; what shows is a file cut short
+        if encoding == "jpeg":  # a JPEG has no checksum; what shows is a file cut short
             if not ends_properly:
                 image.draft(None, (1, 1))
                 image.load()
@@ -82,19 +82,19 @@ def _describe(file: BinaryIO, length: int) -> Ref:
         opaque = not image.has_transparency_data or (
             image.convert("RGBA").getchannel("A").getextrema() == (255, 255)
         )
-        if kind == "tiff":  # Pillow turns these as it loads them
+        if encoding == "tiff":  # Pillow turns these as it loads them
             (width, height), turn = image.size, 1
     if turn in (5, 6, 7, 8):
         width, height = height, width
     plain = (
-        kind in ("png", "jpeg", "webp")
+        encoding in ("png", "jpeg", "webp")
         and image.mode in ("RGB", "RGBA", "L", "LA", "P", "1")
         and opaque
         and not deep
         and turn not in range(2, 9)
-        and (kind == "jpeg" or not getattr(image, "is_animated", False))
+        and (encoding == "jpeg" or not getattr(image, "is_animated", False))
     )
-    return {"format": kind, "width": width, "height": height, "bytes": length, "plain": plain}
+    return {"format": encoding, "width": width, "height": height, "bytes": length, "plain": plain}
 
 
 def _checksums_suffice(file: BinaryIO, png: Image.Image) -> bool:

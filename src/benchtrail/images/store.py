@@ -38,6 +38,6 @@ class ImageStore:
             kept.unlink()
         from benchtrail.images.convert import convert
 
-        content, kind = convert(ref, self.locate)
-        files.write(folder / f"{sha256(content)}.{kind}", content)
-        return content, kind
+        content, encoding = convert(ref, self.locate)
+        files.write(folder / f"{sha256(content)}.{encoding}", content)
+        return content, encoding

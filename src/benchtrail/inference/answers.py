@@ -42,13 +42,13 @@ class Answers:
     fresh: set[str] = field(default_factory=set)  # answered since this job began
     recover: Callable[[Work], bool] | None = None  # a last try at getting an answer into the store
 
-    def need(self, work: Work, kind: type[S]) -> S:
+    def need(self, work: Work, form: type[S]) -> S:
         value = self.store.get(work.key)
         if value is None and self.recover and self.recover(work):
             value = self.store.get(work.key)
         if value is None:
             raise Unanswered(work)
-        return kind.of(value)
+        return form.of(value)
 
     def failure(self, request: Request) -> str | None:
         """The error that stands in place of a reply, if one does."""

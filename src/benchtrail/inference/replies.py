@@ -7,7 +7,7 @@ from typing import Any, Self
 from benchtrail.inference.journal import failure_key
 from benchtrail.records import Record, SampleId, Stored
 
-Usage = dict[str, int | float]  # tokens by kind, and the `cost` where the provider tells it
+Usage = dict[str, int | float]  # counts of tokens, and the `cost` where the provider tells it
 # What providers call the end of a reply, in the words of OpenAI's chat API.
 FINISH_REASONS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "completed", "eos", "eos_token"), "stop"),
@@ -71,7 +71,7 @@ class Turn:
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        """The format has no field for an answer's kind, so this is where it is told."""
+        """The format has no field for an answer's type, so its other fields tell it."""
         answer = {name: value for name, value in record.items() if name != "key"}
         if "tool" in answer:
             return cls(record["key"], ToolResult.of(answer))

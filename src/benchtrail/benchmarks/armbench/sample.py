@@ -63,8 +63,8 @@ def _perception(root: Path) -> Iterator[Record]:
         image, pen = drawing.canvas(1120, 1120)
         star, *others = drawing.scatter(rng, 70, 1120, 112)
         for place in others:
-            kind, colour = rng.choice(drawing.SHAPES[:3]), rng.choice(list(drawing.COLOURS))
-            drawing.shape(pen, kind, place, rng.uniform(20, 44), colour, rng.uniform(0, 90))
+            shape, colour = rng.choice(drawing.SHAPES[:3]), rng.choice(list(drawing.COLOURS))
+            drawing.shape(pen, shape, place, rng.uniform(20, 44), colour, rng.uniform(0, 90))
         colours = rng.sample(list(drawing.COLOURS), load.CANDIDATES[tag])
         right = at % len(colours)
         drawing.shape(pen, "star", star, 12, colours[right])

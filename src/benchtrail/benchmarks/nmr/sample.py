@@ -17,12 +17,12 @@ from benchtrail.records import Record
 SIDE = 512
 OBJECTS = {"easy": 7, "medium": 16, "hard": 28}
 CURVES = {"easy": 3, "medium": 4, "hard": 6}
-ICONS = [(colour, kind) for kind in drawing.SHAPES for colour in drawing.COLOURS]
+ICONS = [(colour, shape) for shape in drawing.SHAPES for colour in drawing.COLOURS]
 AS_INTEGER = "Put the number in \\boxed{}."
 
 
 class Thing(NamedTuple):
-    kind: str
+    shape: str
     large: bool
     tilted: bool
     covered: bool
@@ -56,9 +56,9 @@ def _scene(rng: random.Random, form: str, level: str) -> tuple[Image.Image, str,
     while True:
         things = [
             Thing(
-                kind := rng.choice(drawing.SHAPES),
+                shape := rng.choice(drawing.SHAPES),
                 rng.random() < 0.5,
-                kind != "circle" and form in ("T2b", "T2d") and rng.random() < 0.5,
+                shape != "circle" and form in ("T2b", "T2d") and rng.random() < 0.5,
                 form == "T2c" and rng.random() < 0.5,
             )
             for _ in range(OBJECTS[level])
@@ -68,7 +68,7 @@ def _scene(rng: random.Random, form: str, level: str) -> tuple[Image.Image, str,
     image, pen = drawing.canvas(SIDE, SIDE)
     for thing, (x, y) in zip(things, drawing.scatter(rng, len(things), SIDE, 84), strict=True):
         radius, colour = 31 if thing.large else 16, rng.choice(list(drawing.COLOURS))
-        drawing.shape(pen, thing.kind, (x, y), radius, colour, 28 * thing.tilted)
+        drawing.shape(pen, thing.shape, (x, y), radius, colour, 28 * thing.tilted)
         if thing.covered:
             pen.rectangle((x + 2, y - radius, x + 12, y + radius), fill="#777777")
     return image, asked[0], f"The answer is \\boxed{{{asked[1]}}}."
@@ -82,11 +82,11 @@ def _question(form: str, things: list[Thing]) -> tuple[str, object] | None:
         answer = f"{'large' if lead > 0 else 'small'}, {abs(lead)}"
         return (f"{ask} Reply as \\boxed{{size, difference}}.", answer) if lead else None
     if form == "T3b":
-        (kind, most), *others = Counter(thing.kind for thing in things).most_common()
+        (shape, most), *others = Counter(thing.shape for thing in things).most_common()
         ask = "Which shape is the most frequent, and how many are there?"
         clear = others and others[0][1] < most
-        return (f"{ask} Reply as \\boxed{{shape, count}}.", f"{kind}, {most}") if clear else None
-    kind, words, large, tilted, covered = {
+        return (f"{ask} Reply as \\boxed{{shape, count}}.", f"{shape}, {most}") if clear else None
+    shape, words, large, tilted, covered = {
         "T1a": ("circle", "circles are there", False, False, False),
         "T2a": ("star", "large stars are there", True, False, False),
         "T2b": ("square", "squares are tilted", False, True, False),
@@ -94,7 +94,7 @@ def _question(form: str, things: list[Thing]) -> tuple[str, object] | None:
         "T2d": ("square", "squares are both large and tilted", True, True, False),
     }[form]
     count = sum(
-        t.kind == kind and t.large >= large and t.tilted >= tilted and t.covered >= covered
+        t.shape == shape and t.large >= large and t.tilted >= tilted and t.covered >= covered
         for t in things
     )
     return (f"How many {words}? {AS_INTEGER}", count) if count else None

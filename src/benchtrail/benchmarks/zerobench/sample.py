@@ -17,21 +17,24 @@ def draw(folder: Path) -> None:
     rng = random.Random(2)
     rows: dict[str, list[Record]] = {MAIN: [], SUBQUESTIONS: []}
     for number in range(1, QUESTIONS + 1):
-        cents = {kind: rng.randrange(50, 400, 10) for kind in drawing.SHAPES}
+        cents = {shape: rng.randrange(50, 400, 10) for shape in drawing.SHAPES}
         shelves = [[rng.choice(drawing.SHAPES) for _ in range(7)] for _ in range(3)]
         images = _pictures(rng, shelves, cents, apart=number % 2 == 0)
-        kind = shelves[0][0]
-        count = sum(shelf.count(kind) for shelf in shelves)
-        total = sum(cents[item] for item in shelves[0]) + cents[kind] * (
-            count - shelves[0].count(kind)
+        shape = shelves[0][0]
+        count = sum(shelf.count(shape) for shelf in shelves)
+        total = sum(cents[item] for item in shelves[0]) + cents[shape] * (
+            count - shelves[0].count(shape)
         )
         main = (
-            f"I buy everything on the top shelf, and every {kind} on the other shelves. "
+            f"I buy everything on the top shelf, and every {shape} on the other shelves. "
             "How many dollars do I pay? Give two decimals."
         )
         steps = [
-            (f"How many {kind}s are on the shelves?", str(count)),
-            (f"What does one {kind} cost, in dollars to two decimals?", f"{cents[kind] / 100:.2f}"),
+            (f"How many {shape}s are on the shelves?", str(count)),
+            (
+                f"What does one {shape} cost, in dollars to two decimals?",
+                f"{cents[shape] / 100:.2f}",
+            ),
             ("How many things are on the top shelf?", str(len(shelves[0]))),
         ]
         rows[MAIN].append(_row(str(number), main, f"{total / 100:.2f}", images))
@@ -48,18 +51,18 @@ def _pictures(
     """The shelves and the price list, in one picture or in two."""
     shop, pen = drawing.canvas(560, 330 if apart else 430)
     for level, shelf in enumerate(shelves):
-        for place, kind in enumerate(shelf):
+        for place, shape in enumerate(shelf):
             colour = rng.choice(list(drawing.COLOURS))
-            drawing.shape(pen, kind, (55 + 75 * place, 60 + 100 * level), 28, colour)
+            drawing.shape(pen, shape, (55 + 75 * place, 60 + 100 * level), 28, colour)
         pen.rectangle((15, 92 + 100 * level, 545, 100 + 100 * level), fill="#8d6e4a")
     prices, pen = (drawing.canvas(560, 100)) if apart else (shop, pen)
-    for place, (kind, price) in enumerate(cents.items()):
+    for place, (shape, price) in enumerate(cents.items()):
         x, y = 40 + 135 * place, prices.height - 50
-        drawing.shape(pen, kind, (x, y), 20, "#cccccc")
+        drawing.shape(pen, shape, (x, y), 20, "#cccccc")
         pen.text((x + 28, y), f"${price / 100:.2f}", "black", drawing.font(24), "lm")
     encoded = []
-    for image, kind in [(shop, "jpeg"), (prices, "png")][: 1 + apart]:
-        image.save(buffer := io.BytesIO(), kind, quality=90)
+    for image, encoding in [(shop, "jpeg"), (prices, "png")][: 1 + apart]:
+        image.save(buffer := io.BytesIO(), encoding, quality=90)
         encoded.append(buffer.getvalue())
     return encoded
 

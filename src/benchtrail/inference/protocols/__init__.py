@@ -25,5 +25,5 @@ def reader_at(path: str) -> Api:
     """For a reply whose request is no longer at hand, as in a batch that an earlier run left."""
     if path == Embeddings.path:
         return Embeddings(EmbeddingRequest("", "", {}, []))
-    kind = next(kind for kind in APIS.values() if kind.path == path)
-    return kind(ChatRequest("", "", {}, [], []), False)
+    api = next(api for api in APIS.values() if api.path == path)
+    return api(ChatRequest("", "", {}, [], []), False)

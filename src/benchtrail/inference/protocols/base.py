@@ -55,7 +55,7 @@ class Api(Protocol):
         given = mapping(mapping(body).get("usage"))
         for side in ("completion", "prompt"):
             given = mapping(given.get(f"{side}_tokens_details")) | given
-        names = (f"{kind}_tokens" for kind in COUNTS)
+        names = (f"{count}_tokens" for count in COUNTS)
         found: Usage = {
             name: int(given[name]) for name in names if isinstance(given.get(name), int)
         }
@@ -122,15 +122,15 @@ def check_shapes(reply: Completion, parts: list[Any], known: Collection[str]) ->
 
 
 def _shape(part: Any) -> str:
-    kind = str(part.get("type")) if isinstance(part, dict) else type(part).__name__
-    return f"{kind} without its text" if kind.endswith("text") and "text" not in part else kind
+    name = str(part.get("type")) if isinstance(part, dict) else type(part).__name__
+    return f"{name} without its text" if name.endswith("text") and "text" not in part else name
 
 
-def parts_of(content: Any, kind: str = "text") -> list[Any]:
+def parts_of(content: Any, part_type: str = "text") -> list[Any]:
     """Content is a text or a list of parts, and in a stream may be each in turn."""
     if isinstance(content, list | dict):
         return content if isinstance(content, list) else [content]
-    return [] if content in (None, "") else [{"type": kind, "text": content}]
+    return [] if content in (None, "") else [{"type": part_type, "text": content}]
 
 
 def with_origin(reply: Served, body: Record, usage: Usage) -> Served:

@@ -47,7 +47,7 @@ class Messages(ChatApi):
             raise Failure(Kind.TRANSIENT, "the reply does not fit the schema that was asked for")
         blocks = objects(body["content"])
         of_type = {
-            kind: [block for block in blocks if block.get("type") == kind] for kind in BLOCKS
+            name: [block for block in blocks if block.get("type") == name] for name in BLOCKS
         }
         thoughts = (text_of(block.get("thinking")) for block in of_type["thinking"])
         finish = base.finish_reason(body["stop_reason"])
@@ -64,7 +64,7 @@ class Messages(ChatApi):
         given = base.mapping(base.mapping(body).get("usage"))
         if not isinstance(given.get("input_tokens"), int):
             return {}
-        cached = (given.get(f"cache_{kind}_input_tokens") for kind in ("read", "creation"))
+        cached = (given.get(f"cache_{use}_input_tokens") for use in ("read", "creation"))
         read, written = (count if isinstance(count, int) else 0 for count in cached)
         counts = {
             "prompt_tokens": given["input_tokens"] + read + written,

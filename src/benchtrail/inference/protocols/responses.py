@@ -81,13 +81,13 @@ class ResponseStream:
         return self._response is not None
 
     def add(self, chunk: Any) -> bool:
-        if (kind := checked(chunk)["type"]) in LAST_EVENTS:
+        if (event := checked(chunk)["type"]) in LAST_EVENTS:
             self._response = chunk["response"]
-        elif kind == "response.output_item.done":
+        elif event == "response.output_item.done":
             self._items.append(chunk["item"])
-        elif kind == "response.output_text.delta":
+        elif event == "response.output_text.delta":
             self._text.append(chunk["delta"])
-        return self.finished or kind.endswith(".delta")
+        return self.finished or event.endswith(".delta")
 
     def body(self) -> Record:
         if self._response is None:
@@ -143,5 +143,5 @@ def _flat(tool: Record) -> Record:
     return {"type": "function", "strict": False, **tool["function"]} if "function" in tool else tool
 
 
-def _of_type(items: list[Any], kind: str) -> Iterator[Record]:
-    return (item for item in objects(items) if item.get("type") == kind)
+def _of_type(items: list[Any], wanted: str) -> Iterator[Record]:
+    return (item for item in objects(items) if item.get("type") == wanted)

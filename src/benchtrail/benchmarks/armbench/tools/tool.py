@@ -53,5 +53,5 @@ class Tool:
         return self.run(scene, **{name: arguments[name] for name in self.parameters})
 
 
-def parameter(kind: str, description: str, items: Record | None = None) -> Record:
-    return {"type": kind, "description": description} | ({"items": items} if items else {})
+def parameter(json_type: str, description: str, items: Record | None = None) -> Record:
+    return {"type": json_type, "description": description} | ({"items": items} if items else {})
