@@ -33,7 +33,9 @@ class Objects:
         from dvc.repo import Repo
 
         logging.getLogger("dvc").setLevel(logging.CRITICAL)
-        self._downloads, self._cache, self._remote = downloads, None, None
+        self._downloads = downloads
+        self._cache = None
+        self._remote = None
         self._failure: Exception | None = None
         try:
             with Repo(str(root)) as repo:
@@ -142,7 +144,8 @@ def init(folder: Path, inside_repository: bool) -> None:
 
 def lock_warning(root: Path) -> str:
     """Empty if dvc.lock records the summary, whose rows have digests of all the other results."""
-    summary, lock = root / layout.SUMMARY, root / LOCK
+    summary = root / layout.SUMMARY
+    lock = root / LOCK
     if not summary.is_file():
         return ""
     if not lock.is_file():  # which matters only to those who have somewhere to push to

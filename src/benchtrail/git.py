@@ -72,7 +72,8 @@ def repository_around(folder: Path) -> Path | None:
 def versions(folder: Path, *paths: str) -> Iterator[Version]:
     """Every distinct file that any branch, tag or reflog ever had under the paths, newest first."""
     walk = ("--all", "--reflog", "--full-history", "--objects", "--in-commit-order")
-    commit, blobs = "", {}
+    commit = ""
+    blobs = {}
     for line in answer(folder, "rev-list", *walk, "--", *paths).splitlines():
         name, is_named, _ = line.partition(" ")
         if is_named:
@@ -94,7 +95,8 @@ def read(folder: Path, names: Iterable[str]) -> Iterator[bytes | None]:
 @contextmanager
 def reader(folder: Path) -> Iterator[Reader]:
     """Gives files by their hash, one at a time, from one process."""
-    command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
+    command = ["git", "cat-file", "--batch"]
+    pipe = subprocess.PIPE
     with subprocess.Popen(
         command, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
     ) as git:

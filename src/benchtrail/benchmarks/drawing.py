@@ -58,7 +58,8 @@ def page(title: str, paragraphs: list[str], masked: str = "") -> Image.Image:
     image, pen = canvas(560, 720)
     pen.text((40, 40), title, font=font(30), fill="#14213d")
     pen.line((40, 88, 520, 88), fill="#14213d", width=2)
-    top, body = 110, font(20)
+    top = 110
+    body = font(20)
     for paragraph in paragraphs:
         start = paragraph.find(masked) if masked and paragraph == paragraphs[-1] else -1
         hidden = range(start, start + len(masked)) if start >= 0 else range(0)
@@ -66,11 +67,13 @@ def page(title: str, paragraphs: list[str], masked: str = "") -> Image.Image:
         for line in textwrap.wrap(paragraph, 48):
             at = paragraph.index(line, at)
             pen.text((40, top), line, font=body, fill="black")
-            first, last = max(hidden.start - at, 0), min(hidden.stop - at, len(line))
+            first = max(hidden.start - at, 0)
+            last = min(hidden.stop - at, len(line))
             if first < last:
                 left, right = (40 + body.getlength(line[:end]) for end in (first, last))
                 pen.rectangle((left - 1, top, right + 1, top + 25), fill="black")
-            at, top = at + len(line), top + 28
+            at = at + len(line)
+            top = top + 28
         top += 18
     return image
 

@@ -31,7 +31,9 @@ class Hub(Source):
         self, workspace: Workspace, repo: str, revision: str, repo_type: str = "dataset"
     ) -> None:
         self._workspace = workspace
-        self.repo, self.repo_type, self.name = repo, repo_type, f"{repo}@{revision}"
+        self.repo = repo
+        self.repo_type = repo_type
+        self.name = f"{repo}@{revision}"
         self.commit: str = pins.read(workspace).get(self.name, {}).get("commit") or self._ask(
             lambda: HfApi().repo_info(repo, revision=revision, repo_type=repo_type).sha or "",
             f"revision '{revision}'",

@@ -54,7 +54,8 @@ def _is_open(line: str) -> bool:
 
 
 def _whole(lines: Iterator[str], shown: str) -> str:
-    held, size = [], 0
+    held = []
+    size = 0
     for line in lines:
         held.append(line)
         if (size := size + len(line)) > MOST_DOCUMENT:
@@ -86,7 +87,8 @@ def _within(whole: Any, text: str, shown: str, needs: Sequence[str]) -> list[Row
     """The rows that a file's only object holds: by id, by column, or in one list."""
     if not needs or not isinstance(whole, dict) or not whole:
         return None
-    is_row, first = has_columns(whole, needs), next(iter(whole.values()))
+    is_row = has_columns(whole, needs)
+    first = next(iter(whole.values()))
     if all(isinstance(value, dict) for value in whole.values()):
         keys = Counter(key for key, _ in json.loads(text, object_pairs_hook=list, parse_int=str))
         for key in (key for key, count in keys.items() if count > 1):

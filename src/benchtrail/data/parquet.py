@@ -20,7 +20,8 @@ def read(path: Path, shown: str) -> Rows:
     try:
         with path.open("rb") as file:
             table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            names, features = table.schema_arrow.names, _features(table.schema_arrow)
+            names = table.schema_arrow.names
+            features = _features(table.schema_arrow)
             headers = [column_name(name) for name in names]
             size = max(1, table.metadata.num_rows * BATCH_BYTES // path.stat().st_size)
             batches = table.iter_batches(batch_size=size, use_threads=False)

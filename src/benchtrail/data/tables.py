@@ -46,7 +46,8 @@ def read_table(path: Path, shown: str, needs: Sequence[str] = (), encoding: str 
 
 
 def _text(lines: Iterator[str], shown: str, needs: Sequence[str]) -> Rows:
-    top, filled = list[str](), 0
+    top = list[str]()
+    filled = 0
     while filled < 2 and (line := next(lines, None)) is not None:
         top.append(line)
         filled += not line.isspace()
@@ -87,7 +88,8 @@ def _cells(lines: Iterator[str], separator: str, shown: str, skipped: int) -> Gr
 def _workbook(path: Path, shown: str, needs: Sequence[str]) -> Rows:
     from benchtrail.data.workbook import sheets
 
-    found, first = {}, ""
+    found = {}
+    first = ""
     for title, grid in sheets(path, shown, MOST_BYTES).items():
         filled = [row for row in grid if any(row[1])][:HEADER_WITHIN]
         first = first or (", ".join(map(str, filled[0][1])) if filled else "")

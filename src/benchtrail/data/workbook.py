@@ -14,7 +14,8 @@ from openpyxl.utils import range_boundaries
 
 from benchtrail.data.rows import Fault
 
-MOST_ROWS, MOST_COLUMNS = 1_048_576, 1024
+MOST_ROWS = 1_048_576
+MOST_COLUMNS = 1024
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, OSError)
 LITERAL = r'(?:"[^"]*"|\\.|\[[^\]]*\]|[_*].|[^0#?.,%"\\\[_*Ee/])*'
 DIGITS = re.compile(rf"({LITERAL})([#,]*)(0*)(?:\.(0*)(#*))?({LITERAL}%?{LITERAL})")
@@ -61,7 +62,8 @@ def _rows(values: Any, formulas: Any, merged: list[tuple[int, int, int, int]], s
         if number > MOST_ROWS:
             raise Fault(f"{where} {number}: over the limit of {MOST_ROWS:,} rows.")
         pairs = zip(cells[:MOST_COLUMNS], written, strict=False)
-        if cells and any(row := [_shown(*pair, f"{where} {number}") for pair in pairs]):
+        row = [_shown(*pair, f"{where} {number}") for pair in pairs]
+        if any(row):
             rows[number] = row
     for column, top, _, bottom in merged:  # a cell that spans rows belongs to each
         if len(rows.get(top, ())) < column:

@@ -25,7 +25,8 @@ def recognised(path: Path) -> Saved | None:
         return _saved(inspect_ai.HARNESS, inspect_ai.samples(path))
     for needs in (OWN_COLUMNS, VLMEVALKIT.columns):
         rows = read_table(path, str(path), needs)
-        if isinstance(first := next(rows, None), Row):
+        first = next(rows, None)
+        if isinstance(first, Row):
             is_ours = first.values.keys() >= {*OWN_COLUMNS}
             found = (h for h in HARNESSES if first.values.keys() >= {*h.columns} and not is_ours)
             harness = next(found, None)

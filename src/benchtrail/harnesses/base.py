@@ -35,7 +35,8 @@ class Harness(NamedTuple):
 def verdict(value: Any) -> float | None:
     """None for what is no number."""
     with suppress(ValueError):
-        number = WORDS.get(text := str(value).strip().lower())
+        text = str(value).strip().lower()
+        number = WORDS.get(text)
         number = float(text) if number is None else number
         return number if math.isfinite(number) else None
     return None
@@ -72,7 +73,8 @@ def asked(messages: Any) -> str:
 
 
 def completion(choice: Any) -> Completion:
-    content, ending = choice["message"]["content"], FINISH_REASONS.get(choice.get("stop_reason"))
+    content = choice["message"]["content"]
+    ending = FINISH_REASONS.get(choice.get("stop_reason"))
     return Completion(
         said(content), said(content, "reasoning"), "length" if ending == "length" else None
     )

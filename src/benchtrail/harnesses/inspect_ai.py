@@ -56,7 +56,8 @@ def _is_sample(name: str) -> bool:
 
 def _read(row: Row) -> Imported:
     """A sample that was given no id has its row's number, from 1."""
-    attached, number = row.get("attachments") or {}, base.whole_number(row.get("id"))
+    attached = row.get("attachments") or {}
+    number = base.whole_number(row.get("id"))
 
     def whole(text: str) -> str:
         return re.sub(r"attachment://(\w+)", lambda link: attached.get(link[1], link[0]), text)
@@ -70,12 +71,14 @@ def _read(row: Row) -> Imported:
         references=base.texts(row.get("target")),
         repeat=int(row.get("epoch")) - 1,
     )
-    output, scores = row.get("output") or {}, list((row.get("scores") or {}).values())
+    output = row.get("output") or {}
+    scores = list((row.get("scores") or {}).values())
     if (error := row.get("error")) or not output.get("choices"):
         found.error = base.failure((error or {}).get("message") or output.get("error") or "")
     else:
         found.reply = reply = base.completion(output["choices"][0])
-        reply.response, reply.reasoning = whole(reply.response), whole(reply.reasoning or "")
+        reply.response = whole(reply.response)
+        reply.reasoning = whole(reply.reasoning or "")
     value = scores[0]["value"] if scores else None
     if isinstance(value, dict):
         value = next(iter(value.values()), None)

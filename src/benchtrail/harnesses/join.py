@@ -26,7 +26,8 @@ class Join(NamedTuple):
 
 def join(rows: Sequence[Imported], samples: Sequence[Sample], kind: Benchmark) -> Join:
     """`samples` is the whole task, in the release's order."""
-    by_id, checker = {str(sample.sample_id): sample for sample in samples}, _Checker(samples, kind)
+    by_id = {str(sample.sample_id): sample for sample in samples}
+    checker = _Checker(samples, kind)
 
     def by_row(row: Imported) -> Sample | None:
         return samples[row.row] if row.row is not None and 0 <= row.row < len(samples) else None
@@ -46,7 +47,8 @@ def join(rows: Sequence[Imported], samples: Sequence[Sample], kind: Benchmark) -
 
 class _Checker:
     def __init__(self, samples: Sequence[Sample], kind: Benchmark) -> None:
-        self._kind, self._questions = kind, Counter(map(_question, samples))
+        self._kind = kind
+        self._questions = Counter(map(_question, samples))
         words = Counter(word for question in self._questions for word in _words(question))
         self._stock_words = {word for word, n in words.items() if n > len(self._questions) / 2}
         self._is_single = len(samples) == 1
@@ -54,7 +56,9 @@ class _Checker:
     def check(
         self, rows: Sequence[Imported], find: Callable[[Imported], Sample | None], needs_proof: bool
     ) -> Join:
-        found, has_questions, references = Join([], []), False, dict[str, str]()
+        found = Join([], [])
+        has_questions = False
+        references = dict[str, str]()
         for row in rows:
             if (sample := find(row)) is None:
                 name = f"'{row.sample_id}'" if row.sample_id else f"in row {row.row}"
@@ -80,7 +84,8 @@ class _Checker:
 
     def _asks_the_same(self, row: Imported, sample: Sample, may_be_reworded: bool) -> bool | None:
         """None where that cannot tell: one side has no question, or other samples share it."""
-        ours, theirs = _question(sample), _flat(row.question)
+        ours = _question(sample)
+        theirs = _flat(row.question)
         if not ours or not theirs:
             return None
         is_whole = ours in theirs and re.search(

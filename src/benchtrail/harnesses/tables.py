@@ -19,7 +19,8 @@ LMMS_SCORES = ("score", "correct", "is_correct", "true_false", "accuracy", "acc"
 
 def _vlmevalkit(row: Row) -> Imported:
     """VLMEvalKit's predictions, or its `_result` file, which adds the verdicts."""
-    index, text = row.text("index").strip().removesuffix(".0"), row.text("prediction", "")
+    index = row.text("index").strip().removesuffix(".0")
+    text = row.text("prediction", "")
     found = Imported(
         row.place,
         Completion(text, row.text("thinking", ""), "length" if len(text) == FULL_CELL else None),
@@ -30,7 +31,8 @@ def _vlmevalkit(row: Row) -> Imported:
         verdict=base.verdict(row.get("hit")),
     )
     if VLMEVALKIT_FAILED in text:
-        found.reply, found.error = Completion(""), base.failure(text)
+        found.reply = Completion("")
+        found.error = base.failure(text)
     return found
 
 
@@ -60,7 +62,8 @@ def _lmms_verdict(metric: Any) -> float | None:
 
 def _evalscope_prediction(row: Row) -> Imported:
     """evalscope's file under predictions/, which tells which replies were cut off."""
-    output, found = row.get("model_output"), _evalscope_sample(row, Completion(""))
+    output = row.get("model_output")
+    found = _evalscope_sample(row, Completion(""))
     if output.get("error") or not output["choices"]:
         found.error = base.failure(output.get("error") or "")
     else:
@@ -74,7 +77,8 @@ def _evalscope_review(row: Row) -> Imported:
     score = about["score"]
     found = _evalscope_sample(row, Completion(score["prediction"] or ""))
     if (group := base.whole_number(about.get("group_id"))) is not None:
-        found.row, found.repeat = group, int(about.get("generation_index") or 0)
+        found.row = group
+        found.repeat = int(about.get("generation_index") or 0)
     values = score.get("value") or {}
     main = values.get(score.get("main_score_name"), next(iter(values.values()), None))
     found.verdict = base.verdict(main)
@@ -82,7 +86,8 @@ def _evalscope_review(row: Row) -> Imported:
 
 
 def _evalscope_sample(row: Row, reply: Completion) -> Imported:
-    question, references = row.get("messages") or row.get("input"), base.texts(row.get("target"))
+    question = row.get("messages") or row.get("input")
+    references = base.texts(row.get("target"))
     return Imported(
         row.place, reply, None, int(row.text("index")), base.asked(question), references
     )

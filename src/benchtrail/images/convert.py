@@ -35,11 +35,13 @@ def picture(ref: Ref, locate: Locate, at_least: Size | None = None) -> Image.Ima
 def convert(ref: Ref, locate: Locate) -> tuple[bytes, str]:
     """A derived image's bytes and their format."""
     recipe = ref["recipe"]
-    image, encoding = picture(ref, locate), recipe["format"]
+    image = picture(ref, locate)
+    encoding = recipe["format"]
     content = encode(image, encoding, recipe.get("quality", QUALITY))
     if refs.base64_length(len(content)) > recipe.get("refused_over", float("inf")):
         raise BadImage(f"is over the limit of {recipe['refused_over']:,} bytes, and was not sent.")
-    most, scale = recipe.get("max_bytes"), 1.0
+    most = recipe.get("max_bytes")
+    scale = 1.0
     while most and refs.base64_length(len(content)) > most:
         size = (int(image.width * scale), int(image.height * scale))
         if min(size) < 1:
@@ -98,7 +100,8 @@ def _eight_bits(image: Image.Image) -> Image.Image:
 def _in_a_row(images: list[Image.Image]) -> Image.Image:
     height = max(image.height for image in images)
     width = sum(image.width + refs.ROW_GAP for image in images) - refs.ROW_GAP
-    row, left = Image.new("RGB", (width, height), "white"), 0
+    row = Image.new("RGB", (width, height), "white")
+    left = 0
     for image in images:
         row.paste(image, (left, (height - image.height) // 2))
         left += image.width + refs.ROW_GAP

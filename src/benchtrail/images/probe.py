@@ -14,7 +14,8 @@ from benchtrail.text_files import LFS_CAUSE, LFS_POINTER
 
 MOST_BYTES = 512 << 20
 MOST_PIXELS = 1_000_000_000
-ALWAYS_DECODED, NEVER_DECODED = 1_000_000, 64_000_000  # pixels of a PNG
+ALWAYS_DECODED = 1_000_000  # pixels of a PNG
+NEVER_DECODED = 64_000_000  # pixels of a PNG
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF"]
 ORIENTATION = 0x0112
 END_OF_JPEG = b"\xff\xd9"
@@ -69,7 +70,8 @@ def _describe(file: BinaryIO, length: int) -> Ref:
         raise BadImage("has several pages. Save each as an image of its own.")
     deep = any(";16" in str(tile.args) for tile in image.tile)
     if encoding == "png" and _checksums_suffice(file, image):
-        opaque, turn = not image.has_transparency_data, 1
+        opaque = not image.has_transparency_data
+        turn = 1
         image.verify()
     else:
         turn = orientation(image)
@@ -83,7 +85,8 @@ def _describe(file: BinaryIO, length: int) -> Ref:
             image.convert("RGBA").getchannel("A").getextrema() == (255, 255)
         )
         if encoding == "tiff":  # Pillow turns these as it loads them
-            (width, height), turn = image.size, 1
+            (width, height) = image.size
+            turn = 1
     if turn in (5, 6, 7, 8):
         width, height = height, width
     plain = (
@@ -133,5 +136,6 @@ def _is_light_on_nothing(image: Image.Image) -> bool:
     layer = image.convert("RGBA")
     shown = layer.getchannel("A").point(lambda alpha: 255 * (alpha > 127))
     light = layer.convert("L").point(lambda grey: 255 * (grey >= LIGHT))
-    visible, lost = shown.histogram()[255], ImageChops.darker(shown, light).histogram()[255]
+    visible = shown.histogram()[255]
+    lost = ImageChops.darker(shown, light).histogram()[255]
     return visible < 0.8 * image.width * image.height and lost > visible / 2

@@ -16,7 +16,8 @@ def extracted_path(ref: Ref) -> str:
 
 class ImageStore:
     def __init__(self, workspace: Workspace, benchmark: str) -> None:
-        self._workspace, self._release = workspace, workspace / layout.data(benchmark)
+        self._workspace = workspace
+        self._release = workspace / layout.data(benchmark)
 
     def locate(self, ref: Ref) -> Path:
         if "file" in ref:
@@ -33,7 +34,8 @@ class ImageStore:
         name = records.digest(refs.identity(ref))[:32]
         folder = self._workspace / layout.IMAGES / "converted" / name
         for kept in sorted(folder.glob("[!.]*")):
-            if sha256(content := kept.read_bytes()) == kept.stem:
+            content = kept.read_bytes()
+            if sha256(content) == kept.stem:
                 return content, kept.suffix[1:]
             kept.unlink()
         from benchtrail.images.convert import convert

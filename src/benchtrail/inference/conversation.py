@@ -104,7 +104,8 @@ class Exchange:
             if not self._cell.counts_wrong:
                 raise SampleFailed(f"not sent: {error}") from None
             return self._line(None, Completion(""), f"not sent: {error}")
-        self.request, answers = request, self._cell.answers
+        self.request = request
+        answers = self._cell.answers
         try:
             return self._line(request, answers.need(request, Completion))
         except Unanswered:
@@ -137,7 +138,8 @@ class Episode(Exchange):
 
     def run(self) -> Response:
         native = None if self._tools.schemas is None else {"tools": self._tools.schemas}
-        take_turn, rules = self._native_turn if native else self._text_turn, set[str]()
+        take_turn = self._native_turn if native else self._text_turn
+        rules = set[str]()
         for rounds_left in reversed(range(self._tools.rounds + 1)):
             line = self._ask(params=native)
             rules.update(line.image_rules or ())
@@ -148,13 +150,15 @@ class Episode(Exchange):
             if line.ended or line.error is not None:
                 break
         line.calls = sum(isinstance(turn.answer, ToolResult) for turn in self._turns)
-        line.turns, line.image_rules = self._turns, sorted(rules) or None
+        line.turns = self._turns
+        line.image_rules = sorted(rules) or None
         return line
 
     def _text_turn(self, line: Response, may_call: bool) -> str | None:
         """Gives why the episode ends, if it does."""
         head, end, _ = line.reply.response.partition(CALL_END)
-        found = CALL.search(text := head + end)
+        text = head + end
+        found = CALL.search(text)
         call = _parsed(found[1]) if found else None
         if not isinstance(call, dict) or not call.keys() >= {"name", "arguments"}:
             if not end and "<tool_call>" not in text:
@@ -193,7 +197,8 @@ class Episode(Exchange):
 
     def _call(self, by: Response, at: int, name: Any, arguments: Any) -> tuple[str, Image | None]:
         arguments = _parsed(arguments) if isinstance(arguments, str) else arguments
-        context, images = self._tools.context, dict(self._images)
+        context = self._tools.context
+        images = dict(self._images)
         new_name = f"observation_{len(images)}"
 
         def run() -> ToolResult:
@@ -209,7 +214,8 @@ class Episode(Exchange):
         return self._shortened(result.output["text"]), Image(image) if image else None
 
     def _shortened(self, text: str) -> str:
-        text, most = text.replace("<image>", ""), self._tools.most_characters
+        text = text.replace("<image>", "")
+        most = self._tools.most_characters
         if len(text) <= most:
             return text
         return f"{text[: most // 2]}...(truncated)...{text[len(text) - most // 2 :]}"

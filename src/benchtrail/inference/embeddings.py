@@ -32,7 +32,8 @@ class Embedder:
             raise missing_extra("embeddings", f"The embedder {name}")
         try:
             if revision := folder_revision(workspace, name):
-                self.revision, self._model = revision, _load(str(workspace.user_path(name)), None)
+                self.revision = revision
+                self._model = _load(str(workspace.user_path(name)), None)
             else:
                 repo, _, wanted = name.partition("@")
                 repo = repo if "/" in repo else f"sentence-transformers/{repo}"

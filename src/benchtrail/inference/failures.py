@@ -132,7 +132,8 @@ def from_response(
         return fatal("Check `model`, and that `base_url` ends as the provider says (often /v1).")
     if parameter or BAD_PARAMETER.search(words):
         refusal = fatal(_parameter_remedy(parameter, f"{words} {error.get('param')}"))
-        refusal.about_params, refusal.is_vague = True, not parameter
+        refusal.about_params = True
+        refusal.is_vague = not parameter
         return refusal
     return Failure(Kind.TRANSIENT if status == 200 else Kind.REFUSED, message, wait)
 

@@ -126,7 +126,8 @@ class Journal:
     def note(self, topic: str, name: str, content: bytes, durable: bool = False) -> None:
         """If `durable`, it outlasts a power cut."""
         with self._explaining():
-            with files.replacing(path := self._folder(topic) / name) as file:
+            path = self._folder(topic) / name
+            with files.replacing(path) as file:
                 file.write(content)
                 if durable:
                     file.flush()
@@ -153,7 +154,8 @@ class Journal:
     def lock(self, partition: str) -> BinaryIO:
         """Raises BlockingIOError while another process is sending to that model."""
         with self._explaining():
-            held = files.lock(path := self._folder(partition) / "buying.lock", wait=False)
+            path = self._folder(partition) / "buying.lock"
+            held = files.lock(path, wait=False)
             self._share(path)
         self._partitions.pop(partition, None)  # so that what it has written is seen
         return held
@@ -186,9 +188,11 @@ class Journal:
             segment = self._folder(partition) / f"{time.time_ns():020d}-{os.urandom(4).hex()}.jsonl"
             self._writers[partition] = _Writer(segment, segment.open("xb", 0))
             self._share(segment)
-        writer, body = self._writers[partition], records.encode(value)
+        writer = self._writers[partition]
+        body = records.encode(value)
         rank = index[key].rank + 1 if key in index else 0
-        files.write_all(writer.file.fileno(), line := segments.line(key, body, rank))
+        line = segments.line(key, body, rank)
+        files.write_all(writer.file.fileno(), line)
         writer.size += len(line)
         offset = writer.size - len(body) - len(segments.TAIL)
         index[key] = Place(writer.segment, offset, len(body), rank)

@@ -101,7 +101,8 @@ KNOWN = {
 
 
 def cause_of(status: int, words: str) -> Cause | None:
-    rows, said = (row for own in KNOWN.values() for row in own), words.lower()
+    rows = (row for own in KNOWN.values() for row in own)
+    said = words.lower()
     return next(
         (row.cause for row in rows if row.phrase in said and row.status in (None, status)), None
     )

@@ -21,11 +21,14 @@ def serve(model: str, revision: str, port: int) -> NoReturn:
     if (folder := Path(model).expanduser().resolve()).is_dir():
         if not (folder / "config.json").is_file():
             raise BenchtrailError(f"{model} has no config.json. Give what `save_pretrained` wrote.")
-        place, name = records.digest(str(folder))[:16], Path(os.path.abspath(model)).name
+        place = records.digest(str(folder))[:16]
+        name = Path(os.path.abspath(model)).name
         server = "benchtrail.inference.folder_server"
     else:
         folder = _download(model, revision)
-        place, name, server = folder.name, model, "transformers.cli.transformers"
+        place = folder.name
+        name = model
+        server = "transformers.cli.transformers"
     home = Workspace().state("models", place).resolve()
     with files.lock(home.with_suffix(".lock")):
         _link_without_splitting(folder, home / name)

@@ -53,7 +53,8 @@ class RenderedPrompt(Stored):
 
 def interleave(text: str, images: Sequence[Ref]) -> list[Text | Image]:
     """Each image at its first mention. Those without one come first, and other mentions stay."""
-    unplaced, start = dict(enumerate(images, 1)), 0
+    unplaced = dict(enumerate(images, 1))
+    start = 0
     parts: list[Text | Image] = []
     for mention in IMAGE_MENTION.finditer(text):
         if (number := int(mention[1] or min(unplaced, default=0))) in unplaced:
@@ -70,9 +71,13 @@ def images_in(messages: Iterable[Message]) -> list[Ref]:
 def with_images(messages: Iterable[Message], images: Iterable[Ref]) -> list[Message]:
     """The messages with these images in the places of their own."""
     others = map(Image, images)
+
+    def swapped(part: Text | Image) -> Text | Image:
+        return next(others) if isinstance(part, Image) else part
+
     return [
-        replace(message, content=[next(others) if isinstance(p, Image) else p for p in parts])
-        if isinstance(parts := message.content, list)
+        replace(message, content=list(map(swapped, message.content)))
+        if isinstance(message.content, list)
         else message
         for message in messages
     ]
@@ -82,7 +87,8 @@ def as_json(messages: Iterable[Message], image: Callable[[Ref], Record]) -> list
     """`image` gives the part that stands for an image."""
     written = []
     for message in messages:
-        written.append(record := message.record())
+        record = message.record()
+        written.append(record)
         for at, part in enumerate(message.parts):
             if isinstance(part, Image):
                 record["content"][at] = image(part.image)

@@ -64,7 +64,8 @@ class Target(Stored):
     def from_config(cls, model: Model, *params: Record) -> Self:
         where = records.digest(model.base_url or model.serve)[:16]
         endpoint = model.deployment or f"{'address' if model.base_url else 'command'} {where}"
-        required, api = [MESSAGES_LIMIT] * (model.api == "messages"), model.api
+        required = [MESSAGES_LIMIT] * (model.api == "messages")
+        api = model.api
         sent = sampling(model, *required, *params)
         return cls(endpoint, str(model.model), model.revision, sent, None if api == "chat" else api)
 
@@ -90,7 +91,8 @@ def token_limit(params: Record) -> int | None:
 
 class RequestFactory:
     def __init__(self, target: Target, image_limits: Record | None = None) -> None:
-        self.target, self._identity = target, target.identity
+        self.target = target
+        self._identity = target.identity
         self._partition = partition(self._identity)
         self._limits = ImageLimits(**image_limits or {})
 
@@ -101,7 +103,8 @@ class RequestFactory:
     def _chat(
         self, messages: list[Message], turn: int, own: Record | None, bounds: ImageLimits
     ) -> ChatRequest:
-        images, rules = limits.fit(given := messaging.images_in(messages), bounds)
+        given = messaging.images_in(messages)
+        images, rules = limits.fit(given, bounds)
         fitted = messages if images == given else messaging.with_images(messages, images)
         params = _plain(self.target.params | own) if own else self.target.params
         key = self._key([messaging.identity(fitted), params, turn])

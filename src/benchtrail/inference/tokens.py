@@ -4,7 +4,9 @@ from benchtrail import records
 from benchtrail.inference.messages import as_json, images_in
 from benchtrail.inference.requests import EmbeddingRequest, Request
 
-CHARACTERS_A_TOKEN, PIXELS_A_TOKEN, MOST_TOKENS_AN_IMAGE = 4, 750, 2500
+CHARACTERS_A_TOKEN = 4
+PIXELS_A_TOKEN = 750
+MOST_TOKENS_AN_IMAGE = 2500
 
 
 def in_prompt(request: Request) -> float:

@@ -32,7 +32,8 @@ class Weights:
     """The weights of a project's models and judges. A run finds them once, for all its jobs."""
 
     def __init__(self, project: Project) -> None:
-        self._project, self._workspace = project, project.workspace
+        self._project = project
+        self._workspace = project.workspace
         settled = json.loads(project.run.noted("run", "weights") or "{}")
         self._known = {entry: Known(*found) for entry, found in settled.items()}
         self._owners: dict[str, tuple[str, Model]] = {}  # by the journal's partition
@@ -121,7 +122,8 @@ class Weights:
     @cached_property
     def _stored(self) -> list[Target]:
         """The targets in the receipts, those of the config's own cells first."""
-        cells, found = {"/".join(cell) for cell in self._project.cells}, []
+        cells = {"/".join(cell) for cell in self._project.cells}
+        found = []
         names = receipts.stored(self._workspace)
         for name in sorted(names, key=lambda name: name.partition("/")[2] not in cells):
             is_asking = name.startswith(("infer/", "judge/"))

@@ -29,7 +29,8 @@ from benchtrail.text import printable
 if TYPE_CHECKING:
     from benchtrail.sending.client import Client
 
-FIRST_WAIT, LONGEST_WAIT = 0.5, 60
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 60
 STALL_SECONDS = 20
 
 
@@ -58,12 +59,14 @@ class Channel:
         has_many_left: Callable[[Failed], bool],
     ) -> None:
         self._endpoint, self._share, self._health, self._budget = endpoint, share, health, budget
-        self._model, self._has_many_left = health.model, has_many_left
+        self._model = health.model
+        self._has_many_left = has_many_left
         self._rate = RateLimit(self._model.requests_per_minute)
         self._connecting: asyncio.Task[Client] | None = None
         self.held = AsyncExitStack()
         self._reported: set[Kind] = set()
-        self._quiet_since, self._stall_seconds = 0.0, STALL_SECONDS
+        self._quiet_since = 0.0
+        self._stall_seconds = STALL_SECONDS
         self.in_flight = self._undecided = 0
         self._context = ollama.Context(health.name, self._model)
         self.closing = asyncio.Event()
@@ -91,7 +94,8 @@ class Channel:
 
     def report_stall(self) -> None:
         if self.silence > self._stall_seconds:
-            requests, timeout = counted(self.in_flight, "request"), self._model.timeout
+            requests = counted(self.in_flight, "request")
+            timeout = self._model.timeout
             warn(
                 f"{self._health.name} is slow or stalled: no reply for {self._stall_seconds:g} s "
                 f"to {requests} in flight. Each may take {timeout:g} s (`timeout`)."
@@ -140,7 +144,8 @@ class Channel:
         self._budget.admit(request.key)
         if is_crowded := await self._context.is_exceeded(request, client):
             self._context.warn_once()
-        attempt, started = self._health.next_attempt(), time.monotonic()
+        attempt = self._health.next_attempt()
+        started = time.monotonic()
         self._quiet_since = self._quiet_since if self.in_flight else started
         self.in_flight += 1
         try:
@@ -160,7 +165,8 @@ class Channel:
                 self._health.begin_outage(failure)
             raise failed from None
         finally:
-            self.in_flight, self._quiet_since = self.in_flight - 1, time.monotonic()
+            self.in_flight = self.in_flight - 1
+            self._quiet_since = time.monotonic()
         # By now the model is loaded, so the size of its context can be known.
         reply.crowded = is_crowded and await self._context.is_exceeded(request, client)
         self._endpoint.journal.add(request.key, reply.record())
@@ -186,7 +192,8 @@ class Channel:
     def _wait(self, state: tenacity.RetryCallState) -> float:
         failed = state.outcome and state.outcome.exception()
         assert isinstance(failed, Failed)
-        failure, retries = failed.failure, self._model.retries
+        failure = failed.failure
+        retries = self._model.retries
         if failure.kind not in self._reported and retries:
             self._reported.add(failure.kind)
             warn(f"{self._health.name}: {printable(str(failure))}; retrying up to {retries} times.")

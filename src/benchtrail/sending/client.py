@@ -68,7 +68,9 @@ class Client:
         return b"".join(pieces)
 
     async def send(self, request: Request, body: bytes) -> Served:
-        api, start, answer = api_for(request, self.model), time.monotonic(), None
+        api = api_for(request, self.model)
+        start = time.monotonic()
+        answer = None
         try:
             with self.explaining():
                 answer = await self._exchange(self.base_url + api.path, request, body, api.stream())
@@ -163,7 +165,8 @@ class Client:
     ) -> Any:
         """A model may think in silence, so `idle_timeout` holds only once output has begun. Pings
         keep a stream from being idle, but are no progress toward `timeout`."""
-        now, idle_timeout = asyncio.get_running_loop().time, self.model.timeout
+        now = asyncio.get_running_loop().time
+        idle_timeout = self.model.timeout
 
         async def blocks() -> AsyncIterator[bytes]:
             async for block in response.content.iter_any():

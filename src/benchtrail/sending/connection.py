@@ -45,7 +45,8 @@ def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
 
 
 def proxy(base_url: str) -> str | None:
-    url, proxies = urlsplit(base_url), urllib.request.getproxies()
+    url = urlsplit(base_url)
+    proxies = urllib.request.getproxies()
     named = proxies.get(url.scheme) or proxies.get("all")
     if not named or is_loopback(base_url) or urllib.request.proxy_bypass(url.netloc):
         return None

@@ -82,7 +82,8 @@ class Endpoint:
     async def _sole_sender(self, model: Model, partition: str) -> AsyncIterator[None]:
         """A workspace that shares the journal, or a killed run's job, may be asking the same."""
         tickets = Tickets(self.journal, partition)
-        collects, has_waited = model.batch or tickets.exist(), False
+        collects = model.batch or tickets.exist()
+        has_waited = False
         while partition not in self._locks and not interrupts.requested.is_set():
             try:
                 self._locks[partition] = self.journal.lock(partition)

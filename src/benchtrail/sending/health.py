@@ -14,9 +14,11 @@ from benchtrail.inference.journal import Journal
 from benchtrail.text import printable
 
 OUTAGE_TIMEOUT = 900
-FIRST_PROBE, SLOWEST_PROBE = 0.25, 10  # seconds
+FIRST_PROBE = 0.25  # seconds
+SLOWEST_PROBE = 10  # seconds
 # So many failures in a row are an outage. Refusals are more often the samples' own.
-ERRORS_IN_A_ROW, REFUSALS_IN_A_ROW = 8, 32
+ERRORS_IN_A_ROW = 8
+REFUSALS_IN_A_ROW = 32
 LAST_FEW = 8  # where no more are left to send, nothing can tell whose fault it is
 AT_FAULT = "The endpoint itself seems at fault. Check it and its address, and run again."
 IF_OWN_FAULT = (
@@ -27,13 +29,16 @@ IF_OWN_FAULT = (
 
 class Outage:
     def __init__(self, cause: Failure, patience: float, after_attempt: int) -> None:
-        self.began, self.after_attempt = time.monotonic(), after_attempt
+        self.began = time.monotonic()
+        self.after_attempt = after_attempt
         self.deadline = self.began + patience
-        self.next_probe, self._interval = self.began + FIRST_PROBE, FIRST_PROBE
+        self.next_probe = self.began + FIRST_PROBE
+        self._interval = FIRST_PROBE
         self.failed(cause)
 
     def failed(self, cause: Failure) -> None:
-        self.cause, self.next_probe = cause, max(self.next_probe, time.monotonic() + cause.wait)
+        self.cause = cause
+        self.next_probe = max(self.next_probe, time.monotonic() + cause.wait)
 
     def probed(self) -> None:
         self._interval = min(2 * self._interval, SLOWEST_PROBE)
@@ -51,20 +56,23 @@ class Health:
         self._attempts = self._last_success = self._last_in_outage = 0
         self._unexplained: dict[int, str] = {}  # the key of each failure since the last success
         self._suspects: set[str] = set()
-        self._began, self.is_failing = time.monotonic(), False
+        self._began = time.monotonic()
+        self.is_failing = False
 
     def next_attempt(self) -> int:
         self._attempts += 1
         return self._attempts
 
     def succeeded(self, attempt: int) -> None:
-        self._last_success, self.is_failing = max(self._last_success, attempt), False
+        self._last_success = max(self._last_success, attempt)
+        self.is_failing = False
         for earlier in [number for number in self._unexplained if number < attempt]:
             self._suspects.add(self._unexplained.pop(earlier))
         if self.outage and attempt > self.outage.after_attempt:
             seconds = time.monotonic() - self.outage.began
             print(f"{self.name} is back after {seconds:.0f} s; going on.", file=sys.stderr)
-            self.outage, self._last_in_outage = None, self._attempts
+            self.outage = None
+            self._last_in_outage = self._attempts
 
     def failed(self, attempt: int, key: str, failure: Failure) -> bool:
         """Whether so many have failed in a row that it looks like an outage."""
@@ -101,7 +109,8 @@ class Health:
         return known or run.accepting_failed()
 
     def begin_outage(self, cause: Failure) -> None:
-        self.outage = Outage(cause, patience := self._patience(cause), self._attempts)
+        patience = self._patience(cause)
+        self.outage = Outage(cause, patience, self._attempts)
         self._unexplained.clear()
         if patience:
             warn(
@@ -148,7 +157,8 @@ class Refusals:
     def add(self, refused: Mapping[str, Failure], answered: Collection[str]) -> list[str]:
         """Takes one batch's outcome, and gives the requests that are now refused a second time.
         None count if the batch answered one that was refused before, since refusals then vary."""
-        among_successes, has_recovered = bool(answered), not self.counts.keys().isdisjoint(answered)
+        among_successes = bool(answered)
+        has_recovered = not self.counts.keys().isdisjoint(answered)
         self.counts.update(refused.keys())
         self._has_succeeded |= among_successes
         for digest, failure in refused.items():

@@ -57,16 +57,19 @@ class Share:
 
     def grant(self) -> None:
         if not (turn := self._waiting.popleft()).cancelled():
-            self.held, self._slots.free = self.held + 1, self._slots.free - 1
+            self.held = self.held + 1
+            self._slots.free = self._slots.free - 1
             turn.set_result(None)
 
     async def __aenter__(self) -> None:
-        self._waiting.append(turn := asyncio.Future[None]())
+        turn = asyncio.Future[None]()
+        self._waiting.append(turn)
         self._slots.hand_out()
         await turn
 
     async def __aexit__(self, *error: object) -> None:
-        self.held, self._slots.free = self.held - 1, self._slots.free + 1
+        self.held = self.held - 1
+        self._slots.free = self._slots.free + 1
         self._slots.hand_out()
 
     def succeeded(self) -> None:
@@ -75,12 +78,14 @@ class Share:
     def was_busy(self, started: float) -> None:
         """Requests that were already on their way say nothing new, so a burst counts once."""
         if started > self._slowed_at:
-            self.limit, self._slowed_at = max(1.0, self.limit * BACK_OFF), time.monotonic()
+            self.limit = max(1.0, self.limit * BACK_OFF)
+            self._slowed_at = time.monotonic()
 
 
 class RateLimit:
     def __init__(self, per_minute: float | None) -> None:
-        self._gap, self.last_start = 60 / per_minute if per_minute else 0, 0.0
+        self._gap = 60 / per_minute if per_minute else 0
+        self.last_start = 0.0
         self._in_turn = asyncio.Lock()
 
     async def wait(self, stop: asyncio.Event) -> None:

@@ -13,7 +13,8 @@ from benchtrail.inference.requests import Request
 if TYPE_CHECKING:
     from benchtrail.sending.client import Client
 
-PORT, USUAL_CONTEXT = 11434, 4096
+PORT = 11434
+USUAL_CONTEXT = 4096
 
 
 def serves(model: Model) -> bool:
@@ -24,8 +25,11 @@ class Context:
     """Ollama tells its size only for a model that is loaded."""
 
     def __init__(self, name: str, model: Model) -> None:
-        self._name, self._model, self._size = name, model, 0
-        self._applies, self._has_warned = serves(model), False
+        self._name = name
+        self._model = model
+        self._size = 0
+        self._applies = serves(model)
+        self._has_warned = False
 
     async def is_exceeded(self, request: Request, client: "Client") -> bool:
         if not self._applies:

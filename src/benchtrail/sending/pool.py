@@ -34,15 +34,20 @@ class Pool:
         by_model = defaultdict(list)
         for workload in workloads:
             by_model[workload.name].append(workload)
-        models, run = [own[0].model for own in by_model.values()], self._run
-        log, address = self._root / f"logs/{self._name}.server.log", grouping.address(models[0])
+        models = [own[0].model for own in by_model.values()]
+        run = self._run
+        log = self._root / f"logs/{self._name}.server.log"
+        address = grouping.address(models[0])
         endpoint = Endpoint(models, self._journal, self._root, log)
         # The run's judges, or an old workspace's other cells, are sent to by other jobs.
         endpoint.rate.last_start = float(run.noted("pace", address) or 0)
-        senders, runs, tickets = {}, {}, self._tickets(workloads)
+        senders = {}
+        runs = {}
+        tickets = self._tickets(workloads)
         # Batches go first, so that another entry of the same model can see what they hold.
         for name, own in sorted(by_model.items(), key=lambda pair: not pair[1][0].model.batch):
-            who, model = f"{address} {name} {own[0].model.model}", own[0].model
+            who = f"{address} {name} {own[0].model.model}"
+            model = own[0].model
             budget = Budget(name, model, self._config, run)
             sender = senders[who] = Sender(own, endpoint, budget)
             runs[sender] = partial(_run, sender, endpoint, budget, tickets.get(own[0].partition))

@@ -31,7 +31,9 @@ class Doubt(NamedTuple):
 
 class Sender:
     def __init__(self, workloads: Sequence[Workload], endpoint: Endpoint, budget: Budget) -> None:
-        self.name, self.model, self._endpoint = workloads[0].name, workloads[0].model, endpoint
+        self.name = workloads[0].name
+        self.model = workloads[0].model
+        self._endpoint = endpoint
         self._health = Health(self.name, self.model, endpoint.journal)
         share = Share(endpoint.slots, self.model.concurrency, self._demand)
         self.channel = Channel(endpoint, share, self._health, budget, self._has_many_left)
@@ -60,7 +62,8 @@ class Sender:
         self._changed.set()
 
     async def run(self, advance: Callable[[], None]) -> None:
-        self._advance, self._is_running = advance, True
+        self._advance = advance
+        self._is_running = True
         try:
             while self._active or (not self.stopped and (self.queue or self._settle_doubts())):
                 self._changed.clear()
@@ -110,7 +113,9 @@ class Sender:
             self._review_doubts()
 
     async def _obtain(self, item: Item, is_probe: bool) -> None:
-        work, journal, in_flight = item.work, self._endpoint.journal, self._endpoint.in_flight
+        work = item.work
+        journal = self._endpoint.journal
+        in_flight = self._endpoint.in_flight
         while work.key in in_flight:
             await in_flight[work.key].wait()
         if failure := item.workload.failed_requests.get(work.key):
@@ -132,7 +137,8 @@ class Sender:
 
     def _review_doubts(self) -> None:
         """A failure is scored as wrong only if it comes again, among other requests."""
-        doubts, self._doubts = self._doubts, []
+        doubts = self._doubts
+        self._doubts = []
         for item, failed in doubts:
             if self._health.was_down_at(failed.attempt):
                 self.queue.append(item)
@@ -148,8 +154,8 @@ class Sender:
 
     def _settle_doubts(self) -> bool:
         """Nothing else is left to send. Gives whether these must be sent again after all."""
-        if self._doubts and self._has_many_left(cause := self._doubts[-1].failed):
-            self._health.begin_outage(cause.failure)
+        if self._doubts and self._has_many_left(self._doubts[-1].failed):
+            self._health.begin_outage(self._doubts[-1].failed.failure)
             self._review_doubts()
             return True
         while self._doubts:

@@ -18,7 +18,8 @@ from benchtrail.data.rows import Row
 from benchtrail.images.refs import Ref
 from benchtrail.records import Record
 
-AUTHORS_EMBEDDER, AUTHORS_ROUNDS = "clip-ViT-B-32", 8
+AUTHORS_EMBEDDER = "clip-ViT-B-32"
+AUTHORS_ROUNDS = 8
 SHORT_NAMES = {load.PERCEPTION: "FG", load.INSTRUCTIONS: "IF", load.DOCUMENTS: "Doc"}
 
 
@@ -89,7 +90,8 @@ class ARMBench(Benchmark):
         return {"temperature": 0, "max_tokens": 8192}
 
     def departures(self, task: str, templates: dict[str, str]) -> list[str]:
-        settings, theirs = self.settings, [*self.authors_texts.values()]
+        settings = self.settings
+        theirs = [*self.authors_texts.values()]
         if theirs and settings.tools and not wording.edits(templates["tools-spent"], "prompt"):
             theirs.append(templates["tools-spent"])  # the note on tools' results covers it
         found = wording.departures(templates, theirs=theirs)
@@ -134,7 +136,8 @@ class ARMBench(Benchmark):
         return Choice(labels, result.extracted) if len(labels) > 1 else None
 
     def rotations(self, sample: Sample) -> list[Sample]:
-        labels, found = _positions(sample), []
+        labels = _positions(sample)
+        found = []
         for shift in range(1, len(labels)):
             moved = dict(zip(labels, [*labels[shift:], *labels[:shift]], strict=True))
             texts = {

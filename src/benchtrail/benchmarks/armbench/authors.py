@@ -8,7 +8,8 @@ from benchtrail.benchmarks.authors import Repository
 from benchtrail.benchmarks.authors.strings import SourceFile, literal
 from benchtrail.records import Record
 
-PROMPTS, SYSTEM = "eval_utils/utils.py", "arm_agent/system_template.py"
+PROMPTS = "eval_utils/utils.py"
+SYSTEM = "arm_agent/system_template.py"
 AGENT = "eval_utils/common/eval_vllm_api_agent_verl.py"
 SCHEMAS = {
     task: f"examples/self/multiturn/config/tool_config/{name}_tool_config.yaml"
@@ -32,7 +33,8 @@ SHOWN = ("type", "description", "enum")  # of a parameter
 
 
 def read(files: dict[str, SourceFile]) -> dict[str, str]:
-    prompts, texts = files[PROMPTS], {}
+    prompts = files[PROMPTS]
+    texts = {}
     for form, (function, fields) in FORMS.items():
         texts[form] = prompts.f_string("prompt", function, fields | {"instruction": "question"})
         texts[form] += "{tools}"

@@ -63,12 +63,14 @@ def _perception(root: Path) -> Iterator[Record]:
         image, pen = drawing.canvas(1120, 1120)
         star, *others = drawing.scatter(rng, 70, 1120, 112)
         for place in others:
-            shape, colour = rng.choice(drawing.SHAPES[:3]), rng.choice(list(drawing.COLOURS))
+            shape = rng.choice(drawing.SHAPES[:3])
+            colour = rng.choice(list(drawing.COLOURS))
             drawing.shape(pen, shape, place, rng.uniform(20, 44), colour, rng.uniform(0, 90))
         colours = rng.sample(list(drawing.COLOURS), load.CANDIDATES[tag])
         right = at % len(colours)
         drawing.shape(pen, "star", star, 12, colours[right])
-        drawing.save(image, root / (name := f"vstar_bench/direct_attributes/scene_{at}.jpg"))
+        name = f"vstar_bench/direct_attributes/scene_{at}.jpg"
+        drawing.save(image, root / name)
         yield {
             "rm_tag": tag,
             "question": "<image>\nWhat colour is the tiny star?",
@@ -82,7 +84,8 @@ def _documents(root: Path) -> Iterator[Record]:
     for stem, texts in REPORTS.items():
         composite, _ = drawing.canvas(5 * 560, -(-len(texts) // 5) * 720)
         for at, (title, text) in enumerate(texts):
-            drawing.save(page := drawing.page(title, [text]), root / f"{stem}_{at + 1}.jpg")
+            page = drawing.page(title, [text])
+            drawing.save(page, root / f"{stem}_{at + 1}.jpg")
             composite.paste(page, (at % 5 * 560, at // 5 * 720))
         drawing.save(composite.reduce(2), root / f"{stem}_concat1_0.jpg")
     for at, (stem, number, question, true, false) in enumerate(FACTS):

@@ -18,8 +18,10 @@ from benchtrail.hashing import sha256
 from benchtrail.records import Record, Stored
 from benchtrail.workspace import Workspace
 
-OURS, AUTHORS = "ours", "authors"
-HOST, HOST_VARIABLE = "https://raw.githubusercontent.com", "BENCHTRAIL_GITHUB_RAW"
+OURS = "ours"
+AUTHORS = "authors"
+HOST = "https://raw.githubusercontent.com"
+HOST_VARIABLE = "BENCHTRAIL_GITHUB_RAW"
 SECONDS = 60
 
 

@@ -115,5 +115,6 @@ class SourceFile:
         for text, name in parts:
             pending += text
             if name:
-                template, pending = f"{template}{literal(pending)}{{{name}}}", ""
+                template = f"{template}{literal(pending)}{{{name}}}"
+                pending = ""
         return template + literal(pending)

@@ -91,7 +91,8 @@ class CatalogueBenchmark(TableBenchmark):
             )
         table = self.entry.table(task, file)
         texts = [] if self.settings.prompt else self.entry.prompts_of(task)
-        fields, slices = set().union(*map(fields_in, texts)), set(self.entry.slices)
+        fields = set().union(*map(fields_in, texts))
+        slices = set(self.entry.slices)
         for sample in load.samples(release, table, self._used, partial(self._complete, task)):
             fields, slices = fields - sample.fields.keys(), slices - sample.slices.keys()
             yield sample
@@ -121,7 +122,8 @@ class CatalogueBenchmark(TableBenchmark):
         return {f"prompt {at}" if at else "main": text for at, text in enumerate(texts)}
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
-        table, role = self.table(sample.task), "main"
+        table = self.table(sample.task)
+        role = "main"
         if not self.settings.prompt:
             texts = self.entry.prompts_of(sample.task)
             fitting = (t for t in texts if all(map(sample.fields.get, fields_in(t))))
@@ -161,7 +163,8 @@ class CatalogueBenchmark(TableBenchmark):
         if self.rule is None:
             tolerant.metrics[TOLERANT] = tolerant.score
             return tolerant
-        item, text = _item(sample), reply.text
+        item = _item(sample)
+        text = reply.text
         if self.rule.score_extraction and self.needs_extraction(sample, reply):
             stand_in = _stand_in(item, tolerant) if text else ""
             said = judgement.extraction if self.extractor else stand_in
@@ -169,7 +172,8 @@ class CatalogueBenchmark(TableBenchmark):
         else:
             result = self.rule.score(item, text)
         result.metrics[TOLERANT] = tolerant.score
-        result.rule, result.span = tolerant.rule if tolerant.is_read else None, tolerant.span
+        result.rule = tolerant.rule if tolerant.is_read else None
+        result.span = tolerant.span
         if self.rule.guesses:
             is_guess = item.options and result.extracted is None and not reply.failed
             result.metrics[GUESSING] = 1 / len(item.options) if is_guess else result.score

@@ -7,7 +7,8 @@ from benchtrail.text_files import unix_lines
 
 
 def text(row: Row, column: str, default: str | None = None) -> str:
-    if not isinstance(value := row.get(column), ClassLabel):
+    value = row.get(column)
+    if not isinstance(value, ClassLabel):
         return unix_lines(row.text(column, default)).strip()
     if not value.name and default is None:
         raise row.fault(

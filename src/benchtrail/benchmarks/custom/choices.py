@@ -31,7 +31,8 @@ def options(row: Row, settings: CustomSettings, question: str) -> Options:
     if len(columns) == 1:
         found, labels = _in_one_cell(row, columns[0])
     else:
-        found, labels = [cells.text(row, column, "") for column in columns], []
+        found = [cells.text(row, column, "") for column in columns]
+        labels = []
     while found and not found[-1]:
         found.pop()
     is_list = len(columns) == 1 and isinstance(structured(row.get(columns[0])), list)
@@ -70,7 +71,8 @@ def _has_options(question: str) -> bool:
 def reference(row: Row, options: Options, settings: CustomSettings) -> str:
     """The right letter, or with `multiple` all the right ones, as in `A,C`."""
     column = settings.columns.answer
-    value, answer_is = row.get(column), settings.answer_is
+    value = row.get(column)
+    answer_is = settings.answer_is
     if isinstance(value, ClassLabel) and str(answer_is).startswith("index"):
         answers = [str(int(value))]
     elif isinstance(value, list):
@@ -100,7 +102,8 @@ def usual_among(headers: Collection[str]) -> list[str]:
 
 
 def _parts(answer: str, multiple: bool) -> list[str]:
-    if isinstance(held := structured(answer), list):
+    held = structured(answer)
+    if isinstance(held, list):
         return list(map(cells.item, held))
     if re.fullmatch(r"[A-Z]{2,26}", answer) and (multiple or list(answer) == sorted({*answer})):
         return list(answer)

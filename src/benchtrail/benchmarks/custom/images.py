@@ -45,7 +45,9 @@ class Images:
     """Of one table. Its paths start at its own folder or, failing that, at the source's root."""
 
     def __init__(self, release: Release, table: str, settings: CustomSettings) -> None:
-        self._release, self._folder, self._settings = release, posixpath.dirname(table), settings
+        self._release = release
+        self._folder = posixpath.dirname(table)
+        self._settings = settings
         self._files_in = cache(lambda folder: {*release.source.matching(_within(folder))})
         self._watch = cache(lambda folder: release.find(_within(folder)))
 

@@ -29,8 +29,10 @@ def samples(
     complete: Complete | None = None,
 ) -> Iterator[Sample]:
     """`used` names the fields of the prompt, and `complete` may add to each sample."""
-    names, known_faults = files.tables(release, settings.file), len(release.faults)
-    table, columns = _Table(settings, used, complete), settings.columns
+    names = files.tables(release, settings.file)
+    known_faults = len(release.faults)
+    table = _Table(settings, used, complete)
+    columns = settings.columns
     for name in names:
         make = partial(table.sample, Images(release, name, settings))
         needs = [name for name in (columns.id, columns.question) if name and name != "id"]
@@ -51,14 +53,16 @@ class _Table:
     ) -> None:
         self._complete = complete
         self._used = used
-        self._settings, self._nested = settings, list(filter(is_nested, used))
+        self._settings = settings
+        self._nested = list(filter(is_nested, used))
         self.survey = Survey(settings, used)
         self._made_ids, self._other_ids = Counter[str](), set[str]()
         self._lenders: dict[str, Sample] = {}  # by index, those that hold their own images
         self._borrowers: list[tuple[Sample, str, str]] = []  # its own index, and the other
 
     def sample(self, images: Images, row: Row) -> Sample:
-        settings, fields = self._settings, self._fields(row)
+        settings = self._settings
+        fields = self._fields(row)
         options = choices.options(row, settings, fields["question"])
         lettered = dict(zip(LETTERS, options.texts, strict=False))
         fields |= {f"option {letter.lower()}": text for letter, text in lettered.items()}
@@ -94,7 +98,8 @@ class _Table:
         if not sample.images or not isinstance(row.values.get("index"), str | int):
             return
         index = row.text("index", "").strip()
-        if isinstance(first := sample.images[0], bytes):
+        first = sample.images[0]
+        if isinstance(first, bytes):
             self._lenders[index] = sample
         elif len(sample.images) == 1:
             self._borrowers.append((sample, index, posixpath.basename(first).removesuffix(".0")))

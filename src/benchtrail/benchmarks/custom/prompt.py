@@ -37,7 +37,8 @@ def build(
 ) -> Prompt:
     """Options that the template does not place follow the question, unless it `has_options`."""
     used = fields_in(templates[role])
-    if is_nested(answer := column_name(settings.columns.answer)) and answer in used:
+    answer = column_name(settings.columns.answer)
+    if is_nested(answer) and answer in used:
         raise BenchtrailError(f"a prompt cannot show the answer. Take {{{answer}}} out of it.")
     if not used <= sample.fields.keys():  # raises here, where every column can be suggested
         fill(templates[role], sample.fields, f"{shown}, for sample {sample.sample_id}")

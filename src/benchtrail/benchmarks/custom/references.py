@@ -14,7 +14,8 @@ LIST = re.compile(rf"\[\s*{ITEM}(?:[\s,]+{ITEM})*+[\s,]*\]")
 
 
 def of_open_row(row: Row, settings: CustomSettings) -> str:
-    column, is_numeric = settings.columns.answer, settings.scorer in ("number", "relaxed")
+    column = settings.columns.answer
+    is_numeric = settings.scorer in ("number", "relaxed")
     value = row.get(column)
     if (
         isinstance(value, list)

@@ -28,7 +28,8 @@ def choice(
     settings: CustomSettings, sample: Sample, reply: Reply, extracted: str | None
 ) -> Choice | None:
     """Where the authors' rule reads no option, the tolerant reader may."""
-    question, options = sample.fields.get("question", ""), choices.options_of(sample)
+    question = sample.fields.get("question", "")
+    options = choices.options_of(sample)
     if not choices.is_choice(settings, question, options, sample.answer):
         return None
     labels = list(LETTERS[: len(options) or labels_in(question)])
@@ -41,7 +42,8 @@ def choice(
 
 
 def rotations(settings: CustomSettings, sample: Sample) -> list[Sample]:
-    options, question = choices.options_of(sample), sample.fields.get("question", "")
+    options = choices.options_of(sample)
+    question = sample.fields.get("question", "")
     listed, count = _listings(options), len(options)
     if (
         not options

@@ -15,7 +15,8 @@ RELAXED = Decimal("0.05")  # ChartQA's
 
 
 def score(settings: CustomSettings, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
-    question, options = sample.fields.get("question", ""), choices.options_of(sample)
+    question = sample.fields.get("question", "")
+    options = choices.options_of(sample)
     wanted = references.each(sample.answer)
     if choices.is_choice(settings, question, options, sample.answer):
         read = reading.read_choices if settings.multiple else reading.read_choice

@@ -17,7 +17,9 @@ FOR_THE_MODEL = ("hint", "context", "passage", "instruction", "instructions")
 
 class Survey:
     def __init__(self, settings: CustomSettings, used: Collection[str]) -> None:
-        self._settings, self._used, self.samples = settings, used, 0
+        self._settings = settings
+        self._used = used
+        self.samples = 0
         columns = settings.columns
         lists = (columns.image, columns.images, columns.options, settings.slices)
         self._named = [name for names in lists for name in names or ()]
@@ -63,7 +65,9 @@ class Survey:
             )
 
     def doubts(self) -> Iterator[str]:
-        settings, columns, headers = self._settings, self._settings.columns, self._headers
+        settings = self._settings
+        columns = self._settings.columns
+        headers = self._headers
         like_options = {
             *map(column_name, choices.usual_among(headers)),
             *filter(LIKE_OPTIONS.fullmatch, headers),

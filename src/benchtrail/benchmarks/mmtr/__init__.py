@@ -56,7 +56,8 @@ class MMTRBench(Benchmark):
         return found
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
-        images, count = sample.images, len(sample.images)
+        images = sample.images
+        count = len(sample.images)
         if sum(refs.base64_length(image["bytes"]) for image in images) > MOST_BASE64:
             side = min(1024, max(512, int(1500 / math.sqrt(count))))  # the authors' own rule
             quality = max(50, min(75, 85 - 2 * count))

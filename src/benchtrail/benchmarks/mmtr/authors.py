@@ -4,7 +4,8 @@ from benchtrail.benchmarks.authors import Repository
 from benchtrail.benchmarks.authors.strings import SourceFile, literal
 from benchtrail.benchmarks.mmtr.score import LEVELS
 
-INFERENCE, EVALUATION = "step1_infer_mmtr_azure.py", "step3_eval_mmtr_llm.py"
+INFERENCE = "step1_infer_mmtr_azure.py"
+EVALUATION = "step3_eval_mmtr_llm.py"
 JUDGE = "call_llm_judge_binary"
 # Shown for reference beside a full-size run.
 RESULTS = {

@@ -74,7 +74,8 @@ def question(
     """With a `system` prompt it is the authors', which has no tags around its texts."""
     if level == "L1" or not (given := clean(response)):
         return None
-    texts, span = {"reference": reference, "response": given}, {"span": LEVELS[level].span}
+    texts = {"reference": reference, "response": given}
+    span = {"span": LEVELS[level].span}
     text = (
         fill(template, texts | span, "the judge's prompt")
         if system

@@ -42,7 +42,8 @@ def _labelled_count(box: str) -> Count | None:
     readings = []
     if "," in box:
         readings.append(box.rsplit(",", 1))
-    if len(words := box.rsplit(None, 1)) == 2:
+    words = box.rsplit(None, 1)
+    if len(words) == 2:
         readings += [words, words[::-1]]
     for label, number in readings:
         if (count := _integer(number)) is not None:

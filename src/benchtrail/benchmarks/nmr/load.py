@@ -9,7 +9,8 @@ from benchtrail.data.release import Release, Sample, inside
 from benchtrail.data.rows import Fault, Row
 from benchtrail.text_files import read_text
 
-COUNTING, PATHS = "burden_counting", "path_tracing"
+COUNTING = "burden_counting"
+PATHS = "path_tracing"
 DIFFICULTIES = ("easy", "medium", "hard")
 FORMS = ("T1a", "T2a", "T2b", "T2c", "T2d", "T3a", "T3b")
 MANIFEST = "manifest.json"
@@ -18,7 +19,8 @@ MANIFEST = "manifest.json"
 def samples(release: Release, task: str) -> Iterator[Sample]:
     name, checksum, stated = _manifest_entry(release, task)
     release.check(name, checksum, MANIFEST)
-    count, known_faults = 0, len(release.faults)
+    count = 0
+    known_faults = len(release.faults)
     for sample in release.samples(name, lambda row: _sample(row, task, posixpath.dirname(name))):
         count += 1
         yield sample

@@ -34,7 +34,8 @@ def draw(folder: Path) -> None:
 
     def add(task: str, name: str, drawn: tuple[Image.Image, str, str], **facts: str) -> None:
         image, question, answer = drawn
-        drawing.save(image, path := folder / task / "images" / f"{name}.png")
+        path = folder / task / "images" / f"{name}.png"
+        drawing.save(image, path)
         row = {"sample_id": name, "image": f"images/{name}.png", "image_sha256": hash_file(path)}
         rows[task].append(row | {"question": question, "answer": answer} | facts)
 
@@ -46,28 +47,30 @@ def draw(folder: Path) -> None:
             add(PATHS, f"path_sample_{level}_{style}", _curves(rng, level, style), difficulty=level)
     tasks = {}
     for task, lines in rows.items():
-        drawing.save_rows(lines, path := folder / task / "test.jsonl")
+        path = folder / task / "test.jsonl"
+        drawing.save_rows(lines, path)
         name = f"{task}/test.jsonl"
         tasks[task] = {"annotations": name, "sha256": hash_file(path), "samples": len(lines)}
     (folder / MANIFEST).write_text(json.dumps({"tasks": tasks}, indent=2))
 
 
+def _thing(rng: random.Random, form: str) -> Thing:
+    shape = rng.choice(drawing.SHAPES)
+    large = rng.random() < 0.5
+    tilted = shape != "circle" and form in ("T2b", "T2d") and rng.random() < 0.5
+    covered = form == "T2c" and rng.random() < 0.5
+    return Thing(shape, large, tilted, covered)
+
+
 def _scene(rng: random.Random, form: str, level: str) -> tuple[Image.Image, str, str]:
     while True:
-        things = [
-            Thing(
-                shape := rng.choice(drawing.SHAPES),
-                rng.random() < 0.5,
-                shape != "circle" and form in ("T2b", "T2d") and rng.random() < 0.5,
-                form == "T2c" and rng.random() < 0.5,
-            )
-            for _ in range(OBJECTS[level])
-        ]
+        things = [_thing(rng, form) for _ in range(OBJECTS[level])]
         if asked := _question(form, things):
             break
     image, pen = drawing.canvas(SIDE, SIDE)
     for thing, (x, y) in zip(things, drawing.scatter(rng, len(things), SIDE, 84), strict=True):
-        radius, colour = 31 if thing.large else 16, rng.choice(list(drawing.COLOURS))
+        radius = 31 if thing.large else 16
+        colour = rng.choice(list(drawing.COLOURS))
         drawing.shape(pen, thing.shape, (x, y), radius, colour, 28 * thing.tilted)
         if thing.covered:
             pen.rectangle((x + 2, y - radius, x + 12, y + radius), fill="#777777")
@@ -114,7 +117,8 @@ def _curves(rng: random.Random, level: str, style: str) -> tuple[Image.Image, st
     image, pen = drawing.canvas(2 * SIDE, 2 * SIDE)  # drawn large and shrunk, for smooth lines
     heights = [2 * SIDE * (at + 0.5) / count for at in range(count)]
     for at, to in enumerate(order):
-        sway, waves = rng.uniform(50, 110) * rng.choice((-1, 1)), rng.choice((2, 3))
+        sway = rng.uniform(50, 110) * rng.choice((-1, 1))
+        waves = rng.choice((2, 3))
         points = []
         for step in range(201):
             t = step / 200

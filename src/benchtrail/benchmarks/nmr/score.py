@@ -100,14 +100,16 @@ def _tolerant_pairs(reply: Reply) -> boxes.Pairs:
     answer = reading.final_answer(reply)
     if answer is None:
         return set()
-    if answer.marked and len(given := _loosely(boxes.pairs_in(answer.text))) > 1:
+    given = _loosely(boxes.pairs_in(answer.text))
+    if answer.marked and len(given) > 1:
         return given
     # A list without a box, or with a box around each pair: the last unbroken run of pairs.
     text = reading.unwrap(reading.visible(reply.text))
     run, end = "", 0
     for pair in re.finditer(r"\([^,()]+,[^,()]+\)", text):
         broken = re.search(r"[^\W\d]", text[end : pair.start()].replace("and", ""))
-        run, end = pair[0] if broken else run + pair[0], pair.end()
+        run = pair[0] if broken else run + pair[0]
+        end = pair.end()
     if answer.marked and not boxes.pairs_in(answer.text) <= boxes.pairs_in(run):
         run = answer.text
     return _loosely(boxes.pairs_in(run))

@@ -159,7 +159,8 @@ def _after(ends: list[int], text: str, cut_off: bool) -> Passage | None:
 
 def _joined(lines: list[Passage]) -> Passage:
     """The first line and, where it starts a list of options, the rest of that list."""
-    taken, style = lines[:1], re.sub("[A-Z]", "[A-Z]", re.escape(lines[0].text[:3].ljust(3)))
+    taken = lines[:1]
+    style = re.sub("[A-Z]", "[A-Z]", re.escape(lines[0].text[:3].ljust(3)))
     for line in lines[1:] if LETTERED.match(lines[0].text) else ():
         is_item = re.match(style, line.text) and len(line.text) <= LONGEST_ITEM
         is_remark = DENIAL.search(line.text) or re.search(r" (?:is|are|was|would) ", line.text)

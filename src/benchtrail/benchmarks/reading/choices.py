@@ -60,7 +60,8 @@ def read_choices(reply: Reply, options: Sequence[str], question: str = "") -> Re
 
 class _Chooser:
     def __init__(self, texts: Sequence[str], speech: Speech) -> None:
-        self._options, self._asked = Options(texts, speech.asked), speech.asked
+        self._options = Options(texts, speech.asked)
+        self._asked = speech.asked
 
     def one(self, passage: Passage) -> str | None:
         named = self._named(passage)

@@ -35,7 +35,8 @@ class Match(NamedTuple):
 
 def match(reply: Reply, reference: str, question: str = "", braces: bool = False) -> Match:
     """Normalised equality, where a remark may follow. A number matches by its value."""
-    wanted, text = normalised(reference), read_text(reply, question, braces)
+    wanted = normalised(reference)
+    text = read_text(reply, question, braces)
     others = () if is_marked(text) else (last_line(reply), _first_line(reply))
     for said in filter(None, (text, *others)):
         if _is_same(said.value, reference):
@@ -81,7 +82,8 @@ def _short_answer(passage: Passage) -> str | None:
     clause = main_clause(passage.text)
     if any(words.search(clause) for words in (DENIAL, HEDGE, REFUSAL)) or clause.endswith(":"):
         return None
-    if len(bold := BOLD.findall(clause)) == 1 and not passage.alone:
+    bold = BOLD.findall(clause)
+    if len(bold) == 1 and not passage.alone:
         return unwrap(bold[0])
     said = unwrap(clause if passage.alone else COPULA.split(clause)[-1])
     if passage.alone and re.match(

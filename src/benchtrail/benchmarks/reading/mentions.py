@@ -80,8 +80,10 @@ def mentions(text: str, asked: Asked) -> Iterator[Mention]:
     for found in NUMERAL.finditer(text):
         before = text[max(0, found.start() - REACH) : found.start()]
         after = text[found.end() : found.end() + REACH]
-        value, is_word = value_of(found), bool(found["english"] or found["chinese"])
-        is_counted, is_stated = asked.is_counted_in(after), bool(COPULA.search(before))
+        value = value_of(found)
+        is_word = bool(found["english"] or found["chinese"])
+        is_counted = asked.is_counted_in(after)
+        is_stated = bool(COPULA.search(before))
         is_stated |= is_word and before.endswith(" and ") and value != 1
         is_article = value == 1 and (after.startswith(" of ") or _is_chinese_article(found, before))
         is_stated |= is_word and before.endswith("_ ")  # after words of the question

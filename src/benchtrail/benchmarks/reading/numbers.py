@@ -42,7 +42,8 @@ def stated_number(passage: Passage, asked: Asked) -> Decimal | None:
         return None
     sentence = next(filter(has_one, SENTENCE_END.split(text)), text)
     clause = without_contrast(next(filter(has_one, clauses(sentence)), clauses(sentence)[0]))
-    clause = shorter if has_one(shorter := ASIDE.sub("", clause)) else clause
+    shorter = ASIDE.sub("", clause)
+    clause = shorter if has_one(shorter) else clause
     if asked.is_a_count and (nothing := NOTHING.search(clause)):
         is_bare = nothing[0].lower().endswith("none") and not re.search(
             r"\w", clause[nothing.end() :]
@@ -73,7 +74,8 @@ def _only(found: list[Mention]) -> Decimal | None:
     stated = [mention for mention in found if mention.is_stated]
     in_digits = [mention for mention in found if not mention.is_word]
     for some in (found, counted or stated or in_digits):
-        if len(values := {mention.value for mention in some}) == 1:
+        values = {mention.value for mention in some}
+        if len(values) == 1:
             return values.pop()
     return None
 

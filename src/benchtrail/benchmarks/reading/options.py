@@ -27,7 +27,8 @@ BLANK = "_"  # stands for an option's words, once they are found
 
 class Options:
     def __init__(self, texts: Sequence[str], asked: Asked) -> None:
-        self.letters, self._asked = {*ascii_uppercase[: len(texts) or None]}, asked
+        self.letters = {*ascii_uppercase[: len(texts) or None]}
+        self._asked = asked
         self.written = dict(zip(ascii_uppercase, texts, strict=False))
         self._texts = {letter: normalised(text) for letter, text in self.written.items()}
 
@@ -49,7 +50,8 @@ class Options:
 
     def in_words(self, clause: str) -> tuple[set[str], str]:
         """Those whose words stand in the clause, and the clause with a blank for each."""
-        named, rest = set(), clause
+        named = set()
+        rest = clause
         for letter, own in sorted(self._texts.items(), key=lambda item: -len(item[1])):
             words = re.findall(r"[^\W_]+", HELPERS.sub("", ARTICLE.sub("", own)))
             is_wording = WORDING.fullmatch(own[:500]) and not QUANTITY.fullmatch(own)
@@ -71,9 +73,11 @@ class Options:
                 return same
         if (value := stated_number(passage, self._asked)) is None:
             return set()
-        same, units = set(), {*METRIC_UNIT.findall(normalised(clause))}
+        same = set()
+        units = {*METRIC_UNIT.findall(normalised(clause))}
         for letter, own in self._texts.items():
-            quantity, own_units = QUANTITY.fullmatch(own), {*METRIC_UNIT.findall(own)}
+            quantity = QUANTITY.fullmatch(own)
+            own_units = {*METRIC_UNIT.findall(own)}
             is_other_unit = units and own_units and not units & own_units
             if as_number(quantity[1] if quantity else own) == value and not is_other_unit:
                 same.add(letter)

@@ -21,7 +21,8 @@ FINDING = re.compile(r"(?i)^[\w ]{0,40}\b(?:see|seen|say|conclude|appears|seems|
 HARMLESS = re.compile(
     r"indeed|also|actually|clearly|still|really|therefore|thus|so|appear|seem|color|lin|bar|curv"
 )
-MORE, LESS = "more|greater|larger|higher|bigger|longer", "less|fewer|smaller|lower|shorter"
+MORE = "more|greater|larger|higher|bigger|longer"
+LESS = "less|fewer|smaller|lower|shorter"
 LONGEST_QUESTION = 2000
 RESTATED = 0.6  # of the question's words
 
@@ -82,7 +83,8 @@ class Asked:
 
     def is_affirmed_by(self, sentence: str) -> bool | None:
         """For a yes-or-no question that a sentence repeats as a statement, or denies."""
-        asked, clause = main_clause(self._sentence), main_clause(sentence)
+        asked = main_clause(self._sentence)
+        clause = main_clause(sentence)
         if not re.match(rf"(?i)(?:{AUXILIARIES})\b", asked) or NEGATION.search(asked):
             return None
         if INQUIRY.search(self.without_echoes(clause)) or len(NEGATION.findall(clause)) > 1:

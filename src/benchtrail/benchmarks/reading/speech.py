@@ -36,8 +36,10 @@ class Speech:
         text = reply.text
         for token, box in BOX_TOKENS.items():
             text = text.replace(token, box)
-        self.text, self.truncated = thinking.spoken(text), reply.truncated
-        self.asked, self.braces = Asked(question), braces
+        self.text = thinking.spoken(text)
+        self.truncated = reply.truncated
+        self.asked = Asked(question)
+        self.braces = braces
 
     @cached_property
     def lines(self) -> list[Passage]:
@@ -76,6 +78,7 @@ def _sentences(line: Passage) -> Iterator[Passage]:
     label = LETTERED.match(line.text, start)  # its full stop ends no sentence
     stops = SENTENCE_END.finditer(line.text, label.end() if label else start)
     for end in (*(stop.end() for stop in stops), len(line.text)):
-        if has_content(text := line.text[start:end].lstrip()):
+        text = line.text[start:end].lstrip()
+        if has_content(text):
             yield Passage(text, line.start + end - len(text), line.start + end)
         start = end

@@ -7,7 +7,8 @@ from typing import Any
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault, Row
 
-MAIN, SUBQUESTIONS = "zerobench", "zerobench_subquestions"
+MAIN = "zerobench"
+SUBQUESTIONS = "zerobench_subquestions"
 
 
 def samples(release: Release, task: str) -> Iterator[Sample]:

@@ -62,7 +62,8 @@ def _pictures(
         pen.text((x + 28, y), f"${price / 100:.2f}", "black", drawing.font(24), "lm")
     encoded = []
     for image, encoding in [(shop, "jpeg"), (prices, "png")][: 1 + apart]:
-        image.save(buffer := io.BytesIO(), encoding, quality=90)
+        buffer = io.BytesIO()
+        image.save(buffer, encoding, quality=90)
         encoded.append(buffer.getvalue())
     return encoded
 

@@ -13,7 +13,8 @@ def exact(reference: str, reply: Reply, question: str = "") -> Score:
         for line in reply.text.strip().lower().split("\n")
         for span in re.findall(r"\{(.*?)\}", line[: line.rfind("}") + 1])
     ]
-    given, wanted = spans[-1] if spans else "", reference.strip()
+    given = spans[-1] if spans else ""
+    wanted = reference.strip()
     # The length is compared before lower-casing, so a reference with İ never matches.
     right = given == wanted.lower() and len(given) == len(wanted) and not reply.truncated
     tolerant = reading.match(reply, reference, question, braces=True)

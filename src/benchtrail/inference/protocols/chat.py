@@ -78,7 +78,8 @@ class ChatStream:
         calls = delta.pop("tool_calls", None) or []
         for call in calls:
             _merge(self._call_for(call.pop("index", None), call.get("id")), call)
-        self._content += (content := base.parts_of(delta.pop("content", None)))
+        content = base.parts_of(delta.pop("content", None))
+        self._content += content
         _merge(self._message, delta)
         return bool(calls or content) or self.finished or any(map(delta.get, JOINED_IN_STREAMS))
 
@@ -87,7 +88,8 @@ class ChatStream:
         same = next((call for call in self._calls if call_id and call.get("id") == call_id), None)
         latest = self._by_index.get(index)
         if same is None and (latest is None or (call_id and latest.get("id"))):
-            self._calls.append(same := {})
+            same = {}
+            self._calls.append(same)
         self._by_index[index] = found = same if same is not None else latest or self._calls[-1]
         return found
 

@@ -19,7 +19,8 @@ class Messages(ChatApi):
     path = "/messages"
 
     def body(self, encode: Encode) -> Record:
-        params, said = self.params("max_tokens"), self.request.messages
+        params = self.params("max_tokens")
+        said = self.request.messages
         if effort := params.pop("reasoning_effort", None):
             params["output_config"] = base.with_effort(params.get("output_config", {}), effort)
         if stop := params.pop("stop", None):

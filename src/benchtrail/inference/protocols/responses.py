@@ -49,12 +49,14 @@ class Responses(ChatApi):
         ]
         reason = base.mapping(body.get("incomplete_details")).get("reason") or status
         finish = "tool_calls" if calls and reason == "completed" else base.finish_reason(reason)
-        limit, used = token_limit(self.request.params), self.usage(body).get("completion_tokens")
+        limit = token_limit(self.request.params)
+        used = self.usage(body).get("completion_tokens")
         if finish == "stop" and limit and used == limit:  # `transformers serve` does not say so
             finish = "length"
         reply = Completion(text or refusal, "\n\n".join(filter(None, thoughts)), finish)
         if calls:
-            reply.tool_calls, reply.echo = calls, {"output": output}
+            reply.tool_calls = calls
+            reply.echo = {"output": output}
         base.check_shapes(reply, body["output"], {"message", "reasoning", "function_call"})
         base.check_shapes(reply, parts, {"output_text", "refusal"})
         return base.with_origin(reply, body, self.usage(body))

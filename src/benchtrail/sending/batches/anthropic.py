@@ -28,7 +28,8 @@ STATUSES = {  # that a result's error stands for
 
 
 class AnthropicBatches:
-    most_requests, most_bytes = 100_000, 256_000_000
+    most_requests = 100_000
+    most_bytes = 256_000_000
     frame = (b'{"requests": [', b",", b"]}")
 
     def __init__(self, client: Client) -> None:
@@ -46,7 +47,8 @@ class AnthropicBatches:
 
     async def candidates(self, ticket: Ticket) -> AsyncIterator[tuple[str, bool]]:
         """The batches of the ticket's size that were made since it was submitted."""
-        query, since = {"limit": "100"}, (ticket.submitted or 0) - CLOCK_SLACK
+        query = {"limit": "100"}
+        since = (ticket.submitted or 0) - CLOCK_SLACK
         while True:
             page = await self._client.call("GET", PATH, params=query)
             for batch in page["data"]:
@@ -60,7 +62,8 @@ class AnthropicBatches:
 
     async def status(self, batch: str) -> Status:
         found = await self._client.call("GET", _path_of(batch))
-        state, was_cancelled = found["processing_status"], bool(found.get("cancel_initiated_at"))
+        state = found["processing_status"]
+        was_cancelled = bool(found.get("cancel_initiated_at"))
         answered = mapping(found.get("request_counts")).get("succeeded") or 0
         return Status(state, state == "ended", was_cancelled, answered=answered, results=(batch,))
 

@@ -37,10 +37,12 @@ class Batcher:
     ) -> None:
         self._sender, self._endpoint, self._budget = sender, endpoint, budget
         self._model, self._journal = sender.model, endpoint.journal
-        self._tickets, self._partition = tickets, tickets.partition
+        self._tickets = tickets
+        self._partition = tickets.partition
         self._wanted: dict[str, list[Item]] = {}  # by digest
         self._on_their_way: set[str] = set()  # the digests on all open tickets
-        self._tries, self._refusals = Counter[str](), Refusals()
+        self._tries = Counter[str]()
+        self._refusals = Refusals()
         self._reserved: dict[str, float] = {}  # by the tickets of this run
         self._shown: dict[str, str] = {}
         self._cause = ""  # of the latest requests that came back unanswered
@@ -76,7 +78,8 @@ class Batcher:
                 while checks:
                     await asyncio.to_thread(checks.pop())
                 await self._take_stock()
-                for ticket in (stored := self._tickets.stored()):
+                stored = self._tickets.stored()
+                for ticket in stored:
                     if ticket.name in self._reserved or ticket.name not in self._tickets.watched:
                         await self._collect(ticket, desk)
                 self._on_their_way = {d for t in stored if not t.is_collected for d in t.digests}
@@ -99,7 +102,8 @@ class Batcher:
 
     async def _take_stock(self) -> None:
         """Takes each sample as far as the journal allows, running its tools on the way."""
-        queue, self._wanted = self._sender.queue, defaultdict(list)
+        queue = self._sender.queue
+        self._wanted = defaultdict(list)
         for item in [queue.popleft() for _ in range(len(queue))]:
             try:
                 if await self._needs_request(item):
@@ -117,7 +121,8 @@ class Batcher:
             if failure := workload.failed_requests.get(item.work.key):
                 raise SampleFailed(str(failure))
             if item.work.key not in self._journal:
-                if not isinstance(work := item.work, Computation):
+                work = item.work
+                if not isinstance(work, Computation):
                     return True
                 async with self._endpoint.computing:
                     self._journal.add(work.key, (await asyncio.to_thread(work.run)).record())
@@ -211,7 +216,9 @@ class Batcher:
         return f"{self._partition}-{digest}"
 
     def _take(self, result: Result, ticket: Ticket) -> Failure | None:
-        key, api, failure = self._key(result.digest), reader_at(ticket.path), result.failure
+        key = self._key(result.digest)
+        api = reader_at(ticket.path)
+        failure = result.failure
         if result.body is not None and key not in self._journal:
             try:
                 reply = api.read(result.body)

@@ -57,7 +57,8 @@ class Desk:
         try:
             with content() as file:
                 ticket.files = tuple(await self._service.upload(ticket, file))
-            ticket.submitted, ticket.signed = time.time(), self._signature(ticket)
+            ticket.submitted = time.time()
+            ticket.signed = self._signature(ticket)
             self._tickets.save(ticket)
             with content() as file:
                 ticket.batch = await self._service.create(ticket, file)
@@ -94,7 +95,8 @@ class Desk:
         self, ticket: Ticket, status: Status, params: tuple[str, ...]
     ) -> AsyncIterator[Result]:
         """Those of the ticket's own requests. They pass through the disk, to spare memory."""
-        own, replies = set(ticket.digests), 0
+        own = set(ticket.digests)
+        replies = 0
         for name in status.results:
             with tempfile.TemporaryFile(dir=self._tickets.file(ticket).parent) as file:
                 await self._patiently(partial(self._download, name, file), ticket)
@@ -171,7 +173,8 @@ class Desk:
         return await retrying(call)
 
     def _lost(self, ticket: Ticket, why: str) -> BenchtrailError:
-        size, when = counted(len(ticket.digests), "request"), time.gmtime(ticket.submitted)
+        size = counted(len(ticket.digests), "request")
+        when = time.gmtime(ticket.submitted)
         found = ticket.batch or f"sent at {time.strftime('%Y-%m-%d %H:%M', when)} UTC"
         return BenchtrailError(
             f"a batch of {size} ({found}) may have been paid for, and {why}.\nNothing is sent "

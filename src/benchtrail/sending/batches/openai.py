@@ -89,7 +89,8 @@ class OpenAIBatches:
 
     async def status(self, batch: str) -> Status:
         found = await self._read(self._batches.retrieve(batch))
-        state, counts = found["status"], mapping(found.get("request_counts"))
+        state = found["status"]
+        counts = mapping(found.get("request_counts"))
         errors = objects(mapping(found.get("errors")).get("data"))
         why = "".join(f" ({error.get('message') or error.get('code')})" for error in errors[:1])
         done = f", {counts['completed']:,} answered" if counts.get("completed") else ""

@@ -10,7 +10,8 @@ from benchtrail.benchmarks.armbench.tools.tool import Refusal, Scene, Tool, para
 from benchtrail.records import Record
 
 Split = Callable[[str], list[str]]
-INTEGER, STRING = {"type": "integer"}, {"type": "string"}
+INTEGER = {"type": "integer"}
+STRING = {"type": "string"}
 PARAMETERS = {
     "response": parameter("string", "The name of the text to check: text_0. Not the text itself."),
     "lower_bound": parameter("integer", "The least allowed."),

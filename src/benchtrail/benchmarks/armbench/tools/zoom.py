@@ -8,15 +8,18 @@ from benchtrail.images import refs
 from benchtrail.records import Record
 
 PATCH = 28
-FEWEST_PIXELS, MOST_PIXELS = 3_136, 12_845_056
-LONGEST_IMAGE, LONGEST_CROP = 200, 100  # aspect ratios
+FEWEST_PIXELS = 3_136
+MOST_PIXELS = 12_845_056
+LONGEST_IMAGE = 200  # aspect ratios
+LONGEST_CROP = 100  # aspect ratios
 DOUBLED_BELOW = 224
 
 
 def zoom(scene: Scene, image: str, bbox_2d: Any) -> Record:
     if image not in scene.images:
         raise Refusal(f"there is no such image. The images are: {', '.join(scene.images)}.")
-    box, source = _box(bbox_2d), scene.images[image]
+    box = _box(bbox_2d)
+    source = scene.images[image]
     size = _in_patches(*refs.size(source))
     left, top, right, bottom = crop = _crop(box, size)
     scale = 2 if min(right - left, bottom - top) < DOUBLED_BELOW else 1

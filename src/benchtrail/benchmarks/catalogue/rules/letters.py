@@ -24,7 +24,8 @@ def _blink_letter(item: Item, reply: str) -> str | None:
     if bare := letters.get(reply) or letters.get(f"({reply})"):
         return bare
     for part in (reply.split("\n\n")[-1], reply):
-        if len(cited := letters.keys() & part.split()) == 1:
+        cited = letters.keys() & part.split()
+        if len(cited) == 1:
             return letters[cited.pop()]
     return None
 

@@ -21,7 +21,8 @@ def _answer(reply: str) -> str:
         r"(?: ([A-E])| \(([A-E])\))\.\Z|\A(?:([A-E])|\(([A-E])\)(?: \4)?)\n", reply
     ):
         return letter[letter.lastindex or 0]
-    if _is_number(last := reply.rpartition("is ")[2].rstrip(".")):
+    last = reply.rpartition("is ")[2].rstrip(".")
+    if _is_number(last):
         return last
     if "oxed{" in reply:
         return _in_box(reply.rpartition("oxed{")[2])

@@ -61,7 +61,8 @@ def _open(item: Item, reply: str) -> Score:
 def _tails(reply: str) -> list[str]:
     """From each line, the least that follows a cue."""
     text = reply.strip().strip(".").lower()
-    lines, tails = text.split("\n"), []
+    lines = text.split("\n")
+    tails = []
     for number, line in enumerate(lines, 1):
         cues = (*CUES, "=") if number == len(lines) else CUES
         after = (line.rpartition(cue)[2].strip() for cue in cues if cue in line)
@@ -86,7 +87,8 @@ MMMU = Rule(_mmmu, guesses=True)
 def _mmmu_pro(item: Item, reply: str) -> Score:
     """MMMU-Pro: the one capital after the last "Answer:", or else much as for MMMU."""
     _, label, after = reply.rpartition("Answer:")
-    if label and len(stated := [letter for letter in item.lettered if letter in after]) == 1:
+    stated = [letter for letter in item.lettered if letter in after]
+    if label and len(stated) == 1:
         return item.scored(stated[0])
     text = _padded(reply)
     if letter := _rightmost((letter, text.rfind(f"({letter})")) for letter in item.lettered):
