@@ -48,7 +48,7 @@ class Objects:
         return self._cache is not None and os.path.isfile(self._cache.oid_to_path(md5))
 
     def fetch(self, md5: str) -> Path | None:
-        """None if it was never pushed."""
+        """Where the file can be read, or None if it was never pushed."""
         if self._cache is not None and self.is_cached(md5):
             return Path(self._cache.oid_to_path(md5))
         try:
@@ -143,7 +143,8 @@ def init(folder: Path, inside_repository: bool) -> None:
 
 
 def lock_warning(root: Path) -> str:
-    """Empty if dvc.lock records the summary, whose rows have digests of all the other results."""
+    """A warning, unless dvc.lock records the summary, whose rows have digests of all other
+    results."""
     summary = root / layout.SUMMARY
     lock = root / LOCK
     if not summary.is_file():
@@ -155,7 +156,7 @@ def lock_warning(root: Path) -> str:
 
 
 def remedy(root: Path) -> str:
-    """For a file of DVC's that is absent, or is another version's."""
+    """What to do about a file of DVC's that is absent, or is another version's."""
     if not (root / LOCK).is_file() or lock_warning(root):
         return "DVC has no record of these results, so run the workflow to make them again."
     fetch = PULL if has_remote(root) else "Run `dvc checkout --force`."

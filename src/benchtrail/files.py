@@ -96,7 +96,7 @@ def prune(folder: Path, kept: Container[Path]) -> None:
 
 
 def differ_in_line_ends_alone(first: Path, second: Path) -> bool:
-    """As Git's `core.autocrlf` makes them, for text."""
+    """Whether two text files differ only as Git's `core.autocrlf` would make them."""
     if not (first.is_file() and second.is_file()):
         return False
     with first.open("rb") as one, second.open("rb") as other:

@@ -43,7 +43,7 @@ def text(folder: Path, *arguments: str) -> str:
 
 
 def answer(folder: Path, *arguments: str) -> str:
-    """Empty where Git fails, as it does outside a repository."""
+    """What Git prints, or nothing where it fails, as it does outside a repository."""
     with suppress(BenchtrailError):
         return text(folder, *arguments)
     return ""
@@ -58,13 +58,13 @@ def check_repository(folder: Path) -> None:
 
 
 def is_in_repository(folder: Path) -> bool:
-    """Not if the repository ignores it, as it does the folder of `benchtrail run`."""
+    """Whether Git keeps the folder. It ignores some, such as that of `benchtrail run`."""
     is_inside = answer(folder, "rev-parse", "--show-toplevel")
     return bool(is_inside and not answer(folder, "check-ignore", "dvc.yaml"))
 
 
 def repository_around(folder: Path) -> Path | None:
-    """Its root, unless that is the folder itself."""
+    """The root of the repository that holds the folder, or None if the folder is that root."""
     top = Path(text(folder, "rev-parse", "--show-toplevel"))
     return None if top.samefile(folder) else top
 

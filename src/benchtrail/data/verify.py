@@ -74,7 +74,7 @@ def gather(
 
 
 def choose(release: Release, samples: list[Sample], settings: BenchmarkSettings) -> list[Sample]:
-    """Those named in `samples`, then at most `limit` a task, in the release's order."""
+    """The samples that `samples` names, then at most `limit` a task, in the release's order."""
     if settings.samples:
         known = {sample.sample_id for sample in samples}
         for name in settings.samples:

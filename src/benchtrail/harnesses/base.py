@@ -33,7 +33,7 @@ class Harness(NamedTuple):
 
 
 def verdict(value: Any) -> float | None:
-    """None for what is no number."""
+    """A harness's verdict as a number, or None if it is none."""
     with suppress(ValueError):
         text = str(value).strip().lower()
         number = WORDS.get(text)
@@ -55,12 +55,12 @@ def whole_number(value: Any) -> int | None:
 
 
 def failure(words: Any) -> str:
-    """Its end, since some begin with the whole request."""
+    """An error's last words, since some errors begin with the whole request."""
     return " ".join(str(words).split())[-LONGEST_ERROR:] or "no reply"
 
 
 def said(content: Any, part_type: str = "text") -> str:
-    """Of a message in Inspect's form, which evalscope shares."""
+    """The parts of one type in a message. Inspect and evalscope share that form."""
     if not isinstance(content, list):
         return (content or "") if part_type == "text" else ""
     return "\n".join(part[part_type] for part in content if part.get("type") == part_type)

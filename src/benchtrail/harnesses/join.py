@@ -83,7 +83,8 @@ class _Checker:
         return found
 
     def _asks_the_same(self, row: Imported, sample: Sample, may_be_reworded: bool) -> bool | None:
-        """None where that cannot tell: one side has no question, or other samples share it."""
+        """Whether the row has the sample's question. None where that shows nothing: one side has no
+        question, or other samples share it."""
         ours = _question(sample)
         theirs = _flat(row.question)
         if not ours or not theirs:

@@ -70,7 +70,7 @@ def _bytes_for_each(images: list[Ref], limits: ImageLimits) -> int | None:
 
 
 def _length(image: Ref) -> int:
-    """For an image that is not made yet, a bound: its real length depends on Pillow."""
+    """The image's length in base64. For one that is not made yet, an upper bound."""
     if "recipe" not in image:
         return refs.base64_length(image["bytes"])
     raw = (image["width"] * 3 + 1) * image["height"]

@@ -62,7 +62,7 @@ class OwnPrompts(NamedTuple):
 
 @dataclass
 class Conversations:
-    """Those of one model on one benchmark."""
+    """The conversations of one model on one benchmark."""
 
     requests: RequestFactory
     answers: Answers
@@ -78,7 +78,7 @@ class Conversations:
         return Exchange(self, prompt, repeat).run
 
     def last_messages(self, prompt: RenderedPrompt, repeat: int) -> list[Message]:
-        """What the request behind a stored reply held."""
+        """The messages of the request that a stored reply answered."""
         exchange = (Episode if prompt.tools else Exchange)(self, prompt, repeat)
         exchange.run()
         return exchange.request.messages if exchange.request else []

@@ -152,7 +152,8 @@ def _of_cause(cause: Cause, message: str, wait: float) -> Failure:
 
 
 def _is_samples_own(words: str, parameter: str | None) -> bool:
-    """Not if a parameter is at fault, as with a token limit that no prompt leaves room for."""
+    """Whether the error blames the sample. A parameter may be at fault instead, as is a token limit
+    that no prompt leaves room for."""
     too_high = LIMIT_TOO_HIGH.search(words)
     hopeless = too_high and int(too_high[1]) >= int(too_high[2])
     refused = parameter and BAD_PARAMETER.search(words)

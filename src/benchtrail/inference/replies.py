@@ -46,7 +46,8 @@ class Completion(Served):
 
     @property
     def ending(self) -> str | None:
-        """None if it is not known. 0.1.0 stored each provider's own word."""
+        """How the reply ended, in chat's words, or None if that is not known. 0.1.0 stored each
+        provider's own word."""
         return FINISH_REASONS.get((self.finish_reason or "").partition(":")[0])
 
 
@@ -138,7 +139,7 @@ class Judged(Stored, kw_only=True):
 
     @property
     def judges_reply(self) -> str | None:
-        """The one that the verdict was read from."""
+        """The judge's reply that the verdict was read from."""
         said = [turn.answer.response for turn in self.turns if isinstance(turn.answer, Completion)]
         return said[-1] if said else None
 

@@ -76,7 +76,7 @@ class Target(Stored):
 
     @property
     def identity(self) -> Record:
-        """What a key knows of it."""
+        """What a request's key holds of the target."""
         return self.name | ({"weights": self.weights} if self.weights and not self.inherits else {})
 
     @property

@@ -35,7 +35,7 @@ def paths(model: Model, workspace: Workspace) -> list[Path]:
 
 
 def digest(model: Model, workspace: Workspace) -> str | None:
-    """None unless they are all here. A single file's digest is its SHA-256."""
+    """The digest of the weights, or None unless they are all here. For one file, its SHA-256."""
     parts = [_files(path) for path in paths(model, workspace)]
     if not parts or not all(parts):
         return None
@@ -52,13 +52,13 @@ def digest(model: Model, workspace: Workspace) -> str | None:
 
 
 def has_tensors(model: Model, workspace: Workspace) -> bool:
-    """Whether any of its files is in a known format of weights."""
+    """Whether any of the model's files is in a known format of weights."""
     found = (file for path in paths(model, workspace) for file in _files(path).values())
     return any(file.name.endswith(SUFFIXES) for file in found)
 
 
 def _files(path: Path) -> dict[str, Path]:
-    """By name within the folder. Hidden files, such as `.git`, are no part of a model."""
+    """The files at a path, by name. Hidden ones, such as `.git`, are no part of a model."""
     path = path.absolute()
     if path.is_file():
         return {"": path}

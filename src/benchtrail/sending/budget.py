@@ -22,7 +22,7 @@ class Spent(msgspec.Struct):
 
 
 class Limits(NamedTuple):
-    """Those of one model, or of the whole run."""
+    """The limits of one model, or of the whole run."""
 
     owner: str
     requests: int | None
@@ -86,7 +86,8 @@ class Budget:
         self._admitted.add(key)
 
     def reserve(self, key: str, usage: Mapping[str, float]) -> float | None:
-        """For a batch, which cannot be stopped at a limit. Gives what is set aside, or None."""
+        """Sets aside the most that a request in a batch may cost, since a batch cannot be stopped
+        at a limit. Gives that amount, or None at a limit."""
         cost = self._prices.cost(usage, in_batch=True) if self._prices else 0
         with suppress(BenchtrailError):
             self.admit(key, cost)

@@ -176,7 +176,8 @@ class Channel:
         self._budget.charge(reply.usage)
 
     async def _has_answered(self, request: Request) -> bool:
-        """Whether the model ever has. The other requests in flight may yet show it."""
+        """Whether the model has ever answered. It waits for the requests in flight, which may show
+        it."""
         has_answers = partial(self._endpoint.journal.has_answers, partition_of(request.key))
         self._undecided += 1
         while not has_answers() and self.in_flight > self._undecided:

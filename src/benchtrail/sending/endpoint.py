@@ -80,7 +80,8 @@ class Endpoint:
 
     @asynccontextmanager
     async def _sole_sender(self, model: Model, partition: str) -> AsyncIterator[None]:
-        """A workspace that shares the journal, or a killed run's job, may be asking the same."""
+        """Waits until no other process is asking the model. A workspace that shares the journal, or
+        a killed run's job, may be buying the same replies."""
         tickets = Tickets(self.journal, partition)
         collects = model.batch or tickets.exist()
         has_waited = False

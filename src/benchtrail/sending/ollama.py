@@ -22,7 +22,7 @@ def serves(model: Model) -> bool:
 
 
 class Context:
-    """Ollama tells its size only for a model that is loaded."""
+    """The size of a model's context, which Ollama tells only once the model is loaded."""
 
     def __init__(self, name: str, model: Model) -> None:
         self._name = name

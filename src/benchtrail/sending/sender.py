@@ -46,7 +46,7 @@ class Sender:
 
     @property
     def trouble(self) -> str | None:
-        """In a few words, for the console."""
+        """What is going wrong, in a few words for the console."""
         if self.stopped:
             return "given up"
         if outage := self._health.outage:

@@ -62,7 +62,8 @@ def verdict(row: Row, column: str, tag: str) -> str:
 
 
 def _constraint(row: Row) -> str:
-    """Only its text: the rest says how it is checked, which would give the verdict away."""
+    """A constraint's text alone. The rest says how it is checked, and would give the verdict
+    away."""
     first = next(iter(row.items("constraints")), None)
     if not isinstance(first, dict) or not isinstance(first.get("value"), str):
         raise row.fault("'constraints' must be a list of objects, each with a text as 'value'.")

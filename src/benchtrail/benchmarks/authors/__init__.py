@@ -57,7 +57,8 @@ class Authors:
         self.wording = self._of_commit() if self._commit else self._of_clone()
 
     def side_files(self) -> dict[str, bytes]:
-        """For DVC to carry, so that an auditor needs neither the network nor the clone."""
+        """The files for DVC to carry, so that an auditor needs neither the network nor the
+        clone."""
         return {self._copy: records.pretty(records.versioned(self.wording))}
 
     def pin(self) -> None:

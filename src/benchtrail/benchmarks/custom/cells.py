@@ -19,5 +19,5 @@ def text(row: Row, column: str, default: str | None = None) -> str:
 
 
 def item(value: Any) -> str:
-    """One of a list."""
+    """The text of one item of a cell that holds a list."""
     return value.name if isinstance(value, ClassLabel) else unix_lines(as_text(value)).strip()

@@ -55,7 +55,8 @@ def options_of(sample: Sample) -> list[str]:
 
 
 def is_choice(settings: CustomSettings, question: str, options: list[str], answer: Any) -> bool:
-    """Under `auto`, also where the options stand in the question and the answer is a letter."""
+    """Whether the answer is an option. Under `auto`, it is also where the question itself lists the
+    options and the answer is a letter."""
     if settings.scorer != "auto":
         return settings.scorer == "choice"
     letters = re.sub(r"[][()'\",;. ]", "", str(answer))

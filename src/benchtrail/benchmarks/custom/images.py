@@ -42,7 +42,8 @@ def is_embedded(cell: Any) -> bool:
 
 
 class Images:
-    """Of one table. Its paths start at its own folder or, failing that, at the source's root."""
+    """The images of one table. A path starts at the table's folder, or else at the source's
+    root."""
 
     def __init__(self, release: Release, table: str, settings: CustomSettings) -> None:
         self._release = release

@@ -136,7 +136,8 @@ class _Table:
         return found
 
     def _made_id(self, sample: Sample) -> str:
-        """It outlasts new rows, another order and a corrected reference."""
+        """An id for a row that has none. It outlasts new rows, another order and a corrected
+        reference."""
         images = [sha256(image) if isinstance(image, bytes) else image for image in sample.images]
         made = records.digest([sample.fields["question"], sample.fields["options"], images])[:10]
         self._made_ids[made] += 1

@@ -15,7 +15,7 @@ from benchtrail.workspace import Workspace
 def used_fields(
     own: str | None, workspace: Workspace, templates: Callable[[], Mapping[str, str]]
 ) -> set[str]:
-    """Of the benchmark's `prompt`, or else of its templates."""
+    """The fields that the benchmark's `prompt` uses, or else those that its templates use."""
     with suppress(BenchtrailError):  # `render` says what is wrong, with its place in the config
         texts = [chosen(own, workspace)] if own else templates().values()
         return set().union(*map(fields_in, texts))
@@ -23,7 +23,7 @@ def used_fields(
 
 
 def is_one_field(template: str) -> bool:
-    """Whether it only passes on what the data holds."""
+    """Whether the template is a single field, and so only passes on what the data holds."""
     return [template] == [f"{{{name}}}" for name in fields_in(template)]
 
 

@@ -33,7 +33,8 @@ def _files(release: Release, split: str) -> list[str]:
 
 
 def _split_of(name: str) -> str | None:
-    """By the file's name or else the nearest folder's, since a folder may bear the repo's."""
+    """The split that the file's name tells, or else its nearest folder's. A folder further up may
+    just bear the repo's name."""
     for part in reversed(name.split("/")):
         if found := re.search(rf"(?<![a-z_])({SUBQUESTIONS}|{MAIN})(?![a-z_])", part):
             return found[1]

@@ -51,7 +51,7 @@ class Api(Protocol):
     def read(self, body: Any) -> Served: ...
 
     def usage(self, body: Any) -> Usage:
-        """In the names of OpenAI's chat API."""
+        """The reply's counts of tokens, under the names of OpenAI's chat API."""
         given = mapping(mapping(body).get("usage"))
         for side in ("completion", "prompt"):
             given = mapping(given.get(f"{side}_tokens_details")) | given
@@ -75,7 +75,7 @@ class ChatApi(Api):
         self.request, self.streams = request, streams
 
     def params(self, token_limit: str) -> Record:
-        """With the token limit under this API's name for it."""
+        """The request's parameters, with the token limit under this API's name for it."""
         given = self.request.params.items()
         return {token_limit if name in TOKEN_LIMITS else name: value for name, value in given}
 
@@ -103,13 +103,13 @@ def text_of(content: Any) -> str:
 
 
 def finish_reason(given: Any) -> str:
-    """In chat's words. One that is not known is kept as it is, and `protocol` then flags it."""
+    """The reason in chat's words. An unknown one is kept as it is, and `protocol` flags it."""
     reason = text_of(given).lower()
     return ENDINGS.get(reason.partition(":")[0], reason)
 
 
 def tool_call(call_id: Any, name: Any, arguments: Any) -> Record:
-    """In chat's form, in which all are stored."""
+    """A call in chat's form, which is how every API's calls are stored."""
     return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 

@@ -30,7 +30,8 @@ UNLIMITED_REPLY = 8192  # the tokens that `max_cost` sets aside where a request 
 
 
 class Batcher:
-    """It works off the sender's queue. Without `batch`, it only collects, and leaves the rest."""
+    """Takes its requests from the sender's queue. Without `batch`, it only collects what is on its
+    way, and leaves the rest to the sender."""
 
     def __init__(
         self, sender: Sender, endpoint: Endpoint, budget: Budget, tickets: Tickets
@@ -95,7 +96,8 @@ class Batcher:
             raise self._held_back or self._budget.reached
 
     def _awaited(self) -> set[str]:
-        """Without `batch`, that includes what another entry has yet to submit."""
+        """The wanted requests that are in a batch. For an entry without `batch`, also those that
+        another entry of the same model has yet to submit."""
         queues = () if self._model.batch else self._tickets.queues.values()
         to_come = {_digest(item) for queue in queues for item in queue}
         return self._wanted.keys() & (self._on_their_way | to_come)

@@ -94,7 +94,7 @@ class Desk:
     async def results(
         self, ticket: Ticket, status: Status, params: tuple[str, ...]
     ) -> AsyncIterator[Result]:
-        """Those of the ticket's own requests. They pass through the disk, to spare memory."""
+        """The results of the ticket's own requests. They pass through the disk, to spare memory."""
         own = set(ticket.digests)
         replies = 0
         for name in status.results:
@@ -114,7 +114,8 @@ class Desk:
             raise self._lost(ticket, short)
 
     async def close(self, ticket: Ticket) -> None:
-        """Once its replies are safe in the journal."""
+        """Deletes what the provider holds. Call it only once the replies are safe in the
+        journal."""
         ticket.is_collected = True
         self._tickets.save(ticket)
         try:
@@ -159,7 +160,7 @@ class Desk:
             raise self._lost(ticket, "the provider's reply about it cannot be read") from None
 
     async def _retrying(self, call: Callable[[], Awaitable[T]]) -> T:
-        """For calls that cost nothing."""
+        """Retries a call, which must be one that costs nothing."""
         patience = self._model.outage_timeout
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(

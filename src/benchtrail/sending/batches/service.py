@@ -79,7 +79,7 @@ class Pack:
         self._file.flush()
 
     def content(self) -> IO[bytes]:
-        """A handle of its own, since whoever sends it closes it."""
+        """The pack's bytes, through a new handle that the caller closes."""
         handle = os.fdopen(os.dup(self._file.fileno()), "rb")
         handle.seek(0)
         return handle

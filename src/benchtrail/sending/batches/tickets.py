@@ -28,7 +28,7 @@ class Ticket(Stored):
 
 
 class Tickets:
-    """Those of one model. Entries of the config that are the same model share them."""
+    """The tickets of one model. Entries of the config that are the same model share them."""
 
     def __init__(self, journal: Journal, partition: str) -> None:
         self._journal, self.partition = journal, partition
@@ -60,7 +60,8 @@ class Tickets:
 
 
 def on_their_way(journal: Journal) -> list[Ticket]:
-    """Of every model, in the config or not."""
+    """The tickets of all batches that are yet to be collected, even for models not in the
+    config."""
     return [t for t in Tickets(journal, "*").stored() if t.submitted and not t.is_collected]
 
 

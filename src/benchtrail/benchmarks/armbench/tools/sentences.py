@@ -12,7 +12,7 @@ ABBREVIATIONS = (
 
 @cache
 def splitter() -> tuple[str, Callable[[str], list[str]]]:
-    """Its name, which the results record, and the function."""
+    """The splitter's name, which the results record, and its function."""
     from nltk.tokenize.punkt import PunktTokenizer
 
     try:

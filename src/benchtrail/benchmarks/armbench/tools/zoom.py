@@ -10,8 +10,8 @@ from benchtrail.records import Record
 PATCH = 28
 FEWEST_PIXELS = 3_136
 MOST_PIXELS = 12_845_056
-LONGEST_IMAGE = 200  # aspect ratios
-LONGEST_CROP = 100  # aspect ratios
+LONGEST_IMAGE = 200  # as an aspect ratio
+LONGEST_CROP = 100  # as an aspect ratio
 DOUBLED_BELOW = 224
 
 

@@ -30,7 +30,7 @@ def score(item: Item, extraction: str) -> Score:
 
 
 def _option(item: Item, said: str) -> str:
-    """Even an empty text picks one."""
+    """The letter of the nearest option. Even an empty text picks one."""
     if cited := re.search(r"\(([a-zA-Z])\)", said):
         said = cited[1].upper()
     options = item.lettered

@@ -59,7 +59,7 @@ def _open(item: Item, reply: str) -> Score:
 
 
 def _tails(reply: str) -> list[str]:
-    """From each line, the least that follows a cue."""
+    """The shortest text that follows a cue, from each line that has one."""
     text = reply.strip().strip(".").lower()
     lines = text.split("\n")
     tails = []
