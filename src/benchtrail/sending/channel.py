@@ -1,6 +1,7 @@
 """Gets one request to one model answered: paced, retried, paid for and journalled."""
 
 import asyncio
+import itertools
 import random
 import time
 from collections.abc import Callable
@@ -8,8 +9,6 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
-
-import tenacity
 
 from benchtrail import interrupts
 from benchtrail.errors import BenchtrailError, counted, warn
@@ -73,19 +72,17 @@ class Channel:
 
     async def send(self, request: Request, workload: Workload, is_probe: bool) -> None:
         self._connecting = self._connecting or asyncio.create_task(self._connect(request, workload))
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(self._is_worth_retrying),
-            stop=tenacity.stop_after_attempt(self._model.retries + 1),
-            wait=self._wait,
-            sleep=partial(pause, unless=self.closing),
-            reraise=True,
-        )
-        try:
-            await retrying(self._attempt, await self._connecting, request, workload, is_probe)
-        except Failed as failed:
-            if failed.failure.is_outage and not self._health.was_down_at(failed.attempt):
-                self._health.begin_outage(failed.failure)
-            raise
+        client = await self._connecting
+        for retry in itertools.count():  # tenacity is too slow to wrap every request
+            try:
+                return await self._attempt(client, request, workload, is_probe)
+            except Failed as failed:
+                if retry == self._model.retries or not self._is_worth_retrying(failed):
+                    if failed.failure.is_outage and not self._health.was_down_at(failed.attempt):
+                        self._health.begin_outage(failed.failure)
+                    raise
+                self._announce_retries(failed.failure)
+                await pause(_wait(failed.failure, retry), self.closing)
 
     @property
     def silence(self) -> float:
@@ -185,18 +182,18 @@ class Channel:
         self._undecided -= 1
         return has_answers()
 
-    def _is_worth_retrying(self, error: BaseException) -> bool:
-        if not isinstance(error, Failed) or self._health.is_absent(error.failure):
+    def _is_worth_retrying(self, failed: Failed) -> bool:
+        if self._health.is_absent(failed.failure):
             return False
-        return error.failure.kind in RETRIED and not self._health.was_down_at(error.attempt)
+        return failed.failure.kind in RETRIED and not self._health.was_down_at(failed.attempt)
 
-    def _wait(self, state: tenacity.RetryCallState) -> float:
-        failed = state.outcome and state.outcome.exception()
-        assert isinstance(failed, Failed)
-        failure = failed.failure
-        retries = self._model.retries
-        if failure.kind not in self._reported and retries:
+    def _announce_retries(self, failure: Failure) -> None:
+        if failure.kind not in self._reported:
             self._reported.add(failure.kind)
+            retries = self._model.retries
             warn(f"{self._health.name}: {printable(str(failure))}; retrying up to {retries} times.")
-        backoff = tenacity.wait_exponential(FIRST_WAIT, LONGEST_WAIT)(state)
-        return max(failure.wait + random.uniform(0, 0.25), backoff * random.uniform(0.5, 1))
+
+
+def _wait(failure: Failure, retry: int) -> float:
+    backoff = min(FIRST_WAIT * 2 ** min(retry, 32), LONGEST_WAIT)
+    return max(failure.wait + random.uniform(0, 0.25), backoff * random.uniform(0.5, 1))

@@ -31,7 +31,7 @@ class SourceFile:
         )
 
     def texts(self, variable: str, keys: list[str]) -> dict[str, str]:
-        """The texts that the dict `name` holds under these keys."""
+        """The texts that a dict variable holds under these keys."""
         node = self._value(variable, None)
         pairs = zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ()
         found = {key.value: value for key, value in pairs if isinstance(key, ast.Constant)}
@@ -69,7 +69,7 @@ class SourceFile:
             raise self.fault(f"not valid Python ({error})") from None
 
     def _value(self, variable: str, function: str | None) -> ast.expr:
-        """What is assigned to the name. Several assignments must agree."""
+        """What is assigned to the variable. Several assignments must agree."""
         scopes: list[ast.AST] = [self._tree]
         if function:
             nodes = ast.walk(self._tree)
