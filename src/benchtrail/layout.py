@@ -67,8 +67,8 @@ def receipt(job: str) -> str:
     return f"{STATE}/page.json" if job == "page" else f"{RECEIPTS}/{job}.json"
 
 
-def heir(partition: str) -> str:
-    """Names the weights that inherit the replies which were stored without any."""
+def weights_owner(partition: str) -> str:
+    """Names the weights that own the replies which were stored without any."""
     return f"{RECEIPTS}/weights/{partition}"
 
 

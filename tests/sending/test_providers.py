@@ -12,7 +12,7 @@ import pytest
 
 from benchtrail.config.providers import PRESETS
 from benchtrail.errors import BenchtrailError
-from benchtrail.inference.failures import Kind, from_response
+from benchtrail.inference.failures import Category, from_response
 
 from support.endpoint import RESET, Raw, completion, error, event
 
@@ -383,5 +383,5 @@ def test_loopback_goes_past_a_proxy_and_an_escaped_key_is_hidden(ws, serve, monk
 
 
 def test_odd_errors_are_still_failures():
-    assert from_response(200, {"error": {"code": "²"}}, {}).kind is Kind.TRANSIENT
+    assert from_response(200, {"error": {"code": "²"}}, {}).category is Category.TRANSIENT
     assert not from_response(429, "slow down", {"retry-after": "1 Jan 99999 00:00:00 GMT"}).wait

@@ -10,7 +10,7 @@ from openai.types.chat import chat_completion, chat_completion_chunk
 from openai.types.responses import Response, ResponseError, ResponseOutputMessage
 from openai.types.responses.response import IncompleteDetails
 
-from benchtrail.inference.failures import Failure, Kind
+from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.protocols import reader_at, responses
 from benchtrail.inference.replies import Completion
 from benchtrail.sending.batches import anthropic as anthropic_batches
@@ -37,7 +37,7 @@ def outcome(path, body):
     try:
         return reader_at(path).read(body).ending
     except Failure as failure:
-        return failure.kind
+        return failure.category
 
 
 def message(text, phase):
@@ -84,7 +84,7 @@ def test_how_a_message_ends():
         "max_tokens": "length",
         "model_context_window_exceeded": "length",
         "refusal": "content_filter",
-        "schema_enforcement_failed": Kind.TRANSIENT,
+        "schema_enforcement_failed": Category.TRANSIENT,
         "pause_turn": None,  # only with tools that Anthropic runs itself
     }
 
@@ -106,14 +106,14 @@ def test_why_a_response_fails():
         code: outcome("/responses", {"status": "failed", "error": {"code": code, "message": "No."}})
         for code in codes
     } == {
-        **{code: Kind.SAMPLE for code in codes if "image" in code},
-        "invalid_prompt": Kind.SAMPLE,
-        "bio_policy": Kind.SAMPLE,
-        "misalignment_policy_violation": Kind.SAMPLE,
-        "server_error": Kind.TRANSIENT,
-        "vector_store_timeout": Kind.TRANSIENT,
-        "rate_limit_exceeded": Kind.RATE_LIMITED,
-        "data_residency_mismatch": Kind.FATAL,
+        **{code: Category.SAMPLE for code in codes if "image" in code},
+        "invalid_prompt": Category.SAMPLE,
+        "bio_policy": Category.SAMPLE,
+        "misalignment_policy_violation": Category.SAMPLE,
+        "server_error": Category.TRANSIENT,
+        "vector_store_timeout": Category.TRANSIENT,
+        "rate_limit_exceeded": Category.RATE_LIMITED,
+        "data_residency_mismatch": Category.FATAL,
     }
 
 

@@ -1,7 +1,7 @@
 """Looks answers up.
 
-A task is a plain function that calls `Answers.need`, which raises `Unanswered` for anything not
-yet known. So the same function tells what to send, replays it, plans it and audits it.
+An inquiry is a plain function that calls `Answers.need`, which raises `Unanswered` for anything
+not yet known. So the same function tells what to send, replays it, plans it and audits it.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from benchtrail.inference.messages import images_in
 from benchtrail.inference.requests import ChatRequest, Computation, Request
 from benchtrail.records import Record, S
 
-Task = Callable[[], object]
+Inquiry = Callable[[], object]
 Work = Request | Computation
 
 
@@ -56,9 +56,9 @@ class Answers:
         return stored["error"] if stored else None
 
 
-def next_need(task: Task) -> Work | None:
+def next_need(inquiry: Inquiry) -> Work | None:
     try:
-        task()
+        inquiry()
     except Unanswered as unanswered:
         return unanswered.work
     return None

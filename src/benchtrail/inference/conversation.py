@@ -71,7 +71,7 @@ class Conversations:
     counts_wrong: bool
     ask_again: Sequence[str] = ()  # a sample for each further time that it is to be asked
 
-    def task(self, prompt: RenderedPrompt, repeat: int) -> Callable[[], Response]:
+    def inquiry(self, prompt: RenderedPrompt, repeat: int) -> Callable[[], Response]:
         """It gives the sample's line of responses, or raises Unanswered."""
         if prompt.tools:
             return lambda: Episode(self, prompt, repeat).run()

@@ -14,7 +14,7 @@ LONGEST_WAIT = 900
 MESSAGE_LENGTH = 300
 
 
-class Kind(enum.Enum):
+class Category(enum.Enum):
     TRANSIENT = enum.auto()  # try again
     BUSY = enum.auto()  # try again, with fewer at a time
     RATE_LIMITED = enum.auto()  # the same; never the sample's fault
@@ -24,13 +24,13 @@ class Kind(enum.Enum):
     FATAL = enum.auto()  # no request will succeed
 
 
-RETRIED = (Kind.TRANSIENT, Kind.BUSY, Kind.RATE_LIMITED, Kind.UNREACHABLE)
+RETRIED = (Category.TRANSIENT, Category.BUSY, Category.RATE_LIMITED, Category.UNREACHABLE)
 
 
 class Failure(Exception):
-    def __init__(self, kind: Kind, message: str, wait: float = 0, remedy: str = "") -> None:
+    def __init__(self, category: Category, message: str, wait: float = 0, remedy: str = "") -> None:
         super().__init__(message)
-        self.kind, self.wait, self.remedy = kind, wait, remedy
+        self.category, self.wait, self.remedy = category, wait, remedy
         self.status = 0  # of the HTTP reply, if one came
         self.about_params = False  # other parameters may be accepted
         self.is_vague = False  # it is fatal only if no request has succeeded
@@ -39,7 +39,7 @@ class Failure(Exception):
     @property
     def is_outage(self) -> bool:
         """Whether it cannot be the sample's fault, whatever becomes of other requests."""
-        return self.kind in (Kind.RATE_LIMITED, Kind.UNREACHABLE)
+        return self.category in (Category.RATE_LIMITED, Category.UNREACHABLE)
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -104,7 +104,7 @@ def from_response(
     )
 
     def fatal(remedy: str) -> Failure:
-        return Failure(Kind.FATAL, message, remedy=remedy)
+        return Failure(Category.FATAL, message, remedy=remedy)
 
     if cause := cause_of(status, words) or (
         Cause.NO_CREDIT if status == 402 and not wait else None
@@ -116,16 +116,16 @@ def from_response(
         return fatal(f"The endpoint asks for a wait of {wait / 60:.0f} minutes. Run again then.")
     if headers.get("x-should-retry") == "false" and (status in (408, 409, 429) or status >= 500):
         refusal = fatal("The provider says that trying again will not help. Check the account.")
-        return refusal if status == 429 else Failure(Kind.REFUSED, message)
+        return refusal if status == 429 else Failure(Category.REFUSED, message)
     if status in (402, 429, 503, 529):
-        return Failure(Kind.BUSY if status >= 500 else Kind.RATE_LIMITED, message, wait)
+        return Failure(Category.BUSY if status >= 500 else Category.RATE_LIMITED, message, wait)
     if status in (408, 409, 425) or status >= 500:
         too_long = re.search("context[_ ](length|size)", words)
-        return Failure(Kind.SAMPLE if too_long else Kind.TRANSIENT, message, wait)
+        return Failure(Category.SAMPLE if too_long else Category.TRANSIENT, message, wait)
     if 300 <= status < 400:
         return fatal("Set `base_url` to the address that it redirects to.")
     if status != 401 and (status == 413 or _is_samples_own(words, parameter)):
-        return Failure(Kind.SAMPLE, message)
+        return Failure(Category.SAMPLE, message)
     if status in (401, 403, 407) or BAD_KEY.search(words):
         return fatal("Check the key in the variable that `api_key_env` names.")
     if status in (404, 405) or NO_MODEL.search(words) or (status == 200 and WEB_PAGE.match(said)):
@@ -135,7 +135,7 @@ def from_response(
         refusal.about_params = True
         refusal.is_vague = not parameter
         return refusal
-    return Failure(Kind.TRANSIENT if status == 200 else Kind.REFUSED, message, wait)
+    return Failure(Category.TRANSIENT if status == 200 else Category.REFUSED, message, wait)
 
 
 def _mentions(words: str, parameter: str) -> bool:
@@ -144,9 +144,11 @@ def _mentions(words: str, parameter: str) -> bool:
 
 
 def _of_cause(cause: Cause, message: str, wait: float) -> Failure:
-    if kind := {Cause.RATE_LIMIT: Kind.RATE_LIMITED, Cause.SAMPLES_OWN: Kind.SAMPLE}.get(cause):
-        return Failure(kind, message, wait)
-    failure = Failure(Kind.FATAL, message, remedy=cause.value)
+    if cause is Cause.RATE_LIMIT:
+        return Failure(Category.RATE_LIMITED, message, wait)
+    if cause is Cause.SAMPLES_OWN:
+        return Failure(Category.SAMPLE, message, wait)
+    failure = Failure(Category.FATAL, message, remedy=cause.value)
     failure.about_params = cause not in (Cause.NO_CREDIT, Cause.CANNOT_SERVE, Cause.WRONG_REGION)
     return failure
 

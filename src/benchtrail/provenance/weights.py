@@ -51,12 +51,12 @@ class Weights:
     def share_with_jobs(self) -> None:
         self._project.run.note("run", "weights", json.dumps(self._known))
 
-    def record_heirs(self) -> None:
+    def record_owners(self) -> None:
         """Notes which weights own the replies that were stored without a digest: in Git for
         colleagues, and in the journal for older checkouts."""
         journal = Journal(self._workspace)
         for partition, (digest, model) in self._owners.items():
-            is_known = any(git.versions(self._workspace.root, layout.heir(partition)))
+            is_known = any(git.versions(self._workspace.root, layout.weights_owner(partition)))
             if not is_known and not any(path.exists() for path in self._owner_files(partition)):
                 warn(
                     f"the stored replies of {model.model} name no weights, so they are taken to "
@@ -111,12 +111,12 @@ class Weights:
         if not (noted or are_unnamed or Journal(self._workspace).has_answers(partition)):
             return None
         # A checkout from before the record, or a merge, must not give them to other weights.
-        earliest = [*git.versions(self._workspace.root, layout.heir(partition))][-1:]
+        earliest = [*git.versions(self._workspace.root, layout.weights_owner(partition))][-1:]
         found = [*(version.content for version in earliest), *noted]
         return found[0].decode(errors="replace").strip() if found else present
 
     def _owner_files(self, partition: str) -> tuple[Path, Path]:
-        in_git = self._workspace / layout.heir(partition)
+        in_git = self._workspace / layout.weights_owner(partition)
         return in_git, self._workspace.journal / "weights" / partition
 
     @cached_property

@@ -14,7 +14,7 @@ from benchtrail import interrupts
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.images.probe import BadImage
 from benchtrail.inference.answers import SampleFailed
-from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.failures import RETRIED, Category, Failure
 from benchtrail.inference.journal import partition_of
 from benchtrail.inference.requests import Request
 from benchtrail.sending import ollama
@@ -63,7 +63,7 @@ class Channel:
         self._rate = RateLimit(self._model.requests_per_minute)
         self._connecting: asyncio.Task[Client] | None = None
         self.held = AsyncExitStack()
-        self._reported: set[Kind] = set()
+        self._reported: set[Category] = set()
         self._quiet_since = 0.0
         self._stall_seconds = STALL_SECONDS
         self.in_flight = self._undecided = 0
@@ -123,8 +123,9 @@ class Channel:
             try:
                 body = await self._endpoint.body(client, request, workload.images)
             except BadImage as error:
-                workload.failed_requests[request.key] = Failure(Kind.SAMPLE, f"an image {error}")
-                raise SampleFailed(f"an image {error}") from None
+                why = f"an image {error}"
+                workload.failed_requests[request.key] = Failure(Category.SAMPLE, why)
+                raise SampleFailed(why) from None
             if self._model.requests_per_minute:
                 await self._rate.wait(self.closing)
                 await self._endpoint.rate.wait(self.closing)
@@ -148,14 +149,14 @@ class Channel:
         try:
             reply = await client.send(request, body)
         except Failure as failure:
-            if failure.kind in (Kind.BUSY, Kind.RATE_LIMITED):
+            if failure.category in (Category.BUSY, Category.RATE_LIMITED):
                 self._share.was_busy(started)
             if failure.usage:
                 self._budget.charge(failure.usage)
             self._endpoint.check()
             if failure.is_vague and await self._has_answered(request):
-                failure.kind = Kind.REFUSED
-            if failure.kind is Kind.FATAL:
+                failure.category = Category.REFUSED
+            if failure.category is Category.FATAL:
                 raise
             failed = Failed(failure, attempt, self._health.is_suspect(request.key))
             if self._health.failed(attempt, request.key, failure) and self._has_many_left(failed):
@@ -185,11 +186,11 @@ class Channel:
     def _is_worth_retrying(self, failed: Failed) -> bool:
         if self._health.is_absent(failed.failure):
             return False
-        return failed.failure.kind in RETRIED and not self._health.was_down_at(failed.attempt)
+        return failed.failure.category in RETRIED and not self._health.was_down_at(failed.attempt)
 
     def _announce_retries(self, failure: Failure) -> None:
-        if failure.kind not in self._reported:
-            self._reported.add(failure.kind)
+        if failure.category not in self._reported:
+            self._reported.add(failure.category)
             retries = self._model.retries
             warn(f"{self._health.name}: {printable(str(failure))}; retrying up to {retries} times.")
 

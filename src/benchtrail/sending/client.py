@@ -15,7 +15,7 @@ from benchtrail.config.schema import Model
 from benchtrail.images.refs import Ref
 from benchtrail.images.store import ImageStore
 from benchtrail.inference import keys
-from benchtrail.inference.failures import Failure, Kind, from_response
+from benchtrail.inference.failures import Category, Failure, from_response
 from benchtrail.inference.protocols import api_for
 from benchtrail.inference.protocols.base import Encoded, Stream
 from benchtrail.inference.replies import Served
@@ -149,8 +149,8 @@ class Client:
         """`content` is None if it was cut short. `names` are the parameters that were sent."""
         if content is None:  # the status still tells
             failure = from_response(status, "the rest was lost", headers)
-            if failure.kind is Kind.REFUSED:
-                failure.kind = Kind.TRANSIENT
+            if failure.category is Category.REFUSED:
+                failure.category = Category.TRANSIENT
         else:
             failure = from_response(status, self.parse(content, shortest=4), headers, names)
         failure.status = status
@@ -184,7 +184,7 @@ class Client:
                             deadline = now() + self.model.timeout
                             idle_timeout = self.model.idle_timeout
         except (TypeError, AttributeError, KeyError):
-            raise Failure(Kind.TRANSIENT, "the stream holds a malformed chunk") from None
+            raise Failure(Category.TRANSIENT, "the stream holds a malformed chunk") from None
         except (*BROKEN, Failure):
             if not stream.finished:  # else only the closing words are lost, and it is paid for
                 raise
@@ -212,7 +212,7 @@ def _events(blocks: AsyncIterator[bytes]) -> "httpx2.EventSource":
 
 def _broken(error: BaseException) -> Failure:
     if isinstance(error, NOT_CONNECTED):
-        return Failure(Kind.UNREACHABLE, f"no connection ({error.__cause__ or error})")
+        return Failure(Category.UNREACHABLE, f"no connection ({error.__cause__ or error})")
     if isinstance(error, TimeoutError):
-        return Failure(Kind.BUSY, "the request timed out (see `timeout` and `idle_timeout`)")
-    return Failure(Kind.TRANSIENT, f"the connection broke ({type(error).__name__})")
+        return Failure(Category.BUSY, "the request timed out (see `timeout` and `idle_timeout`)")
+    return Failure(Category.TRANSIENT, f"the connection broke ({type(error).__name__})")

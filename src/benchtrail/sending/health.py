@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from benchtrail import run
 from benchtrail.config.schema import Model
 from benchtrail.errors import warn
-from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.failures import RETRIED, Category, Failure
 from benchtrail.inference.journal import Journal
 from benchtrail.text import printable
 
@@ -80,19 +80,20 @@ class Health:
         if self.outage:
             self.outage.failed(failure)
         # A rate limit has its own remedy, and what is not waited for gets its retries first.
-        is_left_to_retries = failure.kind is Kind.RATE_LIMITED or (
-            failure.kind is Kind.UNREACHABLE and not self._patience(failure)
+        is_left_to_retries = failure.category is Category.RATE_LIMITED or (
+            failure.category is Category.UNREACHABLE and not self._patience(failure)
         )
         if self.was_down_at(attempt) or is_left_to_retries:
             return False
         self._unexplained[attempt] = key
         errors = min(ERRORS_IN_A_ROW, max(2, self.model.concurrency))
-        return self._in_a_row(attempt) >= (errors if failure.kind in RETRIED else REFUSALS_IN_A_ROW)
+        enough = errors if failure.category in RETRIED else REFUSALS_IN_A_ROW
+        return self._in_a_row(attempt) >= enough
 
     def is_absent(self, failure: Failure) -> bool:
         """Whether nothing has been at the address in all of `start_timeout`."""
         is_late = time.monotonic() - self._began > self.model.start_timeout
-        return is_late and failure.kind is Kind.UNREACHABLE and not self._last_success
+        return is_late and failure.category is Category.UNREACHABLE and not self._last_success
 
     def is_unexplained(self, attempt: int) -> bool:
         """Whether no success has followed this failure."""
@@ -122,18 +123,18 @@ class Health:
         """Why the model is given up, and what to do."""
         waited = outage.deadline - outage.began
         how_long = f" after {waited:g} s (`outage_timeout`)" if waited else ""
-        remedy = AT_FAULT if outage.cause.kind in RETRIED else f"{AT_FAULT} {IF_OWN_FAULT}"
+        remedy = AT_FAULT if outage.cause.category in RETRIED else f"{AT_FAULT} {IF_OWN_FAULT}"
         where = self.model.base_url or "the server"
         return f"{where} keeps failing{how_long}: {outage.cause}\n{remedy}"
 
     def _patience(self, cause: Failure) -> float:
         """Seconds to wait. What has never worked is more likely set wrong than down."""
-        if cause.kind is Kind.SAMPLE:
+        if cause.category is Category.SAMPLE:
             return 0
         if self.model.outage_timeout is not None:
             return self.model.outage_timeout
-        is_set_wrong = not self._last_success and cause.kind in (Kind.UNREACHABLE, Kind.REFUSED)
-        return 0 if is_set_wrong else OUTAGE_TIMEOUT
+        looks_set_wrong = cause.category in (Category.UNREACHABLE, Category.REFUSED)
+        return 0 if looks_set_wrong and not self._last_success else OUTAGE_TIMEOUT
 
     def _in_a_row(self, attempt: int) -> int:
         """The requests, other than suspects, in the unbroken run of failures around this one."""
@@ -162,13 +163,15 @@ class Refusals:
         self.counts.update(refused.keys())
         self._has_succeeded |= among_successes
         for digest, failure in refused.items():
-            if among_successes and failure.kind is Kind.SAMPLE:
+            if among_successes and failure.category is Category.SAMPLE:
                 self._explained.add(digest)
             elif not among_successes and digest not in self._explained:
                 self._unexplained[digest] = failure
         return [] if has_recovered else [digest for digest in refused if self.counts[digest] > 1]
 
     def look_like_an_outage(self) -> bool:
-        are_clear = all(failure.kind is Kind.SAMPLE for failure in self._unexplained.values())
+        are_clear = all(
+            failure.category is Category.SAMPLE for failure in self._unexplained.values()
+        )
         few = LAST_FEW if are_clear or self._has_succeeded else 1
         return len(self._unexplained) > few and not run.accepting_failed()

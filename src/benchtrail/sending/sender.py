@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchtrail.errors import counted, warn
 from benchtrail.inference.answers import SampleFailed, next_need
-from benchtrail.inference.failures import Kind
+from benchtrail.inference.failures import Category
 from benchtrail.inference.requests import Computation
 from benchtrail.progress import clock
 from benchtrail.sending.budget import Budget
@@ -81,20 +81,20 @@ class Sender:
             item.workload.stopped = item.workload.stopped or self.stopped
 
     def _start(self, item: Item, is_probe: bool = False) -> None:
-        def done(task: asyncio.Task[None]) -> None:
-            del self._active[task]
+        def done(running: asyncio.Task[None]) -> None:
+            del self._active[running]
             self._changed.set()
 
-        task = asyncio.create_task(self._complete(item, is_probe))
-        self._active[task] = item
-        task.add_done_callback(done)
+        running = asyncio.create_task(self._complete(item, is_probe))
+        self._active[running] = item
+        running.add_done_callback(done)
 
     async def _complete(self, item: Item, is_probe: bool) -> None:
         workload = item.workload
         try:
             while not workload.stopped:
                 await self._obtain(item, is_probe)
-                if (work := next_need(workload.tasks[item.name])) is None:
+                if (work := next_need(workload.inquiries[item.name])) is None:
                     return self._advance()
                 item.work = work
         except Postponed:
@@ -193,7 +193,7 @@ class Sender:
     def _has_many_left(self, failed: Failed) -> bool:
         keys = {item.work.key for item in self._unfinished() if not item.workload.stopped}
         unexplained = itertools.filterfalse(self._health.is_suspect, keys)
-        is_clear = failed.failure.kind is Kind.SAMPLE
+        is_clear = failed.failure.category is Category.SAMPLE
         few = LAST_FEW if is_clear or self._health.has_succeeded_after() else 1
         return len(list(itertools.islice(unexplained, few + 1))) > few
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from benchtrail.config.schema import Model
 from benchtrail.errors import explained
 from benchtrail.images.store import ImageStore
-from benchtrail.inference.answers import Answers, SampleFailed, Task, Work, next_need
+from benchtrail.inference.answers import Answers, Inquiry, SampleFailed, Work, next_need
 from benchtrail.inference.failures import Failure
 
 
@@ -14,7 +14,7 @@ from benchtrail.inference.failures import Failure
 class Workload:
     name: str  # the model's id in the config
     model: Model
-    tasks: dict[str, Task]  # by the sample's name
+    inquiries: dict[str, Inquiry]  # by the sample's name
     answers: Answers
     images: ImageStore
     check_weights: Callable[[], None]  # raises if they are no longer those that the keys name
@@ -25,9 +25,9 @@ class Workload:
 
     def unanswered(self) -> list["Item"]:
         items = []
-        for name, task in self.tasks.items():
+        for name, inquiry in self.inquiries.items():
             try:
-                if work := next_need(task):
+                if work := next_need(inquiry):
                     items.append(Item(self, name, work))
             except SampleFailed as failure:
                 self.failed[name] = str(failure)
@@ -40,7 +40,9 @@ class Workload:
         self.stopped = self.stopped or explained(error)
 
     def missing(self) -> int:
-        return sum(map(_is_incomplete, self.tasks.values())) if self.stopped else len(self.failed)
+        return (
+            sum(map(_is_incomplete, self.inquiries.values())) if self.stopped else len(self.failed)
+        )
 
 
 @dataclass(eq=False, slots=True)
@@ -52,8 +54,8 @@ class Item:
     work: Work
 
 
-def _is_incomplete(task: Task) -> bool:
+def _is_incomplete(inquiry: Inquiry) -> bool:
     try:
-        return next_need(task) is not None
+        return next_need(inquiry) is not None
     except Exception:
         return True

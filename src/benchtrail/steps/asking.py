@@ -10,7 +10,7 @@ from benchtrail.errors import BenchtrailError, counted, listing, warn
 from benchtrail.history import unfinished
 from benchtrail.images.store import ImageStore
 from benchtrail.inference.answers import Answers, Refitting, Store
-from benchtrail.inference.failures import Kind
+from benchtrail.inference.failures import Category
 from benchtrail.inference.journal import Journal, failure_key
 from benchtrail.inference.requests import Target, partition
 from benchtrail.provenance import weights
@@ -91,8 +91,8 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
         job, answers = call.job, call.answers(unfinished.Recording(call.job, journal), journal)
         answers.fresh = fresh  # cells share a judge's attempts
         try:
-            tasks = list(steps.module_of(job.step).tasks(job, call.role, answers).items())
-            own = dict(tasks[shard::of])
+            inquiries = list(steps.module_of(job.step).inquiries(job, call.role, answers).items())
+            own = dict(inquiries[shard::of])
             folder = partition(call.target.identity) if call.target else None
             workload = Workload(
                 call.name, call.model, own, answers, call.images, call.check_weights, folder
@@ -144,12 +144,12 @@ def _settle(role: str, workload: Workload, journal: Journal) -> str:
     """What keeps the job from its result, if anything does. Else its failures are accepted."""
     if not workload.stopped and not workload.failed:
         return ""
-    count, total, errors = workload.missing(), len(workload.tasks), workload.failed_requests
+    count, total, errors = workload.missing(), len(workload.inquiries), workload.failed_requests
     verb = "has" if count == 1 else "have"
     missing = f"{count:,} of {counted(total, 'sample')} {verb} no {NOUNS[role]}:"
     if workload.stopped:
         return f"{missing} {workload.stopped}"
-    are_clear = total <= FEW and all(error.kind is Kind.SAMPLE for error in errors.values())
+    are_clear = total <= FEW and all(error.category is Category.SAMPLE for error in errors.values())
     is_outage = len(errors) >= total and not are_clear and not run.accepting_failed()
     if workload.model.on_failure == "count_wrong" and not is_outage:
         for key, error in errors.items():
@@ -160,5 +160,5 @@ def _settle(role: str, workload: Workload, journal: Journal) -> str:
     return f"{listing(missing, failures, FAILURES_SHOWN)}\n{remedy}"
 
 
-def task_name(task: str, sample_id: SampleId, repeat: int, repeats: int) -> str:
+def inquiry_name(task: str, sample_id: SampleId, repeat: int, repeats: int) -> str:
     return f"{task}/{sample_id} (repeat {repeat})" if repeats > 1 else f"{task}/{sample_id}"

@@ -50,21 +50,21 @@ def compute(job: Infer, store: Store | None = None) -> Output[Response, InferFac
     conversations = job.settings.conversations(answers, job.kind.run_tool)
     tally = _Tally(job, target)
     lines = (
-        tally.add(conversations.task(prompt, repeat)())
+        tally.add(conversations.inquiry(prompt, repeat)())
         for prompt in job.read("prompts", RenderedPrompt)
         for repeat in range(job.settings.repeats)
     )
     return Output(lines, tally.facts)
 
 
-def tasks(job: Infer, role: str, answers: Answers) -> dict[str, Callable[[], Response]]:
+def inquiries(job: Infer, role: str, answers: Answers) -> dict[str, Callable[[], Response]]:
     conversations = job.settings.conversations(answers, job.kind.run_tool)
     repeats, known = job.settings.repeats, {str(p.sample_id) for p in _prompts(job.needs[0])}
     for name in (name for name in job.settings.ask_again if name not in known):
         keys = ("models", job.model, "overrides", job.benchmark, "ask_again")
         raise job.project.error(keys, f"this run has no sample '{name}'. {suggest(name, known)}")
     return {
-        asking.task_name(p.task, p.sample_id, repeat, repeats): conversations.task(p, repeat)
+        asking.inquiry_name(p.task, p.sample_id, repeat, repeats): conversations.inquiry(p, repeat)
         for p in _prompts(job.needs[0])
         for repeat in range(repeats)
     }

@@ -11,7 +11,7 @@ from benchtrail.benchmarks import extraction, wording
 from benchtrail.benchmarks.base import Reply
 from benchtrail.data.release import Sample
 from benchtrail.inference import embeddings, judging
-from benchtrail.inference.answers import Answers, Store, Task
+from benchtrail.inference.answers import Answers, Inquiry, Store
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.replies import Extraction, Judged, Response, Similarity, Turn
 from benchtrail.inference.requests import RequestFactory
@@ -37,13 +37,13 @@ def compute(job: Judge, store: Store | None = None) -> Output[Judged, JudgeFacts
     return Output(lines, lambda: _facts(job, lines))
 
 
-def tasks(
+def inquiries(
     job: Judge, role: str, answers: Answers, responses: Iterable[Response] | None = None
-) -> dict[str, Task]:
+) -> dict[str, Inquiry]:
     judge: Callable[..., Judged] = partial(Panel(job, answers).judge, [role])
     repeats = job.kind.settings.repeats
     return {
-        asking.task_name(line.task, line.sample_id, line.repeat, repeats): partial(
+        asking.inquiry_name(line.task, line.sample_id, line.repeat, repeats): partial(
             judge, line, *rest
         )
         for line, *rest in with_samples(job, responses)

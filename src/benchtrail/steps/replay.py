@@ -24,8 +24,8 @@ class Answered(NamedTuple):
 
 def responses(jobs: Jobs, cell: tuple[str, str], journal: Journal) -> list[Response]:
     job = jobs.get(dag.INFER, *cell)
-    tasks = infer.tasks(job, "model", Answers(journal, bool(job.settings.on_failure)))
-    return list(filter(None, map(_if_answered, tasks.values())))
+    inquiries = infer.inquiries(job, "model", Answers(journal, bool(job.settings.on_failure)))
+    return list(filter(None, map(_if_answered, inquiries.values())))
 
 
 def scored(
@@ -45,7 +45,7 @@ def scored(
         yield Answered(response, judged, line)
 
 
-def _if_answered(task: Callable[[], T]) -> T | None:
+def _if_answered(inquiry: Callable[[], T]) -> T | None:
     with suppress(Unanswered, SampleFailed):
-        return task()
+        return inquiry()
     return None

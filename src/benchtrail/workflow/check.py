@@ -11,7 +11,7 @@ from typing import Literal
 
 from benchtrail import interrupts
 from benchtrail.errors import BenchtrailError, warn
-from benchtrail.inference.answers import Answers, SampleFailed, Task, next_need
+from benchtrail.inference.answers import Answers, Inquiry, SampleFailed, next_need
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import images_in
 from benchtrail.inference.replies import Completion, Judged, Response
@@ -50,7 +50,7 @@ class Trial:
 class _Attempt:
     call: Call
     sample: str
-    task: Task
+    inquiry: Inquiry
     request: Request
     answers: Answers
     trial: Trial = field(init=False)
@@ -147,15 +147,17 @@ class Check:
 
     def _unanswered(self, call: Call) -> Iterator[_Attempt]:
         job, answers = call.job, call.answers(self._journal, self._journal)
-        tasks: Mapping[str, Task]
+        inquiries: Mapping[str, Inquiry]
         if job.step is dag.JUDGE:
-            tasks = judge.tasks(job, call.role, answers, self._responses(job.benchmark, job.model))
+            inquiries = judge.inquiries(
+                job, call.role, answers, self._responses(job.benchmark, job.model)
+            )
         else:
-            tasks = infer.tasks(job, call.role, answers)
-        for sample, task in tasks.items():
+            inquiries = infer.inquiries(job, call.role, answers)
+        for sample, inquiry in inquiries.items():
             try:
-                if isinstance(work := next_need(task), Request):
-                    yield _Attempt(call, sample, task, work, answers)
+                if isinstance(work := next_need(inquiry), Request):
+                    yield _Attempt(call, sample, inquiry, work, answers)
             except SampleFailed:
                 continue
 
@@ -200,11 +202,11 @@ class Check:
 
         def first_step() -> object:
             """A tool's further turns, and a judge's further attempts, are left to the run."""
-            return request.key in self._journal or attempt.task()
+            return request.key in self._journal or attempt.inquiry()
 
-        tasks: dict[str, Task] = {attempt.sample: first_step}
+        inquiries: dict[str, Inquiry] = {attempt.sample: first_step}
         workload = Workload(
-            call.name, model, tasks, attempt.answers, call.images, call.check_weights
+            call.name, model, inquiries, attempt.answers, call.images, call.check_weights
         )
         try:
             asking.check_may_send(call, workload, self._journal)
@@ -225,8 +227,8 @@ class Check:
         is_cut = "response" in stored and Completion.of(stored).truncated
         remedy = "It was cut off, so raise `max_tokens`." if is_cut else "See its prompt."
         try:
-            if next_need(attempt.task) is None:
-                line = attempt.task()
+            if next_need(attempt.inquiry) is None:
+                line = attempt.inquiry()
             elif attempt.call.role == "model":
                 return "ok", "it called a tool"
             else:

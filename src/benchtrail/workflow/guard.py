@@ -38,7 +38,7 @@ class Guard:
         self._journal, self._archive = Journal(self._workspace), Archive(self._workspace)
         calls = (call for job in planned if job.step.answers for call in asking.calls_of(job))
         self._calls = [call for call in calls if call.target]
-        weights_of(jobs.project).record_heirs()
+        weights_of(jobs.project).record_owners()
         self._absent = replies.adopt_checked_out(jobs, planned, self._journal)
 
     def unpulled(self) -> list[ReplyFile]:

@@ -55,9 +55,9 @@ class Need:
             self._answered[key] = value.get("usage", {})
         return value
 
-    def attempt(self, task: Callable[[], T]) -> T | None:
+    def attempt(self, inquiry: Callable[[], T]) -> T | None:
         try:
-            return task()
+            return inquiry()
         except SampleFailed:
             self.waiting += self.call.role != "model" and run.retrying_failed()
         except Unanswered as unanswered:
@@ -123,7 +123,7 @@ def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> Iterator[Need]:
         for call in calls_of(job):
             need = Need(call, journal, seen)
             lines += map(
-                need.attempt, infer.tasks(job, call.role, call.answers(need, journal)).values()
+                need.attempt, infer.inquiries(job, call.role, call.answers(need, journal)).values()
             )
             yield need
         is_judged = dag.JUDGE.applies(jobs.project, job.benchmark)
@@ -131,11 +131,11 @@ def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> Iterator[Need]:
             if call.role in call.job.settings.targets:
                 need = Need(call, journal, seen)
                 need.waiting = sum(line is None for line in lines)
-                tasks = judge.tasks(
+                inquiries = judge.inquiries(
                     call.job, call.role, call.answers(need, journal), filter(None, lines)
                 )
-                for task in tasks.values():
-                    need.attempt(task)
+                for inquiry in inquiries.values():
+                    need.attempt(inquiry)
                 yield need
 
 

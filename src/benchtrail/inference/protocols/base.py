@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, Protocol
 
 from benchtrail.images.refs import Ref
-from benchtrail.inference.failures import Failure, Kind, from_response
+from benchtrail.inference.failures import Category, Failure, from_response
 from benchtrail.inference.replies import FINISH_REASONS, Completion, Served, Usage
 from benchtrail.inference.requests import TOKEN_LIMITS, ChatRequest
 from benchtrail.records import Record
@@ -118,7 +118,7 @@ def check_shapes(reply: Completion, parts: list[Any], known: Collection[str]) ->
     unknown = [shape for shape in map(_shape, parts) if shape not in known]
     if unknown and not (reply.response or reply.tool_calls):
         problem = f"the reply's content has a shape that benchtrail cannot read ({unknown[0][:40]})"
-        raise Failure(Kind.REFUSED, problem)
+        raise Failure(Category.REFUSED, problem)
 
 
 def _shape(part: Any) -> str:

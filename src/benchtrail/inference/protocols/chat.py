@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from benchtrail.inference.failures import Failure, Kind
+from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.messages import as_json
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
@@ -32,13 +32,13 @@ class ChatCompletions(ChatApi):
     def read(self, body: Any) -> Served:
         choices = checked(body).get("choices")
         if not isinstance(choices, list) or not choices or not isinstance(choices[0], dict):
-            raise Failure(Kind.TRANSIENT, "the reply has no choices")
+            raise Failure(Category.TRANSIENT, "the reply has no choices")
         message = checked(choices[0]).get("message")
         finish = base.finish_reason(choices[0].get("finish_reason"))
         if message is None and finish in ("length", "content_filter"):
             message = {}  # all of the budget went to thinking, or the text was withheld
         if not isinstance(message, dict) or finish in ("error", "abort"):
-            raise Failure(Kind.TRANSIENT, "the reply has no finished message")
+            raise Failure(Category.TRANSIENT, "the reply has no finished message")
         parts = base.parts_of(message.get("content"))
         thoughts = "".join(text_of(part.get("thinking")) for part in objects(parts))
         said = [part for part in objects(parts) if part.get("type") not in THINKING]
@@ -95,7 +95,7 @@ class ChatStream:
 
     def body(self) -> Record:
         if not self._finish:
-            raise Failure(Kind.TRANSIENT, "the stream ended early")
+            raise Failure(Category.TRANSIENT, "the stream ended early")
         message = self._message | {"content": self._content, "tool_calls": self._calls}
         return self._top | {"choices": [{"message": message, "finish_reason": self._finish}]}
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from benchtrail.inference.failures import Failure, Kind
+from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.protocols.base import Api, Encode, checked, with_origin
 from benchtrail.inference.replies import Served, Similarity, cosine
 from benchtrail.inference.requests import EmbeddingRequest
@@ -23,4 +23,4 @@ class Embeddings(Api):
             first, second = (item["embedding"] for item in checked(body)["data"])
             return with_origin(Similarity(cosine(first, second)), body, self.usage(body))
         except (KeyError, TypeError, ValueError, ZeroDivisionError):
-            raise Failure(Kind.TRANSIENT, "the reply does not hold two embeddings") from None
+            raise Failure(Category.TRANSIENT, "the reply does not hold two embeddings") from None

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from benchtrail.inference.failures import Failure, Kind
+from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
@@ -43,9 +43,11 @@ class Messages(ChatApi):
 
     def read(self, body: Any) -> Served:
         if not isinstance(checked(body).get("content"), list) or not body.get("stop_reason"):
-            raise Failure(Kind.TRANSIENT, "the reply has no finished message")
+            raise Failure(Category.TRANSIENT, "the reply has no finished message")
         if body["stop_reason"] == "schema_enforcement_failed":  # Anthropic says to discard it
-            raise Failure(Kind.TRANSIENT, "the reply does not fit the schema that was asked for")
+            raise Failure(
+                Category.TRANSIENT, "the reply does not fit the schema that was asked for"
+            )
         blocks = objects(body["content"])
         of_type = {
             name: [block for block in blocks if block.get("type") == name] for name in BLOCKS
@@ -110,7 +112,7 @@ class MessageStream:
 
     def body(self) -> Record:
         if not self.finished:
-            raise Failure(Kind.TRANSIENT, "the stream ended early")
+            raise Failure(Category.TRANSIENT, "the stream ended early")
         for block in self._blocks.values():
             with suppress(ValueError):  # it has none, or was cut off
                 block["input"] = json.loads(block.pop("partial_json", ""))

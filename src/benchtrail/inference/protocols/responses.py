@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from benchtrail.inference.failures import Failure, Kind
+from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
@@ -35,7 +35,7 @@ class Responses(ChatApi):
     def read(self, body: Any) -> Served:
         status = checked(body).get("status")
         if not isinstance(body.get("output"), list) or status in UNFINISHED:
-            raise Failure(Kind.TRANSIENT, f"the response is not finished ({status})")
+            raise Failure(Category.TRANSIENT, f"the response is not finished ({status})")
         output = objects(body["output"])
         messages = list(_of_type(output, "message"))
         parts = [part for message in messages for part in _parts(message)]
@@ -93,7 +93,7 @@ class ResponseStream:
 
     def body(self) -> Record:
         if self._response is None:
-            raise Failure(Kind.TRANSIENT, "the stream ended early")
+            raise Failure(Category.TRANSIENT, "the stream ended early")
         said = [{"type": "message", "content": "".join(self._text)}] if self._text else []
         return self._response | {"output": self._response.get("output") or self._items or said}
 

@@ -11,7 +11,7 @@ from benchtrail.errors import BenchtrailError, counted
 from benchtrail.images.probe import BadImage
 from benchtrail.inference import tokens
 from benchtrail.inference.answers import SampleFailed, next_need
-from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.failures import RETRIED, Category, Failure
 from benchtrail.inference.protocols import api_for, reader_at
 from benchtrail.inference.replies import Usage
 from benchtrail.inference.requests import Computation, Request, token_limit
@@ -128,7 +128,7 @@ class Batcher:
                     return True
                 async with self._endpoint.computing:
                     self._journal.add(work.key, (await asyncio.to_thread(work.run)).record())
-            if (following := next_need(workload.tasks[item.name])) is None:
+            if (following := next_need(workload.inquiries[item.name])) is None:
                 self._advance()
                 break
             item.work = following
@@ -147,7 +147,7 @@ class Batcher:
                 body = await self._endpoint.body(client, request, item.workload.images)
                 entry = service.entry(digest, path, body)
             except BadImage as error:
-                self._fail(digest, Failure(Kind.SAMPLE, f"an image {error}"))
+                self._fail(digest, Failure(Category.SAMPLE, f"an image {error}"))
                 continue
             if pack and (pack.path != path or not pack.has_room(entry)):
                 await self._hand_in(pack, desk)
@@ -176,7 +176,7 @@ class Batcher:
         failure = await desk.submit(ticket, pack.content)
         pack.close()
         self._cause = str(failure or "")
-        if failure and failure.kind not in RETRIED:
+        if failure and failure.category not in RETRIED:
             remedy = failure.remedy or "Check that this address takes batches, or remove `batch`."
             self._hold_back(f"the batch was refused: {failure}\n{remedy}")
         size = counted(len(pack.digests), "request")
@@ -226,7 +226,7 @@ class Batcher:
                 reply = api.read(result.body)
             except Failure as unreadable:
                 failure = unreadable
-                self._unreadable += [failure] if failure.kind in RETRIED else []
+                self._unreadable += [failure] if failure.category in RETRIED else []
             else:
                 reply.latency, reply.batch = 0.0, True
                 self._journal.add(key, reply.record())
@@ -250,10 +250,10 @@ class Batcher:
         for digest, failure in failures.items():
             self._cause = str(failure)
             if failure.is_vague and self._journal.has_answers(self._partition):
-                failure.kind = Kind.REFUSED
-            if failure.kind is Kind.FATAL:
+                failure.category = Category.REFUSED
+            if failure.category is Category.FATAL:
                 self._hold_back(f"{failure}\n{failure.remedy}")
-            elif failure.kind not in RETRIED:
+            elif failure.category not in RETRIED:
                 refused[digest] = failure
         confirmed = self._refusals.add(refused, answered)
         if refused and self._refusals.look_like_an_outage():

@@ -13,7 +13,7 @@ from benchtrail import interrupts, records
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.inference import keys
-from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.failures import RETRIED, Category, Failure
 from benchtrail.sending.batches.anthropic import AnthropicBatches
 from benchtrail.sending.batches.service import Result, Service, Status
 from benchtrail.sending.batches.tickets import Ticket, Tickets
@@ -64,11 +64,11 @@ class Desk:
                 ticket.batch = await self._service.create(ticket, file)
         except Failure as failure:
             is_unclear = failure.status >= 500 or failure.status in GAVE_UP_WAITING
-            if failure.kind not in (Kind.TRANSIENT, Kind.BUSY) and not is_unclear:
+            if failure.category not in (Category.TRANSIENT, Category.BUSY) and not is_unclear:
                 ticket.submitted = None  # it was plainly not accepted
             return failure
         except UNREADABLE:
-            return Failure(Kind.TRANSIENT, "the reply has no id")
+            return Failure(Category.TRANSIENT, "the reply has no id")
         finally:
             self._tickets.save(ticket)
         return None
@@ -164,7 +164,7 @@ class Desk:
         patience = self._model.outage_timeout
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(
-                lambda e: isinstance(e, Failure) and e.kind in RETRIED
+                lambda e: isinstance(e, Failure) and e.category in RETRIED
             ),
             stop=tenacity.stop_after_delay(OUTAGE_TIMEOUT if patience is None else patience),
             wait=tenacity.wait_exponential(0.5, self._model.poll_interval),

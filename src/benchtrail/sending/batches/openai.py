@@ -11,7 +11,7 @@ import httpx2
 import openai
 
 from benchtrail.errors import BenchtrailError, first_line
-from benchtrail.inference.failures import Failure, Kind, from_response
+from benchtrail.inference.failures import Category, Failure, from_response
 from benchtrail.inference.protocols.base import mapping, objects
 from benchtrail.records import Record
 from benchtrail.sending import connection
@@ -174,9 +174,9 @@ class OpenAIBatches:
             except (openai.APIConnectionError, httpx2.HTTPError) as error:
                 cause = error.__cause__ or error
                 if isinstance(cause, NOT_CONNECTED):
-                    raise Failure(Kind.UNREACHABLE, f"no connection ({cause})") from None
+                    raise Failure(Category.UNREACHABLE, f"no connection ({cause})") from None
                 problem = f"the connection broke ({type(cause).__name__})"
-                raise Failure(Kind.TRANSIENT, problem) from None
+                raise Failure(Category.TRANSIENT, problem) from None
 
 
 def _file_name(ticket: Ticket) -> str:
