@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import os
-import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +13,6 @@ from benchtrail import files, layout
 from benchtrail.errors import BenchtrailError, first_line
 
 LOCK = "dvc.lock"
-FOLDER_IN_LOCK = re.compile(r"- path: (\S+)\s+hash: md5\s+md5: ([0-9a-f]{32}\.dir)")
 PULL = "Run `dvc pull`, with `--force` if it objects to unsaved files."
 EXPERIMENTS = (".dvc", "tmp", "exps")
 BEHIND = (
@@ -35,7 +33,9 @@ class Objects:
         from dvc.repo import Repo
 
         logging.getLogger("dvc").setLevel(logging.CRITICAL)
-        self._downloads, self._cache, self._remote = downloads, None, None
+        self._downloads = downloads
+        self._cache = None
+        self._remote = None
         self._failure: Exception | None = None
         try:
             with Repo(str(root)) as repo:
@@ -48,14 +48,14 @@ class Objects:
         return self._cache is not None and os.path.isfile(self._cache.oid_to_path(md5))
 
     def fetch(self, md5: str) -> Path | None:
-        """None if it was never pushed."""
+        """Where the file can be read, or None if it was never pushed."""
         if self._cache is not None and self.is_cached(md5):
             return Path(self._cache.oid_to_path(md5))
         try:
             if self._failure:
                 raise self._failure
             return self._remote and self._download(self._remote, md5)
-        except Exception as error:  # each kind of remote fails in its own way
+        except Exception as error:  # each type of remote fails in its own way
             raise Unreachable(first_line(error) or type(error).__name__) from None
 
     def _download(self, remote: Any, md5: str) -> Path | None:
@@ -77,8 +77,15 @@ class Objects:
 
 
 def recorded(lock: bytes | None) -> dict[str, str]:
-    """The MD5 of each folder's listing. YAML is slow to parse, and history has many versions."""
-    return dict(FOLDER_IN_LOCK.findall((lock or b"").decode(errors="replace")))
+    """The MD5 of each folder's listing. Empty where the lock is absent or damaged."""
+    import yaml
+
+    try:  # the loader in C, since history has hundreds of versions
+        stages = yaml.load(lock or b"", yaml.CBaseLoader)["stages"].values()
+        outs = [out for stage in stages for out in stage.get("outs", ())]
+        return {out["path"]: out["md5"] for out in outs if out.get("md5", "").endswith(".dir")}
+    except (yaml.YAMLError, KeyError, TypeError, AttributeError):
+        return {}
 
 
 def listing(file: Path) -> dict[str, str]:
@@ -136,8 +143,10 @@ def init(folder: Path, inside_repository: bool) -> None:
 
 
 def lock_warning(root: Path) -> str:
-    """Empty if dvc.lock records the summary, whose rows have digests of all the other results."""
-    summary, lock = root / layout.SUMMARY, root / LOCK
+    """A warning, unless dvc.lock records the summary, whose rows have digests of all other
+    results."""
+    summary = root / layout.SUMMARY
+    lock = root / LOCK
     if not summary.is_file():
         return ""
     if not lock.is_file():  # which matters only to those who have somewhere to push to
@@ -147,7 +156,7 @@ def lock_warning(root: Path) -> str:
 
 
 def remedy(root: Path) -> str:
-    """For a file of DVC's that is absent, or is another version's."""
+    """What to do about a file of DVC's that is absent, or is another version's."""
     if not (root / LOCK).is_file() or lock_warning(root):
         return "DVC has no record of these results, so run the workflow to make them again."
     fetch = PULL if has_remote(root) else "Run `dvc checkout --force`."

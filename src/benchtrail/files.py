@@ -32,19 +32,6 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
         raise
 
 
-def read(path: str | Path, length: int) -> bytes:
-    """A file of about this length. `open` would double the system calls, each of which makes a
-    busy thread queue for the interpreter's lock."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        content = os.read(descriptor, length + 1)
-        while len(content) != length and (rest := os.read(descriptor, 1 << 24)):
-            content += rest
-        return content
-    finally:
-        os.close(descriptor)
-
-
 def write(path: str | Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)
@@ -109,7 +96,7 @@ def prune(folder: Path, kept: Container[Path]) -> None:
 
 
 def differ_in_line_ends_alone(first: Path, second: Path) -> bool:
-    """As Git's `core.autocrlf` makes them, for text."""
+    """Whether two text files differ only as Git's `core.autocrlf` would make them."""
     if not (first.is_file() and second.is_file()):
         return False
     with first.open("rb") as one, second.open("rb") as other:

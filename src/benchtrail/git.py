@@ -43,7 +43,7 @@ def text(folder: Path, *arguments: str) -> str:
 
 
 def answer(folder: Path, *arguments: str) -> str:
-    """Empty where Git fails, as it does outside a repository."""
+    """What Git prints, or nothing where it fails, as it does outside a repository."""
     with suppress(BenchtrailError):
         return text(folder, *arguments)
     return ""
@@ -58,13 +58,13 @@ def check_repository(folder: Path) -> None:
 
 
 def is_in_repository(folder: Path) -> bool:
-    """Not if the repository ignores it, as it does the folder of `benchtrail run`."""
+    """Whether Git keeps the folder. It ignores some, such as that of `benchtrail run`."""
     is_inside = answer(folder, "rev-parse", "--show-toplevel")
     return bool(is_inside and not answer(folder, "check-ignore", "dvc.yaml"))
 
 
 def repository_around(folder: Path) -> Path | None:
-    """Its root, unless that is the folder itself."""
+    """The root of the repository that holds the folder, or None if the folder is that root."""
     top = Path(text(folder, "rev-parse", "--show-toplevel"))
     return None if top.samefile(folder) else top
 
@@ -72,7 +72,8 @@ def repository_around(folder: Path) -> Path | None:
 def versions(folder: Path, *paths: str) -> Iterator[Version]:
     """Every distinct file that any branch, tag or reflog ever had under the paths, newest first."""
     walk = ("--all", "--reflog", "--full-history", "--objects", "--in-commit-order")
-    commit, blobs = "", {}
+    commit = ""
+    blobs = {}
     for line in answer(folder, "rev-list", *walk, "--", *paths).splitlines():
         name, is_named, _ = line.partition(" ")
         if is_named:
@@ -94,7 +95,8 @@ def read(folder: Path, names: Iterable[str]) -> Iterator[bytes | None]:
 @contextmanager
 def reader(folder: Path) -> Iterator[Reader]:
     """Gives files by their hash, one at a time, from one process."""
-    command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
+    command = ["git", "cat-file", "--batch"]
+    pipe = subprocess.PIPE
     with subprocess.Popen(
         command, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
     ) as git:

@@ -74,7 +74,7 @@ def gather(
 
 
 def choose(release: Release, samples: list[Sample], settings: BenchmarkSettings) -> list[Sample]:
-    """Those named in `samples`, then at most `limit` a task, in the release's order."""
+    """The samples that `samples` names, then at most `limit` a task, in the release's order."""
     if settings.samples:
         known = {sample.sample_id for sample in samples}
         for name in settings.samples:
@@ -179,7 +179,7 @@ def _extract(
 
 
 def _check_contrast(release: Release, ref: Ref, source: Path | bytes, shown: str) -> None:
-    from benchtrail.images import contrast
+    from benchtrail.images.probe import lost_contrast
 
-    if not ref["plain"] and (doubt := contrast.doubt(source)):
+    if not ref["plain"] and (doubt := lost_contrast(source)):
         release.warnings.append(f"{shown} {doubt}")

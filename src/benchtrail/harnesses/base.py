@@ -33,9 +33,10 @@ class Harness(NamedTuple):
 
 
 def verdict(value: Any) -> float | None:
-    """None for what is no number."""
+    """A harness's verdict as a number, or None if it is none."""
     with suppress(ValueError):
-        number = WORDS.get(text := str(value).strip().lower())
+        text = str(value).strip().lower()
+        number = WORDS.get(text)
         number = float(text) if number is None else number
         return number if math.isfinite(number) else None
     return None
@@ -54,15 +55,15 @@ def whole_number(value: Any) -> int | None:
 
 
 def failure(words: Any) -> str:
-    """Its end, since some begin with the whole request."""
+    """An error's last words, since some errors begin with the whole request."""
     return " ".join(str(words).split())[-LONGEST_ERROR:] or "no reply"
 
 
-def said(content: Any, kind: str = "text") -> str:
-    """Of a message in Inspect's form, which evalscope shares."""
+def said(content: Any, part_type: str = "text") -> str:
+    """The parts of one type in a message. Inspect and evalscope share that form."""
     if not isinstance(content, list):
-        return (content or "") if kind == "text" else ""
-    return "\n".join(part[kind] for part in content if part.get("type") == kind)
+        return (content or "") if part_type == "text" else ""
+    return "\n".join(part[part_type] for part in content if part.get("type") == part_type)
 
 
 def asked(messages: Any) -> str:
@@ -72,7 +73,8 @@ def asked(messages: Any) -> str:
 
 
 def completion(choice: Any) -> Completion:
-    content, ending = choice["message"]["content"], FINISH_REASONS.get(choice.get("stop_reason"))
+    content = choice["message"]["content"]
+    ending = FINISH_REASONS.get(choice.get("stop_reason"))
     return Completion(
         said(content), said(content, "reasoning"), "length" if ending == "length" else None
     )

@@ -1,4 +1,4 @@
-"""Opens an image once to learn what it is and whether it can be sent as it stands."""
+"""Opens an image to learn what it is, and whether it can be sent as it stands."""
 
 import io
 import os
@@ -6,7 +6,7 @@ import struct
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageChops, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from benchtrail.errors import BenchtrailError
 from benchtrail.images.refs import Ref
@@ -14,13 +14,16 @@ from benchtrail.text_files import LFS_CAUSE, LFS_POINTER
 
 MOST_BYTES = 512 << 20
 MOST_PIXELS = 1_000_000_000
-ALWAYS_DECODED, NEVER_DECODED = 1_000_000, 64_000_000  # pixels of a PNG
+ALWAYS_DECODED = 1_000_000  # pixels of a PNG
+NEVER_DECODED = 64_000_000  # pixels of a PNG
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF"]
 ORIENTATION = 0x0112
 END_OF_JPEG = b"\xff\xd9"
 
 Image.MAX_IMAGE_PIXELS = None  # page composites pass Pillow's limit; MOST_PIXELS stands for it
 PngImagePlugin.MAX_TEXT_CHUNK = 16 << 20  # editors leave megabytes of XMP
+LIGHT = 230  # of 255: no more than a shade away from the white that replaces transparency
+DIM = 8191  # of 65,535
 
 
 class BadImage(BenchtrailError):
@@ -28,10 +31,7 @@ class BadImage(BenchtrailError):
 
 
 def open_image(file: BinaryIO | Path) -> ImageFile.ImageFile:
-    try:  # naming only the common formats spares loading every plug-in
-        return Image.open(file, formats=FORMATS[:2])
-    except UnidentifiedImageError:
-        return Image.open(file, formats=FORMATS)
+    return Image.open(file, formats=FORMATS)
 
 
 def orientation(image: Image.Image) -> int:
@@ -65,16 +65,17 @@ def _describe(file: BinaryIO, length: int) -> Ref:
     width, height = image.size
     if width * height > MOST_PIXELS:
         raise BadImage(f"has {width}x{height} pixels, over the limit of {MOST_PIXELS:,}.")
-    kind = "jpeg" if image.format == "MPO" else str(image.format).lower()
-    if kind == "tiff" and getattr(image, "n_frames", 1) > 1:
+    encoding = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    if encoding == "tiff" and getattr(image, "n_frames", 1) > 1:
         raise BadImage("has several pages. Save each as an image of its own.")
     deep = any(";16" in str(tile.args) for tile in image.tile)
-    if kind == "png" and _checksums_suffice(file, image):
-        opaque, turn = not image.has_transparency_data, 1
+    if encoding == "png" and _checksums_suffice(file, image):
+        opaque = not image.has_transparency_data
+        turn = 1
         image.verify()
     else:
         turn = orientation(image)
-        if kind == "jpeg":  # a JPEG has no checksum; what shows is a file cut short
+        if encoding == "jpeg":  # a JPEG has no checksum; what shows is a file cut short
             if not ends_properly:
                 image.draft(None, (1, 1))
                 image.load()
@@ -83,19 +84,20 @@ def _describe(file: BinaryIO, length: int) -> Ref:
         opaque = not image.has_transparency_data or (
             image.convert("RGBA").getchannel("A").getextrema() == (255, 255)
         )
-        if kind == "tiff":  # Pillow turns these as it loads them
-            (width, height), turn = image.size, 1
+        if encoding == "tiff":  # Pillow turns these as it loads them
+            (width, height) = image.size
+            turn = 1
     if turn in (5, 6, 7, 8):
         width, height = height, width
     plain = (
-        kind in ("png", "jpeg", "webp")
+        encoding in ("png", "jpeg", "webp")
         and image.mode in ("RGB", "RGBA", "L", "LA", "P", "1")
         and opaque
         and not deep
         and turn not in range(2, 9)
-        and (kind == "jpeg" or not getattr(image, "is_animated", False))
+        and (encoding == "jpeg" or not getattr(image, "is_animated", False))
     )
-    return {"format": kind, "width": width, "height": height, "bytes": length, "plain": plain}
+    return {"format": encoding, "width": width, "height": height, "bytes": length, "plain": plain}
 
 
 def _checksums_suffice(file: BinaryIO, png: Image.Image) -> bool:
@@ -107,3 +109,33 @@ def _checksums_suffice(file: BinaryIO, png: Image.Image) -> bool:
     content = file.read()
     tagged = any(mark in content for mark in (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp"))
     return not tagged and not png.has_transparency_data
+
+
+def lost_contrast(source: Path | bytes) -> str | None:
+    """Why a model would see much less than a viewer shows, as the rest of a sentence that begins
+    with the image's name."""
+    with open_image(io.BytesIO(source) if isinstance(source, bytes) else source) as image:
+        if image.width * image.height > NEVER_DECODED:
+            return None
+        if image.mode.startswith("I"):
+            top = max(image.convert("I").getextrema())
+            if isinstance(top, int) and 0 < top <= DIM and (";16" in image.mode or top > 255):
+                return (
+                    f"has 16 bits, but no value over {top:,}, so it is sent almost black. "
+                    "Scale it to the full range, or save it with 8 bits."
+                )
+        elif image.has_transparency_data and _is_light_on_nothing(image):
+            return (
+                "is mostly white on a transparent ground, and is sent on white, where that cannot "
+                "be seen. Save it on a background of its own."
+            )
+    return None
+
+
+def _is_light_on_nothing(image: Image.Image) -> bool:
+    layer = image.convert("RGBA")
+    shown = layer.getchannel("A").point(lambda alpha: 255 * (alpha > 127))
+    light = layer.convert("L").point(lambda grey: 255 * (grey >= LIGHT))
+    visible = shown.histogram()[255]
+    lost = ImageChops.darker(shown, light).histogram()[255]
+    return visible < 0.8 * image.width * image.height and lost > visible / 2

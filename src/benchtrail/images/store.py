@@ -16,31 +16,30 @@ def extracted_path(ref: Ref) -> str:
 
 class ImageStore:
     def __init__(self, workspace: Workspace, benchmark: str) -> None:
-        self._workspace, self._release = workspace, workspace / layout.data(benchmark)
+        self._workspace = workspace
+        self._release = workspace / layout.data(benchmark)
 
     def locate(self, ref: Ref) -> Path:
-        return Path(self._path(ref))
-
-    def _path(self, ref: Ref) -> str:
         if "file" in ref:
-            return f"{self._release}/{ref['file']}"
-        return str(self._workspace / extracted_path(ref))
+            return self._release / ref["file"]
+        return self._workspace / extracted_path(ref)
 
     def read(self, ref: Ref) -> tuple[bytes, str]:
         """The bytes to send and their format. A derived image is made once, then kept."""
         if "recipe" not in ref:
-            content = files.read(self._path(ref), ref["bytes"])
+            content = self.locate(ref).read_bytes()
             if len(content) != ref["bytes"]:
                 raise BenchtrailError(f"{self.locate(ref)} changed during the run. Run again.")
             return content, ref["format"]
         name = records.digest(refs.identity(ref))[:32]
         folder = self._workspace / layout.IMAGES / "converted" / name
         for kept in sorted(folder.glob("[!.]*")):
-            if sha256(content := kept.read_bytes()) == kept.stem:
+            content = kept.read_bytes()
+            if sha256(content) == kept.stem:
                 return content, kept.suffix[1:]
             kept.unlink()
         from benchtrail.images.convert import convert
 
-        content, kind = convert(ref, self.locate)
-        files.write(folder / f"{sha256(content)}.{kind}", content)
-        return content, kind
+        content, encoding = convert(ref, self.locate)
+        files.write(folder / f"{sha256(content)}.{encoding}", content)
+        return content, encoding

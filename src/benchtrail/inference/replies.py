@@ -7,7 +7,7 @@ from typing import Any, Self
 from benchtrail.inference.journal import failure_key
 from benchtrail.records import Record, SampleId, Stored
 
-Usage = dict[str, int | float]  # tokens by kind, and the `cost` where the provider tells it
+Usage = dict[str, int | float]  # counts of tokens, and the `cost` where the provider tells it
 # What providers call the end of a reply, in the words of OpenAI's chat API.
 FINISH_REASONS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "completed", "eos", "eos_token"), "stop"),
@@ -46,7 +46,8 @@ class Completion(Served):
 
     @property
     def ending(self) -> str | None:
-        """None if it is not known. 0.1.0 stored each provider's own word."""
+        """How the reply ended, in chat's words, or None if that is not known. 0.1.0 stored each
+        provider's own word."""
         return FINISH_REASONS.get((self.finish_reason or "").partition(":")[0])
 
 
@@ -71,7 +72,7 @@ class Turn:
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        """The format has no field for an answer's kind, so this is where it is told."""
+        """The format has no field for an answer's type, so its other fields tell it."""
         answer = {name: value for name, value in record.items() if name != "key"}
         if "tool" in answer:
             return cls(record["key"], ToolResult.of(answer))
@@ -138,7 +139,7 @@ class Judged(Stored, kw_only=True):
 
     @property
     def judges_reply(self) -> str | None:
-        """The one that the verdict was read from."""
+        """The judge's reply that the verdict was read from."""
         said = [turn.answer.response for turn in self.turns if isinstance(turn.answer, Completion)]
         return said[-1] if said else None
 

@@ -1,6 +1,7 @@
 """Gets one request to one model answered: paced, retried, paid for and journalled."""
 
 import asyncio
+import itertools
 import random
 import time
 from collections.abc import Callable
@@ -9,13 +10,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-import tenacity
-
 from benchtrail import interrupts
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.images.probe import BadImage
 from benchtrail.inference.answers import SampleFailed
-from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.failures import RETRIED, Category, Failure
 from benchtrail.inference.journal import partition_of
 from benchtrail.inference.requests import Request
 from benchtrail.sending import ollama
@@ -29,7 +28,8 @@ from benchtrail.text import printable
 if TYPE_CHECKING:
     from benchtrail.sending.client import Client
 
-FIRST_WAIT, LONGEST_WAIT = 0.5, 60
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 60
 STALL_SECONDS = 20
 
 
@@ -58,31 +58,31 @@ class Channel:
         has_many_left: Callable[[Failed], bool],
     ) -> None:
         self._endpoint, self._share, self._health, self._budget = endpoint, share, health, budget
-        self._model, self._has_many_left = health.model, has_many_left
+        self._model = health.model
+        self._has_many_left = has_many_left
         self._rate = RateLimit(self._model.requests_per_minute)
         self._connecting: asyncio.Task[Client] | None = None
         self.held = AsyncExitStack()
-        self._reported: set[Kind] = set()
-        self._quiet_since, self._stall_seconds = 0.0, STALL_SECONDS
+        self._reported: set[Category] = set()
+        self._quiet_since = 0.0
+        self._stall_seconds = STALL_SECONDS
         self.in_flight = self._undecided = 0
         self._context = ollama.Context(health.name, self._model)
         self.closing = asyncio.Event()
 
     async def send(self, request: Request, workload: Workload, is_probe: bool) -> None:
         self._connecting = self._connecting or asyncio.create_task(self._connect(request, workload))
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(self._is_worth_retrying),
-            stop=tenacity.stop_after_attempt(self._model.retries + 1),
-            wait=self._wait,
-            sleep=partial(pause, unless=self.closing),
-            reraise=True,
-        )
-        try:
-            await retrying(self._attempt, await self._connecting, request, workload, is_probe)
-        except Failed as failed:
-            if failed.failure.is_outage and not self._health.was_down_at(failed.attempt):
-                self._health.begin_outage(failed.failure)
-            raise
+        client = await self._connecting
+        for retry in itertools.count():  # tenacity is too slow to wrap every request
+            try:
+                return await self._attempt(client, request, workload, is_probe)
+            except Failed as failed:
+                if retry == self._model.retries or not self._is_worth_retrying(failed):
+                    if failed.failure.is_outage and not self._health.was_down_at(failed.attempt):
+                        self._health.begin_outage(failed.failure)
+                    raise
+                self._announce_retries(failed.failure)
+                await pause(_wait(failed.failure, retry), self.closing)
 
     @property
     def silence(self) -> float:
@@ -91,7 +91,8 @@ class Channel:
 
     def report_stall(self) -> None:
         if self.silence > self._stall_seconds:
-            requests, timeout = counted(self.in_flight, "request"), self._model.timeout
+            requests = counted(self.in_flight, "request")
+            timeout = self._model.timeout
             warn(
                 f"{self._health.name} is slow or stalled: no reply for {self._stall_seconds:g} s "
                 f"to {requests} in flight. Each may take {timeout:g} s (`timeout`)."
@@ -122,8 +123,9 @@ class Channel:
             try:
                 body = await self._endpoint.body(client, request, workload.images)
             except BadImage as error:
-                workload.failed_requests[request.key] = Failure(Kind.SAMPLE, f"an image {error}")
-                raise SampleFailed(f"an image {error}") from None
+                why = f"an image {error}"
+                workload.failed_requests[request.key] = Failure(Category.SAMPLE, why)
+                raise SampleFailed(why) from None
             if self._model.requests_per_minute:
                 await self._rate.wait(self.closing)
                 await self._endpoint.rate.wait(self.closing)
@@ -140,27 +142,29 @@ class Channel:
         self._budget.admit(request.key)
         if is_crowded := await self._context.is_exceeded(request, client):
             self._context.warn_once()
-        attempt, started = self._health.next_attempt(), time.monotonic()
+        attempt = self._health.next_attempt()
+        started = time.monotonic()
         self._quiet_since = self._quiet_since if self.in_flight else started
         self.in_flight += 1
         try:
             reply = await client.send(request, body)
         except Failure as failure:
-            if failure.kind in (Kind.BUSY, Kind.RATE_LIMITED):
+            if failure.category in (Category.BUSY, Category.RATE_LIMITED):
                 self._share.was_busy(started)
             if failure.usage:
                 self._budget.charge(failure.usage)
             self._endpoint.check()
             if failure.is_vague and await self._has_answered(request):
-                failure.kind = Kind.REFUSED
-            if failure.kind is Kind.FATAL:
+                failure.category = Category.REFUSED
+            if failure.category is Category.FATAL:
                 raise
             failed = Failed(failure, attempt, self._health.is_suspect(request.key))
             if self._health.failed(attempt, request.key, failure) and self._has_many_left(failed):
                 self._health.begin_outage(failure)
             raise failed from None
         finally:
-            self.in_flight, self._quiet_since = self.in_flight - 1, time.monotonic()
+            self.in_flight = self.in_flight - 1
+            self._quiet_since = time.monotonic()
         # By now the model is loaded, so the size of its context can be known.
         reply.crowded = is_crowded and await self._context.is_exceeded(request, client)
         self._endpoint.journal.add(request.key, reply.record())
@@ -170,7 +174,8 @@ class Channel:
         self._budget.charge(reply.usage)
 
     async def _has_answered(self, request: Request) -> bool:
-        """Whether the model ever has. The other requests in flight may yet show it."""
+        """Whether the model has ever answered. It waits for the requests in flight, which may show
+        it."""
         has_answers = partial(self._endpoint.journal.has_answers, partition_of(request.key))
         self._undecided += 1
         while not has_answers() and self.in_flight > self._undecided:
@@ -178,17 +183,18 @@ class Channel:
         self._undecided -= 1
         return has_answers()
 
-    def _is_worth_retrying(self, error: BaseException) -> bool:
-        if not isinstance(error, Failed) or self._health.is_absent(error.failure):
+    def _is_worth_retrying(self, failed: Failed) -> bool:
+        if self._health.is_absent(failed.failure):
             return False
-        return error.failure.kind in RETRIED and not self._health.was_down_at(error.attempt)
+        return failed.failure.category in RETRIED and not self._health.was_down_at(failed.attempt)
 
-    def _wait(self, state: tenacity.RetryCallState) -> float:
-        failed = state.outcome and state.outcome.exception()
-        assert isinstance(failed, Failed)
-        failure, retries = failed.failure, self._model.retries
-        if failure.kind not in self._reported and retries:
-            self._reported.add(failure.kind)
+    def _announce_retries(self, failure: Failure) -> None:
+        if failure.category not in self._reported:
+            self._reported.add(failure.category)
+            retries = self._model.retries
             warn(f"{self._health.name}: {printable(str(failure))}; retrying up to {retries} times.")
-        backoff = tenacity.wait_exponential(FIRST_WAIT, LONGEST_WAIT)(state)
-        return max(failure.wait + random.uniform(0, 0.25), backoff * random.uniform(0.5, 1))
+
+
+def _wait(failure: Failure, retry: int) -> float:
+    backoff = min(FIRST_WAIT * 2 ** min(retry, 32), LONGEST_WAIT)
+    return max(failure.wait + random.uniform(0, 0.25), backoff * random.uniform(0.5, 1))

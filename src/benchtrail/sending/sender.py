@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchtrail.errors import counted, warn
 from benchtrail.inference.answers import SampleFailed, next_need
-from benchtrail.inference.failures import Kind
+from benchtrail.inference.failures import Category
 from benchtrail.inference.requests import Computation
 from benchtrail.progress import clock
 from benchtrail.sending.budget import Budget
@@ -31,7 +31,9 @@ class Doubt(NamedTuple):
 
 class Sender:
     def __init__(self, workloads: Sequence[Workload], endpoint: Endpoint, budget: Budget) -> None:
-        self.name, self.model, self._endpoint = workloads[0].name, workloads[0].model, endpoint
+        self.name = workloads[0].name
+        self.model = workloads[0].model
+        self._endpoint = endpoint
         self._health = Health(self.name, self.model, endpoint.journal)
         share = Share(endpoint.slots, self.model.concurrency, self._demand)
         self.channel = Channel(endpoint, share, self._health, budget, self._has_many_left)
@@ -44,7 +46,7 @@ class Sender:
 
     @property
     def trouble(self) -> str | None:
-        """In a few words, for the console."""
+        """What is going wrong, in a few words for the console."""
         if self.stopped:
             return "given up"
         if outage := self._health.outage:
@@ -60,7 +62,8 @@ class Sender:
         self._changed.set()
 
     async def run(self, advance: Callable[[], None]) -> None:
-        self._advance, self._is_running = advance, True
+        self._advance = advance
+        self._is_running = True
         try:
             while self._active or (not self.stopped and (self.queue or self._settle_doubts())):
                 self._changed.clear()
@@ -78,20 +81,20 @@ class Sender:
             item.workload.stopped = item.workload.stopped or self.stopped
 
     def _start(self, item: Item, is_probe: bool = False) -> None:
-        def done(task: asyncio.Task[None]) -> None:
-            del self._active[task]
+        def done(running: asyncio.Task[None]) -> None:
+            del self._active[running]
             self._changed.set()
 
-        task = asyncio.create_task(self._complete(item, is_probe))
-        self._active[task] = item
-        task.add_done_callback(done)
+        running = asyncio.create_task(self._complete(item, is_probe))
+        self._active[running] = item
+        running.add_done_callback(done)
 
     async def _complete(self, item: Item, is_probe: bool) -> None:
         workload = item.workload
         try:
             while not workload.stopped:
                 await self._obtain(item, is_probe)
-                if (work := next_need(workload.tasks[item.name])) is None:
+                if (work := next_need(workload.inquiries[item.name])) is None:
                     return self._advance()
                 item.work = work
         except Postponed:
@@ -110,7 +113,9 @@ class Sender:
             self._review_doubts()
 
     async def _obtain(self, item: Item, is_probe: bool) -> None:
-        work, journal, in_flight = item.work, self._endpoint.journal, self._endpoint.in_flight
+        work = item.work
+        journal = self._endpoint.journal
+        in_flight = self._endpoint.in_flight
         while work.key in in_flight:
             await in_flight[work.key].wait()
         if failure := item.workload.failed_requests.get(work.key):
@@ -132,7 +137,8 @@ class Sender:
 
     def _review_doubts(self) -> None:
         """A failure is scored as wrong only if it comes again, among other requests."""
-        doubts, self._doubts = self._doubts, []
+        doubts = self._doubts
+        self._doubts = []
         for item, failed in doubts:
             if self._health.was_down_at(failed.attempt):
                 self.queue.append(item)
@@ -148,8 +154,8 @@ class Sender:
 
     def _settle_doubts(self) -> bool:
         """Nothing else is left to send. Gives whether these must be sent again after all."""
-        if self._doubts and self._has_many_left(cause := self._doubts[-1].failed):
-            self._health.begin_outage(cause.failure)
+        if self._doubts and self._has_many_left(self._doubts[-1].failed):
+            self._health.begin_outage(self._doubts[-1].failed.failure)
             self._review_doubts()
             return True
         while self._doubts:
@@ -187,7 +193,7 @@ class Sender:
     def _has_many_left(self, failed: Failed) -> bool:
         keys = {item.work.key for item in self._unfinished() if not item.workload.stopped}
         unexplained = itertools.filterfalse(self._health.is_suspect, keys)
-        is_clear = failed.failure.kind is Kind.SAMPLE
+        is_clear = failed.failure.category is Category.SAMPLE
         few = LAST_FEW if is_clear or self._health.has_succeeded_after() else 1
         return len(list(itertools.islice(unexplained, few + 1))) > few
 

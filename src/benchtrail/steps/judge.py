@@ -12,7 +12,7 @@ from benchtrail.benchmarks.base import Reply
 from benchtrail.config.schema import PANEL, Role
 from benchtrail.data.release import Sample
 from benchtrail.inference import embeddings, judging
-from benchtrail.inference.answers import Answers, Store, Task
+from benchtrail.inference.answers import Answers, Inquiry, Store
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.replies import Extraction, Judged, Response, Similarity, Turn
 from benchtrail.inference.requests import RequestFactory
@@ -39,12 +39,12 @@ def compute(job: Judge, store: Store | None = None) -> Output[Judged, JudgeFacts
     return Output(lines, lambda: _facts(job, lines))
 
 
-def tasks(
+def inquiries(
     job: Judge, role: Role, answers: Answers, responses: Iterable[Response] | None = None
-) -> dict[str, Task]:
+) -> dict[str, Inquiry]:
     judge, repeats = partial(Panel(job, answers).judge, [role]), job.kind.settings.repeats
     return {
-        asking.task_name(line.task, line.sample_id, line.repeat, repeats): partial(judge, line)
+        asking.inquiry_name(line.task, line.sample_id, line.repeat, repeats): partial(judge, line)
         for line in (job.read("responses", Response) if responses is None else responses)
     }
 

@@ -20,8 +20,8 @@ T = TypeVar("T")
 
 def responses(jobs: Jobs, cell: tuple[str, str], journal: Journal) -> list[Response]:
     job = jobs.get(dag.INFER, *cell)
-    tasks = infer.tasks(job, Role.MODEL, Answers(journal, bool(job.settings.on_failure)))
-    return list(filter(None, map(_if_answered, tasks.values())))
+    inquiries = infer.inquiries(job, Role.MODEL, Answers(journal, bool(job.settings.on_failure)))
+    return list(filter(None, map(_if_answered, inquiries.values())))
 
 
 def scored(
@@ -41,7 +41,7 @@ def scored(
         yield None if waits else answered.line(job.kind, answered.score(job.kind))
 
 
-def _if_answered(task: Callable[[], T]) -> T | None:
+def _if_answered(inquiry: Callable[[], T]) -> T | None:
     with suppress(Unanswered, SampleFailed):
-        return task()
+        return inquiry()
     return None

@@ -18,8 +18,10 @@ from benchtrail.hashing import sha256
 from benchtrail.records import Record, Stored
 from benchtrail.workspace import Workspace
 
-OURS, AUTHORS = "ours", "authors"
-HOST, HOST_VARIABLE = "https://raw.githubusercontent.com", "BENCHTRAIL_GITHUB_RAW"
+OURS = "ours"
+AUTHORS = "authors"
+HOST = "https://raw.githubusercontent.com"
+HOST_VARIABLE = "BENCHTRAIL_GITHUB_RAW"
 SECONDS = 60
 
 
@@ -55,7 +57,8 @@ class Authors:
         self.wording = self._of_commit() if self._commit else self._of_clone()
 
     def side_files(self) -> dict[str, bytes]:
-        """For DVC to carry, so that an auditor needs neither the network nor the clone."""
+        """The files for DVC to carry, so that an auditor needs neither the network nor the
+        clone."""
         return {self._copy: records.pretty(records.versioned(self.wording))}
 
     def pin(self) -> None:

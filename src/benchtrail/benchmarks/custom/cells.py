@@ -7,7 +7,8 @@ from benchtrail.text_files import unix_lines
 
 
 def text(row: Row, column: str, default: str | None = None) -> str:
-    if not isinstance(value := row.get(column), ClassLabel):
+    value = row.get(column)
+    if not isinstance(value, ClassLabel):
         return unix_lines(row.text(column, default)).strip()
     if not value.name and default is None:
         raise row.fault(
@@ -18,5 +19,5 @@ def text(row: Row, column: str, default: str | None = None) -> str:
 
 
 def item(value: Any) -> str:
-    """One of a list."""
+    """The text of one item of a cell that holds a list."""
     return value.name if isinstance(value, ClassLabel) else unix_lines(as_text(value)).strip()

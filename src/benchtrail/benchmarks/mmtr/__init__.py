@@ -9,7 +9,7 @@ from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.metrics import Metric
-from benchtrail.benchmarks.mmtr import authors, load, published, score
+from benchtrail.benchmarks.mmtr import authors, load, score
 from benchtrail.config.schema import JUDGE, JudgedSettings, Text, WordedSettings
 from benchtrail.data.release import Release, Sample
 from benchtrail.images import refs
@@ -32,7 +32,7 @@ class MMTRBench(Benchmark):
     licence = "Apache-2.0."
     citation = "MMTR-Bench: Multimodal Masked Text Reconstruction Benchmark. arXiv:2604.21277."
     authors_repository = authors.REPOSITORY
-    published = published.TABLE
+    published = authors.RESULTS
     headline = "score"
     declared_metrics: ClassVar = {
         "em": Metric("exact match"),
@@ -56,7 +56,8 @@ class MMTRBench(Benchmark):
         return found
 
     def prompt(self, sample: Sample, templates: dict[str, str]) -> Prompt:
-        images, count = sample.images, len(sample.images)
+        images = sample.images
+        count = len(sample.images)
         if sum(refs.base64_length(image["bytes"]) for image in images) > MOST_BASE64:
             side = min(1024, max(512, int(1500 / math.sqrt(count))))  # the authors' own rule
             quality = max(50, min(75, 85 - 2 * count))

@@ -6,11 +6,8 @@ from typing import NamedTuple
 
 from benchtrail.benchmarks.base import Reply
 from benchtrail.benchmarks.reading.speech import LETTERED, LINE, Passage, Speech, has_content
-from benchtrail.benchmarks.reading.thinking import visible
 from benchtrail.benchmarks.reading.words import DENIAL
 from benchtrail.benchmarks.reading.wrappers import LONGEST_ANSWER, unwrap
-
-__all__ = ["TAG", "Answer", "boxed", "final_answer", "in_json", "labelled", "phrased", "visible"]
 
 BOX = re.compile(r"(?:boxed|\\fbox) ?$")
 SCRIPT_OR_COMMAND = re.compile(r"(?:[\^_}√]|\\[A-Za-z]+)$")
@@ -58,9 +55,6 @@ class Answer(NamedTuple):
     text: str
     marked: bool  # boxed, tagged or labelled, rather than just the reply's last line
     lines: tuple[str, ...] = ()  # of a reply that marks nothing
-
-    def as_reply(self) -> Reply:
-        return Reply(f"Answer: {self.text}" if self.marked else "\n".join(self.lines) or self.text)
 
 
 def final_answer(reply: Reply, braces: bool = False) -> Answer | None:
@@ -165,7 +159,8 @@ def _after(ends: list[int], text: str, cut_off: bool) -> Passage | None:
 
 def _joined(lines: list[Passage]) -> Passage:
     """The first line and, where it starts a list of options, the rest of that list."""
-    taken, style = lines[:1], re.sub("[A-Z]", "[A-Z]", re.escape(lines[0].text[:3].ljust(3)))
+    taken = lines[:1]
+    style = re.sub("[A-Z]", "[A-Z]", re.escape(lines[0].text[:3].ljust(3)))
     for line in lines[1:] if LETTERED.match(lines[0].text) else ():
         is_item = re.match(style, line.text) and len(line.text) <= LONGEST_ITEM
         is_remark = DENIAL.search(line.text) or re.search(r" (?:is|are|was|would) ", line.text)

@@ -1,12 +1,10 @@
 """Whether a reply gives the reference, be that a number, a yes or no, or any other text."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchtrail.benchmarks.base import LAST_LINE, Reading, Reply
 from benchtrail.benchmarks.reading import rules
-from benchtrail.benchmarks.reading.answers import Answer
 from benchtrail.benchmarks.reading.choices import read_choice
 from benchtrail.benchmarks.reading.numbers import read_number
 from benchtrail.benchmarks.reading.numerals import DECIMAL_COMMA, as_number
@@ -37,7 +35,8 @@ class Match(NamedTuple):
 
 def match(reply: Reply, reference: str, question: str = "", braces: bool = False) -> Match:
     """Normalised equality, where a remark may follow. A number matches by its value."""
-    wanted, text = normalised(reference), read_text(reply, question, braces)
+    wanted = normalised(reference)
+    text = read_text(reply, question, braces)
     others = () if is_marked(text) else (last_line(reply), _first_line(reply))
     for said in filter(None, (text, *others)):
         if _is_same(said.value, reference):
@@ -76,16 +75,6 @@ def is_marked(reading: Reading[str] | None) -> bool:
     return reading is not None and reading.rule in {rule.name for rule in rules.MARKED}
 
 
-def matches(answer: Answer | None, reference: str) -> bool:
-    return answer is not None and match(answer.as_reply(), reference).is_right
-
-
-def choice(answer: Answer | None, options: Sequence[str]) -> str | None:
-    """The one option's letter that an answer gives, by letter or by the option's text."""
-    found = answer and read_choice(answer.as_reply(), options)
-    return found.value if found else None
-
-
 def _short_answer(passage: Passage) -> str | None:
     """All of a marked or a short passage. Of a sentence, what is bold or what follows "is"."""
     if passage.marked:
@@ -93,7 +82,8 @@ def _short_answer(passage: Passage) -> str | None:
     clause = main_clause(passage.text)
     if any(words.search(clause) for words in (DENIAL, HEDGE, REFUSAL)) or clause.endswith(":"):
         return None
-    if len(bold := BOLD.findall(clause)) == 1 and not passage.alone:
+    bold = BOLD.findall(clause)
+    if len(bold) == 1 and not passage.alone:
         return unwrap(bold[0])
     said = unwrap(clause if passage.alone else COPULA.split(clause)[-1])
     if passage.alone and re.match(

@@ -5,17 +5,14 @@ from decimal import Decimal
 
 from benchtrail.benchmarks.base import Reading, Reply
 from benchtrail.benchmarks.reading import rules
-from benchtrail.benchmarks.reading.answers import Answer
 from benchtrail.benchmarks.reading.mentions import BOUND, REACH, Mention, mentions
-from benchtrail.benchmarks.reading.numerals import DECIMAL_COMMA, as_number
+from benchtrail.benchmarks.reading.numerals import as_number
 from benchtrail.benchmarks.reading.prose import BOLD
 from benchtrail.benchmarks.reading.question import Asked
 from benchtrail.benchmarks.reading.rules import Unclear
 from benchtrail.benchmarks.reading.speech import SENTENCE_END, Passage, Speech
 from benchtrail.benchmarks.reading.words import DENIAL, HEDGE, clauses, without_contrast
 from benchtrail.benchmarks.reading.wrappers import plain_signs, unwrap
-
-__all__ = ["DECIMAL_COMMA", "as_number", "number_in", "read_number", "stated_number"]
 
 NOTHING = re.compile(r"(?i)(?:^\W*|\b(?:there are|there is|contains|has|shows|and) )no(?:ne)?\b")
 ASIDE = re.compile(r"(?<=\S) \([^()]*\)(?! ?[-+*/=])| [-—] (?=[a-z]{3}).*|(?<=\d) with .*")
@@ -25,12 +22,6 @@ TWO_VALUES = re.compile(r"\d\S?(?:,| and|, and) \S{1,4} ?=")
 def read_number(reply: Reply, question: str = "", braces: bool = False) -> Reading[Decimal] | None:
     speech = Speech(reply, question, braces)
     return rules.read(speech, lambda passage: _interpret(passage, speech.asked), rules.FOR_VALUES)
-
-
-def number_in(answer: Answer) -> Decimal | None:
-    """As in `17 apples`, `There are seven.` or `3 + 4 = 7`."""
-    found = read_number(answer.as_reply())
-    return found.value if found else None
 
 
 def _interpret(passage: Passage, asked: Asked) -> Decimal | None:
@@ -51,7 +42,8 @@ def stated_number(passage: Passage, asked: Asked) -> Decimal | None:
         return None
     sentence = next(filter(has_one, SENTENCE_END.split(text)), text)
     clause = without_contrast(next(filter(has_one, clauses(sentence)), clauses(sentence)[0]))
-    clause = shorter if has_one(shorter := ASIDE.sub("", clause)) else clause
+    shorter = ASIDE.sub("", clause)
+    clause = shorter if has_one(shorter) else clause
     if asked.is_a_count and (nothing := NOTHING.search(clause)):
         is_bare = nothing[0].lower().endswith("none") and not re.search(
             r"\w", clause[nothing.end() :]
@@ -82,7 +74,8 @@ def _only(found: list[Mention]) -> Decimal | None:
     stated = [mention for mention in found if mention.is_stated]
     in_digits = [mention for mention in found if not mention.is_word]
     for some in (found, counted or stated or in_digits):
-        if len(values := {mention.value for mention in some}) == 1:
+        values = {mention.value for mention in some}
+        if len(values) == 1:
             return values.pop()
     return None
 

@@ -7,7 +7,8 @@ from typing import Any
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault, Row
 
-MAIN, SUBQUESTIONS = "zerobench", "zerobench_subquestions"
+MAIN = "zerobench"
+SUBQUESTIONS = "zerobench_subquestions"
 
 
 def samples(release: Release, task: str) -> Iterator[Sample]:
@@ -32,7 +33,8 @@ def _files(release: Release, split: str) -> list[str]:
 
 
 def _split_of(name: str) -> str | None:
-    """By the file's name or else the nearest folder's, since a folder may bear the repo's."""
+    """The split that the file's name tells, or else its nearest folder's. A folder further up may
+    just bear the repo's name."""
     for part in reversed(name.split("/")):
         if found := re.search(rf"(?<![a-z_])({SUBQUESTIONS}|{MAIN})(?![a-z_])", part):
             return found[1]

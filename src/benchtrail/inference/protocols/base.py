@@ -4,12 +4,14 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, Protocol
 
 from benchtrail.images.refs import Ref
-from benchtrail.inference.failures import Failure, Kind, from_response
+from benchtrail.inference.failures import Category, Failure, from_response
 from benchtrail.inference.replies import FINISH_REASONS, Completion, Served, Usage
 from benchtrail.inference.requests import TOKEN_LIMITS, ChatRequest
 from benchtrail.records import Record
 
 COUNTS = ("prompt", "completion", "reasoning", "cached", "cache_write")
+# Only for replies as they arrive. One that is stored with such a word keeps its score and its mark.
+ENDINGS = FINISH_REASONS | {"reasoning_deadline_exceeded": "length"}
 
 
 class Encoded(NamedTuple):
@@ -49,11 +51,11 @@ class Api(Protocol):
     def read(self, body: Any) -> Served: ...
 
     def usage(self, body: Any) -> Usage:
-        """In the names of OpenAI's chat API."""
+        """The reply's counts of tokens, under the names of OpenAI's chat API."""
         given = mapping(mapping(body).get("usage"))
         for side in ("completion", "prompt"):
             given = mapping(given.get(f"{side}_tokens_details")) | given
-        names = (f"{kind}_tokens" for kind in COUNTS)
+        names = (f"{count}_tokens" for count in COUNTS)
         found: Usage = {
             name: int(given[name]) for name in names if isinstance(given.get(name), int)
         }
@@ -73,7 +75,7 @@ class ChatApi(Api):
         self.request, self.streams = request, streams
 
     def params(self, token_limit: str) -> Record:
-        """With the token limit under this API's name for it."""
+        """The request's parameters, with the token limit under this API's name for it."""
         given = self.request.params.items()
         return {token_limit if name in TOKEN_LIMITS else name: value for name, value in given}
 
@@ -101,13 +103,13 @@ def text_of(content: Any) -> str:
 
 
 def finish_reason(given: Any) -> str:
-    """In chat's words. One that is not known is kept as it is, and `protocol` then flags it."""
+    """The reason in chat's words. An unknown one is kept as it is, and `protocol` flags it."""
     reason = text_of(given).lower()
-    return FINISH_REASONS.get(reason.partition(":")[0], reason)
+    return ENDINGS.get(reason.partition(":")[0], reason)
 
 
 def tool_call(call_id: Any, name: Any, arguments: Any) -> Record:
-    """In chat's form, in which all are stored."""
+    """A call in chat's form, which is how every API's calls are stored."""
     return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
@@ -116,19 +118,19 @@ def check_shapes(reply: Completion, parts: list[Any], known: Collection[str]) ->
     unknown = [shape for shape in map(_shape, parts) if shape not in known]
     if unknown and not (reply.response or reply.tool_calls):
         problem = f"the reply's content has a shape that benchtrail cannot read ({unknown[0][:40]})"
-        raise Failure(Kind.REFUSED, problem)
+        raise Failure(Category.REFUSED, problem)
 
 
 def _shape(part: Any) -> str:
-    kind = str(part.get("type")) if isinstance(part, dict) else type(part).__name__
-    return f"{kind} without its text" if kind.endswith("text") and "text" not in part else kind
+    name = str(part.get("type")) if isinstance(part, dict) else type(part).__name__
+    return f"{name} without its text" if name.endswith("text") and "text" not in part else name
 
 
-def parts_of(content: Any, kind: str = "text") -> list[Any]:
+def parts_of(content: Any, part_type: str = "text") -> list[Any]:
     """Content is a text or a list of parts, and in a stream may be each in turn."""
     if isinstance(content, list | dict):
         return content if isinstance(content, list) else [content]
-    return [] if content in (None, "") else [{"type": kind, "text": content}]
+    return [] if content in (None, "") else [{"type": part_type, "text": content}]
 
 
 def with_origin(reply: Served, body: Record, usage: Usage) -> Served:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from benchtrail.inference.failures import Failure, Kind
+from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.messages import as_json
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
@@ -32,13 +32,13 @@ class ChatCompletions(ChatApi):
     def read(self, body: Any) -> Served:
         choices = checked(body).get("choices")
         if not isinstance(choices, list) or not choices or not isinstance(choices[0], dict):
-            raise Failure(Kind.TRANSIENT, "the reply has no choices")
+            raise Failure(Category.TRANSIENT, "the reply has no choices")
         message = checked(choices[0]).get("message")
         finish = base.finish_reason(choices[0].get("finish_reason"))
         if message is None and finish in ("length", "content_filter"):
             message = {}  # all of the budget went to thinking, or the text was withheld
         if not isinstance(message, dict) or finish in ("error", "abort"):
-            raise Failure(Kind.TRANSIENT, "the reply has no finished message")
+            raise Failure(Category.TRANSIENT, "the reply has no finished message")
         parts = base.parts_of(message.get("content"))
         thoughts = "".join(text_of(part.get("thinking")) for part in objects(parts))
         said = [part for part in objects(parts) if part.get("type") not in THINKING]
@@ -78,7 +78,8 @@ class ChatStream:
         calls = delta.pop("tool_calls", None) or []
         for call in calls:
             _merge(self._call_for(call.pop("index", None), call.get("id")), call)
-        self._content += (content := base.parts_of(delta.pop("content", None)))
+        content = base.parts_of(delta.pop("content", None))
+        self._content += content
         _merge(self._message, delta)
         return bool(calls or content) or self.finished or any(map(delta.get, JOINED_IN_STREAMS))
 
@@ -87,13 +88,14 @@ class ChatStream:
         same = next((call for call in self._calls if call_id and call.get("id") == call_id), None)
         latest = self._by_index.get(index)
         if same is None and (latest is None or (call_id and latest.get("id"))):
-            self._calls.append(same := {})
+            same = {}
+            self._calls.append(same)
         self._by_index[index] = found = same if same is not None else latest or self._calls[-1]
         return found
 
     def body(self) -> Record:
         if not self._finish:
-            raise Failure(Kind.TRANSIENT, "the stream ended early")
+            raise Failure(Category.TRANSIENT, "the stream ended early")
         message = self._message | {"content": self._content, "tool_calls": self._calls}
         return self._top | {"choices": [{"message": message, "finish_reason": self._finish}]}
 

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from benchtrail.inference.failures import Failure, Kind
+from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
@@ -19,7 +19,8 @@ class Messages(ChatApi):
     path = "/messages"
 
     def body(self, encode: Encode) -> Record:
-        params, said = self.params("max_tokens"), self.request.messages
+        params = self.params("max_tokens")
+        said = self.request.messages
         if effort := params.pop("reasoning_effort", None):
             params["output_config"] = base.with_effort(params.get("output_config", {}), effort)
         if stop := params.pop("stop", None):
@@ -42,10 +43,14 @@ class Messages(ChatApi):
 
     def read(self, body: Any) -> Served:
         if not isinstance(checked(body).get("content"), list) or not body.get("stop_reason"):
-            raise Failure(Kind.TRANSIENT, "the reply has no finished message")
+            raise Failure(Category.TRANSIENT, "the reply has no finished message")
+        if body["stop_reason"] == "schema_enforcement_failed":  # Anthropic says to discard it
+            raise Failure(
+                Category.TRANSIENT, "the reply does not fit the schema that was asked for"
+            )
         blocks = objects(body["content"])
         of_type = {
-            kind: [block for block in blocks if block.get("type") == kind] for kind in BLOCKS
+            name: [block for block in blocks if block.get("type") == name] for name in BLOCKS
         }
         thoughts = (text_of(block.get("thinking")) for block in of_type["thinking"])
         finish = base.finish_reason(body["stop_reason"])
@@ -62,7 +67,7 @@ class Messages(ChatApi):
         given = base.mapping(base.mapping(body).get("usage"))
         if not isinstance(given.get("input_tokens"), int):
             return {}
-        cached = (given.get(f"cache_{kind}_input_tokens") for kind in ("read", "creation"))
+        cached = (given.get(f"cache_{use}_input_tokens") for use in ("read", "creation"))
         read, written = (count if isinstance(count, int) else 0 for count in cached)
         counts = {
             "prompt_tokens": given["input_tokens"] + read + written,
@@ -107,7 +112,7 @@ class MessageStream:
 
     def body(self) -> Record:
         if not self.finished:
-            raise Failure(Kind.TRANSIENT, "the stream ended early")
+            raise Failure(Category.TRANSIENT, "the stream ended early")
         for block in self._blocks.values():
             with suppress(ValueError):  # it has none, or was cut off
                 block["input"] = json.loads(block.pop("partial_json", ""))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from benchtrail.inference.failures import Failure, Kind
+from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
@@ -12,6 +12,7 @@ from benchtrail.inference.requests import token_limit
 from benchtrail.records import Record
 
 LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
 
 
 class Responses(ChatApi):
@@ -32,39 +33,30 @@ class Responses(ChatApi):
         return ResponseStream() if self.streams else None
 
     def read(self, body: Any) -> Served:
-        status, output = checked(body).get("status"), objects(body.get("output"))
-        if not isinstance(body.get("output"), list) or status in (
-            "failed",
-            "cancelled",
-            "queued",
-            "in_progress",
-        ):
-            raise Failure(Kind.TRANSIENT, f"the response is not finished ({status})")
-        messages = [
-            base.parts_of(item.get("content"), "output_text")
-            for item in _of_type(output, "message")
-        ]
-        parts = [part for message in messages for part in message]
-        texts = (text_of([*_of_type(message, "output_text")]) for message in messages)
-        text = "\n\n".join(filter(None, texts))
+        status = checked(body).get("status")
+        if not isinstance(body.get("output"), list) or status in UNFINISHED:
+            raise Failure(Category.TRANSIENT, f"the response is not finished ({status})")
+        output = objects(body["output"])
+        messages = list(_of_type(output, "message"))
+        parts = [part for message in messages for part in _parts(message)]
+        answers = (_said(message) for message in messages if not _is_commentary(message))
+        text = "\n\n".join(filter(None, answers))
         refusal = "".join(text_of(part.get("refusal")) for part in _of_type(parts, "refusal"))
-        thoughts = (
-            text_of(part.get("text"))
-            for item in _of_type(output, "reasoning")
-            for part in objects(item.get("content") or item.get("summary"))
-        )
+        thoughts = (thought for item in output for thought in _thoughts(item))
         calls = [
             base.tool_call(item.get("call_id"), item.get("name"), item.get("arguments"))
             for item in _of_type(output, "function_call")
         ]
         reason = base.mapping(body.get("incomplete_details")).get("reason") or status
         finish = "tool_calls" if calls and reason == "completed" else base.finish_reason(reason)
-        limit, used = token_limit(self.request.params), self.usage(body).get("completion_tokens")
+        limit = token_limit(self.request.params)
+        used = self.usage(body).get("completion_tokens")
         if finish == "stop" and limit and used == limit:  # `transformers serve` does not say so
             finish = "length"
         reply = Completion(text or refusal, "\n\n".join(filter(None, thoughts)), finish)
         if calls:
-            reply.tool_calls, reply.echo = calls, {"output": output}
+            reply.tool_calls = calls
+            reply.echo = {"output": output}
         base.check_shapes(reply, body["output"], {"message", "reasoning", "function_call"})
         base.check_shapes(reply, parts, {"output_text", "refusal"})
         return base.with_origin(reply, body, self.usage(body))
@@ -91,19 +83,39 @@ class ResponseStream:
         return self._response is not None
 
     def add(self, chunk: Any) -> bool:
-        if (kind := checked(chunk)["type"]) in LAST_EVENTS:
+        if (event := checked(chunk)["type"]) in LAST_EVENTS:
             self._response = chunk["response"]
-        elif kind == "response.output_item.done":
+        elif event == "response.output_item.done":
             self._items.append(chunk["item"])
-        elif kind == "response.output_text.delta":
+        elif event == "response.output_text.delta":
             self._text.append(chunk["delta"])
-        return self.finished or kind.endswith(".delta")
+        return self.finished or event.endswith(".delta")
 
     def body(self) -> Record:
         if self._response is None:
-            raise Failure(Kind.TRANSIENT, "the stream ended early")
+            raise Failure(Category.TRANSIENT, "the stream ended early")
         said = [{"type": "message", "content": "".join(self._text)}] if self._text else []
         return self._response | {"output": self._response.get("output") or self._items or said}
+
+
+def _parts(message: Record) -> list[Any]:
+    return base.parts_of(message.get("content"), "output_text")
+
+
+def _said(message: Record) -> str:
+    return text_of([*_of_type(_parts(message), "output_text")])
+
+
+def _is_commentary(item: Record) -> bool:
+    """What a model says on its way to the final answer."""
+    return item.get("type") == "message" and item.get("phase") == "commentary"
+
+
+def _thoughts(item: Record) -> list[str]:
+    if item.get("type") == "reasoning":
+        parts = objects(item.get("content") or item.get("summary"))
+        return [text_of(part.get("text")) for part in parts]
+    return [_said(item)] if _is_commentary(item) else []
 
 
 def _items(message: Message, encode: Encode) -> list[Record]:
@@ -133,5 +145,5 @@ def _flat(tool: Record) -> Record:
     return {"type": "function", "strict": False, **tool["function"]} if "function" in tool else tool
 
 
-def _of_type(items: list[Any], kind: str) -> Iterator[Record]:
-    return (item for item in objects(items) if item.get("type") == kind)
+def _of_type(items: list[Any], wanted: str) -> Iterator[Record]:
+    return (item for item in objects(items) if item.get("type") == wanted)

@@ -4,27 +4,24 @@ import asyncio
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import aclosing
 from typing import cast
 
 from benchtrail.errors import BenchtrailError, counted
 from benchtrail.images.probe import BadImage
 from benchtrail.inference import tokens
 from benchtrail.inference.answers import SampleFailed, next_need
-from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.failures import RETRIED, Category, Failure
 from benchtrail.inference.protocols import api_for, reader_at
 from benchtrail.inference.replies import Usage
 from benchtrail.inference.requests import Computation, Request, token_limit
-from benchtrail.sending.batches.anthropic import AnthropicBatches
-from benchtrail.sending.batches.desk import Desk, Stopped
-from benchtrail.sending.batches.openai import OpenAIBatches
-from benchtrail.sending.batches.packing import Pack
-from benchtrail.sending.batches.refusals import Refusals
-from benchtrail.sending.batches.service import Result, Service, Status
+from benchtrail.sending.batches.desk import Desk, Stopped, service_for
+from benchtrail.sending.batches.service import Pack, Result, Service, Status
 from benchtrail.sending.batches.tickets import Ticket, Tickets
 from benchtrail.sending.budget import Budget
 from benchtrail.sending.client import Client
 from benchtrail.sending.endpoint import Endpoint
-from benchtrail.sending.health import AT_FAULT, IF_OWN_FAULT
+from benchtrail.sending.health import AT_FAULT, IF_OWN_FAULT, Refusals
 from benchtrail.sending.sender import Sender
 from benchtrail.sending.workload import Item
 from benchtrail.text import printable
@@ -33,17 +30,20 @@ UNLIMITED_REPLY = 8192  # the tokens that `max_cost` sets aside where a request 
 
 
 class Batcher:
-    """It works off the sender's queue. Without `batch`, it only collects, and leaves the rest."""
+    """Takes its requests from the sender's queue. Without `batch`, it only collects what is on its
+    way, and leaves the rest to the sender."""
 
     def __init__(
         self, sender: Sender, endpoint: Endpoint, budget: Budget, tickets: Tickets
     ) -> None:
         self._sender, self._endpoint, self._budget = sender, endpoint, budget
         self._model, self._journal = sender.model, endpoint.journal
-        self._tickets, self._partition = tickets, tickets.partition
+        self._tickets = tickets
+        self._partition = tickets.partition
         self._wanted: dict[str, list[Item]] = {}  # by digest
         self._on_their_way: set[str] = set()  # the digests on all open tickets
-        self._tries, self._refusals = Counter[str](), Refusals()
+        self._tries = Counter[str]()
+        self._refusals = Refusals()
         self._reserved: dict[str, float] = {}  # by the tickets of this run
         self._shown: dict[str, str] = {}
         self._cause = ""  # of the latest requests that came back unanswered
@@ -57,8 +57,11 @@ class Batcher:
         if self._model.batch:
             self._tickets.queues[self._sender.name] = self._sender.queue
         try:
-            async with self._endpoint.client(self._model, self._partition) as client:
-                await self._work(client)
+            async with (
+                self._endpoint.client(self._model, self._partition) as client,
+                aclosing(service_for(client)) as service,
+            ):
+                await self._work(service, client)
         except Stopped:
             self._say("its batches go on at the provider, and a later run collects them.")
         except BenchtrailError as error:
@@ -67,10 +70,7 @@ class Batcher:
             self._tickets.watched -= self._reserved.keys()
             self._tickets.queues.pop(self._sender.name, None)
 
-    async def _work(self, client: Client) -> None:
-        service: Service = (AnthropicBatches if self._model.api == "messages" else OpenAIBatches)(
-            client
-        )
+    async def _work(self, service: Service, client: Client) -> None:
         desk = Desk(service, client, self._tickets, self._model, self._sender.channel.closing)
         await desk.pause(0)
         checks = {item.workload.check_weights for item in self._sender.queue}
@@ -79,7 +79,8 @@ class Batcher:
                 while checks:
                     await asyncio.to_thread(checks.pop())
                 await self._take_stock()
-                for ticket in (stored := self._tickets.stored()):
+                stored = self._tickets.stored()
+                for ticket in stored:
                     if ticket.name in self._reserved or ticket.name not in self._tickets.watched:
                         await self._collect(ticket, desk)
                 self._on_their_way = {d for t in stored if not t.is_collected for d in t.digests}
@@ -95,14 +96,16 @@ class Batcher:
             raise self._held_back or self._budget.reached
 
     def _awaited(self) -> set[str]:
-        """Without `batch`, that includes what another entry has yet to submit."""
+        """The wanted requests that are in a batch. For an entry without `batch`, also those that
+        another entry of the same model has yet to submit."""
         queues = () if self._model.batch else self._tickets.queues.values()
         to_come = {_digest(item) for queue in queues for item in queue}
         return self._wanted.keys() & (self._on_their_way | to_come)
 
     async def _take_stock(self) -> None:
         """Takes each sample as far as the journal allows, running its tools on the way."""
-        queue, self._wanted = self._sender.queue, defaultdict(list)
+        queue = self._sender.queue
+        self._wanted = defaultdict(list)
         for item in [queue.popleft() for _ in range(len(queue))]:
             try:
                 if await self._needs_request(item):
@@ -120,11 +123,12 @@ class Batcher:
             if failure := workload.failed_requests.get(item.work.key):
                 raise SampleFailed(str(failure))
             if item.work.key not in self._journal:
-                if not isinstance(work := item.work, Computation):
+                work = item.work
+                if not isinstance(work, Computation):
                     return True
                 async with self._endpoint.computing:
                     self._journal.add(work.key, (await asyncio.to_thread(work.run)).record())
-            if (following := next_need(workload.tasks[item.name])) is None:
+            if (following := next_need(workload.inquiries[item.name])) is None:
                 self._advance()
                 break
             item.work = following
@@ -143,7 +147,7 @@ class Batcher:
                 body = await self._endpoint.body(client, request, item.workload.images)
                 entry = service.entry(digest, path, body)
             except BadImage as error:
-                self._fail(digest, Failure(Kind.SAMPLE, f"an image {error}"))
+                self._fail(digest, Failure(Category.SAMPLE, f"an image {error}"))
                 continue
             if pack and (pack.path != path or not pack.has_room(entry)):
                 await self._hand_in(pack, desk)
@@ -172,7 +176,7 @@ class Batcher:
         failure = await desk.submit(ticket, pack.content)
         pack.close()
         self._cause = str(failure or "")
-        if failure and failure.kind not in RETRIED:
+        if failure and failure.category not in RETRIED:
             remedy = failure.remedy or "Check that this address takes batches, or remove `batch`."
             self._hold_back(f"the batch was refused: {failure}\n{remedy}")
         size = counted(len(pack.digests), "request")
@@ -214,13 +218,15 @@ class Batcher:
         return f"{self._partition}-{digest}"
 
     def _take(self, result: Result, ticket: Ticket) -> Failure | None:
-        key, api, failure = self._key(result.digest), reader_at(ticket.path), result.failure
+        key = self._key(result.digest)
+        api = reader_at(ticket.path)
+        failure = result.failure
         if result.body is not None and key not in self._journal:
             try:
                 reply = api.read(result.body)
             except Failure as unreadable:
                 failure = unreadable
-                self._unreadable += [failure] if failure.kind in RETRIED else []
+                self._unreadable += [failure] if failure.category in RETRIED else []
             else:
                 reply.latency, reply.batch = 0.0, True
                 self._journal.add(key, reply.record())
@@ -244,10 +250,10 @@ class Batcher:
         for digest, failure in failures.items():
             self._cause = str(failure)
             if failure.is_vague and self._journal.has_answers(self._partition):
-                failure.kind = Kind.REFUSED
-            if failure.kind is Kind.FATAL:
+                failure.category = Category.REFUSED
+            if failure.category is Category.FATAL:
                 self._hold_back(f"{failure}\n{failure.remedy}")
-            elif failure.kind not in RETRIED:
+            elif failure.category not in RETRIED:
                 refused[digest] = failure
         confirmed = self._refusals.add(refused, answered)
         if refused and self._refusals.look_like_an_outage():

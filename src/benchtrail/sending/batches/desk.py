@@ -13,7 +13,8 @@ from benchtrail import interrupts, records
 from benchtrail.config.schema import Model
 from benchtrail.errors import BenchtrailError, counted, warn
 from benchtrail.inference import keys
-from benchtrail.inference.failures import RETRIED, Failure, Kind
+from benchtrail.inference.failures import RETRIED, Category, Failure
+from benchtrail.sending.batches.anthropic import AnthropicBatches
 from benchtrail.sending.batches.service import Result, Service, Status
 from benchtrail.sending.batches.tickets import Ticket, Tickets
 from benchtrail.sending.client import Client
@@ -23,10 +24,19 @@ from benchtrail.sending.limits import pause
 T = TypeVar("T")
 SETTLE_SECONDS = 20  # after which a batch that the provider accepted must be in its list
 GAVE_UP_WAITING = (408, 499)  # a gateway's, which may have passed the call on
+UNREADABLE = (KeyError, TypeError, ValueError)  # what a reply of the wrong shape raises
 
 
 class Stopped(Exception):
     """The run is ending. The ticket says how far things got."""
+
+
+def service_for(client: Client) -> Service:
+    if client.model.api == "messages":
+        return AnthropicBatches(client)
+    from benchtrail.sending.batches.openai import OpenAIBatches  # late: openai is slow to load
+
+    return OpenAIBatches(client)
 
 
 class Desk:
@@ -45,23 +55,26 @@ class Desk:
     async def submit(self, ticket: Ticket, content: Callable[[], IO[bytes]]) -> Failure | None:
         """Gives what went wrong, if the batch may not exist. `batches_of` can then tell."""
         try:
-            ticket.files = tuple(await self._service.upload(ticket, content()))
-            ticket.submitted, ticket.signed = time.time(), self._signature(ticket)
+            with content() as file:
+                ticket.files = tuple(await self._service.upload(ticket, file))
+            ticket.submitted = time.time()
+            ticket.signed = self._signature(ticket)
             self._tickets.save(ticket)
-            ticket.batch = await self._service.create(ticket, content())
+            with content() as file:
+                ticket.batch = await self._service.create(ticket, file)
         except Failure as failure:
             is_unclear = failure.status >= 500 or failure.status in GAVE_UP_WAITING
-            if failure.kind not in (Kind.TRANSIENT, Kind.BUSY) and not is_unclear:
+            if failure.category not in (Category.TRANSIENT, Category.BUSY) and not is_unclear:
                 ticket.submitted = None  # it was plainly not accepted
             return failure
-        except (KeyError, TypeError):
-            return Failure(Kind.TRANSIENT, "the reply has no id")
+        except UNREADABLE:
+            return Failure(Category.TRANSIENT, "the reply has no id")
         finally:
             self._tickets.save(ticket)
         return None
 
     async def batches_of(self, ticket: Ticket) -> list[str]:
-        """Its batch, or all that may be. None means that it was never made."""
+        """The ticket's batch, or all that may be it. Empty if it was never made."""
         if ticket.submitted and not ticket.batch and ticket.name not in self._candidates:
             found = await self._search(ticket)
             settled = ticket.submitted + self._model.timeout + SETTLE_SECONDS
@@ -81,11 +94,12 @@ class Desk:
     async def results(
         self, ticket: Ticket, status: Status, params: tuple[str, ...]
     ) -> AsyncIterator[Result]:
-        """Those of the ticket's own requests. They pass through the disk, to spare memory."""
-        own, replies = set(ticket.digests), 0
-        for path in status.results:
+        """The results of the ticket's own requests. They pass through the disk, to spare memory."""
+        own = set(ticket.digests)
+        replies = 0
+        for name in status.results:
             with tempfile.TemporaryFile(dir=self._tickets.file(ticket).parent) as file:
-                await self._patiently(partial(self._client.download, path, file), ticket)
+                await self._patiently(partial(self._download, name, file), ticket)
                 file.seek(0)
                 for line in filter(bytes.strip, file):
                     try:
@@ -100,12 +114,13 @@ class Desk:
             raise self._lost(ticket, short)
 
     async def close(self, ticket: Ticket) -> None:
-        """Once its replies are safe in the journal."""
+        """Deletes what the provider holds. Call it only once the replies are safe in the
+        journal."""
         ticket.is_collected = True
         self._tickets.save(ticket)
         try:
             await self._retrying(partial(self._service.clean_up, ticket))
-        except (Failure, KeyError, TypeError) as error:
+        except (Failure, *UNREADABLE) as error:
             left = ", ".join(ticket.files) or ticket.batch or f"the upload {ticket.name}"
             warn(f"{left} could not be deleted at the provider ({error}). Delete it there.")
         self._tickets.drop(ticket)
@@ -114,6 +129,11 @@ class Desk:
         await pause(seconds, self._closing)
         if self._closing.is_set() or interrupts.requested.is_set():
             raise Stopped
+
+    async def _download(self, name: str, file: IO[bytes]) -> None:
+        file.seek(0)  # an earlier try may have broken off
+        file.truncate()
+        await self._service.download(name, file)
 
     def _signature(self, ticket: Ticket) -> str:
         return records.digest([ticket.name, keys.api_key(self._model)])[:6]
@@ -136,15 +156,15 @@ class Desk:
             raise self._lost(
                 ticket, f"the provider does not say what became of it ({failure})"
             ) from None
-        except (KeyError, TypeError, ValueError):
+        except UNREADABLE:
             raise self._lost(ticket, "the provider's reply about it cannot be read") from None
 
     async def _retrying(self, call: Callable[[], Awaitable[T]]) -> T:
-        """For calls that cost nothing."""
+        """Retries a call, which must be one that costs nothing."""
         patience = self._model.outage_timeout
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(
-                lambda e: isinstance(e, Failure) and e.kind in RETRIED
+                lambda e: isinstance(e, Failure) and e.category in RETRIED
             ),
             stop=tenacity.stop_after_delay(OUTAGE_TIMEOUT if patience is None else patience),
             wait=tenacity.wait_exponential(0.5, self._model.poll_interval),
@@ -154,7 +174,8 @@ class Desk:
         return await retrying(call)
 
     def _lost(self, ticket: Ticket, why: str) -> BenchtrailError:
-        size, when = counted(len(ticket.digests), "request"), time.gmtime(ticket.submitted)
+        size = counted(len(ticket.digests), "request")
+        when = time.gmtime(ticket.submitted)
         found = ticket.batch or f"sent at {time.strftime('%Y-%m-%d %H:%M', when)} UTC"
         return BenchtrailError(
             f"a batch of {size} ({found}) may have been paid for, and {why}.\nNothing is sent "

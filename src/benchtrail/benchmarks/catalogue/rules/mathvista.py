@@ -30,7 +30,7 @@ def score(item: Item, extraction: str) -> Score:
 
 
 def _option(item: Item, said: str) -> str:
-    """Even an empty text picks one."""
+    """The letter of the nearest option. Even an empty text picks one."""
     if cited := re.search(r"\(([a-zA-Z])\)", said):
         said = cited[1].upper()
     options = item.lettered
@@ -51,4 +51,4 @@ def _normalised(item: Item, said: str) -> str | None:
     return said
 
 
-RULE = Rule(score, needs_llm=needs_llm, score_extraction=score)
+MATHVISTA = Rule(score, needs_llm=needs_llm, score_extraction=score)
