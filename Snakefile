@@ -1,4 +1,5 @@
 # download, verify, render, infer, judge, score and report, as config/config.yaml asks.
+# A workspace includes this file, as `benchtrail.SNAKEFILE`.
 
 
 include: "rules/common.smk"
@@ -12,15 +13,3 @@ rule all:
     input:
         "results/summary.csv",
         "results/report/index.html",
-
-
-onstart:
-    flow.start()
-
-
-onsuccess:
-    flow.finish()
-
-
-onerror:
-    flow.fail()

@@ -1,4 +1,4 @@
-"""Runs `snakemake --lint`, and fails on any lint but the two that are explained here."""
+"""Runs `snakemake --lint`, and fails on any lint but those that are explained here."""
 
 import re
 import subprocess
@@ -7,8 +7,9 @@ import sys
 EXPLAINED = (
     # Every job runs in the environment that Snakemake and benchtrail are installed in.
     "Specify a conda environment or container for each rule.",
-    # It is that environment's interpreter, and no setting that a result could depend on.
+    # They are that environment's interpreter and scripts, and no settings of a result.
     "Shell command directly uses variable PYTHON from outside of the rule",
+    "Shell command directly uses variable SCRIPTS from outside of the rule",
 )
 
 linted = subprocess.run(["snakemake", "--lint"], capture_output=True, text=True)

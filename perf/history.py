@@ -13,7 +13,7 @@ from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.provenance.staleness import stale_jobs
-from benchtrail.steps import entry
+from benchtrail.workflow import in_process
 from benchtrail.workspace import Workspace
 
 COMMITS, MODELS, SAMPLES = 200, 20, 100
@@ -36,11 +36,9 @@ def configure(where: Path, seeds: dict[str, int]) -> None:
 
 def publish(where: Path) -> None:
     """In this process, which spares each version some seconds of start-up."""
-    jobs = Jobs(project := Project.load(workspace=Workspace(where)))
+    jobs = Jobs(Project.load(workspace=Workspace(where)))
     planned = [job for job in stale_jobs(jobs) if job.step is not dag.PAGE]
-    project.run.plan(job.name for job in planned)
-    for job in planned:
-        entry.execute(job)
+    in_process.execute(jobs, planned)
     with Repo(str(where)) as repo:
         repo.commit(force=True)
         repo.push()

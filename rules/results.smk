@@ -12,7 +12,7 @@ rule score:
     log:
         "logs/score/{benchmark}/{model}.log",
     shell:
-        "{PYTHON} scripts/score.py {wildcards.benchmark} {wildcards.model} --log {log}"
+        "{PYTHON} {SCRIPTS}/score.py {wildcards.benchmark} {wildcards.model} --log {log}"
 
 
 rule report:
@@ -27,7 +27,7 @@ rule report:
     log:
         "logs/report.log",
     shell:
-        "{PYTHON} scripts/report.py --log {log}"
+        "{PYTHON} {SCRIPTS}/report.py --log {log}"
 
 
 rule page:
@@ -39,4 +39,4 @@ rule page:
     log:
         "logs/page.log",
     shell:
-        "{PYTHON} scripts/page.py --log {log}"
+        "{PYTHON} {SCRIPTS}/page.py --log {log}"

@@ -3,13 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from benchtrail import layout
+
 if TYPE_CHECKING:
     from benchtrail.api.one_line import evaluate
     from benchtrail.api.results import Results, load
     from benchtrail.errors import BenchtrailError
 
 __version__ = "0.3.0"
-__all__ = ["BenchtrailError", "Results", "evaluate", "load"]
+__all__ = ["SNAKEFILE", "BenchtrailError", "Results", "evaluate", "load"]
+
+SNAKEFILE = str(layout.starter() / "Snakefile")  # what a workspace's own Snakefile includes
 
 _HOMES = {
     "BenchtrailError": "errors",

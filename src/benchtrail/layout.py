@@ -78,6 +78,15 @@ def starter() -> Path:
     return package / "starter" if (package / "starter").is_dir() else package.parents[1]
 
 
+def scripts() -> Path:
+    return starter() / "scripts"
+
+
+def is_clone(root: Path) -> bool:
+    """Whether a workspace is benchtrail's own repository, whose rules are the originals."""
+    return (root / "src/benchtrail/__init__.py").is_file()
+
+
 def manual() -> Path:
     """Its first page, which links to the others."""
     return starter() / "README.md"

@@ -1,4 +1,4 @@
-"""What 0.1.0 stored opens, runs with its own workflow files, and buys nothing."""
+"""What earlier releases stored opens and, after `upgrade`, runs and buys nothing."""
 
 import json
 import re
@@ -40,8 +40,9 @@ def test_results_and_a_journal_alone(unpack):
     assert ws.figures() == summary
 
 
-def test_its_own_rules_write_the_same_bytes_from_its_journal(ws):
+def test_after_an_upgrade_its_journal_gives_the_same_bytes(ws):
     assert "Every number follows" in ws.benchtrail("audit")
+    ws.benchtrail("upgrade")
     summary = ws.figures()
     for folder in ("responses", "judgements", "scores"):
         shutil.rmtree(ws / "results" / folder)
@@ -54,7 +55,8 @@ def test_its_own_rules_write_the_same_bytes_from_its_journal(ws):
     assert "Every number follows" in ws.benchtrail("audit")
 
 
-def test_its_own_rules_can_still_send(ws, endpoint):
+def test_after_an_upgrade_it_asks_new_models(ws, endpoint):
+    ws.benchtrail("upgrade")
     endpoint.answer = "VERDICT: yes"
     ws.configure(
         benchmarks={"judged": ws.config["benchmarks"]["judged"]},

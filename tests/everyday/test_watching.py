@@ -42,7 +42,7 @@ def test_the_last_line_counts_replies_and_not_samples(ws, endpoint):
 
 def test_the_error_of_a_users_own_rule_is_shown(ws, endpoint):
     ws.configure(benchmarks=ws.quiz(), models={"m": endpoint.model()})
-    ws.edit("Snakefile", "onstart:", 'rule own:\n    shell: "exit 7"\n\n\nonstart:')
+    ws.append("Snakefile", 'rule own:\n    shell: "exit 7"\n')
     assert "exit status 7" in ws.call(*SNAKEMAKE, "own", status=1)
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import resource
 import subprocess
-import sys
 
 import pytest
 from hypothesis import given
@@ -16,6 +15,8 @@ from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.requests import RequestFactory, Target
 from benchtrail.workspace import Workspace
+
+from support.workspace import SNAKEMAKE
 
 ANY_TEXT = st.text(st.characters(exclude_categories=())).map(
     lambda text: json.loads(json.dumps(text))
@@ -80,7 +81,7 @@ def test_a_journal_that_cannot_grow_stops_the_run_and_loses_nothing(ws, serve):
         "plan"
     )
     done = subprocess.run(
-        [sys.executable, "scripts/infer.py", "quiz", "m"],
+        SNAKEMAKE,
         cwd=ws.root,
         capture_output=True,
         text=True,

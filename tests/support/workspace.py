@@ -21,9 +21,7 @@ from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.provenance.staleness import stale_jobs
-from benchtrail.sending import grouping
-from benchtrail.steps import entry, send
-from benchtrail.workflow import guard
+from benchtrail.workflow import guard, in_process
 
 from support import read_lines
 
@@ -61,6 +59,9 @@ class Workspace:
 
     def write_lines(self, name, rows):
         return self.write(name, "".join(json.dumps(row) + "\n" for row in rows))
+
+    def append(self, name, text):
+        return self.write(name, (self / name).read_text() + text)
 
     def edit(self, name, old, new):
         content = (self / name).read_bytes()
@@ -114,19 +115,12 @@ class Workspace:
         return Project.load(workspace=workspace.Workspace(self.root))
 
     def _evaluate(self, page):
-        jobs = Jobs(project := self.project())
+        jobs = Jobs(self.project())
         for folder in layout.DVC_FOLDERS:
             (self / folder).mkdir(parents=True, exist_ok=True)
         planned = [job for job in stale_jobs(jobs) if page or job.step is not dag.PAGE]
-        project.run.plan(job.name for job in planned)
         guard.secure_replies(jobs, planned)
-        for step in dag.STEPS.values():
-            entries = project.config.models if step is dag.INFER else project.config.judges
-            for endpoint in send.endpoints(project, step) if step.answers else ():
-                for shard in range(grouping.shards(entries[endpoint])):
-                    send.run(jobs, step, endpoint, shard)
-            for job in (job for job in planned if job.step is step):
-                entry.execute(job)
+        in_process.execute(jobs, planned)
         return [job.name for job in planned]
 
     def benchtrail(self, *arguments, status=0):

@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from benchtrail import layout
 from benchtrail.provenance.jobs import Jobs
 
 from support.endpoint import error
@@ -55,7 +56,7 @@ def scored(ws):
 
 
 def test_the_rules_name_the_files_that_the_steps_declare(ws, endpoint):
-    board(ws, endpoint).write("Snakefile", (ws / "Snakefile").read_text() + DESCRIBE)
+    board(ws, endpoint).append("Snakefile", DESCRIBE)
     done = subprocess.run(["snakemake", "-c1"], cwd=ws.root, capture_output=True, text=True)
     rules = json.loads(done.stdout)
     for job in Jobs(ws.project()).all:
@@ -63,7 +64,7 @@ def test_the_rules_name_the_files_that_the_steps_declare(ws, endpoint):
         assert rule["outputs"] == dict(zip(job.step.outputs, job.outputs, strict=True))
         files = {k: v for k, v in rule["inputs"].items() if k not in ("config", "sent")}
         assert files == job.inputs
-    assert sorted(rules) == ["all", "send/x/0", "send_to_judge/j/0"]
+    assert sorted(rules) == ["default", "send/x/0", "send_to_judge/j/0"]
 
 
 def test_a_target_buys_and_prepares_its_own_cell_alone(ws, serve):
@@ -92,7 +93,7 @@ def test_a_served_model_and_a_served_judge_start_once_each(ws, endpoint):
     assert (ws / "notes").read_text().count("request") == 9
 
 
-def test_a_cell_still_gets_its_replies_where_no_job_sent_for_it(ws, serve):
+def test_a_cells_own_job_sends_nothing(ws, serve):
     board(ws, endpoint := serve(answer)).benchtrail("plan")
-    ws.call(sys.executable, "scripts/infer.py", "a", "x")
-    assert asked(endpoint) == {"x": 3}
+    said = ws.call(sys.executable, layout.scripts() / "infer.py", "a", "x", status=1)
+    assert "no `send` job asked for it" in said and not endpoint.seen

@@ -3,14 +3,13 @@
 import os
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
-import benchtrail
 from benchtrail import workspace
 from benchtrail.run import Run
 
+from support import ROOT
 from support.endpoint import Endpoint, error
 from support.workspace import picture
 
@@ -97,8 +96,10 @@ def test_an_edited_config_reruns_only_its_cells_without_any_local_state(clone, e
 
 
 def test_edited_code_reruns_the_steps_and_buys_nothing(ws, endpoint, tmp_path):
-    package = tmp_path / "edited" / "benchtrail"
-    shutil.copytree(Path(benchtrail.__file__).parent, package)
+    for folder in ("src", "rules", "scripts", "config"):
+        shutil.copytree(ROOT / folder, tmp_path / "edited" / folder)
+    shutil.copy(ROOT / "Snakefile", tmp_path / "edited")
+    package = tmp_path / "edited/src/benchtrail"
     scorer = package / "benchmarks" / "custom" / "score.py"
     scorer.write_text(scorer.read_text() + "\n\ndef score(*_):\n    return Score(0, None)\n")
     ran = jobs_run(ws, PYTHONPATH=str(package.parent))

@@ -4,7 +4,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from benchtrail import records
+from benchtrail import layout, records
 from benchtrail.benchmarks.catalogue import ENTRIES
 from benchtrail.hashing import sha256
 from benchtrail.provenance.jobs import AnyJob
@@ -13,7 +13,7 @@ PACKAGE = Path(__file__).parents[1]
 
 
 def digest(job: AnyJob) -> str:
-    script = job.workspace / f"scripts/{job.step.name}.py"
+    script = layout.scripts() / f"{job.step.name}.py"
     plug_in = _of_benchmark(type(job.kind).__module__) if job.benchmark else []
     return records.digest([_of_package(), plug_in, _hashes([script])])[:16]
 

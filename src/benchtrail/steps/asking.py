@@ -1,7 +1,7 @@
 """Gets a job's answers into the journal, or finds out why they cannot be had."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchtrail import run, steps
@@ -22,6 +22,7 @@ from benchtrail.sending.workload import Workload
 
 FAILURES_SHOWN = 5
 FEW = 8  # a cell of so few may fail on all of them, each for a reason of its own
+LOCAL = Model.model_construct(concurrency=1)  # an embedder that the job runs itself
 NOUNS = {"model": "reply", "judge": "verdict", "extractor": "extraction", "embedder": "similarity"}
 REMEDY = "Run again to retry them, or set `on_failure: count_wrong` to score them as wrong."
 OUTAGE_REMEDY = "The endpoint itself seems at fault. Check it, and run again."
@@ -78,8 +79,7 @@ class Caution(NamedTuple):
 
 def calls_of(job: AnyJob) -> list[Call]:
     entries = job.project.asked(job.benchmark, job.model)
-    local = Model.model_construct(concurrency=1)  # an embedder that the job runs itself
-    return [Call(job, role, *entries.get(role, (role, local))) for role in job.settings.roles]
+    return [Call(job, role, *entries.get(role, (role, LOCAL))) for role in job.settings.roles]
 
 
 def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of: int = 1) -> None:
@@ -113,18 +113,15 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
 
 
 def ensure_answered(job: AnyJob, journal: Journal) -> None:
-    """Raise unless the journal has all that the job needs. Where no `send` job came before it, as
-    under the rules of 0.1.0, the job sends for itself."""
+    """Raise what the `send` jobs could not get for this job. A local embedder has no such job, so
+    it runs here."""
     for call in calls_of(job):
-        if job.project.run.noted("sent", call.note_name(0)) is None:
+        if call.model is LOCAL:
             send([call], job.name, journal)
-        raise_problems(call, range(grouping.shards(call.model)))
-
-
-def raise_problems(call: Call, shards: Iterable[int]) -> None:
-    notes = (call.job.project.run.noted("sent", call.note_name(shard)) for shard in shards)
-    if problems := list(filter(None, notes)):
-        raise BenchtrailError("\n".join(problems))
+        shards = range(grouping.shards(call.model))
+        notes = [job.project.run.noted("sent", call.note_name(shard)) for shard in shards]
+        if any(notes):
+            raise BenchtrailError("\n".join(filter(None, notes)))
 
 
 def check_may_send(call: Call, workload: Workload, journal: Journal) -> list[str]:

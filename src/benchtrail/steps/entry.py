@@ -10,8 +10,9 @@ from contextlib import contextmanager, redirect_stderr, suppress
 from pathlib import Path
 
 from benchtrail import __version__, interrupts, steps
-from benchtrail.errors import explained
+from benchtrail.errors import BenchtrailError, explained
 from benchtrail.hashing import hash_file
+from benchtrail.inference.answers import Unanswered
 from benchtrail.progress import Progress
 from benchtrail.project import Project
 from benchtrail.provenance import code, dag, receipts, staleness
@@ -46,7 +47,12 @@ def execute(job: AnyJob, perform: Perform | None = None) -> None:
     made_by = Code(__version__, code.digest(job), scorer)
     read = {path: hash_file(workspace / path) for path in job.reads}
     interrupts.check(run)
-    done = (perform or steps.module_of(job.step).run)(job)
+    try:
+        done = (perform or steps.module_of(job.step).run)(job)
+    except Unanswered:
+        raise BenchtrailError(
+            "the journal lacks a reply, and no `send` job asked for it. Run the whole workflow."
+        ) from None
     receipt = Receipt(
         job=job.name,
         settings=job.settings.record(),

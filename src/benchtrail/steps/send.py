@@ -4,6 +4,9 @@ What it cannot get is no failure of its own: each cell's next job reports that, 
 go on.
 """
 
+from collections.abc import Iterable
+from functools import lru_cache
+
 from benchtrail.inference.journal import Journal
 from benchtrail.project import Project
 from benchtrail.provenance import dag
@@ -32,6 +35,21 @@ def job_name(step: str, endpoint: str, shard: int) -> str:
     return f"send/{step}/{endpoint}.{shard}"
 
 
+def shares_for(jobs: Iterable[AnyJob]) -> list[tuple[str, int]]:
+    """The endpoint and the shard of each `send` job that must come before these jobs."""
+    shares = (
+        (endpoint, shard)
+        for job in jobs
+        if job.step.answers
+        for call in asking.calls_of(job)
+        for endpoint, names in endpoints(job.project, job.step).items()
+        if call.name in names
+        for shard in range(grouping.shards(call.model))
+    )
+    return list(dict.fromkeys(shares))
+
+
+@lru_cache(maxsize=2)
 def endpoints(project: Project, step: dag.AnyStep) -> dict[str, list[str]]:
     return grouping.grouped(project.config.models if step is dag.INFER else project.config.judges)
 

@@ -7,6 +7,7 @@ import shutil
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from benchtrail import dvc_internals, layout
@@ -20,26 +21,29 @@ from benchtrail.provenance.weights import weights_of
 from benchtrail.run import VARIABLE
 from benchtrail.workflow import account, guard, lifetime, outputs
 from benchtrail.workflow.console import RunConsole
-from benchtrail.workflow.legacy import RulesOfAnyRelease
 from benchtrail.workflow.outlook import Outlook, money
-from benchtrail.workflow.rules import ending_on_error
+from benchtrail.workflow.rules import Rules, ending_on_error
 from benchtrail.workflow.snakemake_internals import Snakemake
 
 PYTHON = shlex.quote(sys.executable)
+SCRIPTS = shlex.quote(str(layout.scripts()))
 
 
-class Flow(RulesOfAnyRelease):
+class Flow(Rules):
     def __init__(self, workflow: Any) -> None:
         gc.freeze()  # spares the collector all of Snakemake's modules
         self._planned: list[AnyJob] = []
+        snakemake = Snakemake(workflow)
         with ending_on_error():
-            if (snakemake := Snakemake(workflow)).is_main_process:
+            _refuse_copied_rules(snakemake.folder_being_read)
+            if snakemake.is_main_process:
                 super().__init__(snakemake, Project.load(snakemake.configfiles, snakemake.config))
                 self._begin_run()
+                snakemake.add_hooks(self._start, self._finish, self._fail)
             else:
                 super().__init__(snakemake, Project.of_this_run())
 
-    def start(self) -> None:
+    def _start(self) -> None:
         """Runs before any job, and so before Snakemake deletes any output."""
         with ending_on_error():
             if self._lock is None:
@@ -57,7 +61,7 @@ class Flow(RulesOfAnyRelease):
             self._console.open()
             lifetime.tie(self._run, self._launchers, lambda: outputs.put_back(self._planned))
 
-    def finish(self) -> None:
+    def _finish(self) -> None:
         self._console.close()
         outlook = Outlook.of(self.project)
         spent = "" if outlook.cost is None else f", at a cost of {money(outlook.cost)}"
@@ -70,7 +74,7 @@ class Flow(RulesOfAnyRelease):
             warn(behind)
         self._show_scores(self._run.done())
 
-    def fail(self) -> None:
+    def _fail(self) -> None:
         self._console.close()
         outputs.put_back(self._planned)
         self._show_scores(self._run.done())
@@ -127,3 +131,12 @@ class Flow(RulesOfAnyRelease):
         withholds = built and dag.PAGE.settings.of(built.settings).publish
         if self.project.config.report.publish and not withholds:
             shutil.rmtree((workspace / layout.PAGE).parent, ignore_errors=True)
+
+
+def _refuse_copied_rules(folder: Path) -> None:
+    """They are another release's, and would run without the guard against paying twice."""
+    if folder.resolve() != (layout.starter() / "rules").resolve() and not layout.is_clone(Path()):
+        raise BenchtrailError(
+            "This workspace has its own copy of benchtrail's rules, as 0.1.0 and 0.2.0 made them. "
+            "Run `benchtrail upgrade`, which keeps your edits. Nothing was sent or changed."
+        )

@@ -32,8 +32,7 @@ def of_rule(
     groups = grouping.grouped(section)
 
     def amount(name: str, wildcards: Any) -> Amount:
-        endpoint = wildcards.get("endpoint")
-        for entry in groups[endpoint] if endpoint else _asked_by_cell(project, rule, wildcards):
+        for entry in groups[wildcards.endpoint]:
             if name == _taken_by(section[entry]):
                 return 1
             if (value := section[entry].resources.get(name)) is not None:
@@ -41,14 +40,6 @@ def of_rule(
         return LEAST_SIZES.get(name) if default(name) is None else default(name)
 
     return {name: partial(amount, name) for name in sorted({*limits(project), *own})}
-
-
-def _asked_by_cell(project: Project, rule: str, cell: Any) -> list[str]:
-    """Under the rules of 0.1.0, where the job that merges shards asks nothing."""
-    (name, model), *judges = project.asked(cell.benchmark, cell.model).values()
-    if rule == "judge":
-        return [name for name, _ in judges]
-    return [] if rule == "infer" and model.shards > 1 else [name]
 
 
 def _taken_by(model: Model) -> str | None:

@@ -17,7 +17,6 @@ from benchtrail.errors import BenchtrailError, explained
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import AnyJob, Jobs
-from benchtrail.sending import grouping
 from benchtrail.steps import asking, send
 from benchtrail.text import printable
 from benchtrail.workflow import plan, resources
@@ -60,14 +59,13 @@ class Rules:
 
     def sent(self, step: str, pattern: str) -> Files:
         """The marks of the `send` jobs that a stale job gets its answers from."""
-        groups = send.endpoints(self.project, dag.STEPS[step]).items()
-        endpoint_of = {name: endpoint for endpoint, names in groups for name in names}
-        return lambda cell: [
-            pattern.format(endpoint=endpoint_of[call.name], shard=shard)
-            for call in asking.calls_of(self._job(step, cell))
-            if call.job in self._due and call.name in endpoint_of
-            for shard in range(grouping.shards(call.model))
-        ]
+
+        def marks(cell: Any) -> list[str]:
+            job = self._job(step, cell)
+            shares = send.shares_for([job]) if job in self._due else []
+            return [pattern.format(endpoint=endpoint, shard=shard) for endpoint, shard in shares]
+
+        return marks
 
     def asked_here(self, step: str, pattern: str) -> Files:
         """A file for each cell that the endpoint serves."""

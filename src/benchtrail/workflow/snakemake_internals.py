@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger
 
 from benchtrail.records import Record
+
+Hook = Callable[[], None]
 
 
 class Snakemake:
@@ -18,6 +21,28 @@ class Snakemake:
         self.is_main_process: bool = workflow.is_main_process
         self.configfiles: Sequence[Path] = workflow.config_settings.configfiles
         self.config: Record = dict(workflow.config_settings.config or {})
+        self.folder_being_read = Path(str(workflow.current_basedir))
+
+    def add_hooks(self, onstart: Hook, onsuccess: Hook, onerror: Hook) -> None:
+        """Snakemake keeps only the last hook of each kind. These run before it, wherever the
+        Snakefile has it, and even under `--no-hooks`."""
+        workflow, execute = self._workflow, self._workflow.execute
+
+        def execute_with_hooks(**arguments: Any) -> Any:
+            skips_theirs = workflow.execution_settings.no_hooks
+            workflow.execution_settings.no_hooks = False
+
+            def both(ours: Hook, theirs: Callable[[Any], None], log: Any) -> None:
+                ours()
+                if not skips_theirs:
+                    theirs(log)
+
+            workflow._onstart = partial(both, onstart, workflow._onstart)
+            workflow._onsuccess = partial(both, onsuccess, workflow._onsuccess)
+            workflow._onerror = partial(both, onerror, workflow._onerror)
+            return execute(**arguments)
+
+        workflow.execute = execute_with_hooks
 
     def is_forced(self, rule: str, outputs: Sequence[str]) -> bool:
         """Known only once the DAG is being built."""

@@ -6,10 +6,22 @@ from pathlib import Path
 from benchtrail import __version__, dvc_internals, files, git, layout
 from benchtrail.errors import BenchtrailError
 
-WORKFLOW = (
-    "Snakefile",
-    "rules",
-    "scripts",
+SNAKEFILE = b"""\
+from benchtrail import SNAKEFILE
+
+
+include: SNAKEFILE
+
+
+rule default:
+    default_target: True
+    input:
+        rules.all.input,
+
+
+# Your own rules go here. Your own onstart, onsuccess and onerror run after benchtrail's.
+"""
+COPIED = (
     "profiles",
     "config/config.yaml",
     "config/README.md",
@@ -58,11 +70,11 @@ def create(folder: Path) -> list[str]:
 
 
 def starter_files() -> dict[str, bytes]:
-    found = {REQUIREMENTS: PIN.encode()}
-    for entry in WORKFLOW:
+    found = {"Snakefile": SNAKEFILE, REQUIREMENTS: PIN.encode()}
+    for entry in COPIED:
         source = layout.starter() / entry
         names = [f"{entry}/{name}" for name in files.names_under(source)] or [entry]
-        found |= {n: (layout.starter() / n).read_bytes() for n in names if "__pycache__" not in n}
+        found |= {n: (layout.starter() / n).read_bytes() for n in names}
     for name in (name for name in found if name.endswith(".md")):  # a workspace has no docs/
         found[name] = LINK_TO_MANUAL.sub(rb"\1 (`\2` in the manual)", found[name])
     return found
