@@ -284,9 +284,9 @@ def _keeping(commands: _Commands) -> None:
 
     commands.add(
         "upgrade",
-        "refresh the workflow files that `init` copied",
-        "It keeps a file that you have edited, and shows how it differs from the new one. The "
-        "config, the prompts and the results stay as they are.",
+        "convert a workspace that an earlier release made",
+        "Its copy of the rules gives way to a Snakefile that includes benchtrail's. No edit of "
+        "yours is lost. The config, the prompts and the results stay as they are.",
     )
 
     commands.add(

@@ -15,7 +15,6 @@ from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Response, ToolResult
 from benchtrail.inference.requests import TOKEN_LIMITS, Target, sampling
-from benchtrail.project import Project
 from benchtrail.provenance.facts import InferFacts
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import InferSettings
@@ -68,13 +67,6 @@ def tasks(job: Infer, role: str, answers: Answers) -> dict[str, Callable[[], Res
         for p in _prompts(job.needs[0])
         for repeat in range(repeats)
     }
-
-
-def buy(project: Project, job: Infer, journal: Journal, shard: int = 0) -> None:
-    """What the rule `infer_shard` of 0.1.0 calls."""
-    (call,), shards = asking.calls_of(job), project.config.models[job.model].shards
-    asking.send([call], f"{job.name}.{shard}", journal, shard, shards)
-    asking.raise_problems(call, [shard])
 
 
 @lru_cache(maxsize=1)
