@@ -19,8 +19,9 @@ from benchtrail.project import Project
 from benchtrail.provenance import dag, staleness
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.records import Record
-from benchtrail.steps import entry, infer, judge, predictions, references
+from benchtrail.steps import infer, judge, predictions, references
 from benchtrail.steps.asking import Call, Caution, calls_of
+from benchtrail.workflow import in_process
 from benchtrail.workflow.guard import Guard
 
 T = TypeVar("T")
@@ -106,9 +107,8 @@ def prepared(jobs: Jobs) -> Iterator[list[tuple[Call, Caution]]]:
     with project.run.hold_workspace():
         stale = staleness.stale_jobs(jobs)
         cautions = list(Guard(jobs, stale).look_back())
-        for job in stale:
-            if job.benchmark and not job.model:  # the steps that lead up to the prompts
-                entry.execute(job)
+        up_to_prompts = [job for job in stale if job.benchmark and not job.model]
+        in_process.execute(jobs, up_to_prompts)
         for job in {job.benchmark: job for job in jobs.of(dag.SCORE) if not job.control}.values():
             references.errata_of(job)  # a wrong row is told before anything is bought
         yield cautions
