@@ -1,7 +1,9 @@
 """Runs a command, and measures it together with all its children."""
 
+import ctypes
 import json
 import os
+import resource
 import shutil
 import socket
 import subprocess
@@ -13,8 +15,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 HERE = Path(__file__).parent.resolve()
 SNAKEMAKE = ["snakemake", "--cores", "8", "results/summary.csv"]
+PR_SET_CHILD_SUBREAPER = 36  # Linux then makes this process the parent of any orphan
 PEERS = {
     "evalscope": ["evalscope==1.14.1"],
     "inspect": ["inspect-ai==0.3.298", "openai", "pyarrow"],
@@ -29,22 +34,33 @@ class Cost(NamedTuple):
 
 def measure(command: list, folder: Path, **env: str) -> Cost:
     folder.mkdir(parents=True, exist_ok=True)
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    others = psutil.Process().children()
     with open(log := folder.with_suffix(".log"), "wb") as output:
         start = time.monotonic()
         child = subprocess.Popen(
             command, cwd=folder, env=os.environ | env, stdout=output, stderr=output
         )
         _, status, used = os.wait4(child.pid, 0)
+        wall = time.monotonic() - start
     if status:
         sys.exit(f"{command} failed:\n{log.read_text()[-3000:]}")
-    return Cost(time.monotonic() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+    everyone = [used, *_orphans(others)]
+    cpu = sum(each.ru_utime + each.ru_stime for each in everyone)
+    return Cost(wall, cpu, max(each.ru_maxrss for each in everyone) / 1024)
 
 
-def install(folder: Path) -> None:
-    """Puts this checkout on the PATH as a user has it: compiled, and without the extras."""
+def _orphans(others: list[psutil.Process]) -> Iterator[resource.struct_rusage]:
+    """What the processes used that their parents did not wait for."""
+    while found := set(psutil.Process().children()) - set(others):
+        yield os.wait4(found.pop().pid, 0)[2]
+
+
+def install(folder: Path, source: Path = HERE) -> None:
+    """Puts a checkout first on the PATH as a user has it: compiled, and without the extras."""
     command = ["uv", "sync", "-q", "--frozen", "--no-dev", "--no-editable"]
     env = os.environ | {"UV_PROJECT_ENVIRONMENT": str(folder), "VIRTUAL_ENV": str(folder)}
-    subprocess.run([*command, "--reinstall-package", "benchtrail"], cwd=HERE, env=env, check=True)
+    subprocess.run([*command, "--reinstall-package", "benchtrail"], cwd=source, env=env, check=True)
     os.environ["PATH"] = f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
 
