@@ -1,9 +1,10 @@
-from benchtrail.workflow.flow import PYTHON, SCRIPTS, Flow
+from benchtrail.workflow.flow import SCRIPTS, Flow
 
 # Reads the config and the receipts. `flow.files` marks a rule's inputs so that its job runs if, and
 # only if, its receipt no longer matches. Time stamps play no part.
 # It also begins and ends the run, in hooks that a workspace's own `onstart` does not replace.
 flow = Flow(workflow)
+PYTHON = flow.python  # hands a script to the run's fork server, where there is one
 
 
 envvars:

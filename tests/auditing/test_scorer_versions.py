@@ -16,7 +16,7 @@ RECEIPT = "results/receipts/score/quiz/m.json"
 
 @pytest.fixture
 def later_release(monkeypatch):
-    monkeypatch.setattr(code, "_of_package", lambda: "later")
+    monkeypatch.setattr(code, "of_package", lambda: "later")
     for kind in (CustomBenchmark, ZeroBench):
         monkeypatch.setattr(kind, "scorer_version", 99)
 

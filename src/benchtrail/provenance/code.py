@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from benchtrail import layout, records
+from benchtrail.benchmarks.base import Benchmark
 from benchtrail.benchmarks.catalogue import ENTRIES
 from benchtrail.hashing import sha256
 from benchtrail.provenance.jobs import AnyJob
@@ -14,24 +15,29 @@ PACKAGE = Path(__file__).parents[1]
 
 def digest(job: AnyJob) -> str:
     script = layout.scripts() / f"{job.step.name}.py"
-    plug_in = _of_benchmark(type(job.kind).__module__) if job.benchmark else []
-    return records.digest([_of_package(), plug_in, _hashes([script])])[:16]
+    plug_in = _of_plug_in(_home(job.kind)) if job.benchmark and is_plug_in(job.kind) else []
+    return records.digest([of_package(), plug_in, _hashes([script])])[:16]
 
 
 @cache
-def _of_package() -> str:
+def of_package() -> str:
     sources = [path for path in PACKAGE.rglob("*.py") if "starter" not in path.parts[-3:]]
     return records.digest(
         _hashes([*sources, *(PACKAGE / "page/site").glob("*.*"), *ENTRIES.iterdir()])
     )
 
 
+def is_plug_in(kind: Benchmark) -> bool:
+    return not _home(kind).is_relative_to(PACKAGE)
+
+
+def _home(kind: Benchmark) -> Path:
+    return Path(sys.modules[type(kind).__module__].__file__ or PACKAGE)
+
+
 @cache
-def _of_benchmark(module: str) -> list[str]:
+def _of_plug_in(home: Path) -> list[str]:
     """Another package's benchmark counts with its module, and the package around that."""
-    home = Path(sys.modules[module].__file__ or PACKAGE)
-    if home.is_relative_to(PACKAGE):
-        return []
     is_package = (home.parent / "__init__.py").exists()
     return _hashes(list(home.parent.rglob("*.py")) if is_package else [home])
 

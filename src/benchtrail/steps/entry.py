@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
+from functools import cache
 from pathlib import Path
 
 from benchtrail import __version__, interrupts, steps
@@ -29,8 +30,15 @@ Perform = Callable[[AnyJob], Done]
 def main(step: str, perform: Perform) -> None:
     given = parser(step).parse_args()
     with reported(dag.STEPS[step].job_name(given.benchmark, given.model), given.log) as log:
-        execute(job := Jobs(Project.of_this_run()).get(step, given.benchmark, given.model), perform)
+        job = Jobs(project_of_this_run()).get(step, given.benchmark, given.model)
+        execute(job, perform)
         log.quietly(f"{job.name}: wrote {', '.join(job.outputs)}\n")
+
+
+@cache
+def project_of_this_run() -> Project:
+    """A fork server reads it once for all its jobs, since a sweep's config is long."""
+    return Project.of_this_run()
 
 
 def parser(step: str, *names: str) -> argparse.ArgumentParser:

@@ -18,7 +18,8 @@ from benchtrail.steps import asking, entry
 def main() -> None:
     given = entry.parser("send", "step", "endpoint", "shard").parse_args()
     with entry.reported(job_name(given.step, given.endpoint, given.shard), given.log):
-        run(Jobs(Project.of_this_run()), dag.STEPS[given.step], given.endpoint, int(given.shard))
+        jobs = Jobs(entry.project_of_this_run())
+        run(jobs, dag.STEPS[given.step], given.endpoint, int(given.shard))
 
 
 def run(jobs: Jobs, step: dag.AnyStep, endpoint: str, shard: int = 0) -> None:

@@ -19,7 +19,7 @@ from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.weights import weights_of
 from benchtrail.run import VARIABLE
-from benchtrail.workflow import account, guard, lifetime, outputs
+from benchtrail.workflow import account, guard, lifetime, outputs, warm
 from benchtrail.workflow.console import RunConsole
 from benchtrail.workflow.outlook import Outlook, money
 from benchtrail.workflow.rules import Rules, ending_on_error
@@ -43,6 +43,11 @@ class Flow(Rules):
             else:
                 super().__init__(snakemake, Project.of_this_run())
 
+    @property
+    def python(self) -> str:
+        """A cluster's node reads the rules again, and so starts each job by itself."""
+        return warm.python(self._run) if self._snakemake.is_main_process else PYTHON
+
     def _start(self) -> None:
         """Runs before any job, and so before Snakemake deletes any output."""
         with ending_on_error():
@@ -55,6 +60,9 @@ class Flow(Rules):
             self._planned = [job for job in self.jobs.all if job.outputs[0] in planned]
             self._run.plan(job.name for job in self._planned)
             guard.secure_replies(self.jobs, self._planned)
+            if self._planned and self._snakemake.runs_jobs_here:
+                self._snakemake.spare_local_jobs()
+                warm.start(self.project)
             outputs.set_aside(self._planned)
             self._withdraw_page()
             self._snakemake.keep_order()

@@ -67,10 +67,11 @@ class Rules:
 
         return marks
 
-    def asked_here(self, step: str, pattern: str) -> Files:
+    def asked_here(self, step: str, pattern: str) -> Callable[[Any, Any], list[str]]:
         """A file for each cell that the endpoint serves."""
 
-        def of(wildcards: Any) -> list[str]:
+        # Snakemake records no parameter that takes `output`. To record one, it imports pandas.
+        def of(wildcards: Any, output: Any) -> list[str]:
             names = send.endpoints(self.project, dag.STEPS[step])[wildcards.endpoint]
             calls = (call for job in self.jobs.of(dag.STEPS[step]) for call in asking.calls_of(job))
             jobs = (call.job for call in calls if call.name in names)

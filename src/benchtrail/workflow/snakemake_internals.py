@@ -44,6 +44,10 @@ class Snakemake:
 
         workflow.execute = execute_with_hooks
 
+    @property
+    def runs_jobs_here(self) -> bool:
+        return self._workflow.local_exec and not self._workflow.touch
+
     def is_forced(self, rule: str, outputs: Sequence[str]) -> bool:
         """Known only once the DAG is being built."""
         settings = self._workflow.dag_settings
@@ -80,6 +84,11 @@ class Snakemake:
         for handler in logger.handlers:
             if handler.name == "DefaultStreamHandler":
                 return handler.addFilter(divert)
+
+    def spare_local_jobs(self) -> None:
+        """From a limit on submissions that is meant for clusters. It starts a timer for every job,
+        and the run cannot end before the last of them has."""
+        self._workflow.scheduler.job_rate_limiter = None
 
     def keep_order(self) -> None:
         """Hold a job back while a file in its `params.after` may yet be made in this run.
