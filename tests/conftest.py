@@ -9,6 +9,7 @@ from hypothesis import settings
 from benchtrail.sending import channel, health
 from benchtrail.workflow import workspace
 
+from support import warm_tools
 from support.endpoint import Endpoint
 from support.team import Team
 from support.workspace import Workspace
@@ -32,6 +33,13 @@ os.environ |= {
     **{f"GIT_{role}_NAME": "benchtrail tests" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "tests@example.invalid" for role in ("AUTHOR", "COMMITTER")},
 }
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tools():
+    with warm_tools.serving() as folder:
+        Workspace.warm_tools = folder
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -46,6 +46,8 @@ def is_running(pid):
 
 
 class Workspace:
+    warm_tools = None  # the folder that `warm_tools.serving` gives
+
     def __init__(self, root):
         self.root, self.config = root, {}
 
@@ -86,6 +88,8 @@ class Workspace:
         return {"quiz": {"type": "custom", "source": "quiz", "file": "questions.jsonl", **settings}}
 
     def call(self, *command, status=0, **env):
+        if self.warm_tools and not env.keys() & {"PATH", "PYTHONPATH"}:
+            env["PATH"] = f"{self.warm_tools}{os.pathsep}{os.environ['PATH']}"
         done = subprocess.run(
             command, cwd=self.root, env=os.environ | env, text=True, timeout=900,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
