@@ -21,7 +21,7 @@ def changed(ws):
     return [
         name
         for name in ws.call("git", "diff", "--name-only", "stored", "--", "results").split()
-        if not re.search(r"receipts/(score|report|page)|summary|leaderboard", name)
+        if not re.search(r"receipts/(score|report|page)|summary|leaderboard|README", name)
         and content(ws.call("git", "show", f"stored:{name}"), name)
         != content((ws / name).read_text(), name)
     ]

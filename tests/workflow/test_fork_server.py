@@ -107,7 +107,7 @@ def test_the_server_ends_after_its_run_and_its_last_job(server):
     job.stdout.readline()
     server.stdin.close()
     job.communicate()
-    assert (job.returncode, server.wait()) == (0, 0)
+    assert (job.returncode, server.wait()) == (0, 0) and not os.path.exists(ADDRESS)
 
 
 def test_a_killed_server_stops_its_jobs_and_later_ones_start_by_themselves(server):

@@ -26,10 +26,9 @@ def listen(address: str) -> socket.socket:
     return listener
 
 
-def on_stop(handler: "signal._HANDLER") -> None:
-    for number in STOPS:
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, handler)
+def outlive_stops() -> None:
+    """Ctrl-C reaches the server with the jobs, whose statuses must still get out."""
+    _on_stop(lambda *_: None)
 
 
 def serve(listener: socket.socket) -> None:
@@ -38,9 +37,10 @@ def serve(listener: socket.socket) -> None:
     import pkgutil  # noqa: F401  # runpy would import it in every job
     from multiprocessing import connection, get_context
     from multiprocessing.process import BaseProcess
+    from pathlib import Path
 
     gc.freeze()  # or each job's collector would copy the server's memory
-    on_stop(lambda *_: None)  # Ctrl-C reaches the jobs too, and their statuses must still get out
+    outlive_stops()
     jobs: dict[socket.socket, BaseProcess] = {}
     killed: set[socket.socket] = set()
     waited_for = [listener, sys.stdin.fileno()]
@@ -58,6 +58,7 @@ def serve(listener: socket.socket) -> None:
                 job.kill()
                 killed.add(stand_in)
         if sys.stdin.fileno() in ready:
+            Path(listener.getsockname()).unlink(missing_ok=True)  # no tool can copy a socket
             listener.close()
             waited_for.clear()
         elif listener in ready:
@@ -87,7 +88,7 @@ def _run(
     import atexit
     import runpy
 
-    on_stop(signal.SIG_DFL)
+    _on_stop(signal.SIG_DFL)
     _tell(stand_in, os.getpid())
     for inherited in (stand_in, *others):
         inherited.close()
@@ -104,6 +105,12 @@ def _run(
         atexit._run_exitfuncs()  # multiprocessing skips them
 
 
+def _on_stop(handler: "signal._HANDLER") -> None:
+    for number in STOPS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, handler)
+
+
 def _tell(stand_in: socket.socket, number: int | None) -> None:
     try:  # noqa: SIM105  # contextlib is slow to import
         stand_in.sendall(f"{number}\n".encode())
@@ -112,7 +119,7 @@ def _tell(stand_in: socket.socket, number: int | None) -> None:
 
 
 def _stand_in(address: str, command: list[str]) -> int:
-    on_stop(signal.SIG_DFL)
+    _on_stop(signal.SIG_DFL)
     server = socket.socket(socket.AF_UNIX)
     replies = server.makefile("rb")
     try:
@@ -130,7 +137,7 @@ def _stand_in(address: str, command: list[str]) -> int:
         except ProcessLookupError:
             pass
 
-    on_stop(stop)
+    _on_stop(stop)
     if not (status := replies.readline()):
         stop()
         sys.exit("The run's fork server was killed, so this job was stopped. Run again.")

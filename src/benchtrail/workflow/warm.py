@@ -3,7 +3,6 @@
 import atexit
 import gc
 import shlex
-import signal
 import socket
 import subprocess
 import sys
@@ -44,7 +43,6 @@ def start(project: Project) -> None:
 
 
 def main() -> None:
-    fork_server.on_stop(signal.SIG_DFL)
     gc.disable()  # all that is loaded here stays
     for step in LOADED:
         steps.module_of(step)
