@@ -54,7 +54,8 @@ def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
             include={"title", "repo", "licence", "citation", "headline", "mean_over"}
         ),
     }
-    return type("Entry", (CatalogueBenchmark,), attributes)
+    # ABCMeta would name its own module, and the entry would pass for a plug-in.
+    return type("Entry", (CatalogueBenchmark,), attributes | {"__module__": __name__})
 
 
 class CatalogueBenchmark(TableBenchmark):
