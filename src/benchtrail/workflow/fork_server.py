@@ -12,6 +12,10 @@ import signal
 import socket
 import sys
 
+TYPE_CHECKING = False  # as in `typing`, which is slow to import
+if TYPE_CHECKING:
+    from multiprocessing.process import BaseProcess
+
 STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 STREAMS = (0, 1, 2)
 
@@ -35,8 +39,7 @@ def serve(listener: socket.socket) -> None:
     """Until standard input closes, as it does with the run's death, and the last job has ended."""
     import gc
     import pkgutil  # noqa: F401  # runpy would import it in every job
-    from multiprocessing import connection, get_context
-    from multiprocessing.process import BaseProcess
+    from multiprocessing import connection
     from pathlib import Path
 
     gc.freeze()  # or each job's collector would copy the server's memory
@@ -63,18 +66,25 @@ def serve(listener: socket.socket) -> None:
             waited_for.clear()
         elif listener in ready:
             stand_in, _ = listener.accept()
-            _, streams, _, _ = socket.recv_fds(stand_in, 1, len(STREAMS))
             try:
-                with stand_in.makefile("rb") as file:
-                    request = marshal.load(file)
-                arguments = (stand_in, [listener, *jobs], streams, *request)
-                job = get_context("fork").Process(target=_run, args=arguments)
-                job.start()
-                jobs[stand_in] = job
+                jobs[stand_in] = _fork(stand_in, [listener, *jobs])
             except (EOFError, OSError):  # the stand-in is gone, or will start the job itself
                 stand_in.close()
-            for stream in streams:
-                os.close(stream)
+
+
+def _fork(stand_in: socket.socket, others: list[socket.socket]) -> "BaseProcess":
+    from multiprocessing import get_context
+
+    _, streams, _, _ = socket.recv_fds(stand_in, 1, len(STREAMS))
+    try:
+        with stand_in.makefile("rb") as file:
+            request = marshal.load(file)
+        job = get_context("fork").Process(target=_run, args=(stand_in, others, streams, *request))
+        job.start()
+        return job
+    finally:
+        for stream in streams:
+            os.close(stream)
 
 
 def _run(
