@@ -47,7 +47,7 @@ class Disk:
             "env",
             "-C",
             self.point / "ws",
-            "snakemake",
+            shutil.which("snakemake"),  # not the warm one, which lives outside this namespace
             "--cores",
             "8",
             "results/summary.csv",
