@@ -7,11 +7,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
+from functools import cache
 from pathlib import Path
 
 from benchtrail import __version__, interrupts, steps
-from benchtrail.errors import explained
+from benchtrail.errors import BenchtrailError, explained
 from benchtrail.hashing import hash_file
+from benchtrail.inference.answers import Unanswered
 from benchtrail.progress import Progress
 from benchtrail.project import Project
 from benchtrail.provenance import code, dag, receipts, staleness
@@ -28,8 +30,15 @@ Perform = Callable[[AnyJob], Done]
 def main(step: str, perform: Perform) -> None:
     given = parser(step).parse_args()
     with reported(dag.STEPS[step].job_name(given.benchmark, given.model), given.log) as log:
-        execute(job := Jobs(Project.of_this_run()).get(step, given.benchmark, given.model), perform)
+        job = Jobs(project_of_this_run()).get(step, given.benchmark, given.model)
+        execute(job, perform)
         log.quietly(f"{job.name}: wrote {', '.join(job.outputs)}\n")
+
+
+@cache
+def project_of_this_run() -> Project:
+    """A fork server reads it once for all its jobs, since a sweep's config is long."""
+    return Project.of_this_run()
 
 
 def parser(step: str, *names: str) -> argparse.ArgumentParser:
@@ -46,7 +55,12 @@ def execute(job: AnyJob, perform: Perform | None = None) -> None:
     made_by = Code(__version__, code.digest(job), scorer)
     read = {path: hash_file(workspace / path) for path in job.reads}
     interrupts.check(run)
-    done = (perform or steps.module_of(job.step).run)(job)
+    try:
+        done = (perform or steps.module_of(job.step).run)(job)
+    except Unanswered:
+        raise BenchtrailError(
+            "the journal lacks a reply, and no `send` job asked for it. Run the whole workflow."
+        ) from None
     receipt = Receipt(
         job=job.name,
         settings=job.settings.record(),
