@@ -9,12 +9,12 @@ from pathlib import Path
 from dvc.repo import Repo
 from measure import SNAKEMAKE, install, measure, mock, served, workload, workspace
 
+from benchtrail.core.workspace import Workspace
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.provenance.staleness import stale_jobs
 from benchtrail.workflow import in_process
-from benchtrail.workspace import Workspace
 
 COMMITS, MODELS, SAMPLES = 200, 20, 100
 GIT = ["git", "-c", "user.name=perf", "-c", "user.email=perf@example.invalid"]

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from measure import SNAKEMAKE, install, measure, megabytes_loaded, mock, workload, workspace
 
+from benchtrail.core.workspace import Workspace
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.views.page import folder as page
-from benchtrail.workspace import Workspace
 
 SAMPLES = 300
 VIEWS = ("", "leaderboard?b=quiz", "samples?b=quiz", "compare?b=quiz", "trace?b=quiz")

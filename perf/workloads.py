@@ -11,7 +11,7 @@ from PIL import Image
 
 from benchtrail.benchmarks.drawing import save_rows
 from benchtrail.benchmarks.registry import benchmark_type
-from benchtrail.hashing import hash_file
+from benchtrail.core.hashing import hash_file
 
 rng = np.random.default_rng(0)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from benchtrail.sending import channel, health
+from benchtrail.inference.sending import channel, health
 from benchtrail.workflow import workspace
 
 from support import warm_tools

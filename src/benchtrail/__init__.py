@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from benchtrail import layout
+from benchtrail.core import layout
 
 if TYPE_CHECKING:
-    from benchtrail.api.one_line import evaluate
-    from benchtrail.errors import BenchtrailError
+    from benchtrail.core.errors import BenchtrailError
     from benchtrail.views.frames import Results, load
+    from benchtrail.workflow.one_line import evaluate
 
 __version__ = "0.3.0"
 __all__ = ["SNAKEFILE", "BenchtrailError", "Results", "evaluate", "load"]
@@ -16,9 +16,9 @@ __all__ = ["SNAKEFILE", "BenchtrailError", "Results", "evaluate", "load"]
 SNAKEFILE = str(layout.starter() / "Snakefile")  # what a workspace's own Snakefile includes
 
 _HOMES = {
-    "BenchtrailError": "errors",
+    "BenchtrailError": "core.errors",
     "Results": "views.frames",
-    "evaluate": "api.one_line",
+    "evaluate": "workflow.one_line",
     "load": "views.frames",
 }
 

@@ -7,20 +7,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from benchtrail import files, layout, records, templates
 from benchtrail.benchmarks import catalogue, controls, errata, labels
 from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, metric_of, panel_of
 from benchtrail.benchmarks.errata import Errata
 from benchtrail.benchmarks.labels import LabelRow
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
+from benchtrail.config import templates
 from benchtrail.config.advice import doubtful_params
 from benchtrail.config.document import Document, Keys
 from benchtrail.config.providers import preset_name
 from benchtrail.config.schema import OVERALL, Config, Model, Role
-from benchtrail.errors import BenchtrailError, suggest
-from benchtrail.records import Record
-from benchtrail.run import VARIABLE, Run
-from benchtrail.workspace import Workspace
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError, suggest
+from benchtrail.core.records import Record
+from benchtrail.core.run import VARIABLE, Run
+from benchtrail.core.workspace import Workspace
 
 ID = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,99}"
 
@@ -76,7 +77,8 @@ class Project:
     def of_this_run(cls) -> Self:
         """The config as the run began with it. A script that is started alone is a run itself."""
         workspace = Workspace()
-        if not (run := Run(workspace, os.environ.get(VARIABLE))).is_joined:
+        run = Run(workspace, os.environ.get(VARIABLE))
+        if not run.is_joined:
             return cls.load()
         values = json.loads(run.config_path.read_bytes())
         return cls(Document(layout.CONFIG, values), workspace, run)
@@ -235,13 +237,15 @@ class Project:
             raise self.error((*keys, "labels"), "labels test a judge. Set `judge`, or remove them.")
 
     def _file(self, keys: Keys, written: str) -> Path:
-        if not (path := self.workspace.user_path(written)).is_file():
+        path = self.workspace.user_path(written)
+        if not path.is_file():
             raise self.error(keys, f"there is no file {written}. Paths start at the workspace.")
         return path
 
     def _type(self, keys: Keys, name: str) -> type[Benchmark]:
         if name.endswith(catalogue.SUFFIXES):
-            if (path := self.entry_file(name)).is_file():
+            path = self.entry_file(name)
+            if path.is_file():
                 return catalogue.from_file(path, name)
             raise self.error(keys, f"there is no file {name}. Create it, or correct the name.")
         try:
@@ -281,7 +285,8 @@ class Project:
         keys, (name, _, task) = ("report", OVERALL), written.partition("/")
         self._check_names(keys, "benchmark", [name], self.benchmarks)
         kind, tasks = type(self.benchmarks[name]), self.tasks(name)
-        if (metric := metric_of(kind, kind.headline)).scale != 100 or metric.sign < 0:
+        metric = metric_of(kind, kind.headline)
+        if metric.scale != 100 or metric.sign < 0:
             raise self.error(keys, f"the headline of {name} is no share of right answers. Drop it.")
         average = [AVERAGE] if has_average(kind, tasks) else []
         self._check_names(keys, "task", [task] if task else [], [*tasks, *average])

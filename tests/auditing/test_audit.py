@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from benchtrail import files
-from benchtrail.hashing import hash_file
+from benchtrail.core import files
+from benchtrail.core.hashing import hash_file
 from benchtrail.provenance import receipts
 
 

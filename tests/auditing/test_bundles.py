@@ -8,9 +8,9 @@ import yaml
 from huggingface_hub import parse_eval_result_entries
 
 import benchtrail
-from benchtrail.bundle import archive, statement
-from benchtrail.hashing import sha256
+from benchtrail.core.hashing import sha256
 from benchtrail.provenance import receipts
+from benchtrail.provenance.bundle import archive, statement
 
 from support.endpoint import completion, error
 from support.grading import graded, save

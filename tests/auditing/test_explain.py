@@ -6,7 +6,7 @@ import pytest
 import scipy.stats
 
 from benchtrail.benchmarks.custom import CustomBenchmark
-from benchtrail.hashing import hash_file
+from benchtrail.core.hashing import hash_file
 
 
 def changes(ws, *revisions, model="m"):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 
 from support.endpoint import error
 from support.workspace import Workspace

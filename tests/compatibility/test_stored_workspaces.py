@@ -15,6 +15,7 @@ def changed(ws):
         if "/receipts/" not in name:
             return text
         receipt = json.loads(text)
+        receipt["facts"].pop("origins", None)  # which later releases add
         wrote = {path: sha for path, sha in receipt["wrote"].items() if ".questions" not in path}
         return receipt | {"code": 0, "seal": 0, "basis": 0, "wrote": wrote}
 

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from benchtrail import __version__, files
+from benchtrail import __version__
+from benchtrail.core import files
 from benchtrail.workflow import workspace
 
 from support import ROOT

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import benchtrail
 from benchtrail import BenchtrailError
-from benchtrail.text import natural
+from benchtrail.core.text import natural
 
 
 def sweep(endpoint, **more):

@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 import benchtrail
-from benchtrail import stats
+from benchtrail.results import stats
 
 from support.browsing import visit
 from support.endpoint import completion

@@ -6,12 +6,12 @@ import random
 import pytest
 
 import benchtrail
-from benchtrail import stats
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.config.meaning import declared
-from benchtrail.history import tries
 from benchtrail.provenance import dag
 from benchtrail.provenance.facts import InferFacts, Origin
+from benchtrail.provenance.history import tries
+from benchtrail.results import stats
 from benchtrail.results.derivations import DERIVATIONS
 from benchtrail.results.derivations.base import Derivation, Explanation, Outcome
 from benchtrail.results.scores import Observation

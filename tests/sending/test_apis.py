@@ -7,9 +7,9 @@ import json
 import pytest
 
 from benchtrail.config.advice import about_model
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference.protocols import reader_at
-from benchtrail.sending import ollama
+from benchtrail.inference.sending import ollama
 
 from support.endpoint import Handler, Raw, completion, error, event
 from support.workspace import picture

@@ -16,17 +16,17 @@ from contextlib import suppress
 
 import pytest
 
-from benchtrail.errors import BenchtrailError
-from benchtrail.images.probe import BadImage
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.data.images.probe import BadImage
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.requests import partition
+from benchtrail.inference.sending import connection
+from benchtrail.inference.sending.batches import desk
+from benchtrail.inference.sending.batches.anthropic import AnthropicBatches
+from benchtrail.inference.sending.batches.openai import OpenAIBatches
+from benchtrail.inference.sending.batches.tickets import Tickets
+from benchtrail.inference.sending.client import Client
 from benchtrail.provenance.jobs import Jobs
-from benchtrail.sending import connection
-from benchtrail.sending.batches import desk
-from benchtrail.sending.batches.anthropic import AnthropicBatches
-from benchtrail.sending.batches.openai import OpenAIBatches
-from benchtrail.sending.batches.tickets import Tickets
-from benchtrail.sending.client import Client
 
 from support import ROOT
 from support.batches import Batches
@@ -40,7 +40,7 @@ GAVE_UP = error(499, "cancelled")  # by a gateway
 # In a process of its own, and with several batches for six samples.
 RUN = """
 from pathlib import Path
-from benchtrail.sending.batches import anthropic, desk, openai
+from benchtrail.inference.sending.batches import anthropic, desk, openai
 from support.workspace import Workspace
 desk.SETTLE_SECONDS = 0
 openai.OpenAIBatches.most_requests = anthropic.AnthropicBatches.most_requests = 3

@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from benchtrail.errors import BenchtrailError
-from benchtrail.sending.client import Client
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.inference.sending.client import Client
 
 from support.batches import Batches
 from support.endpoint import RESET, Endpoint, Raw, event

@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 
-from benchtrail.errors import BenchtrailError
-from benchtrail.sending import health
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.inference.sending import health
 
 from support.endpoint import RESET, Endpoint, Raw, error
 

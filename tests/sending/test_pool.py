@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchtrail.errors import BenchtrailError
-from benchtrail.sending import channel, connection
-from benchtrail.sending.limits import Share, Slots
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.inference.sending import channel, connection
+from benchtrail.inference.sending.limits import Share, Slots
 
 from support.endpoint import Raw, error, event
 from support.workspace import serve_command

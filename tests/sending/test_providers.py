@@ -11,7 +11,7 @@ from collections import Counter
 import pytest
 
 from benchtrail.config.providers import PRESETS
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference.failures import Category, from_response
 
 from support.endpoint import RESET, Raw, completion, error, event
@@ -84,7 +84,7 @@ TRANSIENT = [
 
 
 def test_every_transient_fault_is_retried_and_only_the_good_reply_is_kept(ws, serve, monkeypatch):
-    monkeypatch.setattr("benchtrail.sending.channel.LONGEST_WAIT", 0.01)
+    monkeypatch.setattr("benchtrail.inference.sending.channel.LONGEST_WAIT", 0.01)
     seen = evaluate(ws, serve(in_turn(*TRANSIENT, "Answer: 1")), retries=len(TRANSIENT))
     assert len(seen) == len(TRANSIENT) + 1
     (segment,) = (ws / ".benchtrail/journal").rglob("*.jsonl")

@@ -13,8 +13,8 @@ from openai.types.responses.response import IncompleteDetails
 from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.protocols import reader_at, responses
 from benchtrail.inference.replies import Completion
-from benchtrail.sending.batches import anthropic as anthropic_batches
-from benchtrail.sending.batches import openai as openai_batches
+from benchtrail.inference.sending.batches import anthropic as anthropic_batches
+from benchtrail.inference.sending.batches import openai as openai_batches
 
 
 def words(annotation):

@@ -16,7 +16,7 @@ from benchtrail.benchmarks import catalogue, registry
 from benchtrail.benchmarks.catalogue import rules
 from benchtrail.benchmarks.catalogue.rules import latex
 from benchtrail.benchmarks.catalogue.rules.rule import Item
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 
 from support import REAL, ROOT, needs_real_data
 from support.workspace import picture

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 
 from support.endpoint import completion, error
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from benchtrail.config.schema import ImageLimits
-from benchtrail.errors import BenchtrailError
-from benchtrail.images import limits, refs
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.data.images import limits, refs
 
 from support.workspace import encoded, picture
 

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchtrail import records
-from benchtrail.errors import BenchtrailError
+from benchtrail.core import records
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.workspace import Workspace
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.requests import RequestFactory, Target
-from benchtrail.workspace import Workspace
 
 from support.workspace import SNAKEMAKE
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchtrail.benchmarks import grading
 from benchtrail.benchmarks.mmtr import score as mmtr
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 
 from support.endpoint import completion, error
 

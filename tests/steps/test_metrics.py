@@ -6,9 +6,9 @@ from typing import ClassVar
 import pytest
 import scipy.stats
 
-from benchtrail import layout
 from benchtrail.benchmarks import Benchmark, Column, Metric, Sample, Score
-from benchtrail.errors import BenchtrailError
+from benchtrail.core import layout
+from benchtrail.core.errors import BenchtrailError
 
 
 class Guess(Benchmark):

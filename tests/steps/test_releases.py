@@ -8,11 +8,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import load as arm
 from benchtrail.benchmarks.registry import benchmark_type
-from benchtrail.errors import BenchtrailError
+from benchtrail.config import templates
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.results.numbers import NumberId
 from benchtrail.results.rows import Row, Scored
 from benchtrail.results.scores import Scores

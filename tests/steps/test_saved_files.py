@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.data import tables
-from benchtrail.errors import BenchtrailError
 
 from support.workspace import picture
 

@@ -12,8 +12,8 @@ import pytest
 from PIL import Image, ImageDraw
 from pyarrow import parquet
 
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.data import tables
-from benchtrail.errors import BenchtrailError
 
 from support import cases
 from support.hub import Hub

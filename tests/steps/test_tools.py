@@ -7,12 +7,12 @@ import shutil
 import pytest
 from PIL import Image
 
-from benchtrail import files
 from benchtrail.benchmarks.armbench import load, sample, tools
 from benchtrail.benchmarks.armbench.tools import index
-from benchtrail.errors import BenchtrailError
-from benchtrail.hashing import hash_file
-from benchtrail.workspace import Workspace
+from benchtrail.core import files
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.hashing import hash_file
+from benchtrail.core.workspace import Workspace
 
 from support import read_lines
 from support.agent import VERDICT, agent

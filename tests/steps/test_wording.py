@@ -10,7 +10,7 @@ import pytest
 from benchtrail.benchmarks import Reply, Sample
 from benchtrail.benchmarks.armbench import authors as arm
 from benchtrail.benchmarks.mmtr import authors as mmtr
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 
 from support.endpoint import Server
 

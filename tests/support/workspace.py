@@ -16,7 +16,8 @@ from pathlib import Path
 import yaml
 from PIL import Image
 
-from benchtrail import cli, layout, workspace
+from benchtrail import cli
+from benchtrail.core import layout, workspace
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 
 from support.endpoint import error
 from support.workspace import wait_until

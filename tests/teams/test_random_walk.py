@@ -12,7 +12,7 @@ from collections import Counter
 import pytest
 import yaml
 
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 
 from support.endpoint import RESET, error
 from support.workspace import wait_until

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference.journal import Journal
 
 GROUP, PARTITION = 61000, "0" * 12

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from benchtrail import files
-from benchtrail.errors import BenchtrailError
+from benchtrail.core import files
+from benchtrail.core.errors import BenchtrailError
 
 from support.workspace import picture
 

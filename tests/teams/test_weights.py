@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from benchtrail import hashing
-from benchtrail.errors import BenchtrailError
-from benchtrail.hashing import hash_file
+from benchtrail.core import hashing
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.hashing import hash_file
 from benchtrail.inference import weights
 
 from support.workspace import serve_command

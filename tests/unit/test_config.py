@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchtrail.config import schema, yaml_file
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.project import Project
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.provenance.staleness import stale_jobs

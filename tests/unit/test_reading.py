@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchtrail import templates
 from benchtrail.benchmarks import Judgement, Reply, reading
 from benchtrail.benchmarks.armbench import score as armbench
 from benchtrail.benchmarks.mmtr import score as mmtr
 from benchtrail.benchmarks.nmr import score as nmr
 from benchtrail.benchmarks.zerobench import score as zerobench
+from benchtrail.config import templates
 
 PIECES = [
     "\\boxed{",

@@ -11,7 +11,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from benchtrail import stats
+from benchtrail.results import stats
 
 
 @given(st.integers(0, 300), st.integers(1, 300))

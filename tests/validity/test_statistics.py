@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from benchtrail import stats
+from benchtrail.results import stats
 
 LABELS = [1] * 54 + [0] * 12 + [1] * 2 + [0] * 32
 VERDICTS = [1] * 66 + [0] * 34

@@ -5,11 +5,11 @@ import importlib.util
 import pytest
 import yaml
 
+from benchtrail.core.hashing import hash_file
+from benchtrail.core.workspace import Workspace
 from benchtrail.data import pins
 from benchtrail.data.hub import Hub
-from benchtrail.hashing import hash_file
 from benchtrail.inference import local_model
-from benchtrail.workspace import Workspace
 
 pytestmark = pytest.mark.skipif(
     not importlib.util.find_spec("num2words"), reason="needs the local extra, and the Hub"

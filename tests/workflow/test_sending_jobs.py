@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from benchtrail import layout
+from benchtrail.core import layout
 from benchtrail.provenance.jobs import Jobs
 
 from support.endpoint import error

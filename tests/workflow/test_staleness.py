@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from benchtrail import workspace
-from benchtrail.run import Run
+from benchtrail.core import workspace
+from benchtrail.core.run import Run
 
 from support import ROOT
 from support.endpoint import Endpoint, error

@@ -3,14 +3,14 @@
 import json
 from pathlib import PurePath
 
-from benchtrail import layout, records
 from benchtrail.audit.privacy import ADDRESS
 from benchtrail.benchmarks import catalogue, errata, labels
 from benchtrail.config.schema import Model
+from benchtrail.core import layout, records
+from benchtrail.core.records import Record
 from benchtrail.data import pins as lock
 from benchtrail.project import Project
 from benchtrail.provenance.settings import ScoreSettings
-from benchtrail.records import Record
 from benchtrail.workflow.workspace import starter_files
 
 ELSEWHERE = "withheld"  # a folder that is not there, so that the stored copies serve
@@ -30,7 +30,8 @@ def files(project: Project, scoring: dict[tuple[str, str], ScoreSettings]) -> di
     """`scoring` has each cell's settings, as the bundle's receipts have them."""
     found, config = dict[str, bytes](), project.config
     for name in (name for name in starter_files() if name.startswith(layout.PROMPT_TEMPLATES)):
-        if (path := project.workspace / name).is_file():
+        path = project.workspace / name
+        if path.is_file():
             found[name] = path.read_bytes()
     benchmarks, pins = {}, Record()
     for name in project.benchmarks:
@@ -73,7 +74,8 @@ def _benchmark(project: Project, name: str, found: dict[str, bytes], pins: Recor
             text = project.text(("benchmarks", name, key), given[key])
             given[key] = f"{layout.PROMPT_TEMPLATES}/{name}.{key}.txt"
             found[given[key]] = records.utf8(f"{text}\n")
-    if (written := given["type"]).endswith(catalogue.SUFFIXES):
+    written = given["type"]
+    if written.endswith(catalogue.SUFFIXES):
         given["type"] = f"config/entries/{name}/{PurePath(written).name}"
         found[given["type"]] = project.entry_file(written).read_bytes()
     return given

@@ -4,20 +4,21 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from benchtrail import __version__, files, layout, records
+from benchtrail import __version__
 from benchtrail.audit import bundled_config, of_bundle
 from benchtrail.audit.privacy import Redactor
 from benchtrail.benchmarks import controls
-from benchtrail.bundle import archive, signature, statement
-from benchtrail.bundle.scratch import Scratch
-from benchtrail.bundle.statement import Predicate, Statement
 from benchtrail.config.meaning import without_answers
-from benchtrail.errors import BenchtrailError, listing
-from benchtrail.hashing import hash_file, sha256
-from benchtrail.history import tries
-from benchtrail.progress import track
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError, listing
+from benchtrail.core.hashing import hash_file, sha256
+from benchtrail.core.progress import track
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts, staleness
+from benchtrail.provenance.bundle import archive, signature, statement
+from benchtrail.provenance.bundle.scratch import Scratch
+from benchtrail.provenance.bundle.statement import Predicate, Statement
+from benchtrail.provenance.history import tries
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.settings import ScoreSettings
@@ -46,7 +47,8 @@ class Bundling:
         try:
             self._gather()
             stated = self._audited(is_signed=key is not None)
-            files.write(self._scratch / statement.NAME, content := stated.encode())
+            content = stated.encode()
+            files.write(self._scratch / statement.NAME, content)
             if key:
                 files.write(self._scratch / statement.SIGNATURE, signature.sign(content, key))
             own = [statement.NAME, *([statement.SIGNATURE] if key else [])]
@@ -130,7 +132,8 @@ class Bundling:
             },
             stand_ins=dict(sorted(self._stand_ins.items())),
         )
-        self._scratch.describe(stated := Statement(self._members, about))
+        stated = Statement(self._members, about)
+        self._scratch.describe(stated)
         touched = [job for job in self._jobs if self._redacted & {job, *job.upstream}]
         excused = {
             name: job.name

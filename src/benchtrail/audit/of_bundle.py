@@ -5,20 +5,20 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchtrail import layout
 from benchtrail.audit.walk import Absent, Audit, Finding, Result
 from benchtrail.benchmarks.registry import UnknownType
-from benchtrail.bundle import archive, signature, statement
-from benchtrail.bundle.scratch import Scratch
-from benchtrail.bundle.statement import Predicate
 from benchtrail.config.document import Document
-from benchtrail.errors import BenchtrailError, first_line, warn
+from benchtrail.core import layout
+from benchtrail.core.errors import BenchtrailError, first_line, warn
+from benchtrail.core.records import NewerFormat
+from benchtrail.core.run import Run
 from benchtrail.project import Project
 from benchtrail.provenance import dag
+from benchtrail.provenance.bundle import archive, signature, statement
+from benchtrail.provenance.bundle.scratch import Scratch
+from benchtrail.provenance.bundle.statement import Predicate
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import Receipt
-from benchtrail.records import NewerFormat
-from benchtrail.run import Run
 
 # Whatever its config says, a bundle leads to no command, no weights and no download.
 NEVER_OBEYED = ("serve", "weights", "api_key_env")

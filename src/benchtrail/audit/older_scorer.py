@@ -3,7 +3,8 @@ if the present scorer gives the same."""
 
 from collections.abc import Iterator
 
-from benchtrail import __version__, records
+from benchtrail import __version__
+from benchtrail.core import records
 from benchtrail.provenance import code, dag
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import Receipt

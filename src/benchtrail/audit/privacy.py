@@ -7,12 +7,12 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import urlsplit
 
-from benchtrail import records
 from benchtrail.config.providers import PRESETS
 from benchtrail.config.schema import is_loopback
+from benchtrail.core import records
+from benchtrail.core.text import markdown
 from benchtrail.inference import keys
 from benchtrail.project import Project
-from benchtrail.text import markdown
 
 ADDRESS = "withheld.invalid"
 SHORTEST_KEY = 8
@@ -29,7 +29,8 @@ class Redactor:
         paths = {str(root), str(root.resolve()), *_paths(project.values)}
         found = {path: PurePath(path).name for path in paths if len(PurePath(path).parts) > 2}
         for entry in (*project.config.models.values(), *project.config.judges.values()):
-            if len(key := keys.api_key(entry)) >= SHORTEST_KEY:
+            key = keys.api_key(entry)
+            if len(key) >= SHORTEST_KEY:
                 found[key] = keys.HIDDEN
             if (url := entry.base_url) and (url not in public or is_loopback(url)):
                 found[url], parts = ADDRESS, urlsplit(url)

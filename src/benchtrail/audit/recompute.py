@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from benchtrail import __version__, layout, records, steps
+from benchtrail import __version__, steps
 from benchtrail.audit import older_scorer
-from benchtrail.errors import BenchtrailError, some
+from benchtrail.core import layout, records
+from benchtrail.core.errors import BenchtrailError, some
+from benchtrail.core.progress import track
 from benchtrail.inference.answers import SampleFailed, Unanswered
-from benchtrail.progress import track
 from benchtrail.provenance import code, dag
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import Receipt
@@ -93,7 +94,8 @@ def _report(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
     is_same_code = receipt.code.digest == code.digest(job)
     release = __version__ if is_same_code else receipt.code.benchtrail
     for path, made in report.compute(job, release).items():
-        stored = file.read_bytes() if (file := job.workspace / path).exists() else made
+        file = job.workspace / path
+        stored = file.read_bytes() if file.exists() else made
         is_reworded = (
             path == layout.LEADERBOARD and not is_same_code and _says_no_more(stored, made)
         )

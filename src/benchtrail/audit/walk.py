@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from benchtrail import files, layout
 from benchtrail.audit import older_scorer, recompute
-from benchtrail.errors import some
-from benchtrail.hashing import hash_file
-from benchtrail.progress import track
+from benchtrail.core import files, layout
+from benchtrail.core.errors import some
+from benchtrail.core.hashing import hash_file
+from benchtrail.core.progress import track
+from benchtrail.core.records import Record
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts, sources, staleness
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.records import Record
 
 
 @dataclass

@@ -10,14 +10,14 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 from benchtrail.benchmarks.authors import OURS, Authors, Repository
 from benchtrail.benchmarks.metrics import JUDGED, Metric, amount
 from benchtrail.config.schema import PANEL, PROMPT, BenchmarkSettings, ExtractedSettings, Role
+from benchtrail.config.templates import fields_in
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.records import Record
+from benchtrail.core.workspace import Workspace
+from benchtrail.data.images.refs import Ref
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault
-from benchtrail.errors import BenchtrailError
-from benchtrail.images.refs import Ref
 from benchtrail.inference.judging import Question
-from benchtrail.records import Record
-from benchtrail.templates import fields_in
-from benchtrail.workspace import Workspace
 
 T = TypeVar("T")
 AVERAGE = "average"  # the task that a benchmark's mean over its tasks is filed under

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from benchtrail.benchmarks.base import Benchmark, Choice, Prompt
+from benchtrail.core.records import SampleId
 from benchtrail.data.release import Sample
-from benchtrail.records import SampleId
 
 
 class Control:

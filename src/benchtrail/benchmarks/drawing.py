@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from benchtrail.records import Record
+from benchtrail.core.records import Record
 
 Point = tuple[float, float]
 COLOURS = {

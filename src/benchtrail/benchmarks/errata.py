@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from benchtrail.benchmarks import sheets
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.config.meaning import PRIVATE
+from benchtrail.core.records import Stored
+from benchtrail.core.text import csv_text
 from benchtrail.data.release import Sample, SampleKey
 from benchtrail.data.rows import Fault, Row
-from benchtrail.records import Stored
-from benchtrail.text import csv_text
 
 COLUMNS = ("task", "sample_id", "answer", "exclude", "reason")
 

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from benchtrail import records
 from benchtrail.benchmarks import sheets
 from benchtrail.benchmarks.base import Benchmark
+from benchtrail.core import records
+from benchtrail.core.records import Stored
+from benchtrail.core.text import csv_text
 from benchtrail.data.release import Sample
 from benchtrail.data.rows import Row
 from benchtrail.inference.replies import Judged, Response
-from benchtrail.records import Stored
-from benchtrail.text import csv_text
 
 DRAW = re.compile(r"d(\d{1,9})-([0-9a-f]{10})")
 
@@ -42,7 +42,8 @@ class LabelRow(NamedTuple):
 def read(path: Path, shown: str, tasks: Collection[str]) -> list[LabelRow]:
     def parse(row: Row) -> LabelRow:
         model, task = sheets.text(row, "model"), sheets.task(row, tasks)
-        if not (repeat := row.text("repeat", "").strip().removesuffix(".0") or "0").isdecimal():
+        repeat = row.text("repeat", "").strip().removesuffix(".0") or "0"
+        if not repeat.isdecimal():
             raise row.fault("'repeat' must be a whole number. Put back what the sheet had.")
         written = row.text("draw", "").strip().lower()
         if not (draw := DRAW.fullmatch(written)) and written:

@@ -1,11 +1,8 @@
-"""What a metric declares, and how its values become a number."""
+"""What a metric declares."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
-
-from benchtrail import stats
 
 JUDGED, TOLERANT = "judge_accuracy", "tolerant_accuracy"
 
@@ -32,26 +29,6 @@ class Metric:
     def allows(self, value: float) -> bool:
         low, high = self.range or (-math.inf, math.inf)
         return math.isfinite(value) and low <= value <= high
-
-    def estimate(self, strata: Sequence[Sequence[float]]) -> stats.Estimate:
-        """The unweighted mean of the strata's means, in the published unit."""
-        method = stats.share if self._are_shares(strata) else stats.amount
-        value, low, high = stats.average([method(units) for units in strata])
-        least, most = self.range or (0 if min(map(min, strata)) >= 0 else -math.inf, math.inf)
-        return self._scaled(value, max(least, low), min(most, high))
-
-    def difference(
-        self, firsts: Sequence[Sequence[float]], seconds: Sequence[Sequence[float]]
-    ) -> stats.Estimate:
-        shares, pairs = self._are_shares([*firsts, *seconds]), zip(firsts, seconds, strict=True)
-        return self._scaled(*stats.average([stats.difference(*pair, shares) for pair in pairs]))
-
-    def _are_shares(self, strata: Sequence[Sequence[float]]) -> bool:
-        within = min(map(min, strata)) >= 0 and max(map(max, strata)) <= 1
-        return self.aggregation == "share" and within
-
-    def _scaled(self, *numbers: float) -> stats.Estimate:
-        return stats.Estimate(*(float(self.scale * number) for number in numbers))
 
 
 def amount(title: str, range: tuple[float, float] | None = None) -> Metric:

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from benchtrail.benchmarks import catalogue
 from benchtrail.benchmarks.base import Benchmark
-from benchtrail.errors import BenchtrailError, suggest
+from benchtrail.core.errors import BenchtrailError, suggest
 
 ENTRY_POINTS = "benchtrail.benchmarks"
 BUILT_IN = {

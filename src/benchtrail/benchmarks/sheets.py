@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from benchtrail import files, records
+from benchtrail.core import files, records
+from benchtrail.core.errors import BenchtrailError, counted, listing, suggest
+from benchtrail.core.text import csv_text, spreadsheet, tail
 from benchtrail.data.rows import Fault, Row, matching_id
 from benchtrail.data.tables import read_table
-from benchtrail.errors import BenchtrailError, counted, listing, suggest
-from benchtrail.text import csv_text, spreadsheet, tail
 
 T = TypeVar("T")
 R = TypeVar("R")

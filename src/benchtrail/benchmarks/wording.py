@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from benchtrail import records
+from benchtrail.core import records
 
 # Digests of the templates as shipped, by which an edited one is told from them.
 AUTHORS = {

@@ -3,17 +3,26 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from benchtrail import layout
 from benchtrail.cli.arguments import ERROR, parser
-from benchtrail.errors import BenchtrailError, file_problem, no_workspace
-from benchtrail.text import printable
-from benchtrail.workspace import Workspace
+from benchtrail.core import layout
+from benchtrail.core.errors import BenchtrailError, file_problem, no_workspace
+from benchtrail.core.text import printable
+from benchtrail.core.workspace import Workspace
 
 WORK_ANYWHERE = ("benchmarks", "init", "run", "serve-local")
+# Any other command has a module of its own.
+SHARING = {
+    "running": ("run", "serve_local"),
+    "reading": ("trace", "compare"),
+    "exporting": ("export", "label"),
+    "writing": ("table", "plot"),
+    "auditing": ("bundle", "audit"),
+    "keeping": ("init", "upgrade", "handover", "clean"),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,8 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not (workspace / layout.CONFIG).exists() and Path(layout.ONE_LINE, layout.CONFIG).exists():
         workspace = given.workspace = Workspace(layout.ONE_LINE)  # so that `trace` can follow `run`
     try:
-        # Imported late, so that each command loads only what it uses.
-        return import_module(f"benchtrail.cli.{given.command.replace('-', '_')}").main(given)
+        return _command(given.command.replace("-", "_"))(given)
     except BenchtrailError as error:
         is_lost = not (_works_anywhere(given) or (workspace / layout.CONFIG).exists())
         print(printable(str(no_workspace(layout.CONFIG) if is_lost else error)), file=sys.stderr)
@@ -35,6 +43,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return ERROR
+
+
+def _command(name: str) -> Callable[[Namespace], int]:
+    """The function of its name. It is imported late, so that it loads only what it uses."""
+    module = next((module for module, names in SHARING.items() if name in names), name)
+    return getattr(import_module(f"{__name__}.{module}"), name)
 
 
 def _works_anywhere(given: Namespace) -> bool:

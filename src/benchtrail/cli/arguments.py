@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from benchtrail import __version__, layout
+from benchtrail import __version__
+from benchtrail.core import layout
 
 ERROR = 3  # 1 and 2 are what a command found
 REVISION = "a Git commit, tag or branch, a DVC experiment, or a bundle's file"

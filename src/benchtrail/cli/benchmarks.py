@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchtrail.benchmarks import registry
 from benchtrail.benchmarks.catalogue.benchmark import CatalogueBenchmark
 from benchtrail.cli import output
-from benchtrail.text import columns
+from benchtrail.core.text import columns
 
 CONFIRMED = {
     "replies": "the rule, on real replies",
@@ -26,7 +26,7 @@ class Listed(NamedTuple):
     confirmed: str
 
 
-def main(given: Namespace) -> int:
+def benchmarks(given: Namespace) -> int:
     names = [name for name in registry.names() if name != "custom"]
     found = [_listed(name) for name in names]
     if given.json:

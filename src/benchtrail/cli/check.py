@@ -2,19 +2,21 @@
 
 import dataclasses
 import textwrap
+import time
 from argparse import Namespace
 
-from benchtrail import interrupts
 from benchtrail.cli import output
-from benchtrail.errors import counted
+from benchtrail.core import interrupts
+from benchtrail.core.errors import counted
 from benchtrail.project import Project
 from benchtrail.workflow.check import Check, Trial
 
 
-def main(given: Namespace) -> int:
-    with interrupts.watched(run := (project := Project.load(workspace=given.workspace)).run):
+def check(given: Namespace) -> int:
+    project, began = Project.load(workspace=given.workspace), time.monotonic()
+    with interrupts.watched(project.run):
         trials = Check(project, given.timeout).run()
-    run.discard()
+    project.run.discard()
     failed = sum(trial.outcome == "failed" for trial in trials)
     if given.json:
         output.say_json({"ok": not failed, "checks": list(map(dataclasses.asdict, trials))})
@@ -25,7 +27,7 @@ def main(given: Namespace) -> int:
         output.say(f"{trial.outcome:8}{trial.name:{width}}  {first}")
         output.say(*(textwrap.indent(line, " " * (width + 10)) for line in rest))
     answered = sum(trial.reply is not None for trial in trials)
-    if any("timed out" in trial.detail for trial in trials):
+    if failed and time.monotonic() - began >= given.timeout:
         output.say("", f"A reply had {given.timeout} s at most. --timeout gives it longer.")
     if not trials:
         output.say("The config has no endpoint to try.")

@@ -3,23 +3,23 @@
 from argparse import Namespace
 from pathlib import Path
 
-from benchtrail import files
 from benchtrail.cli import output, results
-from benchtrail.errors import BenchtrailError
+from benchtrail.core import files
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.provenance import snapshot
-from benchtrail.results import diff
+from benchtrail.results.diff import between
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.views import changes
 
 
-def main(given: Namespace) -> int:
+def diff(given: Namespace) -> int:
     if isinstance(given.html, Path) and snapshot.is_revision(given.workspace, given.html.name):
         raise BenchtrailError(
             f"--html would write to '{given.html.name}'. Put it after the revisions."
         )
     sides = [snapshot.at(given.workspace, revision) for revision in (given.old, given.new)]
     withholds = bool(given.html or given.markdown) and results.withholds(sides[1])
-    found = diff.between(*(Leaderboard.open(side, withholds) for side in sides))
+    found = between(*(Leaderboard.open(side, withholds) for side in sides))
     if given.json:
         output.say_json(changes.as_json(found))
     elif given.html:

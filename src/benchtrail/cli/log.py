@@ -3,29 +3,29 @@
 from argparse import Namespace
 from collections import defaultdict
 
-from benchtrail import git
 from benchtrail.cli import output
-from benchtrail.errors import BenchtrailError, counted, some, warn
-from benchtrail.records import finite
+from benchtrail.core import git
+from benchtrail.core.errors import BenchtrailError, counted, some, warn
+from benchtrail.core.records import finite
+from benchtrail.core.text import columns, formatted
 from benchtrail.results.leaderboard import check_name
 from benchtrail.results.log import Log, Version
-from benchtrail.text import columns, formatted
 
 HEADER = ("commit", "date", "value", "change", "gained", "lost", "p", "cause")
 
 
-def main(given: Namespace) -> int:
+def log(given: Namespace) -> int:
     git.check_repository(given.workspace.root)
-    log = Log(given.benchmark, given.model, given.metric)
-    versions = list(log.committed(given.workspace))
-    if log.unreadable:
-        warn(f"the results in {some(log.unreadable, 5)} cannot be read, and are left out.")
-    if not log.seen:
+    past = Log(given.benchmark, given.model, given.metric)
+    versions = list(past.committed(given.workspace))
+    if past.unreadable:
+        warn(f"the results in {some(past.unreadable, 5)} cannot be read, and are left out.")
+    if not past.seen:
         raise BenchtrailError("No commit has results yet. Run `dvc repro`, and commit them.")
     if given.benchmark:
-        check_name("benchmark", given.benchmark, {benchmark for benchmark, _ in log.seen})
+        check_name("benchmark", given.benchmark, {benchmark for benchmark, _ in past.seen})
     if given.model:
-        check_name("model", given.model, {m for b, m in log.seen if b == given.benchmark})
+        check_name("model", given.model, {m for b, m in past.seen if b == given.benchmark})
     if not versions:
         raise BenchtrailError(f"No version has the metric '{given.metric}'. See summary.csv.")
     if git.answer(given.workspace.root, "rev-parse", "--is-shallow-repository") == "true":

@@ -4,8 +4,8 @@ import json
 import sys
 from typing import Any
 
-from benchtrail import records
-from benchtrail.text import printable, tail
+from benchtrail.core import records
+from benchtrail.core.text import printable, tail
 
 
 def say(*lines: str) -> None:

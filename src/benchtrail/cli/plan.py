@@ -4,21 +4,22 @@ from argparse import Namespace
 
 from benchtrail.benchmarks import controls
 from benchtrail.cli import output
-from benchtrail.errors import counted, warn
+from benchtrail.core.errors import counted, warn
+from benchtrail.core.text import columns, formatted
 from benchtrail.inference.journal import Journal
+from benchtrail.inference.sending.batches import tickets
 from benchtrail.project import Project
 from benchtrail.provenance.jobs import Jobs
-from benchtrail.sending.batches import tickets
-from benchtrail.text import columns, formatted
-from benchtrail.workflow import plan
+from benchtrail.workflow import plan as planning
 
 
-def main(given: Namespace) -> int:
-    needs = _needs(project := Project.load(workspace=given.workspace))
+def plan(given: Namespace) -> int:
+    project = Project.load(workspace=given.workspace)
+    needs = _needs(project)
     for problem in (
-        *plan.key_problems(needs),
-        *plan.advice(needs),
-        *plan.missing_extras(project, needs),
+        *planning.key_problems(needs),
+        *planning.advice(needs),
+        *planning.missing_extras(project, needs),
     ):
         warn(problem)
     rows = [need.forecast() for need in needs]
@@ -72,9 +73,10 @@ def _in_our_wording(project: Project) -> list[str]:
     ]
 
 
-def _needs(project: Project) -> list[plan.Need]:
-    with plan.prepared(jobs := Jobs(project)) as cautions:
-        needs = list(plan.needs(jobs, project.cells))
+def _needs(project: Project) -> list[planning.Need]:
+    jobs = Jobs(project)
+    with planning.prepared(jobs) as cautions:
+        needs = list(planning.needs(jobs, project.cells))
     sending = {need.call.note_name(0) for need in needs if need.count}
     for words in dict.fromkeys(c.words for call, c in cautions if call.note_name(0) in sending):
         warn(words)

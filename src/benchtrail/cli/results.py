@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable
 
-from benchtrail.errors import warn
+from benchtrail.core.errors import warn
 from benchtrail.project import Project
 from benchtrail.provenance import snapshot
 from benchtrail.provenance.snapshot import Bundle, Snapshot

@@ -3,17 +3,17 @@
 from argparse import Namespace
 
 from benchtrail.cli import output
-from benchtrail.records import Record, finite
-from benchtrail.text import columns, formatted
+from benchtrail.core.records import Record, finite
+from benchtrail.core.text import columns, formatted
 from benchtrail.workflow.outlook import money
 from benchtrail.workflow.status import CellStatus, Latest, Status
 
 PARTIAL = "A partial score covers the replies so far. Quick ones come first, so it may be biased."
 
 
-def main(given: Namespace) -> int:
-    status = Status(given.workspace, given.latest)
-    outlook, latest = status.outlook, list(status.latest())
+def status(given: Namespace) -> int:
+    found = Status(given.workspace, given.latest)
+    outlook, latest = found.outlook, list(found.latest())
     troubles = {a.label: a.trouble for a in outlook.going if a.trouble} if outlook else {}
     if given.json:
         output.say_json(
@@ -22,7 +22,7 @@ def main(given: Namespace) -> int:
                 "seconds_left": outlook and outlook.seconds_left,
                 "cost": outlook and outlook.cost,
                 "troubles": troubles,
-                "cells": list(map(_cell, status.cells)),
+                "cells": list(map(_cell, found.cells)),
                 "latest": list(map(_reply, latest)),
             }
         )
@@ -30,10 +30,10 @@ def main(given: Namespace) -> int:
     output.say(f"Running: {', '.join(outlook.phrases())}." if outlook else "No run is at work.")
     output.say(*(f"  {name}: {trouble}" for name, trouble in troubles.items()), "")
     header = ["benchmark", "model", "state", "answered", "cost", "task", "score", "95%", ""]
-    output.say(*columns(header, [row for cell in status.cells for row in _rows(cell)]))
-    if any(cell.scores and cell.state != "finished" for cell in status.cells):
+    output.say(*columns(header, [row for cell in found.cells for row in _rows(cell)]))
+    if any(cell.scores and cell.state != "finished" for cell in found.cells):
         output.say("", PARTIAL)
-    for cell in (cell for cell in status.cells if cell.problem):
+    for cell in (cell for cell in found.cells if cell.problem):
         output.say(f"{cell.benchmark}/{cell.model} failed: {cell.problem}")
     if latest:
         rows = [

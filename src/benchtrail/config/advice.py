@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from benchtrail.errors import suggest
+from benchtrail.core.errors import suggest
 
 USUAL_PARAMS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort")
 REASONING_MODEL = re.compile(r"o\d(?:-|$)|gpt-[5-9](?!.*chat)")

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from benchtrail.config.schema import UnknownKey
-from benchtrail.errors import BenchtrailError
-from benchtrail.records import Record
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.records import Record
 
 PLAIN_WORDS = {
     "missing": "this key is required.",

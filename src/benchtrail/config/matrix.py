@@ -11,13 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from benchtrail import layout, records
 from benchtrail.config.document import Document, Keys
 from benchtrail.config.schema import Point
 from benchtrail.config.yaml_file import typed
-from benchtrail.records import Record
-from benchtrail.text import natural, without_folders
-from benchtrail.workspace import Workspace
+from benchtrail.core import layout, records
+from benchtrail.core.records import Record
+from benchtrail.core.text import natural, without_folders
+from benchtrail.core.workspace import Workspace
 
 MOST_POINTS = 1000
 NULL = "null"
@@ -79,7 +79,8 @@ class _Sweep:
         self._name, self._document, self._workspace = name, document, workspace
         self._evaluated = {id_: e for id_, e in evaluated.items() if e.point.sweep == name}
         self._entry, self._used = dict(document.values["models"][name]), set[str]()
-        if not isinstance(matrix := self._entry.pop("matrix"), dict) or not matrix:
+        matrix = self._entry.pop("matrix")
+        if not isinstance(matrix, dict) or not matrix:
             raise self._error((), "give each axis its values, such as {step: [100, 200]}.")
         self._axes = {axis: self._axis(axis, given) for axis, given in matrix.items()}
         if (size := math.prod(len(axis.values) for axis in self._axes.values())) > MOST_POINTS:
@@ -97,7 +98,8 @@ class _Sweep:
             model = self._filled(self._entry, (), at) | {"matrix": point.model_dump()}
             for axis in sorted(at.keys() - self._used):
                 raise self._error((axis,), f'nothing uses it. Write "{{{axis}}}" where it belongs.')
-            if isinstance(label := self._entry.get("label"), str):
+            label = self._entry.get("label")
+            if isinstance(label, str):
                 unnamed = ", ".join(f"{a} {v}" for a, v in axes.items() if f"{{{a}}}" not in label)
                 model["label"] += f" ({unnamed})" if unnamed else ""
             if not any(value in self._axes[axis].gone for axis, value in at.items()):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from msgspec import Struct, structs
 
-from benchtrail.records import Record
+from benchtrail.core.records import Record
 
 T = TypeVar("T")
 WITHHELD = "(withheld)"

@@ -11,8 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from benchtrail.config.advice import unknown_key_remedy
 from benchtrail.config.providers import IGNORED, PRESETS, WITH_BATCHES, preset_name
-from benchtrail.errors import suggest
-from benchtrail.records import Record
+from benchtrail.core.errors import suggest
+from benchtrail.core.records import Record
 
 Count = Annotated[int, Field(ge=1)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -15,8 +15,8 @@ from ruamel.yaml.constructor import DuplicateKeyError, RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from benchtrail.config.document import Document, Keys
-from benchtrail.errors import BenchtrailError, no_workspace
-from benchtrail.text_files import read_text
+from benchtrail.core.errors import BenchtrailError, no_workspace
+from benchtrail.core.text_files import read_text
 
 MOST_BYTES, MOST_VALUES, MOST_DEPTH = 1 << 20, 200_000, 32
 TAG = "tag:yaml.org,2002:"
@@ -41,7 +41,8 @@ class _AsTyped(RoundTripConstructor):
 
     def flatten_mapping(self, node: MappingNode) -> Any:
         """People write `<<` twice for what YAML writes as a list."""
-        if len(merges := [pair for pair in node.value if pair[0].tag == TAG + "merge"]) > 1:
+        merges = [pair for pair in node.value if pair[0].tag == TAG + "merge"]
+        if len(merges) > 1:
             sources = [source for _, value in merges for source in _listed(value)]
             node.value = [pair for pair in node.value if pair not in merges]
             both = SequenceNode(TAG + "seq", sources, node.start_mark, node.end_mark)
@@ -79,8 +80,10 @@ def read(path: Path, shown: str) -> Document:
 
 
 def encode(value: Any) -> bytes:
-    (yaml := YAML()).width = 4096  # a long text stays on one line
-    yaml.dump(value, content := io.BytesIO())
+    yaml = YAML()
+    yaml.width = 4096  # a long text stays on one line
+    content = io.BytesIO()
+    yaml.dump(value, content)
     return content.getvalue()
 
 

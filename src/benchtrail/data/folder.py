@@ -7,9 +7,9 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from benchtrail import files, layout, records
+from benchtrail.core import files, layout, records
+from benchtrail.core.workspace import Workspace
 from benchtrail.data.release import Source, matches
-from benchtrail.workspace import Workspace
 
 
 class Folder(Source):

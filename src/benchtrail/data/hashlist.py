@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchtrail.hashing import sha256
+from benchtrail.core.hashing import sha256
 
 Listing = dict[str, str]
 

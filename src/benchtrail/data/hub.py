@@ -12,12 +12,12 @@ import tenacity
 from huggingface_hub import HfApi, constants, errors, hf_hub_download
 from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
-from benchtrail import files, layout, records
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError, first_line, listing, warn
+from benchtrail.core.progress import track
+from benchtrail.core.workspace import Workspace
 from benchtrail.data import hashlist, pins
 from benchtrail.data.release import Source, matches
-from benchtrail.errors import BenchtrailError, first_line, listing, warn
-from benchtrail.progress import track
-from benchtrail.workspace import Workspace
 
 T = TypeVar("T")
 WORKERS = 8

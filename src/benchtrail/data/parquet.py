@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import parquet
 
+from benchtrail.core.errors import first_line
+from benchtrail.core.records import Record
 from benchtrail.data.rows import ClassLabel, Fault, Row, Rows, column_name
-from benchtrail.errors import first_line
-from benchtrail.records import Record
 
 BATCH_BYTES = 4 << 20
 

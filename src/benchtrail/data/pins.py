@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from benchtrail import files, layout, records
-from benchtrail.errors import BenchtrailError
-from benchtrail.records import Record
-from benchtrail.workspace import Workspace
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.records import Record
+from benchtrail.core.workspace import Workspace
 
 
 def read(workspace: Workspace) -> Record:

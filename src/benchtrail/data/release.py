@@ -10,11 +10,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from benchtrail import layout, records
+from benchtrail.core import layout, records
+from benchtrail.core.hashing import hash_file
+from benchtrail.core.records import Record
 from benchtrail.data.rows import Fault, Row
 from benchtrail.data.tables import read_table
-from benchtrail.hashing import hash_file
-from benchtrail.records import Record
 
 SampleKey = tuple[str, str]  # a task and a sample's id
 

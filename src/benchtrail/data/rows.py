@@ -11,8 +11,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, Self
 
-from benchtrail.errors import BenchtrailError, suggest
-from benchtrail.records import Record
+from benchtrail.core.errors import BenchtrailError, suggest
+from benchtrail.core.records import Record
 
 QUOTED = r"""(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.text_files import LFS_CAUSE, LFS_POINTER, read_lines
 from benchtrail.data import json_tables
 from benchtrail.data.rows import Fault, Row, Rows, column_name, has_columns
-from benchtrail.errors import BenchtrailError
-from benchtrail.text_files import LFS_CAUSE, LFS_POINTER, read_lines
 
 MOST_BYTES = 1 << 30  # of an unpacked workbook
 MOST_LINE = 1 << 30

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchtrail import records
 from benchtrail.config.schema import BenchmarkSettings
+from benchtrail.core import records
+from benchtrail.core.errors import BenchtrailError, counted, listing, suggest
+from benchtrail.core.hashing import sha256
+from benchtrail.core.progress import track
+from benchtrail.data.images.refs import Ref
 from benchtrail.data.release import Release, Sample, checksum_fault, inside, slice_names
 from benchtrail.data.rows import Fault
-from benchtrail.errors import BenchtrailError, counted, listing, suggest
-from benchtrail.hashing import sha256
-from benchtrail.images.refs import Ref
-from benchtrail.progress import track
 
 Loader = Callable[[Release, str], Iterable[Sample]]
 KeepImage = Callable[[Ref, bytes], None]
@@ -110,7 +110,7 @@ def resolve(
     release: Release, samples: list[Sample], hashes: dict[str, str], label: str
 ) -> list[Sample]:
     """The samples with a reference for each image, which must open and match its checksum."""
-    from benchtrail.images.probe import BadImage, probe
+    from benchtrail.data.images.probe import BadImage, probe
 
     known: dict[str, Ref | None] = {}
 
@@ -166,7 +166,7 @@ def _extract(
 ) -> Ref | None:
     if keep is None:
         return None
-    from benchtrail.images.probe import BadImage, probe
+    from benchtrail.data.images.probe import BadImage, probe
 
     try:
         ref: Ref = {"sha256": sha256(content), **probe(content)}
@@ -179,7 +179,7 @@ def _extract(
 
 
 def _check_contrast(release: Release, ref: Ref, source: Path | bytes, shown: str) -> None:
-    from benchtrail.images.probe import lost_contrast
+    from benchtrail.data.images.probe import lost_contrast
 
     if not ref["plain"] and (doubt := lost_contrast(source)):
         release.warnings.append(f"{shown} {doubt}")

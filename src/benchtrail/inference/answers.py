@@ -10,13 +10,13 @@ from functools import cached_property
 from typing import Protocol
 
 from benchtrail.config.schema import ImageLimits
-from benchtrail.images.limits import OverLimit
-from benchtrail.images.refs import Ref
-from benchtrail.images.store import ImageStore
+from benchtrail.core.records import Record, S
+from benchtrail.data.images.limits import OverLimit
+from benchtrail.data.images.refs import Ref
+from benchtrail.data.images.store import ImageStore
 from benchtrail.inference.journal import Journal, failure_key
 from benchtrail.inference.messages import images_in
 from benchtrail.inference.requests import ChatRequest, Computation, Request
-from benchtrail.records import Record, S
 
 Inquiry = Callable[[], object]
 Work = Request | Computation
@@ -95,7 +95,7 @@ class Refitting:
         return [ImageLimits.model_construct(**limits) for limits in self._journal.known_limits()]
 
     def _are_same(self, first: Ref, second: Ref) -> bool:
-        from benchtrail.images.probe import BadImage
+        from benchtrail.data.images.probe import BadImage
 
         try:
             return first == second or self._images.read(first) == self._images.read(second)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from benchtrail import templates
+from benchtrail.config import templates
 from benchtrail.config.schema import MOST_REPEATS
-from benchtrail.images.limits import OverLimit
-from benchtrail.images.refs import Ref
+from benchtrail.core.records import Record, Stored
+from benchtrail.data.images.limits import OverLimit
+from benchtrail.data.images.refs import Ref
 from benchtrail.inference import requests
 from benchtrail.inference.answers import Answers, SampleFailed, Unanswered
 from benchtrail.inference.messages import (
@@ -22,7 +23,6 @@ from benchtrail.inference.messages import (
 )
 from benchtrail.inference.replies import Completion, Response, ToolResult, Turn
 from benchtrail.inference.requests import ChatRequest, Computation, RequestFactory
-from benchtrail.records import Record, Stored
 
 # (the prompt's tool context, tool name, arguments, images by name, the name of a new image)
 # gives `text`, and may give `image` and facts about the call.

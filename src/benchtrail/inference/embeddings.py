@@ -4,19 +4,20 @@ import importlib.util
 from functools import cache
 from typing import Any
 
-from benchtrail import files, records
+from benchtrail.core import files, records
+from benchtrail.core.errors import BenchtrailError, first_line, missing_extra
+from benchtrail.core.hashing import Hashes
+from benchtrail.core.workspace import Workspace
 from benchtrail.data import pins
-from benchtrail.errors import BenchtrailError, first_line, missing_extra
-from benchtrail.hashing import Hashes
 from benchtrail.inference import requests
 from benchtrail.inference.replies import Similarity, cosine
 from benchtrail.inference.requests import Computation
-from benchtrail.workspace import Workspace
 
 
 def folder_revision(workspace: Workspace, name: str) -> str | None:
     """A digest of the model's files, if `name` is a folder."""
-    if not (folder := workspace.user_path(name)).is_dir():
+    folder = workspace.user_path(name)
+    if not folder.is_dir():
         return None
     hashes = Hashes(workspace)
     found = {file: hashes(folder / file) for file in files.names_under(folder) if file[0] != "."}

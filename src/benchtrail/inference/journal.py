@@ -17,12 +17,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
-from benchtrail import files, records
-from benchtrail.errors import BenchtrailError, counted, warn
+from benchtrail.core import files, records
+from benchtrail.core.errors import BenchtrailError, counted, warn
+from benchtrail.core.records import Record
+from benchtrail.core.workspace import Workspace
 from benchtrail.inference import segments
 from benchtrail.inference.segments import Place
-from benchtrail.records import Record
-from benchtrail.workspace import Workspace
 
 KEY = re.compile(r"[0-9a-f]{12}(\.failed)?-[0-9a-f]{64}")
 
@@ -116,7 +116,8 @@ class Journal:
         self.note("holds", sha256, "\n".join(keys).encode())
 
     def remember_limits(self, limits: Record) -> None:
-        if not (self.root / "limits" / (name := records.digest(limits)[:16])).exists():
+        name = records.digest(limits)[:16]
+        if not (self.root / "limits" / name).exists():
             self.note("limits", name, records.encode(limits))
 
     def known_limits(self) -> list[Record]:
@@ -202,7 +203,8 @@ class Journal:
             index: dict[str, Place] = {}
             with self._explaining():
                 # Not `glob`, for which a folder that may not be read is empty.
-                names = os.listdir(folder) if (folder := self.root / partition).exists() else []
+                folder = self.root / partition
+                names = os.listdir(folder) if folder.exists() else []
                 for name in sorted(name for name in names if name.endswith(".jsonl")):
                     for key, place in self._scan(folder / name):
                         if key not in index or place.rank > index[key].rank:
@@ -218,7 +220,8 @@ class Journal:
         return filter(None, lines)
 
     def _folder(self, name: str) -> Path:
-        if not (folder := self.root / name).is_dir():
+        folder = self.root / name
+        if not folder.is_dir():
             folder.mkdir(parents=True, exist_ok=True)
             self._share(folder)
         return folder

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from benchtrail import records, run, templates
+from benchtrail.config import templates
+from benchtrail.core import records, run
 from benchtrail.inference.answers import Answers, SampleFailed
 from benchtrail.inference.messages import Message
 from benchtrail.inference.replies import Completion, Turn

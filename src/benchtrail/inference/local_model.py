@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from benchtrail import files, records
-from benchtrail.errors import BenchtrailError, first_line, missing_extra
-from benchtrail.workspace import Workspace
+from benchtrail.core import files, records
+from benchtrail.core.errors import BenchtrailError, first_line, missing_extra
+from benchtrail.core.workspace import Workspace
 
 WEIGHTS_AND_SETTINGS = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 IMAGE_SETTINGS = "preprocessor_config.json"
@@ -18,7 +18,8 @@ IMAGE_SETTINGS = "preprocessor_config.json"
 def serve(model: str, revision: str, port: int) -> NoReturn:
     if not all(map(importlib.util.find_spec, ("transformers", "torch", "uvicorn", "num2words"))):
         raise missing_extra("local", f"Running {model} on this machine")
-    if (folder := Path(model).expanduser().resolve()).is_dir():
+    folder = Path(model).expanduser().resolve()
+    if folder.is_dir():
         if not (folder / "config.json").is_file():
             raise BenchtrailError(f"{model} has no config.json. Give what `save_pretrained` wrote.")
         place = records.digest(str(folder))[:16]

@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from benchtrail.images import refs
-from benchtrail.images.refs import Ref
-from benchtrail.records import Record, SampleId, Stored
+from benchtrail.core.records import Record, SampleId, Stored
+from benchtrail.data.images import refs
+from benchtrail.data.images.refs import Ref
 
 IMAGE_MENTION = re.compile(r"<image[ _]?(\d{0,4})>", re.IGNORECASE)
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any, Self
 
+from benchtrail.core.records import Record, SampleId, Stored
 from benchtrail.inference.journal import failure_key
-from benchtrail.records import Record, SampleId, Stored
 
 Usage = dict[str, int | float]  # counts of tokens, and the `cost` where the provider tells it
 # What providers call the end of a reply, in the words of OpenAI's chat API.

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Self
 
-from benchtrail import records
 from benchtrail.config.meaning import BOOKKEEPING, Meaning, by_digest, by_key
 from benchtrail.config.schema import MODEL, ImageLimits, Model
-from benchtrail.images import limits
+from benchtrail.core import records
+from benchtrail.core.records import Record, Stored
+from benchtrail.data.images import limits
 from benchtrail.inference import messages as messaging
 from benchtrail.inference.messages import Message
-from benchtrail.records import Record, Stored
 
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 MESSAGES_LIMIT = {"max_tokens": 16384}  # that API requires one

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from benchtrail import records
-from benchtrail.records import Record
+from benchtrail.core import records
+from benchtrail.core.records import Record
 
 HEAD = re.compile(rb'\{"format":(\d+),"key":"([^"]+)","rank":(\d+),"crc":(\d+),"value":')
 VERSION = re.compile(rb'\{"format": ?(\d+),')

@@ -1,6 +1,6 @@
 """A rough count of a request's tokens, for use before it is sent."""
 
-from benchtrail import records
+from benchtrail.core import records
 from benchtrail.inference.messages import as_json, images_in
 from benchtrail.inference.requests import EmbeddingRequest, Request
 

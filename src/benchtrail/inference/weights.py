@@ -6,12 +6,12 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from benchtrail import files
 from benchtrail.config.schema import Model
+from benchtrail.core import files
+from benchtrail.core.hashing import Hashes
+from benchtrail.core.progress import Progress
+from benchtrail.core.workspace import Workspace
 from benchtrail.data import hashlist
-from benchtrail.hashing import Hashes
-from benchtrail.progress import Progress
-from benchtrail.workspace import Workspace
 
 SUFFIXES = (".safetensors", ".gguf", ".bin", ".pt", ".pth", ".ckpt", ".onnx")
 

@@ -4,10 +4,10 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from benchtrail import layout, records
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.benchmarks.catalogue import ENTRIES
-from benchtrail.hashing import sha256
+from benchtrail.core import layout, records
+from benchtrail.core.hashing import sha256
 from benchtrail.provenance.jobs import AnyJob
 
 PACKAGE = Path(__file__).parents[1]

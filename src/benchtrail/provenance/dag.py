@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from benchtrail import layout
 from benchtrail.benchmarks import controls
 from benchtrail.benchmarks.base import panel_of
+from benchtrail.core import layout
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.project import Project
 from benchtrail.provenance import facts, settings

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from benchtrail.benchmarks.errata import Erratum
 from benchtrail.config.schema import Role
-from benchtrail.records import Stored
+from benchtrail.core.records import Stored
 
 # How releases before 0.3.0, whose receipts have no `origins`, worded what a setting caused.
 SETTING_IN_WORDS = re.compile(r"\S+=|\S+ (unset|is ignored)|(system|own) prompt |images? ")

@@ -7,7 +7,7 @@ then serves for the rest. A file that this workspace has once seen in the folder
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchtrail import files
+from benchtrail.core import files
 from benchtrail.data.folder import Completed, Copy, Folder
 from benchtrail.data.hashlist import Listing
 from benchtrail.provenance.jobs import Job
@@ -44,7 +44,8 @@ def note_seen(job: Download, names: Iterable[str]) -> None:
 def _seen(job: Download, listing: Listing) -> set[str]:
     if not _note(job).exists():
         return set()
-    return set(noted.split("\n") if (noted := _note(job).read_text("utf-8")) else listing)
+    noted = _note(job).read_text("utf-8")
+    return set(noted.split("\n") if (noted) else listing)
 
 
 def _note(job: Download) -> Path:

@@ -5,9 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic
 
-from benchtrail import records
 from benchtrail.benchmarks import controls
 from benchtrail.benchmarks.base import Benchmark
+from benchtrail.core import records
 from benchtrail.data.release import Sample
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts

@@ -7,11 +7,11 @@ import json
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
 
-from benchtrail import files, layout, records
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.records import Record, Stored
+from benchtrail.core.workspace import Workspace
 from benchtrail.data import hashlist
-from benchtrail.errors import BenchtrailError
-from benchtrail.records import Record, Stored
-from benchtrail.workspace import Workspace
 
 HashOf = Callable[[str], str | None]  # of a file in the workspace
 

@@ -6,13 +6,13 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchtrail import files, layout
+from benchtrail.core import files, layout
+from benchtrail.core.workspace import Workspace
 from benchtrail.data import hashlist
 from benchtrail.project import ID
 from benchtrail.provenance import dag, receipts
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.provenance.receipts import HashOf
-from benchtrail.workspace import Workspace
 
 
 def names(jobs: Jobs) -> list[str]:

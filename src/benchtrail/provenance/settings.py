@@ -7,7 +7,6 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from benchtrail import records
 from benchtrail.benchmarks import catalogue
 from benchtrail.benchmarks.base import Benchmark, panel_of
 from benchtrail.benchmarks.errata import Correction, Erratum
@@ -33,6 +32,8 @@ from benchtrail.config.schema import (
     Override,
     Role,
 )
+from benchtrail.core import records
+from benchtrail.core.records import Record, Stored
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
 from benchtrail.inference.conversation import Conversations, OwnPrompts, RunTool
@@ -40,7 +41,6 @@ from benchtrail.inference.requests import RequestFactory, Target
 from benchtrail.project import Project
 from benchtrail.provenance import receipts
 from benchtrail.provenance.weights import weights_of
-from benchtrail.records import Record, Stored
 
 
 def _by_use(edit: Edit) -> Iterator[str]:

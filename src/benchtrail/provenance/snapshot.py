@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
 
-from benchtrail import dvc_internals, git, layout, records
-from benchtrail.bundle import archive, statement
-from benchtrail.bundle.scratch import Scratch
-from benchtrail.errors import BenchtrailError
-from benchtrail.hashing import sha256
+from benchtrail.core import dvc_internals, git, layout, records
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.hashing import sha256
+from benchtrail.core.records import S
+from benchtrail.core.workspace import Workspace
 from benchtrail.provenance import receipts
+from benchtrail.provenance.bundle import archive, statement
+from benchtrail.provenance.bundle.scratch import Scratch
 from benchtrail.provenance.receipts import Receipt
-from benchtrail.records import S
-from benchtrail.workspace import Workspace
 
 
 class Unavailable(BenchtrailError):
@@ -39,7 +39,8 @@ class Snapshot:
 
     def tracked(self, path: str) -> bytes | None:
         """A file that Git keeps."""
-        return file.read_bytes() if (file := self.workspace / path).is_file() else None
+        file = self.workspace / path
+        return file.read_bytes() if file.is_file() else None
 
     def hash_of(self, path: str) -> str:
         """Of a file that Git keeps."""
@@ -47,7 +48,8 @@ class Snapshot:
 
     def receipt(self, job: str) -> Receipt | None:
         if job not in self._receipts:
-            content = self.tracked(path := layout.receipt(job))
+            path = layout.receipt(job)
+            content = self.tracked(path)
             self._receipts[job] = None if content is None else receipts.decode(content, path)
         return self._receipts[job]
 
@@ -62,9 +64,11 @@ class Snapshot:
 
     def content(self, path: str, sha: str) -> bytes:
         """A file that DVC keeps, which must have this hash."""
-        if not (file := self.workspace / path).is_file():
+        file = self.workspace / path
+        if not file.is_file():
             raise Unavailable(f"{path} is not here. {dvc_internals.remedy(self.workspace.root)}")
-        if self.workspace.original(path, sha256(content := file.read_bytes())) != sha:
+        content = file.read_bytes()
+        if self.workspace.original(path, sha256(content)) != sha:
             raise Unavailable(
                 f"{path} is not the file that these numbers came from. "
                 f"{dvc_internals.remedy(self.workspace.root)} `benchtrail audit` tells more."
@@ -119,7 +123,8 @@ class Bundle(Snapshot):
     """Its data and images stay packed, since only an audit needs them."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(scratch := Scratch())
+        scratch = Scratch()
+        super().__init__(scratch)
         unpacked = archive.unpack(path, scratch.root, ("results/data/", f"{layout.IMAGES}/"))
         if unpacked.problems or not unpacked.statement:
             member, problem = min(unpacked.problems.items())

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from benchtrail import files, layout
+from benchtrail.core import files, layout
+from benchtrail.core.errors import warn
 from benchtrail.data import hashlist, pins
 from benchtrail.data.hashlist import Listing
 from benchtrail.data.release import search_digest
-from benchtrail.errors import warn
 from benchtrail.provenance import dag, folders
 from benchtrail.provenance.facts import DownloadFacts
 from benchtrail.provenance.folders import Download
@@ -25,7 +25,8 @@ def changed(job: AnyJob, receipt: Receipt, hash_of: HashOf) -> list[str]:
     listing, facts = hashlist.read(job.output), DownloadFacts.of(receipt.facts)
     if job.settings.source == "hub":
         return [] if matches_pin(job, facts, listing) else [layout.SOURCES_LOCK]
-    if not (root := folders.root_of(job)).is_dir():
+    root = folders.root_of(job)
+    if not root.is_dir():
         return []
     comparison = folders.Comparison(job, listing, hash_of)
     if comparison.lacking:

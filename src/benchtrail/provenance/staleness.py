@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from benchtrail import run
-from benchtrail.hashing import Hashes
+from benchtrail.core import run
+from benchtrail.core.hashing import Hashes
 from benchtrail.provenance import code, dag, receipts, retired, sources
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.receipts import Receipt

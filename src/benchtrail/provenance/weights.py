@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchtrail import files, git, layout, records
 from benchtrail.config.schema import Model
-from benchtrail.errors import BenchtrailError, some, warn
+from benchtrail.core import files, git, layout, records
+from benchtrail.core.errors import BenchtrailError, some, warn
 from benchtrail.inference import requests, weights
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.requests import Target

@@ -4,11 +4,11 @@ import math
 import re
 from collections import Counter, defaultdict
 
-from benchtrail import stats
 from benchtrail.benchmarks.base import Benchmark, Choice
 from benchtrail.benchmarks.metrics import JUDGED
 from benchtrail.data.release import Sample
 from benchtrail.provenance.facts import Baseline, PositionBias
+from benchtrail.results import stats
 from benchtrail.results.numbers import ALL, NumberId
 from benchtrail.results.rows import Row, Scored
 from benchtrail.results.scores import Scores

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from benchtrail.benchmarks.base import AVERAGE, Column
-from benchtrail.errors import counted, some
+from benchtrail.core.errors import counted, some
+from benchtrail.core.text import natural
 from benchtrail.provenance import dag
 from benchtrail.provenance.facts import Baseline
 from benchtrail.results.cell import Cell
@@ -11,7 +12,6 @@ from benchtrail.results.derivations import DERIVATIONS
 from benchtrail.results.entry import Entry
 from benchtrail.results.numbers import ALL, NumberId
 from benchtrail.results.ranking import Ranking, not_alike
-from benchtrail.text import natural
 
 MODELS_NAMED = 6
 WORTH_A_LOOK = 0.1  # of a cell's replies

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from benchtrail import layout
 from benchtrail.config.meaning import Edit
 from benchtrail.config.schema import DATA, JUDGE, MODEL, PROMPT, SCORER
+from benchtrail.core import layout
+from benchtrail.core.errors import counted
 from benchtrail.data import verify
 from benchtrail.data.release import Sample
-from benchtrail.errors import counted
 from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.results.entry import Entry, Part

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from benchtrail import records
 from benchtrail.benchmarks.base import AVERAGE, metric_of, ranking_metrics
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.config.schema import PANEL, Prices, Role
+from benchtrail.core import records
 from benchtrail.data.release import SampleKey
 from benchtrail.inference.replies import Usage
 from benchtrail.provenance import dag

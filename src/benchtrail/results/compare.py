@@ -5,12 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from benchtrail import stats
 from benchtrail.benchmarks.base import AVERAGE
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.records import finite
 from benchtrail.provenance.snapshot import Unavailable
-from benchtrail.records import finite
-from benchtrail.results import gap
+from benchtrail.results import gap, stats
 from benchtrail.results.board import Board
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import check_name

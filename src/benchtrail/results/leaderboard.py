@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Self
 
-from benchtrail import layout
 from benchtrail.config.schema import OVERALL
-from benchtrail.errors import BenchtrailError, some, suggest
-from benchtrail.history import conflicts
+from benchtrail.core import layout
+from benchtrail.core.errors import BenchtrailError, some, suggest
 from benchtrail.project import Project
 from benchtrail.provenance import dag, staleness
+from benchtrail.provenance.history import conflicts
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.provenance.receipts import follow
 from benchtrail.provenance.settings import CellSettings, ReportSettings
@@ -122,7 +122,8 @@ class Leaderboard:
         return models[model]
 
     def cell(self, benchmark: str, model: str) -> Cell:
-        if not isinstance(entry := self.entry(benchmark, model), Cell):
+        entry = self.entry(benchmark, model)
+        if not isinstance(entry, Cell):
             raise BenchtrailError(f"`{benchmark}` has no samples of its own. Name a benchmark.")
         if not entry.is_whole:
             raise BenchtrailError(f"A run has yet to finish {entry.name}. Run the workflow.")

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from benchtrail import stats
-from benchtrail.errors import BenchtrailError
-from benchtrail.history import commits
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.workspace import Workspace
 from benchtrail.provenance import dag
-from benchtrail.results import diff, outcomes
+from benchtrail.provenance.history import commits
+from benchtrail.results import diff, outcomes, stats
 from benchtrail.results.causes import Versions
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.results.numbers import ALL, NumberId
-from benchtrail.workspace import Workspace
 
 
 @dataclass

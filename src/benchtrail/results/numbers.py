@@ -2,14 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple, Self
 
-from benchtrail import stats
+from benchtrail.benchmarks.metrics import Metric
+from benchtrail.results import stats
 
 ALL = "all"  # the slice that is a whole task
 FAULTS = ("unparsed", "truncated", "failed")
+Strata = Sequence[Sequence[float]]  # the units' values, in groups that weigh the same
 
 
 class NumberId(NamedTuple):
@@ -82,3 +84,22 @@ def unit_means(values: Iterable[tuple[str, float]]) -> dict[str, float]:
     for unit, value in values:
         clusters[unit].append(value)
     return {unit: own[0] if len(own) == 1 else fmean(own) for unit, own in clusters.items()}
+
+
+def estimate(metric: Metric, strata: Strata) -> stats.Estimate:
+    """The unweighted mean of the strata's means, in the published unit."""
+    method = stats.share if _are_shares(metric, strata) else stats.amount
+    value, low, high = stats.average([method(units) for units in strata])
+    least, most = metric.range or (0 if min(map(min, strata)) >= 0 else -math.inf, math.inf)
+    return stats.Estimate(value, max(least, low), min(most, high)).times(metric.scale)
+
+
+def difference(metric: Metric, firsts: Strata, seconds: Strata) -> stats.Estimate:
+    shares = _are_shares(metric, [*firsts, *seconds])
+    gaps = [stats.difference(*pair, shares) for pair in zip(firsts, seconds, strict=True)]
+    return stats.average(gaps).times(metric.scale)
+
+
+def _are_shares(metric: Metric, strata: Strata) -> bool:
+    within = min(map(min, strata)) >= 0 and max(map(max, strata)) <= 1
+    return metric.aggregation == "share" and within

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from benchtrail import records
 from benchtrail.benchmarks.base import ranking_metrics
+from benchtrail.core import records
 from benchtrail.provenance.facts import Outcomes
 from benchtrail.results.numbers import ALL, NumberId
 from benchtrail.results.scores import Scores

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Self
 
-from benchtrail import records, stats
 from benchtrail.benchmarks.base import AVERAGE, ranking_metrics
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.config.schema import OVERALL
+from benchtrail.core import records
 from benchtrail.provenance.facts import Departure
+from benchtrail.results import stats
 from benchtrail.results.board import BenchmarkBoard, Board
 from benchtrail.results.cell import Cell
 from benchtrail.results.entry import Entry, Part

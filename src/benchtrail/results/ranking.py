@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from benchtrail import stats
+from benchtrail.core.text import natural
 from benchtrail.provenance.facts import Origin
+from benchtrail.results import stats
 from benchtrail.results.entry import Entry
 from benchtrail.results.numbers import NumberId
-from benchtrail.text import natural
 
 LEADER, TIED = "leader", "tied"
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from benchtrail import records
 from benchtrail.benchmarks import controls, extraction
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.benchmarks.controls import Control
 from benchtrail.benchmarks.metrics import TOLERANT
 from benchtrail.benchmarks.reading import visible
+from benchtrail.core import records
+from benchtrail.core.records import Record, SampleId, Stored
 from benchtrail.data.release import Sample, SampleKey
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance import dag
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.records import Record, SampleId, Stored
 
 Status = Literal["ok", "unparsed", "truncated", "failed"]
 LONGEST_QUOTE = 120

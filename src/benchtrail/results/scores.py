@@ -5,11 +5,19 @@ from collections.abc import Iterable
 from statistics import fmean
 from typing import NamedTuple
 
-from benchtrail import records
 from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, metric_of, tasks_behind
 from benchtrail.benchmarks.metrics import Metric
+from benchtrail.core import records
 from benchtrail.data.release import SampleKey, slice_names
-from benchtrail.results.numbers import ALL, Number, NumberId, Paired, unit_means
+from benchtrail.results.numbers import (
+    ALL,
+    Number,
+    NumberId,
+    Paired,
+    difference,
+    estimate,
+    unit_means,
+)
 from benchtrail.results.rows import Row
 
 Group = tuple[str, str]  # a task and a slice
@@ -110,8 +118,8 @@ class Scores:
         strata = list(filter(None, self.strata(number_id)))
         units = [list(self.units(stratum).values()) for stratum in strata]
         statuses = (row.scored.status for row in self._replies_behind(number_id))
-        estimate = self.metric(number_id.metric).estimate(units)
-        return Number.of(estimate, sum(map(len, strata)), statuses)
+        mean = estimate(self.metric(number_id.metric), units)
+        return Number.of(mean, sum(map(len, strata)), statuses)
 
     def shares(self, number_id: NumberId) -> dict[str, float]:
         """What each independent unit adds to the number."""
@@ -140,7 +148,7 @@ class Scores:
         return Paired(
             metric.scale * fmean(map(fmean, firsts)),
             metric.scale * fmean(map(fmean, seconds)),
-            metric.difference(firsts, seconds),
+            difference(metric, firsts, seconds),
             [
                 (a - b) * size / len(mine)
                 for mine, theirs in zip(firsts, seconds, strict=True)

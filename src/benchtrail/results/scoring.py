@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from benchtrail import layout, records
 from benchtrail.benchmarks import extraction
 from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score, metric_of
+from benchtrail.core import layout, records
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.data.release import Sample, SampleKey
 from benchtrail.data.verify import LeftOut
-from benchtrail.errors import BenchtrailError
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance.facts import ScoreFacts
 from benchtrail.provenance.jobs import AnyJob

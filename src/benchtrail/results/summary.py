@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from benchtrail import layout, records
-from benchtrail.errors import BenchtrailError
+from benchtrail.core import layout, records
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.text import csv_text
 from benchtrail.results.entry import Entry
 from benchtrail.results.numbers import Number, NumberId
-from benchtrail.text import csv_text
 
 DECIMALS = 4
 

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from benchtrail import layout
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.custom.settings import TABLES
 from benchtrail.config.meaning import as_text
+from benchtrail.core import layout
+from benchtrail.core.errors import BenchtrailError, counted
+from benchtrail.core.records import Record
 from benchtrail.data import hashlist
-from benchtrail.errors import BenchtrailError, counted
-from benchtrail.history import tries
 from benchtrail.inference.answers import Answers, Unanswered
 from benchtrail.inference.messages import Message
 from benchtrail.provenance import dag
 from benchtrail.provenance.facts import ReplyFacts
+from benchtrail.provenance.history import tries
 from benchtrail.provenance.snapshot import Bundle, Snapshot
-from benchtrail.records import Record
 from benchtrail.results.cell import Cell
 from benchtrail.results.entry import Entry
 from benchtrail.results.numbers import NumberId

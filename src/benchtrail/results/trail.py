@@ -7,20 +7,20 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from benchtrail import layout
 from benchtrail.benchmarks import controls
 from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, tasks_behind
 from benchtrail.benchmarks.controls import Control
+from benchtrail.core import layout
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.text import is_local_path
+from benchtrail.data.images.store import extracted_path
 from benchtrail.data.release import Sample
-from benchtrail.errors import BenchtrailError
-from benchtrail.images.store import extracted_path
 from benchtrail.provenance import dag
 from benchtrail.provenance.dag import AnyStep, F, S, Step
 from benchtrail.provenance.facts import Departure, Origin, TaskFacts
 from benchtrail.provenance.receipts import Receipt, follow
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.results.rows import Files, Row
-from benchtrail.text import is_local_path
 
 AUTHORS_PASSES = 5  # the k of a published pass@k
 

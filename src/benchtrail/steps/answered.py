@@ -4,24 +4,24 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TypeVar
 
-from benchtrail import records
 from benchtrail.config.schema import BATCHED
-from benchtrail.hashing import hash_file
-from benchtrail.history import unfinished
+from benchtrail.core import records
+from benchtrail.core.hashing import hash_file
 from benchtrail.inference.answers import Store
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.replies import Judged, Response, Served, Turn, Usage
 from benchtrail.provenance.dag import F
 from benchtrail.provenance.facts import ReplyFacts
+from benchtrail.provenance.history import unfinished
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.steps.output import Done, Output, save
 
 Line = TypeVar("Line", Response, Judged)
 
 
-def stored_answers(job: AnyJob, kind: type[Line]) -> Store:
+def stored_answers(job: AnyJob, line_type: type[Line]) -> Store:
     """Those in the job's own file, which is all that a replay needs."""
-    return dict(entry for line in records.read(job.output, kind) for entry in line.entries())
+    return dict(entry for line in records.read(job.output, line_type) for entry in line.entries())
 
 
 def save_answers(job: AnyJob, output: Output[Line, F], journal: Journal) -> Done:

@@ -4,20 +4,21 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from benchtrail import run, steps
+from benchtrail import steps
 from benchtrail.config.schema import Model, Role
-from benchtrail.errors import BenchtrailError, counted, listing, warn
-from benchtrail.history import unfinished
-from benchtrail.images.store import ImageStore
+from benchtrail.core import run
+from benchtrail.core.errors import BenchtrailError, counted, listing, warn
+from benchtrail.core.records import SampleId
+from benchtrail.data.images.store import ImageStore
 from benchtrail.inference.answers import Answers, Refitting, Store
 from benchtrail.inference.failures import Category
 from benchtrail.inference.journal import Journal, failure_key
 from benchtrail.inference.requests import Target, partition
+from benchtrail.inference.sending import grouping
+from benchtrail.inference.sending.workload import Workload
 from benchtrail.provenance import weights
+from benchtrail.provenance.history import unfinished
 from benchtrail.provenance.jobs import AnyJob
-from benchtrail.records import SampleId
-from benchtrail.sending import grouping
-from benchtrail.sending.workload import Workload
 
 FAILURES_SHOWN = 5
 FEW = 8  # a cell of so few may fail on all of them, each for a reason of its own
@@ -82,7 +83,7 @@ def calls_of(job: AnyJob) -> list[Call]:
 
 def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of: int = 1) -> None:
     """Fill the journal for calls to one endpoint, and note for each job what it still lacks."""
-    from benchtrail.sending.pool import Pool
+    from benchtrail.inference.sending.pool import Pool
 
     project, workloads, fresh = calls[0].job.project, {}, set[str]()
     warnings = dict[str, None]()

@@ -9,18 +9,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from benchtrail import files, layout, records
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.hashing import Hashes
+from benchtrail.core.progress import track
 from benchtrail.data import hashlist, verify
 from benchtrail.data.folder import Copy, Uncopied, uncopied
 from benchtrail.data.release import Release, Source
 from benchtrail.data.rows import Fault
-from benchtrail.errors import BenchtrailError
-from benchtrail.hashing import Hashes
-from benchtrail.history.archive import Archive
-from benchtrail.progress import track
 from benchtrail.provenance import folders, sources
 from benchtrail.provenance.facts import DownloadFacts
 from benchtrail.provenance.folders import Download
+from benchtrail.provenance.history.archive import Archive
 from benchtrail.provenance.settings import DownloadSettings
 from benchtrail.steps.output import Done
 
@@ -48,7 +48,8 @@ def _sample(job: Download, hashes: Hashes) -> Taken:
     # Another Pillow may draw other bytes, which would be bought afresh: keep what is there.
     if kept := _kept_copy(job, hashes, lambda earlier: earlier.record() == job.settings.record()):
         return kept
-    job.kind.draw_sample(folder := job.workspace.scratch() / job.benchmark)
+    folder = job.workspace.scratch() / job.benchmark
+    job.kind.draw_sample(folder)
     drawn = {name: folder / name for name in files.names_under(folder)}
     return Taken(_copy(drawn, job, hashes), DownloadFacts(), [])
 

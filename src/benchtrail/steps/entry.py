@@ -10,19 +10,20 @@ from contextlib import contextmanager, redirect_stderr, suppress
 from functools import cache
 from pathlib import Path
 
-from benchtrail import __version__, interrupts, steps
-from benchtrail.errors import BenchtrailError, explained
-from benchtrail.hashing import hash_file
+from benchtrail import __version__, steps
+from benchtrail.core import interrupts
+from benchtrail.core.errors import BenchtrailError, explained
+from benchtrail.core.hashing import hash_file
+from benchtrail.core.progress import Progress
+from benchtrail.core.run import VARIABLE, Run
+from benchtrail.core.text import printable
+from benchtrail.core.workspace import Workspace
 from benchtrail.inference.answers import Unanswered
-from benchtrail.progress import Progress
 from benchtrail.project import Project
 from benchtrail.provenance import code, dag, receipts, staleness
 from benchtrail.provenance.jobs import AnyJob, Job, Jobs
 from benchtrail.provenance.receipts import Code, Receipt
-from benchtrail.run import VARIABLE, Run
 from benchtrail.steps.output import Done
-from benchtrail.text import printable
-from benchtrail.workspace import Workspace
 
 Perform = Callable[[AnyJob], Done]
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
+from benchtrail.benchmarks.harnesses import Saved
+from benchtrail.benchmarks.harnesses.base import Imported
+from benchtrail.benchmarks.harnesses.join import join
+from benchtrail.core.errors import counted
 from benchtrail.data import verify
 from benchtrail.data.folder import Copy
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault
-from benchtrail.errors import counted
-from benchtrail.harnesses import Saved
-from benchtrail.harnesses.base import Imported
-from benchtrail.harnesses.join import join
 from benchtrail.inference.replies import ABSENT, Completion, Response
 from benchtrail.provenance import sources
 from benchtrail.provenance.jobs import Job
@@ -42,7 +42,8 @@ def take(job: Job[InferSettings], task: str, saved: Saved, wanted: list[SampleRe
     ids, taken.faults = join(rows, _released(job, task), job.kind)
     places, chosen = dict[SampleRepeat, str](), {sample_id for sample_id, _ in wanted}
     for sample_id, row in () if taken.faults else zip(ids, rows, strict=True):
-        if (earlier := places.setdefault(which := (sample_id, row.repeat), row.place)) != row.place:
+        which = (sample_id, row.repeat)
+        if (earlier := places.setdefault(which, row.place)) != row.place:
             taken.faults.append(f"{row.place}: '{sample_id}' is also at {earlier}. Keep one.")
         elif not 0 <= row.repeat < job.settings.repeats:
             taken.faults.append(f"{row.place}: this is try {row.repeat + 1}. Raise `repeats`.")

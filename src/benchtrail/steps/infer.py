@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from msgspec.structs import asdict
 
-from benchtrail import records
 from benchtrail.benchmarks import wording
 from benchtrail.config.schema import Role
-from benchtrail.errors import counted, suggest, warn
+from benchtrail.core import records
+from benchtrail.core.errors import counted, suggest, warn
 from benchtrail.inference.answers import Answers, Store
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import RenderedPrompt
@@ -29,7 +29,8 @@ Infer = Job[InferSettings]
 def run(job: Infer) -> Done:
     if not job.settings.target:
         return predictions.run(job)
-    asking.ensure_answered(job, journal := Journal(job.workspace))
+    journal = Journal(job.workspace)
+    asking.ensure_answered(job, journal)
     output = compute(job, journal)
     done = save_answers(job, output, journal)
     facts = output.facts()

@@ -6,10 +6,10 @@ from functools import partial
 
 from msgspec.structs import asdict
 
-from benchtrail import records
 from benchtrail.benchmarks import extraction, wording
 from benchtrail.benchmarks.base import Reply
 from benchtrail.config.schema import PANEL, Role
+from benchtrail.core import records
 from benchtrail.data.release import Sample
 from benchtrail.inference import embeddings, judging
 from benchtrail.inference.answers import Answers, Inquiry, Store
@@ -29,7 +29,8 @@ Judge = Job[JudgeSettings]
 
 
 def run(job: Judge) -> Done:
-    asking.ensure_answered(job, journal := Journal(job.workspace))
+    journal = Journal(job.workspace)
+    asking.ensure_answered(job, journal)
     return save_answers(job, compute(job, journal), journal)
 
 

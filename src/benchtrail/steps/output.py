@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Generic
 
-from benchtrail import files, interrupts, records
-from benchtrail.errors import warn
+from benchtrail.core import files, interrupts, records
+from benchtrail.core.errors import warn
 from benchtrail.provenance.dag import F
 from benchtrail.provenance.facts import Facts
 from benchtrail.provenance.jobs import AnyJob

@@ -1,22 +1,28 @@
 """Takes replies from predictions files, in place of an endpoint."""
 
+import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from benchtrail import files, harnesses, layout, records
+from benchtrail.benchmarks import harnesses
+from benchtrail.config import templates
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError, counted, listing, some
+from benchtrail.core.hashing import Hashes, hash_file
+from benchtrail.core.records import Record
+from benchtrail.data.images import refs
 from benchtrail.data.rows import Fault, Row, matching_id
 from benchtrail.data.tables import read_table
 from benchtrail.data.verify import LeftOut
-from benchtrail.errors import BenchtrailError, counted, listing, some
-from benchtrail.hashing import Hashes, hash_file
-from benchtrail.history.archive import Archive
-from benchtrail.inference.messages import RenderedPrompt
+from benchtrail.inference.messages import RenderedPrompt, images_in
 from benchtrail.inference.replies import Completion, Response
 from benchtrail.provenance import sources
 from benchtrail.provenance.facts import InferFacts
+from benchtrail.provenance.history.archive import Archive
 from benchtrail.provenance.jobs import Job
 from benchtrail.provenance.settings import InferSettings
-from benchtrail.steps import imported, questions
+from benchtrail.steps import imported
 from benchtrail.steps.output import Done, Output, save
 
 
@@ -87,9 +93,9 @@ def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Respo
     for task, copy in _copies(job).items():
         own = (p for p in prompts if p.task == task)
         name = layout.questions_answered(job.benchmark, job.model, task)
-        now = questions.digests(own, job.needs[0].settings.templates.values())
+        now = _digests(own, job.needs[0].settings.templates.values())
         sha = hash_file(originals.get(task, job.workspace / copy))
-        memory = questions.first_seen(job.workspace / name, sha, now)
+        memory = _first_seen(job.workspace / name, sha, now)
         memories[name], departures[task] = records.encode(memory), ["imported predictions"]
         if count := sum(memory["questions"][id_] != digest for id_, digest in now.items()):
             changed = f"{counted(count, 'question')} changed since the predictions"
@@ -166,3 +172,29 @@ def _response(row: Row, task: str, sample_id: str, repeat: int) -> Response:
     if re.fullmatch(r"[0-9]{1,9}", str(row.get("calls"))):
         line.calls = int(row.get("calls"))
     return line
+
+
+def _digests(prompts: Iterable[RenderedPrompt], texts: Iterable[str]) -> dict[str, str]:
+    """Of what the data puts into each prompt. Our wording around it plays no part."""
+    used = set().union(*map(templates.fields_in, texts)) - {"tools"}
+    return {
+        str(prompt.sample_id): records.digest(
+            [
+                {name: value for name, value in prompt.fields.items() if name in used and value},
+                [o["sha256"] for i in images_in(prompt.messages) for o in refs.originals(i)],
+            ]
+        )[:8]
+        for prompt in prompts
+    }
+
+
+def _first_seen(memory: Path, predictions: str | None, now: dict[str, str]) -> Record:
+    """Each question as it stood when it first met the predictions with this hash. Nothing in
+    such a file says which questions it answered."""
+    try:
+        earlier = json.loads(memory.read_bytes())
+        known = earlier["questions"] if earlier["predictions"] == predictions else {}
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        known = {}
+    questions = dict(sorted((now | known).items()))
+    return {"format": records.FORMAT, "predictions": predictions, "questions": questions}

@@ -1,9 +1,10 @@
 """Turns samples into messages. No reference goes into them."""
 
-from benchtrail import records, templates
 from benchtrail.benchmarks.base import Prompt
+from benchtrail.config import templates
+from benchtrail.core import records
+from benchtrail.core.errors import warn
 from benchtrail.data.release import Sample
-from benchtrail.errors import warn
 from benchtrail.inference import messages
 from benchtrail.inference.messages import Image, Message, RenderedPrompt, Text
 from benchtrail.provenance.facts import RenderFacts

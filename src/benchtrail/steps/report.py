@@ -2,18 +2,19 @@
 
 import sys
 
-from benchtrail import __version__, files, interrupts, layout
-from benchtrail.errors import some
-from benchtrail.hashing import Hashes
-from benchtrail.history import unfinished
+from benchtrail import __version__
+from benchtrail.core import files, interrupts, layout
+from benchtrail.core.errors import some
+from benchtrail.core.hashing import Hashes
+from benchtrail.core.text import natural
 from benchtrail.provenance import retired
+from benchtrail.provenance.history import unfinished
 from benchtrail.provenance.jobs import Job, Jobs
 from benchtrail.provenance.settings import ReportSettings
 from benchtrail.provenance.snapshot import Snapshot
 from benchtrail.results.derivations import DERIVATIONS
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.steps.output import Done
-from benchtrail.text import natural
 from benchtrail.views.files import of_report
 
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from benchtrail.inference.journal import Journal
+from benchtrail.inference.sending import grouping
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import AnyJob, Jobs
-from benchtrail.sending import grouping
 from benchtrail.steps import asking, entry
 
 

@@ -3,14 +3,14 @@
 from collections import Counter
 from pathlib import Path
 
-from benchtrail import files, layout, records
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError, counted, listing, warn
+from benchtrail.core.hashing import Hashes
 from benchtrail.data import hashlist, verify
 from benchtrail.data.folder import Copy
+from benchtrail.data.images.refs import Ref
+from benchtrail.data.images.store import extracted_path
 from benchtrail.data.release import Release, Sample
-from benchtrail.errors import BenchtrailError, counted, listing, warn
-from benchtrail.hashing import Hashes
-from benchtrail.images.refs import Ref
-from benchtrail.images.store import extracted_path
 from benchtrail.provenance import sources
 from benchtrail.provenance.facts import TaskFacts, VerifyFacts
 from benchtrail.provenance.jobs import Job
@@ -24,7 +24,8 @@ def run(job: Job[VerifySettings]) -> Done:
     hashes, home, extracted = Hashes(job.workspace), layout.data(job.benchmark), []
 
     def keep(ref: Ref, content: bytes) -> None:
-        if hashes(path := extracted_path(ref)) != ref["sha256"]:
+        path = extracted_path(ref)
+        if hashes(path) != ref["sha256"]:
             files.write(job.workspace / path, content)
         extracted.append(path)
 

@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from benchtrail.benchmarks.base import AVERAGE
-from benchtrail.errors import counted, some
-from benchtrail.records import Record
+from benchtrail.core.errors import counted, some
+from benchtrail.core.records import Record
+from benchtrail.core.text import columns, formatted, markdown
 from benchtrail.results.diff import Change, Diff, Unpaired
 from benchtrail.results.numbers import ALL
-from benchtrail.text import columns, formatted, markdown
 from benchtrail.views.markdown import row
 
 IDS_SHOWN = 10

@@ -8,14 +8,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from benchtrail import layout
-from benchtrail.errors import BenchtrailError, listing, some
+from benchtrail.core import layout
+from benchtrail.core.errors import BenchtrailError, listing, some
+from benchtrail.core.text import UNWRAPPED, printable
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.results.board import Board
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.results.numbers import Number
-from benchtrail.text import UNWRAPPED, printable
 
 MOST_MODELS, MOST_NOTICES = 20, 10
 
@@ -69,7 +69,8 @@ def _table(board: Board) -> Table:
         table.add_row(Text(printable(entry.label)), *map(_number, numbers))
         for chief, *_ in (derivation.metrics() for derivation in entry.derivations):
             ids = (column.number_id._replace(metric=chief) for column in columns)
-            if any(derived := list(map(entry.numbers.get, ids))):
+            derived = list(map(entry.numbers.get, ids))
+            if any(derived):
                 table.add_row(Text(f"  {chief}", "dim"), *map(_number, derived))
     return table
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from benchtrail import layout, records
-from benchtrail.records import Record
+from benchtrail.core import layout, records
+from benchtrail.core.records import Record
+from benchtrail.core.text import csv_text, natural
 from benchtrail.results import summary
 from benchtrail.results.cell import Cell
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.results.numbers import ALL
-from benchtrail.text import csv_text, natural
 from benchtrail.views import markdown
 
 MODEL_COLUMNS = ["model", "label", "sweep"]  # and then the axes

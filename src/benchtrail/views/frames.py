@@ -8,17 +8,17 @@ from typing import Any, BinaryIO, get_type_hints
 
 import polars as pl
 
-from benchtrail import layout, records
-from benchtrail.errors import BenchtrailError, counted
+from benchtrail.core import layout, records
+from benchtrail.core.errors import BenchtrailError, counted
+from benchtrail.core.records import Record
+from benchtrail.core.text import spreadsheet
+from benchtrail.core.workspace import Workspace
 from benchtrail.provenance import snapshot
-from benchtrail.records import Record
 from benchtrail.results import summary
 from benchtrail.results.cell import Cell
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard
-from benchtrail.text import spreadsheet
 from benchtrail.views import files
-from benchtrail.workspace import Workspace
 
 SAMPLES = pl.Schema(
     dict.fromkeys(["benchmark", "task", "model", "sample_id"], pl.String)
@@ -63,7 +63,8 @@ class Results:
 def load(path: str | Path = ".", rev: str | None = None) -> Results:
     """The results of the workspace that `path` lies in, as they stand or at the Git revision or
     DVC experiment `rev`. `path` may also be a bundle. It raises `BenchtrailError`."""
-    if not (folder := Path(path).expanduser().absolute()).exists():
+    folder = Path(path).expanduser().absolute()
+    if not folder.exists():
         raise BenchtrailError(f"There is no folder or bundle {path}.")
     workspace = Workspace.nearest(folder)
     if folder.is_file() and snapshot.is_bundle(str(folder)):

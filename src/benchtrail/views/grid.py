@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchtrail.benchmarks.base import AVERAGE
-from benchtrail.errors import some
+from benchtrail.core.errors import some
 from benchtrail.results.board import Board
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard, check_name

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from benchtrail import records
 from benchtrail.benchmarks.base import AVERAGE
+from benchtrail.core import records
+from benchtrail.core.text import markdown
 from benchtrail.results.board import Board
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.results.numbers import FAULTS
 from benchtrail.results.ranking import LEADER, TIED
-from benchtrail.text import markdown
 
 KEY = (
     "Shares are percentages, with 95% intervals in brackets. **Bold** leads its column; ≈ cannot "

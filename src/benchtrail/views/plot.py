@@ -16,9 +16,9 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
 from benchtrail import __version__
-from benchtrail.errors import BenchtrailError, suggest
+from benchtrail.core.errors import BenchtrailError, suggest
+from benchtrail.core.text import printable
 from benchtrail.results.numbers import Number
-from benchtrail.text import printable
 from benchtrail.views import frames
 from benchtrail.views.files import MODEL_COLUMNS
 from benchtrail.views.grid import Column, Grid
@@ -51,8 +51,9 @@ def draw(grid: Grid, axis: str | None, file_format: str, version: str) -> bytes:
         wrapped = textwrap.fill(printable(notes), int(figure.get_figwidth() * 19))
         figure.text(0.01, 0, wrapped, fontsize=6.5, color="#555555", va="top")
         origin = {"Title": f"Made by benchtrail {__version__} from {version}"}
+        file = io.BytesIO()
         figure.savefig(
-            file := io.BytesIO(),
+            file,
             format=file_format,
             dpi=200,
             bbox_inches="tight",

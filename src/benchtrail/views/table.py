@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Iterator
 
 from benchtrail import __version__
+from benchtrail.core.text import csv_text, markdown, printable
 from benchtrail.results.entry import Entry
 from benchtrail.results.numbers import Number
 from benchtrail.results.ranking import LEADER, TIED
-from benchtrail.text import csv_text, markdown, printable
 from benchtrail.views.grid import Column, Grid
 from benchtrail.views.markdown import marked, row
 

@@ -4,15 +4,15 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 
-from benchtrail import records
 from benchtrail.config.meaning import as_text
-from benchtrail.errors import BenchtrailError, some, suggest
-from benchtrail.history import tries
-from benchtrail.images import refs
+from benchtrail.core import records
+from benchtrail.core.errors import BenchtrailError, some, suggest
+from benchtrail.core.records import Record, finite
+from benchtrail.data.images import refs
 from benchtrail.inference.messages import Image
 from benchtrail.provenance import dag, receipts
+from benchtrail.provenance.history import tries
 from benchtrail.provenance.snapshot import Snapshot
-from benchtrail.records import Record, finite
 from benchtrail.results import summary, trace
 from benchtrail.results.board import BenchmarkBoard
 from benchtrail.results.cell import Cell, Derived

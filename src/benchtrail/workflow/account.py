@@ -3,10 +3,10 @@
 import os
 import shlex
 
-from benchtrail import dvc_internals, layout
-from benchtrail.history import unfinished
+from benchtrail.core import dvc_internals, layout
 from benchtrail.project import Project
 from benchtrail.provenance import dag
+from benchtrail.provenance.history import unfinished
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.workflow.lifetime import LAUNCHER
 

@@ -9,22 +9,22 @@ from contextlib import redirect_stderr
 from dataclasses import dataclass, field
 from typing import Literal
 
-from benchtrail import interrupts
 from benchtrail.config.schema import Role
-from benchtrail.errors import BenchtrailError, warn
+from benchtrail.core import interrupts
+from benchtrail.core.errors import BenchtrailError, warn
+from benchtrail.core.records import Record
 from benchtrail.inference.answers import Answers, Inquiry, SampleFailed, next_need
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import images_in
 from benchtrail.inference.replies import Completion, Judged, Response
 from benchtrail.inference.requests import ChatRequest, Request, partition
+from benchtrail.inference.sending import grouping
+from benchtrail.inference.sending.batches.tickets import Tickets
+from benchtrail.inference.sending.pool import Pool
+from benchtrail.inference.sending.workload import Workload
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
-from benchtrail.records import Record
-from benchtrail.sending import grouping
-from benchtrail.sending.batches.tickets import Tickets
-from benchtrail.sending.pool import Pool
-from benchtrail.sending.workload import Workload
 from benchtrail.steps import asking, infer, judge, predictions, replay
 from benchtrail.steps.asking import Call
 from benchtrail.workflow import plan
@@ -88,7 +88,8 @@ class Check:
         served: dict[str, str] = {}  # by sweep, the point that stands for it
         for name, calls in self._calls(dag.INFER).items():
             trial = self._trials[name] = self._skipped(calls, "it has nothing left to ask")
-            sweep = model.matrix.sweep if (model := calls[0].model).matrix and model.serve else None
+            model = calls[0].model
+            sweep = model.matrix.sweep if model.matrix and model.serve else None
             if sweep in served:
                 trial.detail = f"it is served as {served[str(sweep)]} is"
             elif attempt := self._first(calls):
@@ -157,13 +158,15 @@ class Check:
             inquiries = infer.inquiries(job, call.role, answers)
         for sample, inquiry in inquiries.items():
             try:
-                if isinstance(work := next_need(inquiry), Request):
+                work = next_need(inquiry)
+                if isinstance(work, Request):
                     yield _Attempt(call, sample, inquiry, work, answers)
             except SampleFailed:
                 continue
 
     def _responses(self, *cell: str) -> Iterable[Response]:
-        if (job := self._jobs.get(dag.INFER, *cell)).settings.target:
+        job = self._jobs.get(dag.INFER, *cell)
+        if job.settings.target:
             return replay.responses(self._jobs, (job.benchmark, job.model), self._journal)
         return predictions.compute(job, predictions.present(job)).lines
 

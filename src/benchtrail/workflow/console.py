@@ -12,10 +12,10 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from benchtrail.errors import counted
-from benchtrail.progress import FRAME_SECONDS, Activity, clock
+from benchtrail.core.errors import counted
+from benchtrail.core.progress import FRAME_SECONDS, Activity, clock
+from benchtrail.core.text import printable
 from benchtrail.project import Project
-from benchtrail.text import printable
 from benchtrail.workflow.outlook import Outlook, money
 
 FIRST_LINE_SECONDS, LONGEST_SILENCE = 15, 600  # in a log, each silence is twice the last

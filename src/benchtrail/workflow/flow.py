@@ -10,15 +10,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchtrail import dvc_internals, layout
-from benchtrail.errors import BenchtrailError, counted, warn
-from benchtrail.history import conflicts
-from benchtrail.progress import clock
+from benchtrail.core import dvc_internals, layout
+from benchtrail.core.errors import BenchtrailError, counted, warn
+from benchtrail.core.progress import clock
+from benchtrail.core.run import VARIABLE
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts, staleness
+from benchtrail.provenance.history import conflicts
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.weights import weights_of
-from benchtrail.run import VARIABLE
 from benchtrail.workflow import account, guard, lifetime, outputs, warm
 from benchtrail.workflow.console import RunConsole
 from benchtrail.workflow.outlook import Outlook, money
@@ -86,7 +86,8 @@ class Flow(Rules):
         self._console.close()
         outputs.put_back(self._planned)
         self._show_scores(self._run.done())
-        self._console.say(words := account.of_failed_run(self.project, self._planned))
+        words = account.of_failed_run(self.project, self._planned)
+        self._console.say(words)
         with suppress(OSError):
             self._run.note("run", "account", words.strip())
 

@@ -5,12 +5,12 @@ import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 
-from benchtrail import dvc_internals, git, layout, run
-from benchtrail.errors import BenchtrailError, listing, some, warn
-from benchtrail.history import replies
-from benchtrail.history.archive import Archive
-from benchtrail.history.replies import ReplyFile
+from benchtrail.core import dvc_internals, git, layout, run
+from benchtrail.core.errors import BenchtrailError, listing, some, warn
 from benchtrail.inference.journal import Journal
+from benchtrail.provenance.history import replies
+from benchtrail.provenance.history.archive import Archive
+from benchtrail.provenance.history.replies import ReplyFile
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.weights import weights_of
 from benchtrail.steps import asking

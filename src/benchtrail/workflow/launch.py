@@ -7,10 +7,10 @@ import threading
 from contextlib import suppress
 from typing import IO, TextIO
 
-from benchtrail.errors import BenchtrailError
-from benchtrail.run import Run
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.run import Run
+from benchtrail.core.workspace import Workspace
 from benchtrail.workflow.lifetime import LAUNCHER
-from benchtrail.workspace import Workspace
 
 COMMAND = (sys.executable, "-m", "snakemake", "--cores", "8")
 

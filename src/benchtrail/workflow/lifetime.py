@@ -11,8 +11,8 @@ from typing import Any
 
 import psutil
 
-from benchtrail import dvc_internals
-from benchtrail.run import Run
+from benchtrail.core import dvc_internals
+from benchtrail.core.run import Run
 
 POLL_SECONDS = 0.2
 LAUNCHER = "BENCHTRAIL_LAUNCHER"  # the id of the process that `evaluate` runs in
@@ -42,7 +42,8 @@ def tie(run: Run, launchers: list[psutil.Process], clean_up: Callable[[], None])
         leave()
 
     for number in (signal.SIGINT, signal.SIGTERM):  # Snakemake outlives these, to wait for its jobs
-        if callable(handler := signal.getsignal(number)):
+        handler = signal.getsignal(number)
+        if callable(handler):
             signal.signal(number, partial(end, handler))
     if launchers:
         threading.Thread(target=watch, daemon=True).start()
@@ -57,5 +58,6 @@ def launchers() -> list[psutil.Process]:
             is_ours = parent.name() == "uv" or str(parent.pid) == os.environ.get(LAUNCHER)
             if not is_ours and not dvc_internals.is_stage(child.environ()):
                 break
-            found.append(child := parent)
+            child = parent
+            found.append(child)
     return found

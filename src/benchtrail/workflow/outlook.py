@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-from benchtrail import progress
 from benchtrail.config.schema import Role
-from benchtrail.errors import counted
-from benchtrail.progress import Activity, clock
+from benchtrail.core import progress
+from benchtrail.core.errors import counted
+from benchtrail.core.progress import Activity, clock
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 

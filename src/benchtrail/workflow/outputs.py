@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from benchtrail import files, records
+from benchtrail.core import files, records
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import AnyJob
 

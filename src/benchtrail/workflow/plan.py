@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import NamedTuple, TypeVar
 
-from benchtrail import run
 from benchtrail.config.advice import about_model
 from benchtrail.config.schema import Role
-from benchtrail.errors import BenchtrailError, listing, missing_extra, warn
-from benchtrail.history import conflicts
+from benchtrail.core import run
+from benchtrail.core.errors import BenchtrailError, listing, missing_extra, warn
+from benchtrail.core.records import Record
 from benchtrail.inference import keys, tokens
 from benchtrail.inference.answers import SampleFailed, Unanswered
 from benchtrail.inference.journal import Journal
@@ -18,8 +18,8 @@ from benchtrail.inference.replies import Response, Usage
 from benchtrail.inference.requests import Computation, Request
 from benchtrail.project import Project
 from benchtrail.provenance import dag, staleness
+from benchtrail.provenance.history import conflicts
 from benchtrail.provenance.jobs import Jobs
-from benchtrail.records import Record
 from benchtrail.results.derivations import DERIVATIONS
 from benchtrail.steps import infer, judge, predictions
 from benchtrail.steps.asking import Call, Caution, calls_of
@@ -64,7 +64,8 @@ class Need:
         except SampleFailed:
             self.waiting += self.call.role is not Role.MODEL and run.retrying_failed()
         except Unanswered as unanswered:
-            if isinstance(work := unanswered.work, Computation):  # a tool must run first
+            work = unanswered.work
+            if isinstance(work, Computation):  # a tool must run first
                 self.waiting += 1
             elif work.key not in self._seen:
                 self._pending.append(work)
@@ -83,7 +84,7 @@ class Need:
             answered=len(self._answered),
             to_send=self.count,
             exact=not self.count or not (has_turns or self.waiting),
-            tokens={kind: round(count) for kind, count in usage.items() if kind != "cost"},
+            tokens={name: round(count) for name, count in usage.items() if name != "cost"},
             cost=round(model.prices.cost(usage, model.batch), 6) if model.prices else None,
         )
 
@@ -103,7 +104,8 @@ class Need:
 def prepared(jobs: Jobs) -> Iterator[list[tuple[Call, Caution]]]:
     """Holds the workspace, with its prompts up to date and every stored reply in the journal.
     Gives what each call must know before it sends."""
-    conflicts.check((project := jobs.project).workspace)
+    project = jobs.project
+    conflicts.check(project.workspace)
     for doubt in project.doubts():
         warn(doubt)
     with project.run.hold_workspace():

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from benchtrail.config.schema import Model
+from benchtrail.inference.sending import grouping
 from benchtrail.project import Project
-from benchtrail.sending import grouping
 
 SERVERS = "servers"
 # Snakemake cannot leave a size unset once a rule names it.

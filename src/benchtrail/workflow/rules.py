@@ -13,12 +13,12 @@ from typing import Any
 
 from snakemake.io import ancient
 
-from benchtrail.errors import BenchtrailError, explained
+from benchtrail.core.errors import BenchtrailError, explained
+from benchtrail.core.text import printable
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.steps import asking, send
-from benchtrail.text import printable
 from benchtrail.workflow import plan, resources
 from benchtrail.workflow.snakemake_internals import Snakemake
 

@@ -9,7 +9,7 @@ from typing import Any
 from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger
 
-from benchtrail.records import Record
+from benchtrail.core.records import Record
 
 Hook = Callable[[], None]
 

@@ -7,9 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from benchtrail import layout, records
 from benchtrail.config.document import Document
-from benchtrail.errors import BenchtrailError
+from benchtrail.core import layout, records
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.run import Run
+from benchtrail.core.text import natural
+from benchtrail.core.workspace import Workspace
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.replies import Response
 from benchtrail.project import Project
@@ -19,12 +22,9 @@ from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.results.numbers import ALL, Number, NumberId
 from benchtrail.results.rows import Row, Scored
 from benchtrail.results.scores import Scores
-from benchtrail.run import Run
 from benchtrail.steps import replay
 from benchtrail.steps.answered import ReplyTally
-from benchtrail.text import natural
 from benchtrail.workflow.outlook import Outlook
-from benchtrail.workspace import Workspace
 
 State = Literal["finished", "running", "waiting", "failed", "unfinished"]
 

@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchtrail import __version__, files, layout
-from benchtrail.errors import BenchtrailError
-from benchtrail.hashing import sha256
-from benchtrail.run import Run
+from benchtrail import __version__
+from benchtrail.core import files, layout
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.hashing import sha256
+from benchtrail.core.run import Run
+from benchtrail.core.workspace import Workspace
 from benchtrail.workflow.workspace import REQUIREMENTS, SNAKEFILE, starter_files
-from benchtrail.workspace import Workspace
 
 ASIDE = "before-upgrade"
 COMMON = "rules/common.smk"
@@ -132,7 +133,8 @@ def _copy_aside(workspace: Workspace, name: str, done: Upgrade) -> None:
 
 
 def _pin_version(workspace: Workspace, done: Upgrade) -> None:
-    if (path := workspace / REQUIREMENTS).is_file():
+    path = workspace / REQUIREMENTS
+    if path.is_file():
         old = path.read_bytes()
         new = PIN.sub(rb"\g<1>" + __version__.encode(), old)
         if new != old:

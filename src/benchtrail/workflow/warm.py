@@ -8,19 +8,20 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from benchtrail import layout, run, steps
-from benchtrail.errors import BenchtrailError
+from benchtrail import steps
+from benchtrail.core import layout, run
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.run import Run
 from benchtrail.project import Project
 from benchtrail.provenance import code, dag
 from benchtrail.provenance.jobs import Jobs
-from benchtrail.run import Run
 from benchtrail.steps import entry
 from benchtrail.workflow import fork_server
 
 SWITCH = "BENCHTRAIL_NO_FORK_SERVER"
 WITH_PROJECT = "--with-project"
-# The report and the page come once, and their libraries would not survive a fork.
-LOADED = (dag.DOWNLOAD, dag.VERIFY, dag.RENDER, dag.INFER, dag.JUDGE, dag.SCORE)
+# The page comes once, and may load Polars, which would not survive a fork.
+LOADED = [step for step in dag.STEPS.values() if step is not dag.PAGE]
 
 
 def python(of: Run) -> str:
@@ -58,7 +59,8 @@ def _load_project() -> None:
     entry.project_of_this_run()
     # Pydantic builds its validators at their first use. A project remembers the files that its
     # jobs read, so this is done with one that is then dropped.
-    jobs = Jobs(spare := Project.of_this_run())
+    spare = Project.of_this_run()
+    jobs = Jobs(spare)
     for cell in spare.cells[:1]:
         jobs.get(dag.SCORE, *cell)
 

@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from benchtrail import __version__, dvc_internals, files, git, layout
-from benchtrail.errors import BenchtrailError
+from benchtrail import __version__
+from benchtrail.core import dvc_internals, files, git, layout
+from benchtrail.core.errors import BenchtrailError
 
 SNAKEFILE = b"""\
 from benchtrail import SNAKEFILE
@@ -59,7 +60,8 @@ def create(folder: Path) -> list[str]:
             kept.append(name)
     # Whatever an existing .gitignore says, these must stay out of Git.
     for name in (layout.STATE, ".snakemake"):
-        if not (ignore := folder / name / ".gitignore").exists():
+        ignore = folder / name / ".gitignore"
+        if not ignore.exists():
             files.write(ignore, b"*\n")
     if not git.is_in_repository(folder):
         git.call(folder, "init", "--quiet")

@@ -12,10 +12,10 @@ from benchtrail.benchmarks.armbench import authors, load, prompt, score, tools
 from benchtrail.benchmarks.base import Benchmark, Choice, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.metrics import TOLERANT, amount
 from benchtrail.config.schema import DATA, PROMPT, Count, ExtractedSettings, Text, WordedSettings
+from benchtrail.core.records import Record
+from benchtrail.data.images.refs import Ref
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Row
-from benchtrail.images.refs import Ref
-from benchtrail.records import Record
 
 AUTHORS_EMBEDDER = "clip-ViT-B-32"
 AUTHORS_ROUNDS = 8

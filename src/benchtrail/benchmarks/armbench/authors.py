@@ -6,7 +6,7 @@ import re
 from benchtrail.benchmarks.armbench import load
 from benchtrail.benchmarks.authors import Repository
 from benchtrail.benchmarks.authors.strings import SourceFile, literal
-from benchtrail.records import Record
+from benchtrail.core.records import Record
 
 PROMPTS = "eval_utils/utils.py"
 SYSTEM = "arm_agent/system_template.py"

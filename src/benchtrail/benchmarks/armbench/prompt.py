@@ -5,10 +5,10 @@ import re
 
 from benchtrail.benchmarks.armbench import authors, load, tools
 from benchtrail.benchmarks.base import Prompt
+from benchtrail.config.templates import fill, named
+from benchtrail.core.workspace import Workspace
+from benchtrail.data.images import refs
 from benchtrail.data.release import Sample
-from benchtrail.images import refs
-from benchtrail.templates import fill, named
-from benchtrail.workspace import Workspace
 
 FORMS = ("single", "constraint", "pair", "four")
 FOR_TOOLS = ("tools", "tools-image", "tools-document", "tools-spent")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchtrail.benchmarks import drawing
 from benchtrail.benchmarks.armbench import load
-from benchtrail.records import Record
+from benchtrail.core.records import Record
 
 REPORTS = {
     "harbour_2024.v2": [

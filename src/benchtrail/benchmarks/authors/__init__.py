@@ -10,13 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchtrail import files, layout, records
 from benchtrail.benchmarks.authors.strings import SourceFile
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError, first_line
+from benchtrail.core.hashing import sha256
+from benchtrail.core.records import Record, Stored
+from benchtrail.core.workspace import Workspace
 from benchtrail.data import hashlist, pins
-from benchtrail.errors import BenchtrailError, first_line
-from benchtrail.hashing import sha256
-from benchtrail.records import Record, Stored
-from benchtrail.workspace import Workspace
 
 OURS = "ours"
 AUTHORS = "authors"
@@ -80,7 +80,8 @@ class Authors:
         return wording
 
     def _of_clone(self) -> Wording:
-        if (root := self._workspace.user_path(self._chosen)).is_dir():
+        root = self._workspace.user_path(self._chosen)
+        if root.is_dir():
             return self._read(lambda name: _from_clone(root, name, self._repository))
         pinned = pins.read(self._workspace).get(self._pinned_as)
         for kept in self._kept(self._workspace / self._copy):

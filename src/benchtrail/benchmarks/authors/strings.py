@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from benchtrail.errors import BenchtrailError, first_line
+from benchtrail.core.errors import BenchtrailError, first_line
 
 Fields = Mapping[str, str]  # our name for each of their expressions
 

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from benchtrail.benchmarks.base import Benchmark
-from benchtrail.records import Record
+from benchtrail.core.records import Record
 
 ENTRIES = Path(__file__).with_name("entries")
 SUFFIXES = (".yaml", ".yml")

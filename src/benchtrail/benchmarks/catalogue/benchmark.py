@@ -17,11 +17,11 @@ from benchtrail.benchmarks.custom.table import TableBenchmark
 from benchtrail.benchmarks.metrics import TOLERANT
 from benchtrail.benchmarks.reading import read_number
 from benchtrail.config.schema import DATA, SCORER, ExtractedSettings
+from benchtrail.config.templates import chosen, fields_in
+from benchtrail.core.errors import suggest, warn
+from benchtrail.core.records import Record
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault, Row
-from benchtrail.errors import suggest, warn
-from benchtrail.records import Record
-from benchtrail.templates import chosen, fields_in
 
 GUESSING = "accuracy_with_guessing"
 # The keys of a user's entry that cannot change a step's result.

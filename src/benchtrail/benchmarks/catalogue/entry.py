@@ -9,8 +9,8 @@ from benchtrail.benchmarks.catalogue.rules import RULES
 from benchtrail.benchmarks.custom.settings import Columns, CustomSettings, Scorer, TableSettings
 from benchtrail.benchmarks.metrics import TOLERANT
 from benchtrail.config.schema import Count, Names, Section, Text
-from benchtrail.errors import suggest
-from benchtrail.templates import fields_in
+from benchtrail.config.templates import fields_in
+from benchtrail.core.errors import suggest
 
 
 class Slice(Section):

@@ -7,10 +7,10 @@ from benchtrail.benchmarks.base import Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.custom import load, prompt, score
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.table import TableBenchmark
+from benchtrail.config.templates import named
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import column_name
 from benchtrail.inference.judging import Question
-from benchtrail.templates import named
 
 
 class CustomBenchmark(TableBenchmark):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from benchtrail.core.text_files import unix_lines
 from benchtrail.data.rows import ClassLabel, Row, as_text
-from benchtrail.text_files import unix_lines
 
 
 def text(row: Row, column: str, default: str | None = None) -> str:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from string import ascii_uppercase as LETTERS
 
-from benchtrail import records
 from benchtrail.benchmarks.custom import cells, choices, files, references
 from benchtrail.benchmarks.custom.choices import options_of
 from benchtrail.benchmarks.custom.images import Images, is_embedded
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.survey import Survey
+from benchtrail.core import records
+from benchtrail.core.hashing import sha256
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault, Row, column_name, is_nested
-from benchtrail.hashing import sha256
 
 __all__ = ["options_of", "samples"]
 

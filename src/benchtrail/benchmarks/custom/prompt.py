@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from benchtrail.benchmarks.base import Prompt
 from benchtrail.benchmarks.custom.settings import CustomSettings
+from benchtrail.config.templates import chosen, fields_in, fill
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.workspace import Workspace
 from benchtrail.data.release import Sample
 from benchtrail.data.rows import column_name, is_nested
-from benchtrail.errors import BenchtrailError
-from benchtrail.templates import chosen, fields_in, fill
-from benchtrail.workspace import Workspace
 
 
 def used_fields(

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 from benchtrail.benchmarks.custom import choices, images
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.reading.numerals import DECIMAL_COMMA
+from benchtrail.core.errors import some, suggest
 from benchtrail.data.release import Sample
 from benchtrail.data.rows import Fault, Row, column_name, is_nested, structured
-from benchtrail.errors import some, suggest
 from benchtrail.inference.messages import IMAGE_MENTION
 
 LIKE_OPTIONS = re.compile(r"(?:option|choice)[ _]?\d|answer_(?:choices|options)|candidates")

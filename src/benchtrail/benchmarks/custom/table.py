@@ -8,9 +8,9 @@ from benchtrail.benchmarks.base import Benchmark, Choice, Reply, Score
 from benchtrail.benchmarks.custom import choices, prompt, references, rotation
 from benchtrail.benchmarks.custom.settings import Columns, CustomSettings
 from benchtrail.config.schema import DATA
+from benchtrail.core.records import Record
 from benchtrail.data.release import Sample
 from benchtrail.data.rows import Fault, Row, is_nested
-from benchtrail.records import Record
 
 
 class TableBenchmark(Benchmark):

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.benchmarks.mmtr import authors, load, score
+from benchtrail.config import templates
 from benchtrail.config.schema import JUDGE, JudgedSettings, Text, WordedSettings
+from benchtrail.core.records import Record
+from benchtrail.data.images import refs
 from benchtrail.data.release import Release, Sample
-from benchtrail.images import refs
 from benchtrail.inference.judging import Question
-from benchtrail.records import Record
 
 MOST_BASE64 = 8 * 1024**2
 

@@ -9,8 +9,8 @@ from rapidfuzz.distance import LCSseq
 from benchtrail.benchmarks.anls import anls
 from benchtrail.benchmarks.base import Judgement, Score
 from benchtrail.benchmarks.grading import plain
+from benchtrail.config.templates import fill
 from benchtrail.inference.judging import Question, fenced
-from benchtrail.templates import fill
 
 
 class Level(NamedTuple):

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from benchtrail import templates
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Reply, Score
 from benchtrail.benchmarks.metrics import TOLERANT, Metric, amount
 from benchtrail.benchmarks.nmr import load, score
+from benchtrail.config import templates
 from benchtrail.config.schema import ExtractedSettings
+from benchtrail.core.records import Record
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault
-from benchtrail.records import Record
 
 
 class NMRBench(Benchmark):

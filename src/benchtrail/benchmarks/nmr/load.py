@@ -5,9 +5,9 @@ import posixpath
 from collections.abc import Iterator
 
 from benchtrail.benchmarks.nmr import boxes
+from benchtrail.core.text_files import read_text
 from benchtrail.data.release import Release, Sample, inside
 from benchtrail.data.rows import Fault, Row
-from benchtrail.text_files import read_text
 
 COUNTING = "burden_counting"
 PATHS = "path_tracing"

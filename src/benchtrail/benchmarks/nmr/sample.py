@@ -11,8 +11,8 @@ from PIL import Image
 
 from benchtrail.benchmarks import drawing
 from benchtrail.benchmarks.nmr.load import COUNTING, DIFFICULTIES, FORMS, MANIFEST, PATHS
-from benchtrail.hashing import hash_file
-from benchtrail.records import Record
+from benchtrail.core.hashing import hash_file
+from benchtrail.core.records import Record
 
 SIDE = 512
 OBJECTS = {"easy": 7, "medium": 16, "hard": 28}

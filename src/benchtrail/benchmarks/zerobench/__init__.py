@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
-from benchtrail import templates
 from benchtrail.benchmarks import grading, wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
 from benchtrail.benchmarks.metrics import JUDGED, TOLERANT
 from benchtrail.benchmarks.zerobench import load, score
+from benchtrail.config import templates
 from benchtrail.config.schema import PROMPT, ExtractedSettings, JudgedSettings
+from benchtrail.core.records import Record
 from benchtrail.data.release import Release, Sample
 from benchtrail.inference.judging import Question
-from benchtrail.records import Record
 
 
 class ZeroBenchSettings(JudgedSettings, ExtractedSettings):

@@ -8,7 +8,7 @@ import polars as pl
 
 from benchtrail.benchmarks import drawing
 from benchtrail.benchmarks.zerobench.load import MAIN, SUBQUESTIONS
-from benchtrail.records import Record
+from benchtrail.core.records import Record
 
 QUESTIONS = 4
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, Protocol
 
-from benchtrail.images.refs import Ref
+from benchtrail.core.records import Record
+from benchtrail.data.images.refs import Ref
 from benchtrail.inference.failures import Category, Failure, from_response
 from benchtrail.inference.replies import FINISH_REASONS, Completion, Served, Usage
 from benchtrail.inference.requests import TOKEN_LIMITS, ChatRequest
-from benchtrail.records import Record
 
 COUNTS = ("prompt", "completion", "reasoning", "cached", "cache_write")
 # Only for replies as they arrive. One that is stored with such a word keeps its score and its mark.

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from benchtrail.core.records import Record
 from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.messages import as_json
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
 from benchtrail.inference.replies import Completion, Served
-from benchtrail.records import Record
 
 READ_FROM_MESSAGE = {"role", "content", "reasoning", "tool_calls", "refusal", "annotations"}
 JOINED_IN_STREAMS = {"reasoning", "reasoning_content", "refusal", "arguments"}

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from benchtrail.core.records import Record
 from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.protocols.base import Api, Encode, checked, with_origin
 from benchtrail.inference.replies import Served, Similarity, cosine
 from benchtrail.inference.requests import EmbeddingRequest
-from benchtrail.records import Record
 
 
 class Embeddings(Api):

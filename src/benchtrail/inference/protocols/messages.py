@@ -4,12 +4,12 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from benchtrail.core.records import Record
 from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
 from benchtrail.inference.replies import Completion, Served, Usage
-from benchtrail.records import Record
 
 VERSION = "2026-10-21"
 BLOCKS = {"text", "thinking", "redacted_thinking", "tool_use"}

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from benchtrail.core.records import Record
 from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.messages import Message, Text
 from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
 from benchtrail.inference.replies import Completion, Served, Usage
 from benchtrail.inference.requests import token_limit
-from benchtrail.records import Record
 
 LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 UNFINISHED = ("failed", "cancelled", "queued", "in_progress")

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Self
 
-from benchtrail import layout, records, stats
 from benchtrail.benchmarks import labels, sheets
 from benchtrail.benchmarks.labels import LabelRow, ReplyId
 from benchtrail.benchmarks.metrics import JUDGED, Metric
+from benchtrail.core import layout, records
+from benchtrail.core.errors import counted
 from benchtrail.data.rows import Fault
-from benchtrail.errors import counted
 from benchtrail.provenance import dag
 from benchtrail.provenance.facts import LabelFacts
+from benchtrail.results import stats
 from benchtrail.results.derivations.base import Derivation, Explanation, Outcome
 from benchtrail.results.numbers import ALL, Number, NumberId, unit_means
 from benchtrail.results.rows import Scored, in_words
@@ -85,7 +86,7 @@ class Labels(Derivation):
             behind = scores.observed(metric).items()
             lines = [each.row.scored for key, own in behind if key[0] == task for each in own]
             if estimate := _estimate(metric, lines):
-                scaled = stats.Estimate(*(scores.metric(metric).scale * end for end in estimate))
+                scaled = estimate.times(scores.metric(metric).scale)
                 count = len({line.key for line in lines} if metric == CALIBRATED else lines)
                 statuses = (line.status for line in lines)
                 found[NumberId(task, ALL, metric)] = Number.of(scaled, count, statuses)

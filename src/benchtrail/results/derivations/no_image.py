@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchtrail.benchmarks.controls import NO_IMAGE
 from benchtrail.benchmarks.metrics import JUDGED, Metric
 from benchtrail.results.derivations.base import Derivation, Explanation, Outcome
-from benchtrail.results.numbers import Number, NumberId
+from benchtrail.results.numbers import Number, NumberId, difference
 from benchtrail.results.rows import in_words
 from benchtrail.results.scores import Observation, Scores
 from benchtrail.results.trail import Trail
@@ -56,7 +56,7 @@ class NoImage(Derivation):
                 [list(scores.units(own).values()) for own in scores.strata(side)]
                 for side in (number_id._replace(metric=headline), number_id)
             )
-            value, low, high = scores.metric(GAIN).difference(with_images, without)
+            value, low, high = difference(scores.metric(GAIN), with_images, without)
             found[number_id._replace(metric=GAIN)] = blind._replace(value=value, low=low, high=high)
         return found
 

@@ -10,7 +10,7 @@ from benchtrail.benchmarks.base import Benchmark
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.benchmarks.reading import as_number, normalised
 from benchtrail.benchmarks.reading.wrappers import formula
-from benchtrail.errors import counted
+from benchtrail.core.errors import counted
 from benchtrail.provenance import dag
 from benchtrail.results.derivations.base import Derivation, Explanation, Outcome
 from benchtrail.results.rows import Scored
@@ -100,7 +100,9 @@ class _Ballot:
     """One reply's answer."""
 
     def __init__(self, kind: Benchmark, line: Scored, answered: Answered) -> None:
-        self._kind, self.line, self._answered = kind, line, answered
+        self.line = line
+        self._kind = kind
+        self._answered = answered
         self._answer = str(line.extracted)
         self._number = as_number(self._answer)
         plain = self._answer if self._number is None else f"{self._number.normalize():f}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchtrail.benchmarks.controls import ROTATE
 from benchtrail.benchmarks.metrics import Metric
-from benchtrail.errors import counted
+from benchtrail.core.errors import counted
 from benchtrail.results.derivations.base import Derivation, Explanation, Outcome
 from benchtrail.results.numbers import ALL, Number, NumberId
 from benchtrail.results.scores import Observation, Scores

@@ -4,12 +4,13 @@ import re
 import uuid
 from collections.abc import Iterator
 
-from benchtrail import __version__, records
+from benchtrail import __version__
+from benchtrail.core import records
+from benchtrail.core.records import Record, finite
+from benchtrail.core.text import is_local_path
 from benchtrail.provenance import dag
-from benchtrail.records import Record, finite
 from benchtrail.results.cell import Cell
 from benchtrail.results.numbers import ALL, NumberId
-from benchtrail.text import is_local_path
 
 SCHEMA = "0.3.0"
 UNKNOWN = "unknown"

@@ -1,8 +1,8 @@
 """A cell's replies as predictions files, which give the same scores when they are read back."""
 
-from benchtrail import records
+from benchtrail.core import records
+from benchtrail.core.records import Record
 from benchtrail.inference.replies import Response
-from benchtrail.records import Record
 from benchtrail.results.cell import Cell
 from benchtrail.results.scoring import reply_of
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchtrail.benchmarks import errata, labels
 from benchtrail.benchmarks.labels import ReplyId
 from benchtrail.benchmarks.reading import visible
-from benchtrail.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.provenance import dag
 from benchtrail.results import suspects
 from benchtrail.results.cell import Cell

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from benchtrail import git
 from benchtrail.benchmarks.reading import visible
+from benchtrail.core import git
+from benchtrail.core.text import formatted, tail
 from benchtrail.data.release import SampleKey, slice_names
 from benchtrail.provenance.snapshot import Revision, Snapshot, Unavailable
 from benchtrail.results.diff import Change, Diff
 from benchtrail.results.entry import Move, Part
 from benchtrail.results.numbers import ALL
 from benchtrail.results.rows import Row
-from benchtrail.text import formatted, tail
 from benchtrail.views import changes
 from benchtrail.views.page import documents
 
@@ -55,7 +55,8 @@ class Section:
         turns = chain(*zip_longest(*(sorted(c.moves or (), key=_losses_first) for c in first)))
         anchors = set()
         for move in filter(None, turns):
-            anchors.add(anchor := self._anchor(move))
+            anchor = self._anchor(move)
+            anchors.add(anchor)
             if anchor in self.samples or len(self.samples) < most:
                 part = _part(move)
                 sample = self.samples.setdefault(anchor, Moved(anchor, move))

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
+from benchtrail.core.records import Record
 from benchtrail.data.release import Sample, SampleKey
 from benchtrail.inference.messages import images_in
-from benchtrail.records import Record
 from benchtrail.results import suspects
 from benchtrail.results.board import Board
 from benchtrail.results.cell import Cell, Derived
@@ -106,4 +106,5 @@ def _line(cell: Cell, row: Row, derived: list[Derived]) -> Record:
 
 
 def _start(value: object) -> str:
-    return text if len(text := str(value)) <= IN_A_LINE else f"{text[:IN_A_LINE]}…"
+    text = str(value)
+    return text if len(text) <= IN_A_LINE else f"{text[:IN_A_LINE]}…"

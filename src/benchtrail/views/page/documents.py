@@ -6,8 +6,9 @@ from pathlib import Path
 
 import jinja2
 
-from benchtrail import __version__, records
-from benchtrail.records import Record
+from benchtrail import __version__
+from benchtrail.core import records
+from benchtrail.core.records import Record
 
 SITE = Path(__file__).parent / "site"
 PIECE_BYTES = 400_000

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchtrail import files, layout
+from benchtrail.core import files, layout
+from benchtrail.core.hashing import Hashes
+from benchtrail.core.progress import track
+from benchtrail.core.records import Record
 from benchtrail.data import hashlist
-from benchtrail.hashing import Hashes
-from benchtrail.history import tries
-from benchtrail.progress import track
-from benchtrail.records import Record
+from benchtrail.provenance.history import tries
 from benchtrail.results import trace
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard

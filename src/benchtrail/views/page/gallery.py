@@ -4,14 +4,14 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchtrail import files, records
-from benchtrail.images import refs
-from benchtrail.images.convert import encode, picture
-from benchtrail.images.refs import Ref
-from benchtrail.images.store import ImageStore
-from benchtrail.progress import track
-from benchtrail.records import Record
-from benchtrail.workspace import Workspace
+from benchtrail.core import files, records
+from benchtrail.core.progress import track
+from benchtrail.core.records import Record
+from benchtrail.core.workspace import Workspace
+from benchtrail.data.images import refs
+from benchtrail.data.images.convert import encode, picture
+from benchtrail.data.images.refs import Ref
+from benchtrail.data.images.store import ImageStore
 
 THUMBNAIL_SIDE, LARGE_SIDE = 240, 3000
 COPIED_UP_TO = 4 << 20

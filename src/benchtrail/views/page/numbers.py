@@ -4,14 +4,14 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from benchtrail.records import Record, finite
+from benchtrail.core.records import Record, finite
+from benchtrail.core.text import natural
 from benchtrail.results import compare
 from benchtrail.results.board import Board
 from benchtrail.results.entry import Entry
 from benchtrail.results.log import Version
 from benchtrail.results.numbers import ALL, NumberId
 from benchtrail.results.ranking import Ranking
-from benchtrail.text import natural
 from benchtrail.views.page.documents import File, Pieces
 
 EVERY_PAIR_UP_TO = 12  # models; beyond that, the work would grow with their square

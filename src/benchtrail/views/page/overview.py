@@ -1,8 +1,8 @@
 """What the page's first view holds: each task's numbers, and nothing about single samples."""
 
 from benchtrail.benchmarks.base import AVERAGE
+from benchtrail.core.records import Record
 from benchtrail.provenance import dag
-from benchtrail.records import Record
 from benchtrail.results.board import Board
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard

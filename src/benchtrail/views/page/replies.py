@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from benchtrail.benchmarks.reading.thinking import after_thinking
+from benchtrail.core.records import Record
 from benchtrail.inference.conversation import CALL_END
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Completion, Response, ToolResult
 from benchtrail.provenance import dag
-from benchtrail.records import Record
 from benchtrail.results.cell import Derived
 from benchtrail.results.rows import Row, Texts
 from benchtrail.results.trail import Trail
@@ -70,7 +70,8 @@ def _episode(line: Response, prompt: RenderedPrompt, page_of: PageOf) -> Iterato
     """A crop is given as a box on the original image, so it needs no file of its own."""
     boxes, turns = {"original_image": [0.0, 0.0, 1.0, 1.0]}, line.turns or []
     for turn in turns:
-        if isinstance(said := turn.answer, Completion):
+        said = turn.answer
+        if isinstance(said, Completion):
             head, end, cut = said.response.partition(CALL_END)
             text = said.response if said.tool_calls else head + end
             yield given(

@@ -5,8 +5,8 @@ from typing import Any
 from benchtrail.benchmarks.armbench import load
 from benchtrail.benchmarks.armbench.tools import pages, validators, zoom
 from benchtrail.benchmarks.armbench.tools.tool import Refusal, Scene
+from benchtrail.core.records import Record
 from benchtrail.data.release import Sample
-from benchtrail.records import Record
 
 __all__ = ["Scene", "context", "run", "schemas"]
 

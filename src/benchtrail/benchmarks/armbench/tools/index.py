@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from benchtrail import files, layout, records
 from benchtrail.benchmarks.armbench.load import INDEX, PAGE_TEXTS
 from benchtrail.benchmarks.armbench.tools.tool import Scene
-from benchtrail.errors import BenchtrailError, missing_extra
+from benchtrail.core import files, layout, records
+from benchtrail.core.errors import BenchtrailError, missing_extra
+from benchtrail.core.workspace import Workspace
 from benchtrail.inference.embeddings import embedder
-from benchtrail.workspace import Workspace
 
 COLLECTION = "multi_pdf_clip_collection"
 

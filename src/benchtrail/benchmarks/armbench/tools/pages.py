@@ -3,8 +3,8 @@
 from typing import Any
 
 from benchtrail.benchmarks.armbench.tools.tool import GO_ON, Refusal, Scene, Tool, parameter
-from benchtrail.images import refs
-from benchtrail.records import Record
+from benchtrail.core.records import Record
+from benchtrail.data.images import refs
 
 LONG_SIDE = 1120
 RECORDS_RETRIEVED = 5

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchtrail.images.refs import Ref
-from benchtrail.records import Record
-from benchtrail.workspace import Workspace
+from benchtrail.core.records import Record
+from benchtrail.core.workspace import Workspace
+from benchtrail.data.images.refs import Ref
 
 GO_ON = "Think in <think> tags, then call a tool or give your verdict in <answer> tags."
 

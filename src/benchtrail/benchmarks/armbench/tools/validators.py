@@ -7,7 +7,7 @@ from typing import Any
 
 from benchtrail.benchmarks.armbench.tools.sentences import splitter
 from benchtrail.benchmarks.armbench.tools.tool import Refusal, Scene, Tool, parameter
-from benchtrail.records import Record
+from benchtrail.core.records import Record
 
 Split = Callable[[str], list[str]]
 INTEGER = {"type": "integer"}

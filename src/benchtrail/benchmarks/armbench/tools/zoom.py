@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from benchtrail.benchmarks.armbench.tools.tool import GO_ON, Refusal, Scene, Tool, parameter
-from benchtrail.images import refs
-from benchtrail.records import Record
+from benchtrail.core.records import Record
+from benchtrail.data.images import refs
 
 PATCH = 28
 FEWEST_PIXELS = 3_136

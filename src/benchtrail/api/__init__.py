@@ -1,1 +1,0 @@
-"""`benchtrail.load` and `benchtrail.evaluate`, for scripts and notebooks."""

@@ -1,0 +1,23 @@
+"""The commands that run a model: run and serve-local."""
+
+from argparse import Namespace
+
+from benchtrail.config.yaml_file import typed
+from benchtrail.inference.local_model import serve
+from benchtrail.workflow import one_line
+from benchtrail.workflow.launch import RunFailed
+
+PASSED_ON = "model benchmark base_url provider api_key_env source limit dir name concurrency"
+
+
+def run(given: Namespace) -> int:
+    params = {name: None if text == "null" else typed(text) for name, text in given.param}
+    try:
+        one_line.evaluate(params=params, **{n: getattr(given, n) for n in PASSED_ON.split()})
+    except RunFailed:
+        return 1
+    return 0
+
+
+def serve_local(given: Namespace) -> int:
+    serve(given.model, given.revision, given.port)

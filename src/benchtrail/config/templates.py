@@ -1,0 +1,65 @@
+"""Prompt templates: text with `{field}` placeholders."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from benchtrail.core import layout
+from benchtrail.core.errors import BenchtrailError, suggest
+from benchtrail.core.text_files import read_text, unix_lines
+from benchtrail.core.workspace import Workspace
+
+PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}|(\\[A-Za-z]+)?\{([^{}\n]+)\}")
+MOST_BYTES = 1 << 20
+
+
+def fill(template: str, fields: Mapping[str, str], name: str) -> str:
+    """Put in the fields, in one pass so that their own braces stay as they are.
+
+    `{{text}}` gives `{text}`. Other braces, as in `\\boxed{answer}` or JSON, are plain text.
+    """
+
+    def replace(found: re.Match[str]) -> str:
+        escaped, command, field = found.groups()
+        if escaped is not None:
+            return "{" + escaped + "}"
+        if (key := field.strip().casefold()) in fields:
+            return (command or "") + fields[key]
+        if command or not field.isidentifier():
+            return found[0]
+        raise BenchtrailError(
+            f"{name}: there is no field {{{field}}}. {suggest(field, fields)} "
+            f"For the braces themselves, write {{{{{field}}}}}."
+        )
+
+    return PLACEHOLDER.sub(replace, template)
+
+
+def fields_in(template: str) -> set[str]:
+    return {found[3].strip().casefold() for found in PLACEHOLDER.finditer(template) if found[3]}
+
+
+def named(name: str, workspace: Workspace | None = None) -> str:
+    """A benchmark's template: the workspace's file, or else the one that benchtrail ships."""
+    path = Path(layout.PROMPT_TEMPLATES, f"{name}.txt")
+    for root in ((workspace or Workspace()).root, layout.starter()):
+        if (root / path).exists():
+            return _read(root / path)
+    raise BenchtrailError(f"{path} is missing. Write the prompt in that file.")
+
+
+def chosen(value: str, workspace: Workspace) -> str:
+    """A prompt named in the config: a file, or the text itself."""
+    is_text = re.search(r"[\s{]", value) and not re.search(r"\.(txt|md)$", value, re.IGNORECASE)
+    if is_text:
+        return unix_lines(value).removesuffix("\n")
+    for candidate in (f"config/{value}", value, f"{layout.PROMPT_TEMPLATES}/{value}"):
+        path = workspace.user_path(candidate)
+        if path.is_file():
+            return _read(path)
+    raise BenchtrailError(f"there is no file config/{value}. Create it, or correct the name.")
+
+
+def _read(path: Path) -> str:
+    # Editors end a file with a newline, which is not part of the prompt.
+    return read_text(path, str(path), MOST_BYTES).removesuffix("\n")

@@ -1,0 +1,59 @@
+"""A workspace on disk. `layout` names the files in it."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Self
+
+from benchtrail.core import dvc_internals, layout
+
+
+class Workspace:
+    def __init__(self, root: str | Path = ".") -> None:
+        # Within the working directory, paths stay relative, as messages should show them.
+        self.root = Path() if Path(root) == Path() else Path(root).absolute()
+
+    @classmethod
+    def nearest(cls, start: Path = Path()) -> Self:
+        """Like Git, a command works from any folder inside the workspace."""
+        for folder in (start, *start.resolve().parents):
+            if (folder / layout.CONFIG).exists() and (folder / "Snakefile").exists():
+                return cls(folder)
+        return cls(start)
+
+    def __truediv__(self, name: str | Path) -> Path:
+        return self.root / name
+
+    def original(self, path: str, sha: str) -> str:
+        """The hash by which the receipts know a file. Only in a bundle can it be another."""
+        return sha
+
+    def state(self, *names: str) -> Path:
+        """A place that belongs to this machine, and that neither Git nor DVC keeps."""
+        return self.root.joinpath(layout.STATE, *names)
+
+    @property
+    def origin(self) -> Path:
+        """The root or, inside `dvc exp run --temp`, that of the workspace it was copied from."""
+        return dvc_internals.copied_from(self.root) or self.root
+
+    @property
+    def journal(self) -> Path:
+        chosen = os.environ.get("BENCHTRAIL_JOURNAL")
+        return self / Path(chosen).expanduser() if chosen else self.origin / layout.JOURNAL
+
+    def user_path(self, written: str) -> Path:
+        """A path from the config. A temporary DVC experiment has no copy of untracked files."""
+        path = Path(written).expanduser()
+        if "\\" in written and not (self / path).exists():
+            path = Path(written.replace("\\", "/"))
+        return self / path if (self / path).exists() else self.origin / path
+
+    def scratch(self) -> Path:
+        """A new folder, removed when this process ends or else when the next run starts."""
+        self.state("runs").mkdir(parents=True, exist_ok=True)
+        path = Path(tempfile.mkdtemp(prefix="scratch-", dir=self.state("runs"))).resolve()
+        atexit.register(shutil.rmtree, path, ignore_errors=True)
+        return path

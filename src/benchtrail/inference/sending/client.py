@@ -1,0 +1,218 @@
+"""Sends one request, and reads its reply."""
+
+import asyncio
+import json
+import os
+import time
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import IO, TYPE_CHECKING, Any
+
+import aiohttp
+import pybase64
+
+from benchtrail.config.schema import Model
+from benchtrail.data.images.refs import Ref
+from benchtrail.data.images.store import ImageStore
+from benchtrail.inference import keys
+from benchtrail.inference.failures import Category, Failure, from_response
+from benchtrail.inference.protocols import api_for
+from benchtrail.inference.protocols.base import Encoded, Stream
+from benchtrail.inference.replies import Served
+from benchtrail.inference.requests import Request
+from benchtrail.inference.sending import connection
+
+if TYPE_CHECKING:
+    import httpx2
+
+JSON = {"Content-Type": "application/json"}
+ERROR_SECONDS = 20
+SHORTEST_KEY_IN_REPLY = 16
+BROKEN = (aiohttp.ClientError, OSError, UnicodeError)
+NOT_CONNECTED = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.ClientHttpProxyError,
+)
+
+_lenient_json = json.JSONDecoder(strict=False, parse_constant=lambda _: None).decode
+
+
+class Client:
+    def __init__(self, model: Model, base_url: str) -> None:
+        self.model = model
+        self.base_url = base_url.rstrip("/?#")
+        self._key = keys.api_key(model)
+        escaped = (self._key.replace("/", "\\/"), json.dumps(self._key)[1:-1])
+        self._key_spellings = dict.fromkeys((self._key, *escaped))
+        self._marker = os.urandom(16).hex()  # holds an image's place; no prompt can guess it
+        self._session = connection.session(model, base_url)
+
+    async def aclose(self) -> None:
+        await self._session.close()
+
+    def body(self, request: Request, store: ImageStore) -> bytes:
+        """The request's bytes. Images are spliced in, which spares JSON a pass over them."""
+        images: list[tuple[bytes, str]] = []
+
+        def encode(image: Ref) -> Encoded:
+            images.append(store.read(image))
+            media_type = f"image/{images[-1][1]}"
+            return Encoded(f"data:{media_type};base64,{self._marker}", media_type, self._marker)
+
+        text = json.dumps(api_for(request, self.model).body(encode))
+        first, *rest = text.encode().split(self._marker.encode())
+        pieces = [first]
+        for (content, _), after in zip(images, rest, strict=True):
+            pieces += [pybase64.b64encode(content), after]
+        return b"".join(pieces)
+
+    async def send(self, request: Request, body: bytes) -> Served:
+        api = api_for(request, self.model)
+        start = time.monotonic()
+        answer = None
+        try:
+            with self.explaining():
+                answer = await self._exchange(self.base_url + api.path, request, body, api.stream())
+                reply = api.read(answer)
+        except Failure as failure:
+            failure.usage = api.usage(answer)
+            raise
+        reply.latency = round(time.monotonic() - start, 3)
+        return reply
+
+    async def call(self, method: str, path: str, may_be_gone: bool = False, **given: Any) -> Any:
+        """Any other call to the same host."""
+        async with self._opened(method, path, may_be_gone, **given) as response:
+            return self.parse(await response.read())
+
+    async def download(self, path: str, file: IO[bytes]) -> None:
+        async with self._opened("GET", path) as response:
+            async for block in response.content.iter_any():
+                file.write(block)
+
+    @asynccontextmanager
+    async def _opened(
+        self, method: str, path: str, may_be_gone: bool = False, **given: Any
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        url = self.base_url + path
+        with self.explaining():
+            async with (
+                asyncio.timeout(self.model.timeout),
+                self._session.request(method, url, allow_redirects=False, **given) as response,
+            ):
+                if response.status >= 300 and not (may_be_gone and response.status == 404):
+                    raise await self._refusal((), response)
+                yield response
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Whatever goes wrong on the way becomes a `Failure` that does not hold the key."""
+        try:
+            yield
+        except Failure as failure:
+            failure.args = (keys.hide(self._key, str(failure)),)
+            raise
+        except BROKEN as error:
+            raise _broken(error) from None
+
+    async def _exchange(
+        self, url: str, request: Request, body: bytes, stream: Stream | None
+    ) -> Any:
+        deadline = asyncio.get_running_loop().time() + self.model.timeout
+        async with asyncio.timeout_at(deadline):
+            response = await self._session.post(url, data=body, headers=JSON, allow_redirects=False)
+        async with response:
+            if response.status >= 300:
+                streaming = ("stream", "stream_options") if stream else ()
+                raise await self._refusal((*request.params, *streaming), response)
+            if stream and "json" not in response.content_type:
+                return await self._streamed(response, stream, deadline)
+            async with asyncio.timeout_at(deadline):
+                return self.parse(await response.read())
+
+    async def _refusal(self, names: tuple[str, ...], response: aiohttp.ClientResponse) -> Failure:
+        content = None
+        with suppress(*BROKEN):
+            async with asyncio.timeout(min(self.model.timeout, ERROR_SECONDS)):
+                content = await response.read()
+        return self.refusal(str(response.url), response.status, response.headers, content, names)
+
+    def refusal(
+        self,
+        url: str,
+        status: int,
+        headers: Mapping[str, str],
+        content: bytes | None,
+        names: tuple[str, ...] = (),
+    ) -> Failure:
+        """`content` is None if it was cut short. `names` are the parameters that were sent."""
+        if content is None:  # the status still tells
+            failure = from_response(status, "the rest was lost", headers)
+            if failure.category is Category.REFUSED:
+                failure.category = Category.TRANSIENT
+        else:
+            failure = from_response(status, self.parse(content, shortest=4), headers, names)
+        failure.status = status
+        if status == 401 and not self._key:
+            failure.remedy += " This entry names none, so no key was sent."
+        if status in (404, 405):
+            failure.remedy += f" The request went to {url}."
+        return failure
+
+    async def _streamed(
+        self, response: aiohttp.ClientResponse, stream: Stream, deadline: float
+    ) -> Any:
+        """A model may think in silence, so `idle_timeout` holds only once output has begun. Pings
+        keep a stream from being idle, but are no progress toward `timeout`."""
+        now = asyncio.get_running_loop().time
+        idle_timeout = self.model.timeout
+
+        async def blocks() -> AsyncIterator[bytes]:
+            async for block in response.content.iter_any():
+                yield block
+                timer.reschedule(min(deadline, now() + idle_timeout))
+            yield b"\n\n"  # some servers leave the last event open
+
+        try:
+            async with asyncio.timeout_at(deadline) as timer:
+                async for event in _events(blocks()):
+                    for data in filter(None, map(str.strip, event.data.split("\n"))):
+                        if data == "[DONE]":
+                            return stream.body()
+                        if stream.add(self.parse(data.encode())):
+                            deadline = now() + self.model.timeout
+                            idle_timeout = self.model.idle_timeout
+        except (TypeError, AttributeError, KeyError):
+            raise Failure(Category.TRANSIENT, "the stream holds a malformed chunk") from None
+        except (*BROKEN, Failure):
+            if not stream.finished:  # else only the closing words are lost, and it is paid for
+                raise
+        return stream.body()
+
+    def parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
+        text = content.decode("utf-8-sig", "replace")
+        for spelling in self._key_spellings:
+            text = keys.hide(spelling, text, shortest)
+        try:
+            return _lenient_json(text)
+        except (ValueError, RecursionError):
+            return text
+
+
+def _events(blocks: AsyncIterator[bytes]) -> "httpx2.EventSource":
+    """The type is our own, since servers mislabel streams. One event may hold a whole reply."""
+    import httpx2
+
+    headers = {"Content-Type": "text/event-stream"}
+    unsent = httpx2.Request("POST", "/")  # the reader of events wants one
+    response = httpx2.Response(200, headers=headers, content=blocks, request=unsent)
+    return httpx2.EventSource(response, max_event_size=None)
+
+
+def _broken(error: BaseException) -> Failure:
+    if isinstance(error, NOT_CONNECTED):
+        return Failure(Category.UNREACHABLE, f"no connection ({error.__cause__ or error})")
+    if isinstance(error, TimeoutError):
+        return Failure(Category.BUSY, "the request timed out (see `timeout` and `idle_timeout`)")
+    return Failure(Category.TRANSIENT, f"the connection broke ({type(error).__name__})")

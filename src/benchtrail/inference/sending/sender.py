@@ -1,0 +1,213 @@
+"""Gets one model's requests answered, for all its cells, and waits out its outages."""
+
+import asyncio
+import itertools
+import random
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from benchtrail.core.errors import counted, warn
+from benchtrail.core.progress import clock
+from benchtrail.core.text import printable
+from benchtrail.inference.answers import SampleFailed, next_need
+from benchtrail.inference.failures import Category
+from benchtrail.inference.requests import Computation
+from benchtrail.inference.sending.budget import Budget
+from benchtrail.inference.sending.channel import STALL_SECONDS, Channel, Failed, Halt, Postponed
+from benchtrail.inference.sending.endpoint import Endpoint
+from benchtrail.inference.sending.health import LAST_FEW, Health, Outage
+from benchtrail.inference.sending.limits import Share, pause
+from benchtrail.inference.sending.workload import Item, Workload
+
+
+class Doubt(NamedTuple):
+    """A failure that waits for a later success to show that the model was up."""
+
+    item: Item
+    failed: Failed
+
+
+class Sender:
+    def __init__(self, workloads: Sequence[Workload], endpoint: Endpoint, budget: Budget) -> None:
+        self.name = workloads[0].name
+        self.model = workloads[0].model
+        self._endpoint = endpoint
+        self._health = Health(self.name, self.model, endpoint.journal)
+        share = Share(endpoint.slots, self.model.concurrency, self._demand)
+        self.channel = Channel(endpoint, share, self._health, budget, self._has_many_left)
+        self.queue = deque(_in_turn(workloads))
+        self.stopped: str | None = None
+        self._active: dict[asyncio.Task[None], Item] = {}
+        self._doubts: list[Doubt] = []
+        self._changed = asyncio.Event()
+        self._is_running = False
+
+    @property
+    def trouble(self) -> str | None:
+        """What is going wrong, in a few words for the console."""
+        if self.stopped:
+            return "given up"
+        if outage := self._health.outage:
+            return f"down for {clock(time.monotonic() - outage.began)}; probing"
+        if (silence := self.channel.silence) > STALL_SECONDS:
+            return f"no reply for {clock(silence)}"
+        return "failing; retrying" if self._health.is_failing else None
+
+    def stop(self, why: str) -> None:
+        """Requests on their way are paid for, so they are left to land."""
+        self.stopped = self.stopped or why
+        self.channel.closing.set()
+        self._changed.set()
+
+    async def run(self, advance: Callable[[], None]) -> None:
+        self._advance = advance
+        self._is_running = True
+        try:
+            while self._active or (not self.stopped and (self.queue or self._settle_doubts())):
+                self._changed.clear()
+                if self.stopped or not self.queue or len(self._active) >= self.model.concurrency:
+                    await self._changed.wait()
+                elif outage := self._health.outage:
+                    await self._probe(outage)
+                else:
+                    self._start(self.queue.popleft())
+        finally:
+            self._is_running = False
+            self._endpoint.slots.hand_out()
+            await self.channel.held.aclose()
+        for item in self._unfinished():
+            item.workload.stopped = item.workload.stopped or self.stopped
+
+    def _start(self, item: Item, is_probe: bool = False) -> None:
+        def done(running: asyncio.Task[None]) -> None:
+            del self._active[running]
+            self._changed.set()
+
+        running = asyncio.create_task(self._complete(item, is_probe))
+        self._active[running] = item
+        running.add_done_callback(done)
+
+    async def _complete(self, item: Item, is_probe: bool) -> None:
+        workload = item.workload
+        try:
+            while not workload.stopped:
+                await self._obtain(item, is_probe)
+                if (work := next_need(workload.inquiries[item.name])) is None:
+                    return self._advance()
+                item.work = work
+        except Postponed:
+            self.queue.append(item)
+        except Halt as halt:
+            self.queue.append(item)
+            self.give_up(str(halt))
+        except Failed as failed:
+            self._doubts.append(Doubt(item, failed))
+        except SampleFailed as failure:
+            workload.failed[item.name] = str(failure)
+            self._advance()
+        except Exception as error:
+            workload.stop(error)
+        finally:
+            self._review_doubts()
+
+    async def _obtain(self, item: Item, is_probe: bool) -> None:
+        work = item.work
+        journal = self._endpoint.journal
+        in_flight = self._endpoint.in_flight
+        while work.key in in_flight:
+            await in_flight[work.key].wait()
+        if failure := item.workload.failed_requests.get(work.key):
+            raise SampleFailed(str(failure))
+        if work.key in journal:
+            return
+        in_flight[work.key] = asyncio.Event()
+        try:
+            if isinstance(work, Computation):
+                async with self._endpoint.computing:
+                    if self.stopped:
+                        raise Postponed
+                    journal.add(work.key, (await asyncio.to_thread(work.run)).record())
+            else:
+                await self.channel.send(work, item.workload, is_probe)
+                item.workload.answers.fresh.add(work.key)
+        finally:
+            in_flight.pop(work.key).set()
+
+    def _review_doubts(self) -> None:
+        """A failure is scored as wrong only if it comes again, among other requests."""
+        doubts = self._doubts
+        self._doubts = []
+        for item, failed in doubts:
+            if self._health.was_down_at(failed.attempt):
+                self.queue.append(item)
+            elif self._health.is_unexplained(failed.attempt):
+                self._doubts.append(Doubt(item, failed))
+            elif self.model.on_failure == "count_wrong" and not failed.recurs:
+                self.queue.insert(random.randint(0, len(self.queue)), item)
+            # Requests overtake each other, so this may yet prove to be the first of an outage.
+            elif not self._health.has_succeeded_after(failed.attempt + self.model.concurrency):
+                self._doubts.append(Doubt(item, failed))
+            else:
+                self._fail(item, failed)
+
+    def _settle_doubts(self) -> bool:
+        """Nothing else is left to send. Gives whether these must be sent again after all."""
+        if self._doubts and self._has_many_left(self._doubts[-1].failed):
+            self._health.begin_outage(self._doubts[-1].failed.failure)
+            self._review_doubts()
+            return True
+        while self._doubts:
+            self._fail(*self._doubts.pop())
+        return False
+
+    def _fail(self, item: Item, failed: Failed) -> None:
+        item.workload.failed[item.name] = str(failed.failure)
+        item.workload.failed_requests[item.work.key] = failed.failure
+        self._endpoint.journal.suspect(item.work.key)
+        self._advance()
+
+    async def _probe(self, outage: Outage) -> None:
+        """A probe is a request that is still unanswered, so its reply is not wasted."""
+        now = time.monotonic()
+        if now < min(outage.next_probe, outage.deadline):
+            await pause(min(outage.next_probe, outage.deadline) - now, self._changed)
+        elif now < outage.deadline:
+            outage.probed()
+            self._start(self.queue.popleft(), is_probe=True)
+        elif self._active:  # one of them may yet show that the model is back
+            await self._changed.wait()
+        else:
+            self.give_up(self._health.verdict(outage))
+
+    def give_up(self, why: str) -> None:
+        if not self.stopped:
+            left = counted(len(self._unfinished()), "sample")
+            warn(f"{self.name} is given up, with {left} to go: {printable(why).splitlines()[0]}")
+        self.stop(why)
+
+    def _unfinished(self) -> set[Item]:
+        return {*self.queue, *self._active.values(), *(doubt.item for doubt in self._doubts)}
+
+    def _has_many_left(self, failed: Failed) -> bool:
+        keys = {item.work.key for item in self._unfinished() if not item.workload.stopped}
+        unexplained = itertools.filterfalse(self._health.is_suspect, keys)
+        is_clear = failed.failure.category is Category.SAMPLE
+        few = LAST_FEW if is_clear or self._health.has_succeeded_after() else 1
+        return len(list(itertools.islice(unexplained, few + 1))) > few
+
+    def _demand(self) -> int:
+        if not self._is_running or self.stopped:
+            return 0
+        return 1 if self._health.outage else len(self.queue) + len(self._active)
+
+
+def _in_turn(workloads: Sequence[Workload]) -> list[Item]:
+    """Samples that fail often lie together, or make up a cell, and must not pass for an outage.
+    So the cells take turns, each in random order."""
+    cells = [workload.unanswered() for workload in workloads]
+    for items in cells:
+        if len(items) > LAST_FEW:
+            random.shuffle(items)
+    return [item for turn in itertools.zip_longest(*cells) for item in turn if item]

@@ -1,0 +1,61 @@
+"""What one cell needs from one model or judge, and what came of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from benchtrail.config.schema import Model
+from benchtrail.core.errors import explained
+from benchtrail.data.images.store import ImageStore
+from benchtrail.inference.answers import Answers, Inquiry, SampleFailed, Work, next_need
+from benchtrail.inference.failures import Failure
+
+
+@dataclass(eq=False)
+class Workload:
+    name: str  # the model's id in the config
+    model: Model
+    inquiries: dict[str, Inquiry]  # by the sample's name
+    answers: Answers
+    images: ImageStore
+    check_weights: Callable[[], None]  # raises if they are no longer those that the keys name
+    partition: str | None = None  # the journal's, for a model at an endpoint
+    failed: dict[str, str] = field(default_factory=dict)  # sample: why
+    failed_requests: dict[str, Failure] = field(default_factory=dict)  # by key
+    stopped: str | None = None  # why the rest was not sent
+
+    def unanswered(self) -> list["Item"]:
+        items = []
+        for name, inquiry in self.inquiries.items():
+            try:
+                if work := next_need(inquiry):
+                    items.append(Item(self, name, work))
+            except SampleFailed as failure:
+                self.failed[name] = str(failure)
+            except Exception as error:
+                self.stop(error)
+        return items
+
+    def stop(self, error: Exception) -> None:
+        """Even a plug-in's crash must not cost the other cells their replies."""
+        self.stopped = self.stopped or explained(error)
+
+    def missing(self) -> int:
+        return (
+            sum(map(_is_incomplete, self.inquiries.values())) if self.stopped else len(self.failed)
+        )
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    """A sample that lacks an answer."""
+
+    workload: Workload
+    name: str
+    work: Work
+
+
+def _is_incomplete(inquiry: Inquiry) -> bool:
+    try:
+        return next_need(inquiry) is not None
+    except Exception:
+        return True

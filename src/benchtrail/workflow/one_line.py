@@ -1,0 +1,125 @@
+"""One line to a score: writes a config, and runs the same workflow as any workspace does."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from benchtrail.benchmarks import catalogue
+from benchtrail.config.document import Document
+from benchtrail.core import layout, records
+from benchtrail.core.errors import BenchtrailError, some, warn
+from benchtrail.core.records import Record
+from benchtrail.core.run import Run
+from benchtrail.project import Project
+from benchtrail.provenance import dag
+from benchtrail.provenance.jobs import Jobs
+from benchtrail.workflow import launch, plan
+from benchtrail.workflow.own_workspace import OwnWorkspace
+
+if TYPE_CHECKING:
+    from benchtrail.views.frames import Results
+
+FIRST_CONTACT_SECONDS = 3  # for which an address that has never answered is tried
+
+
+def evaluate(
+    *,
+    model: str,
+    benchmark: str | Sequence[str],
+    base_url: str | None = None,
+    provider: str | None = None,
+    api_key_env: str | None = None,
+    source: str | Path = "hub",
+    limit: int | None = None,
+    dir: str | Path = layout.ONE_LINE,
+    name: str | None = None,
+    params: Mapping[str, Any] | None = None,
+    concurrency: int | None = None,
+) -> "Results":
+    """Evaluates a model on one benchmark type or several, as `benchtrail run` does, and gives all
+    the results in `dir`. It raises `BenchtrailError`, and never exits."""
+    from benchtrail.views.frames import load
+
+    if not (base_url or provider):
+        raise BenchtrailError("Say where the model is: give --base-url (base_url) or --provider.")
+    entry = {
+        "model": model,
+        "label": name or model,
+        "base_url": base_url,
+        "provider": provider,
+        "api_key_env": api_key_env,
+        "params": dict(params or {}),
+        "concurrency": concurrency,
+        "start_timeout": FIRST_CONTACT_SECONDS,
+    }
+    types = [benchmark] if isinstance(benchmark, str) else list(benchmark)
+    benchmarks = dict(_benchmark(type_, str(source), limit) for type_ in types)
+    _run(OwnWorkspace(Path(dir).expanduser().absolute()), _given(entry), benchmarks)
+    results = load(dir)
+    _ = results.samples  # now, since the next call may write over their files
+    return results
+
+
+def _run(workspace: OwnWorkspace, entry: Record, benchmarks: Record) -> None:
+    model, place = _id(entry["label"]), "the options"
+    config = {"benchmarks": benchmarks, "models": {model: entry}}
+    Project(Document(place, config), workspace, Run(workspace))  # before anything is written
+    with workspace.opened():
+        asked = workspace.asked()
+        if asked["models"].get(model, entry)["label"] != entry["label"]:
+            model += f"-{records.digest(entry['label'])[:4]}"
+        for id_ in benchmarks.keys() & asked["benchmarks"].keys():
+            if (old := asked["benchmarks"][id_]["source"]) != benchmarks[id_]["source"]:
+                warn(f"{id_} came from {old} before. The present source takes its place.")
+        asked = {
+            "benchmarks": asked["benchmarks"] | benchmarks,
+            "models": asked["models"] | {model: entry},
+        }
+        workspace.configure(asked)
+        if len(asked["models"]) > 1 or len(asked["benchmarks"]) > len(benchmarks):
+            workspace.configure(_what_is_free(workspace, asked, model, list(benchmarks)))
+        launch.snakemake(workspace)
+        workspace.remember(asked)
+
+
+def _what_is_free(workspace: OwnWorkspace, asked: Record, model: str, named: list[str]) -> Record:
+    """Nothing is bought for a cell that the line does not name. Its model may cost more than the
+    user has in mind, or another may be at its address by now."""
+    project = Project.load(workspace=workspace)
+    jobs = Jobs(project)
+    others = [cell for cell in project.cells if cell[1] != model or cell[0] not in named]
+    with plan.prepared(jobs):
+        due = {
+            (n.call.job.benchmark, n.call.job.model) for n in plan.needs(jobs, others) if n.count
+        }
+    shown = [f"{b}/{m}" for b, m in sorted(due) if jobs.get(dag.SCORE, b, m).receipt()]
+    if shown:
+        print(
+            f"Left off the leaderboard, since they lack replies now: {some(shown, 6)}. To bring "
+            "one back, run its line with these options; only the difference is bought.",
+            file=sys.stderr,
+        )
+    kept = {id_: [b for b in project.benchmarks if (b, id_) not in due] for id_ in asked["models"]}
+    models = {id_: asked["models"][id_] | {"benchmarks": own} for id_, own in kept.items() if own}
+    return asked | {"models": models}
+
+
+def _benchmark(type_: str, source: str, limit: int | None) -> tuple[str, Record]:
+    """Paths start at the working directory. A table's benchmark is called after its file."""
+    id_ = Path(source if type_ == "custom" else type_).stem
+    if source not in ("hub", "sample"):
+        source = os.path.abspath(os.path.expanduser(source))
+    if type_.endswith(catalogue.SUFFIXES):
+        type_ = os.path.abspath(os.path.expanduser(type_))
+    return _id(id_), _given({"type": type_, "source": source, "limit": limit})
+
+
+def _id(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", text)[-90:].strip("-") or records.digest(text)[:8]
+
+
+def _given(values: Mapping[str, object]) -> Record:
+    return {key: value for key, value in values.items() if value not in (None, {})}
