@@ -1,10 +1,13 @@
-from benchtrail.workflow.flow import SCRIPTS, Flow
+from benchtrail.workflow.flow import Flow
 
 # Reads the config and the receipts. `flow.files` marks a rule's inputs so that its job runs if, and
 # only if, its receipt no longer matches. Time stamps play no part.
 # It also begins and ends the run, in hooks that a workspace's own `onstart` does not replace.
 flow = Flow(workflow)
-PYTHON = flow.python  # hands a script to the run's fork server, where there is one
+
+# A workspace's own rules share these names. This Python hands its script to the run's fork server.
+BENCHTRAIL_PYTHON = flow.python
+BENCHTRAIL_SCRIPTS = flow.scripts
 
 
 envvars:

@@ -8,7 +8,7 @@ rule download:
         "logs/download/{benchmark}.log",
     localrule: True  # a cluster's nodes may have no network
     shell:
-        "{PYTHON} {SCRIPTS}/download.py {wildcards.benchmark} --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/download.py {wildcards.benchmark} --log {log}"
 
 
 rule verify:
@@ -20,7 +20,7 @@ rule verify:
     log:
         "logs/verify/{benchmark}.log",
     shell:
-        "{PYTHON} {SCRIPTS}/verify.py {wildcards.benchmark} --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/verify.py {wildcards.benchmark} --log {log}"
 
 
 rule render:
@@ -32,4 +32,4 @@ rule render:
     log:
         "logs/render/{benchmark}.log",
     shell:
-        "{PYTHON} {SCRIPTS}/render.py {wildcards.benchmark} --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/render.py {wildcards.benchmark} --log {log}"

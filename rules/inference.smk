@@ -17,7 +17,7 @@ rule check_keys:
     params:
         after=flow.every_cell("results/prompts/{benchmark}.jsonl"),
     shell:
-        "{PYTHON} {SCRIPTS}/check_keys.py --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/check_keys.py --log {log}"
 
 
 rule send:
@@ -33,7 +33,7 @@ rule send:
     params:
         after=flow.asked_here("infer", "results/prompts/{benchmark}.jsonl"),
     shell:
-        "{PYTHON} {SCRIPTS}/send.py infer {wildcards.endpoint} {wildcards.shard} --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/send.py infer {wildcards.endpoint} {wildcards.shard} --log {log}"
 
 
 rule infer:
@@ -46,7 +46,7 @@ rule infer:
     log:
         "logs/infer/{benchmark}/{model}.log",
     shell:
-        "{PYTHON} {SCRIPTS}/infer.py {wildcards.benchmark} {wildcards.model} --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/infer.py {wildcards.benchmark} {wildcards.model} --log {log}"
 
 
 rule send_to_judge:
@@ -62,7 +62,7 @@ rule send_to_judge:
     params:
         after=flow.asked_here("judge", "results/responses/{benchmark}/{model}.jsonl"),
     shell:
-        "{PYTHON} {SCRIPTS}/send.py judge {wildcards.endpoint} {wildcards.shard} --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/send.py judge {wildcards.endpoint} {wildcards.shard} --log {log}"
 
 
 rule judge:
@@ -79,4 +79,4 @@ rule judge:
     log:
         "logs/judge/{benchmark}/{model}.log",
     shell:
-        "{PYTHON} {SCRIPTS}/judge.py {wildcards.benchmark} {wildcards.model} --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/judge.py {wildcards.benchmark} {wildcards.model} --log {log}"

@@ -12,7 +12,7 @@ rule score:
     log:
         "logs/score/{benchmark}/{model}.log",
     shell:
-        "{PYTHON} {SCRIPTS}/score.py {wildcards.benchmark} {wildcards.model} --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/score.py {wildcards.benchmark} {wildcards.model} --log {log}"
 
 
 rule report:
@@ -27,7 +27,7 @@ rule report:
     log:
         "logs/report.log",
     shell:
-        "{PYTHON} {SCRIPTS}/report.py --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/report.py --log {log}"
 
 
 rule page:
@@ -39,4 +39,4 @@ rule page:
     log:
         "logs/page.log",
     shell:
-        "{PYTHON} {SCRIPTS}/page.py --log {log}"
+        "{BENCHTRAIL_PYTHON} {BENCHTRAIL_SCRIPTS}/page.py --log {log}"

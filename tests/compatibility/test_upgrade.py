@@ -99,3 +99,19 @@ def test_another_projects_workflow_is_left_alone(ws):
     before = contents(ws.root)
     assert "does not use benchtrail" in ws.benchtrail("upgrade", status=3)
     assert contents(ws.root) == before
+
+
+def test_own_files_with_the_names_of_old_copies_stay(ws):
+    ws.benchtrail("upgrade")
+    ws.write("rules/common.smk", "# Unlike benchtrail.workflow, this is mine.\n")
+    ws.write("scripts/report.py", "print('mine')\n")
+    before = contents(ws.root)
+    assert "up to date" in ws.benchtrail("upgrade") and contents(ws.root) == before
+
+
+def test_a_linked_folder_of_scripts_is_left_to_those_who_share_it(ws, tmp_path):
+    shared = shutil.move(ws / "scripts", tmp_path / "shared-scripts")
+    (ws / "scripts").symlink_to(shared)
+    before = contents(shared)
+    ws.benchtrail("upgrade")
+    assert contents(shared) == before

@@ -185,6 +185,22 @@ def test_a_table_in_a_code_page(tmp_path, capsys, encoding, question, english_ro
     assert last.get("question") == question and "t.csv is not UTF-8" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("cells", ["Length?,5 µm", "Temp?,20°C", "Où est-il ?,à Paris"])
+def test_a_few_western_symbols_are_never_read_as_another_script(tmp_path, cells):
+    rows = "".join(f"{n},{cells}\n" for n in range(8))
+    (path := tmp_path / "t.csv").write_bytes(f"id,question,answer\n{rows}".encode("cp1252"))
+    first, *_ = tables.read_table(path, "t.csv")
+    assert "can set `encoding`" in str(first) or first.get("answer") == cells.split(",")[1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le", "utf-32-be"])
+def test_a_late_accent_in_unicode_without_a_mark(tmp_path, encoding):
+    text = "id,question\n" + "".join(f"{n},How many cats?\n" for n in range(9)) + "9,Beyoncé\n"
+    (path := tmp_path / "t.csv").write_bytes(text.encode(encoding))
+    *_, last = tables.read_table(path, "t.csv")
+    assert last.get("question") == "Beyoncé"
+
+
 def test_a_named_encoding_is_not_guessed_at(tmp_path, capsys):
     (path := tmp_path / "t.csv").write_bytes("id,question\n1,před věží\n".encode("cp1250"))
     (row,) = tables.read_table(path, "t.csv", encoding="cp1252")

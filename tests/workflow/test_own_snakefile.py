@@ -54,3 +54,23 @@ def test_nothing_takes_away_the_guard_against_paying_twice(ws, endpoint, flags):
     ws.snakemake("--forceall", *flags)
     assert (len(endpoint.seen), ws.value()) == (3, 100)
     assert (ws / "hooks").exists() == (not flags)
+
+
+def test_own_names_do_not_reach_our_rules(ws):
+    ws.append("Snakefile", 'PYTHON, SCRIPTS, flow = "false", "scripts", None\n')
+    ws.snakemake()
+    assert ws.value() == 100
+
+
+def test_a_rule_that_rewrites_the_data_leaves_no_stale_score_in_silence(ws):
+    ws.write("raw.jsonl", (ws / "quiz/questions.jsonl").read_text().replace('"1"', '"2"'))
+    ws.snakemake()
+    ws.append(
+        "Snakefile",
+        'rule exam:\n    input: "raw.jsonl"\n    output: "quiz/questions.jsonl"\n'
+        '    shell: "cp {input} {output}"\n',
+    )
+    said = ws.call(*SNAKEMAKE, "exam", "results/summary.csv", "-R", "exam", status=1)
+    assert "A rule of yours changed what" in said and "Run again" in said
+    ws.snakemake()
+    assert ws.value() == 0

@@ -80,8 +80,9 @@ def recorded(lock: bytes | None) -> dict[str, str]:
     """The MD5 of each folder's listing. Empty where the lock is absent or damaged."""
     import yaml
 
-    try:  # the loader in C, since history has hundreds of versions
-        stages = yaml.load(lock or b"", yaml.CBaseLoader)["stages"].values()
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # history has hundreds of versions
+    try:
+        stages = yaml.load(lock or b"", loader)["stages"].values()
         outs = [out for stage in stages for out in stage.get("outs", ())]
         return {out["path"]: out["md5"] for out in outs if out.get("md5", "").endswith(".dir")}
     except (yaml.YAMLError, KeyError, TypeError, AttributeError):

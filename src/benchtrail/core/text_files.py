@@ -11,6 +11,8 @@ BLOCK = 8 << 20  # bytes
 NUL_WITHIN = 50  # lines
 # Most files that are not Unicode are Windows-1252, and a few accents can pass for anything else.
 PRIOR = {"cp1252": 1.5}
+LATIN = ("cp1250", "cp1252", "cp1254", "cp1257")
+CONFIDENT = 0.07  # a few symbols, such as 20°C, reach less than this as Chinese or Korean
 LEAD_IN = 60  # bytes before the first that is not UTF-8; chardet weighs only its input's start
 LFS_POINTER = b"version https://git-lfs"
 LFS_CAUSE = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`."
@@ -66,7 +68,7 @@ def _encoding_of(path: Path, shown: str, given: str | None) -> str:
                 return expected
         except UnicodeDecodeError as error:
             line += block.count(b"\n", 0, error.start)
-            start = max(0, error.start - LEAD_IN)
+            start = max(0, error.start - LEAD_IN) // 4 * 4  # keeps UTF-16 and UTF-32 in step
     found = _detected(block[start:])
     if found and found.startswith(("utf-16", "utf-32")):
         return found
@@ -91,7 +93,7 @@ def _detected(content: bytes) -> str | None:
         no_match_encoding=None,
     )
     best = max(guesses, key=lambda one: one["confidence"] * PRIOR.get(str(one["encoding"]), 1))
-    return best["encoding"]
+    return best["encoding"] if best["encoding"] in LATIN or best["confidence"] > CONFIDENT else None
 
 
 def _is_partly_utf8(content: bytes) -> bool:

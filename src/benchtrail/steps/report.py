@@ -32,7 +32,7 @@ def run(job: Job[ReportSettings]) -> Done:
         )
     if not job.project.is_overridden:
         unfinished.discard_all(workspace)
-    return Done(side_files=[layout.MODELS])  # the rules of 0.1.0 do not know it
+    return Done(side_files=[layout.MODELS])
 
 
 def compute(job: Job[ReportSettings], release: str = __version__) -> dict[str, bytes]:

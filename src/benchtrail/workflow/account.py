@@ -18,7 +18,7 @@ def of_failed_run(project: Project, planned: list[AnyJob]) -> str:
     lines = ["", "The run did not finish. Every reply so far is kept, and is not bought again."]
     failed = project.run.failures()
     if not failed:
-        lines.append("A job was killed or could not start. Snakemake's messages above say which.")
+        lines.append("A job failed, was killed or could not start. Snakemake says which, above.")
     for name, why in sorted(failed.items()):
         first, *rest = why.rstrip().split("\n")
         if len(rest) > LINES_EACH:

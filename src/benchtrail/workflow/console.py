@@ -39,7 +39,8 @@ class RunConsole:
 
     def open(self) -> None:
         self._run.open_console()
-        self.say(f"Running {counted(len(self._run.planned()), 'job')}. Each has a log in logs/.")
+        if planned := self._run.planned():  # or else only the workspace's own rules run
+            self.say(f"Running {counted(len(planned), 'job')}. Each has a log in logs/.")
         if sys.stderr.isatty() and self._terminal.is_interactive:
             self._live.start()
             self._terminal.show_cursor()  # a killed run could not give it back

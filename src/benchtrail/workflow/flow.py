@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from benchtrail.core import dvc_internals, layout
-from benchtrail.core.errors import BenchtrailError, counted, warn
+from benchtrail.core.errors import BenchtrailError, counted, some, warn
 from benchtrail.core.progress import clock
 from benchtrail.core.run import VARIABLE
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.history import conflicts
-from benchtrail.provenance.jobs import AnyJob
+from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.weights import weights_of
 from benchtrail.workflow import account, guard, lifetime, outputs, warm
 from benchtrail.workflow.console import RunConsole
@@ -25,14 +25,16 @@ from benchtrail.workflow.outlook import Outlook, money
 from benchtrail.workflow.rules import Rules, ending_on_error
 from benchtrail.workflow.snakemake_internals import Snakemake
 
-PYTHON = shlex.quote(sys.executable)
-SCRIPTS = shlex.quote(str(layout.scripts()))
+PYTHON = shlex.quote(sys.executable)  # copied rules import this before they can be refused
 
 
 class Flow(Rules):
+    scripts = shlex.quote(str(layout.scripts()))
+
     def __init__(self, workflow: Any) -> None:
         gc.freeze()  # spares the collector all of Snakemake's modules
         self._planned: list[AnyJob] = []
+        self._runs_other_rules = False
         snakemake = Snakemake(workflow)
         with ending_on_error():
             _refuse_copied_rules(snakemake.folder_being_read)
@@ -58,6 +60,7 @@ class Flow(Rules):
                 )
             planned = self._snakemake.planned_outputs()
             self._planned = [job for job in self.jobs.all if job.outputs[0] in planned]
+            self._runs_other_rules = self._snakemake.plans_rules_outside(layout.starter() / "rules")
             self._run.plan(job.name for job in self._planned)
             guard.secure_replies(self.jobs, self._planned)
             if self._planned and self._snakemake.runs_jobs_here:
@@ -71,6 +74,9 @@ class Flow(Rules):
 
     def _finish(self) -> None:
         self._console.close()
+        if self._runs_other_rules:
+            with ending_on_error():
+                self._refuse_changed_inputs()
         outlook = Outlook.of(self.project)
         spent = "" if outlook.cost is None else f", at a cost of {money(outlook.cost)}"
         got = counted(
@@ -81,6 +87,16 @@ class Flow(Rules):
         if behind and not dvc_internals.is_stage():
             warn(behind)
         self._show_scores(self._run.done())
+
+    def _refuse_changed_inputs(self) -> None:
+        """What is stale was decided before any rule ran."""
+        project = Project.load(self._snakemake.configfiles, self._snakemake.config)
+        left = {job.name for job in self._stale} - self._run.done()
+        if changed := [j.name for j in staleness.edited(Jobs(project)) if j.name not in left]:
+            raise BenchtrailError(
+                f"A rule of yours changed what {some(sorted(changed), 3)} read, so the results "
+                "are out of date. Run again."
+            )
 
     def _fail(self) -> None:
         self._console.close()

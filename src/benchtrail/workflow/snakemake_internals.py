@@ -57,6 +57,11 @@ class Snakemake:
     def planned_outputs(self) -> set[str]:
         return set(_outputs(self._workflow.dag.needrun_jobs()))
 
+    def plans_rules_outside(self, folder: Path) -> bool:
+        """Whether a job with outputs is due whose rule is not in that folder."""
+        rules = {job.rule for job in self._workflow.dag.needrun_jobs() if job.output}
+        return any(Path(str(rule.basedir)).resolve() != folder.resolve() for rule in rules)
+
     def limit_resources(self, limits: Mapping[str, int]) -> None:
         for name, limit in limits.items():
             if name not in self._workflow.global_resources:

@@ -81,7 +81,9 @@ def upgrade(workspace: Workspace) -> Upgrade:
 
 def _has_copy(workspace: Workspace) -> bool:
     common = _content(workspace / COMMON) or b""
-    return b"benchtrail.workflow" in common or _is_unedited(workspace, "Snakefile")
+    return b"benchtrail.workflow.flow import PYTHON" in common or _is_unedited(
+        workspace, "Snakefile"
+    )
 
 
 def _includes_workflow(workspace: Workspace) -> bool:
@@ -112,6 +114,8 @@ def _replace_copy(workspace: Workspace, done: Upgrade) -> None:
         done.written.append("Snakefile")
     copies = [name for name in COPIES if name.startswith(("rules/", "scripts/")) and name != COMMON]
     for name in (*copies, COMMON):  # while the last is there, a second `upgrade` goes on
+        if (workspace / name).parent.is_symlink():  # other workspaces may share that folder
+            continue
         if _is_unedited(workspace, name):
             done.removed.append(name)
         elif (workspace / name).is_file():
