@@ -1,13 +1,16 @@
 """What the one model of results promises, whichever view draws it."""
 
+import csv
 import json
 import random
+import shutil
 
 import pytest
 
 import benchtrail
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.config.meaning import declared
+from benchtrail.core.text import without_folders
 from benchtrail.provenance import dag
 from benchtrail.provenance.facts import InferFacts, Origin
 from benchtrail.provenance.history import tries
@@ -17,6 +20,7 @@ from benchtrail.results.derivations.base import Derivation, Explanation, Outcome
 from benchtrail.results.scores import Observation
 
 from support.endpoint import error
+from support.workspace import SNAKEMAKE
 
 
 def test_a_stale_cell_is_named_and_no_mean_mixes_it_in(ws, endpoint):
@@ -49,6 +53,8 @@ def test_a_stale_cell_is_named_and_no_mean_mixes_it_in(ws, endpoint):
     assert "would mix in stale cells" in ws.benchtrail(
         "trace", "overall", "m", "--rev", "HEAD", status=3
     )
+    table = ws.benchtrail("table", "--format", "markdown", "--rev", "HEAD")
+    assert "An unfinished run made x/m. The other cells may be stale." in table
 
 
 def test_marks_ranks_and_compare_give_one_answer(ws):
@@ -179,3 +185,51 @@ def test_a_receipt_without_origins_is_read_by_its_words():
     said = ["temperature=0.5", "top_p unset", "system prompt 12345678", "2 samples asked again"]
     facts = InferFacts.of({"content": {}, "departures": {"test": said}})
     assert [d.origin for d in facts.departures_of("test")] == [*[Origin.SETTING] * 3, Origin.OTHER]
+
+
+def test_no_view_joins_old_scores_to_new_replies(ws, endpoint):
+    models = {"m": endpoint.model("old"), "n": endpoint.model("n")}
+    ws.configure(benchmarks=ws.quiz(2), models=models).evaluate()
+    ws.commit("v1")
+    ws.config["models"]["m"]["model"] = "new"
+    ws.configure().call(*SNAKEMAKE, "results/responses/quiz/m.jsonl")
+    assert "has yet to finish quiz/m" in ws.benchtrail("trace", "quiz", "m", status=3)
+    with pytest.warns(UserWarning, match="Stale and left out"):
+        assert benchtrail.load(ws.root).stale == ["quiz/m"]
+    found = ws.benchtrail("diff", "v1", "--json")
+    assert not found["changes"] and not found["removed"]
+
+
+def test_files_for_programs_say_what_is_stale(ws, endpoint):
+    models = {"m": endpoint.model("old"), "n": endpoint.model("n")}
+    ws.configure(benchmarks=ws.quiz(2), models=models).evaluate()
+    ws.config["models"]["m"]["model"] = "new"
+    ws.configure()
+    table = csv.DictReader(ws.benchtrail("table", "--format", "csv").splitlines())
+    assert {row["model"]: row["stale"] for row in table} == {"m": "yes", "n": ""}
+    assert "quiz/m" in " ".join(ws.benchtrail("compare", "m", "n", "--json")["warnings"])
+
+
+def test_a_corrected_p_value_is_never_the_smaller(ws):
+    models = {}
+    for name, right in {"a": lambda n: 3, "b": lambda n: n % 3}.items():
+        rows = [
+            {"sample_id": f"q{n}", "repeat": repeat, "response": int(repeat < right(n))}
+            for n in range(40)
+            for repeat in range(3)
+        ]
+        models[name] = {"predictions": {"quiz/test": str(ws.write_lines(f"{name}.jsonl", rows))}}
+    ws.configure(benchmarks=ws.quiz(40, repeats=3), models=models).evaluate()
+    (row,) = ws.benchtrail("compare", "a", "b", "--json")["comparisons"]
+    assert row["p_value"] <= row["p_corrected"] < 0.001 and row["ahead"] == "a"
+
+
+def test_a_metric_is_traced_from_gits_files_alone(ws, endpoint):
+    ws.configure(benchmarks=ws.quiz(2), models={"m": endpoint.model()}).evaluate()
+    shutil.rmtree(ws / "results/scores")
+    assert "accuracy 100.0000" in ws.benchtrail("trace", "quiz", "m", "--metric", "accuracy")
+
+
+@pytest.mark.parametrize("path", ["/home/dave/ck/", "~/runs/ck", r"C:\Users\dave\ck", "D:/dave/ck"])
+def test_only_the_last_part_of_a_path_is_published(path):
+    assert without_folders(path) == "ck" and without_folders("Qwen/Qwen3") == "Qwen/Qwen3"

@@ -306,6 +306,7 @@ def test_every_rule_takes_any_reply(text):
 
 
 @needs_real_data
+@pytest.mark.slow
 def test_the_authors_verdicts_on_real_replies():
     command = [sys.executable, ROOT / "perf/published.py", REAL / "published"]
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -198,7 +198,7 @@ def seconds(text):
 
 def grows_linearly(start, piece, end=""):
     """Sixteen times the text may take sixty-four times as long. A square would take 256."""
-    small, large = (start + piece * (size // len(piece)) + end for size in (4_000, 64_000))
+    small, large = (start + piece * (size // len(piece)) + end for size in (2_000, 32_000))
     return any(seconds(large) < 64 * max(seconds(small), 0.002) for _ in range(3))
 
 

@@ -44,7 +44,8 @@ def compare(given: Namespace) -> int:
     found = models(boards, given.first, given.second, given.metric)
     if given.json:
         rows = [row._asdict() for row in found.comparisons]
-        output.say_json(vars(found) | {"comparisons": rows, "gaps": list(map(_record, found.gaps))})
+        gaps, warnings = list(map(_record, found.gaps)), leaderboard.warnings + found.warnings
+        output.say_json(vars(found) | {"comparisons": rows, "gaps": gaps, "warnings": warnings})
         return 0
     header = ["benchmark", "task", "slice", "metric", given.first, given.second, "difference"]
     header += ["95% interval", "p", "corrected", "ahead", "n", "detectable", "n needed"]

@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import PureWindowsPath
 
 UNWRAPPED = 100_000  # a console this wide keeps a row on one line, for grep
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -61,7 +62,8 @@ def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]], decimals: 
 
 def without_folders(text: str) -> str:
     """An absolute path's last part. Any other text stays as it is."""
-    return text.rstrip("/").rpartition("/")[2] if text.startswith(("/", "~/")) else text
+    is_absolute = re.match(r"~?/|[A-Za-z]:[\\/]", text)  # a server may run on Windows
+    return PureWindowsPath(text).name if is_absolute else text
 
 
 def is_local_path(text: str) -> bool:

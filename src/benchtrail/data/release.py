@@ -16,7 +16,13 @@ from benchtrail.core.records import Record
 from benchtrail.data.rows import Fault, Row
 from benchtrail.data.tables import read_table
 
+REQUIRED = ("sample_id", "answer")  # stored even if 0 or empty
 SampleKey = tuple[str, str]  # a task and a sample's id
+
+
+def key_of(line: Any) -> SampleKey:
+    """With the id as text, as a sheet has it, although a plug-in may give numbers."""
+    return line.task, str(line.sample_id)
 
 
 @dataclass
@@ -37,7 +43,7 @@ class Sample:
     place: str = ""
 
     def record(self) -> Record:
-        kept = {key: value for key, value in vars(self).items() if value or key == "answer"}
+        kept = {key: value for key, value in vars(self).items() if value or key in REQUIRED}
         return {key: value for key, value in kept.items() if key not in ("checksums", "place")}
 
     @classmethod

@@ -100,14 +100,20 @@ def difference(ranking: Ranking, one: Entry, other: Entry) -> Difference | None:
     better, worse = sorted((one.model, other.model), key=order.index)
     with suppress(Unavailable):  # another model's scores
         if test := ranking.tests.get((better, worse)):
-            corrected = max(test.corrected, alone) if not test.is_apart else test.corrected
+            corrected = max(test.corrected, alone)  # `alone` is no less than its draws allow
             ahead = better if test.is_apart else None
     notes = []
     if (paired.difference.low <= 0 <= paired.difference.high) != (alone >= stats.SIGNIFICANCE):
         notes.append(
             "The interval and the test disagree, as they can near the threshold. Go by the test."
         )
-    if corrected and not ahead and alone < stats.SIGNIFICANCE:
+    favours_first = ranking.metric.sign * paired.difference.value > 0
+    if alone < stats.SIGNIFICANCE and favours_first != (better == one.model):
+        notes.append(
+            f"{worse} is better on the samples that both have a value for. The leaderboard lists "
+            f"{better} first, by means over different samples, and does not set them apart."
+        )
+    elif corrected and not ahead and alone < stats.SIGNIFICANCE:
         shown = f"marks {worse} ≈" if better == order[0] else "does not set them apart"
         notes.append(
             f"The leaderboard {shown}, since it allows for all pairs of {len(order)} models. The "

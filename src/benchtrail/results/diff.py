@@ -82,7 +82,8 @@ def between(old: Leaderboard, new: Leaderboard) -> Diff:
     diff = Diff(old, new, warnings=[*old.warnings, *new.warnings])
     before, after = ({entry.name: entry for entry in side.entries} for side in (old, new))
     absent = []
-    for name in after | before:
+    unfinished = {entry.name for entry in (*old.entries, *new.entries) if not entry.is_whole}
+    for name in (name for name in after | before if name not in unfinished):
         try:
             _compare(diff, before.get(name), after.get(name))
         except Unavailable as error:
@@ -97,9 +98,12 @@ def between(old: Leaderboard, new: Leaderboard) -> Diff:
 
 def _compare(diff: Diff, old: Entry | None, new: Entry | None) -> None:
     versions = Versions(old, new) if old and new else None
-    for listed, here, there in ((diff.added, new, old), (diff.removed, old, new)):
+    sides = (diff.added, new, old, diff.old), (diff.removed, old, new, diff.new)
+    for listed, here, there, lacking in sides:
         if here and (own := [w for w in here.numbers if not there or w not in there.numbers]):
-            reasons = (words for w in own for words in versions.why_unpaired(w)) if versions else ()
+            reasons = [words for w in own for words in versions.why_unpaired(w)] if versions else []
+            if lacking.warnings and not reasons:
+                reasons = [f"or only unfinished in {lacking.snapshot.name}"]
             listed.append(Unpaired(here, own, list(dict.fromkeys(reasons))))
     if not versions or not old or not new:
         return

@@ -97,13 +97,6 @@ class Leaderboard:
             boards[OVERALL] = OverallBoard(means, own, [*self.left_out.values()])
         return boards
 
-    @property
-    def finished(self) -> list[Entry]:
-        """Those on the boards."""
-        return [
-            entry for entry in self.entries if entry.benchmark in self.boards and entry.is_whole
-        ]
-
     def board(self, benchmark: str) -> Board:
         check_name("benchmark", benchmark, self.boards)
         return self.boards[benchmark]
@@ -119,20 +112,28 @@ class Leaderboard:
         check_name("benchmark", benchmark, known)
         models = {entry.model: entry for entry in entries if entry.benchmark == benchmark}
         check_name("model", model, models)
+        if not models[model].is_whole:
+            raise BenchtrailError(f"A run has yet to finish {benchmark}/{model}. Run the workflow.")
         return models[model]
 
     def cell(self, benchmark: str, model: str) -> Cell:
         entry = self.entry(benchmark, model)
         if not isinstance(entry, Cell):
             raise BenchtrailError(f"`{benchmark}` has no samples of its own. Name a benchmark.")
-        if not entry.is_whole:
-            raise BenchtrailError(f"A run has yet to finish {entry.name}. Run the workflow.")
         return entry
+
+    @property
+    def mixture(self) -> str | None:
+        """Without the config, all that is known of an unfinished run is which cells it made."""
+        newer = [cell.name for cell in self.cells if cell.is_whole and not cell.published]
+        if self._stale is not None or not newer or not any(c.published for c in self.cells):
+            return None
+        return f"An unfinished run made {some(newer, NAMED)}. The other cells may be stale."
 
     @cached_property
     def warnings(self) -> list[str]:
         """Whatever keeps these numbers from being the finished and present ones."""
-        said = [self._outdated()]
+        said = [self._outdated(), self.mixture]
         if self.is_edited:
             said.append("The config or the data has changed since the last run. Run the workflow.")
         if stale := [cell.name for cell in self.cells if cell.is_stale and cell.is_whole]:

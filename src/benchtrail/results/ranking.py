@@ -72,8 +72,9 @@ class Ranking:
         return self.metric.sign * round(entry.numbers[self.number_id].value, 9)
 
     def _shares(self, entry: Entry) -> dict[str, float]:
+        """What each unit adds to the entry's merit."""
         return {
-            f"{part.name}{unit}": share * part.weight
+            f"{part.name}{unit}": self.metric.sign * share * part.weight
             for part in entry.parts(self.number_id)
             for unit, share in part.cell.scores.shares(part.number_id).items()
         }

@@ -12,7 +12,7 @@ from benchtrail.benchmarks.metrics import TOLERANT
 from benchtrail.benchmarks.reading import visible
 from benchtrail.core import records
 from benchtrail.core.records import Record, SampleId, Stored
-from benchtrail.data.release import Sample, SampleKey
+from benchtrail.data.release import Sample, SampleKey, key_of
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance import dag
@@ -45,7 +45,7 @@ class Scored(Stored):
 
     @property
     def key(self) -> SampleKey:
-        return self.task, self.sample_id
+        return key_of(self)
 
     @property
     def unit(self) -> str:
@@ -182,7 +182,7 @@ class Files:
 @lru_cache(maxsize=8)
 def _by_sample(snapshot: Snapshot, path: str, sha: str, line_type: Any) -> dict[SampleKey, Any]:
     """One copy serves all the models of a benchmark."""
-    return {(line.task, line.sample_id): line for line in snapshot.lines(path, sha, line_type)}
+    return {key_of(line): line for line in snapshot.lines(path, sha, line_type)}
 
 
 def in_words(score: float) -> str:

@@ -9,7 +9,7 @@ from benchtrail.benchmarks import extraction
 from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score, metric_of
 from benchtrail.core import layout, records
 from benchtrail.core.errors import BenchtrailError
-from benchtrail.data.release import Sample, SampleKey
+from benchtrail.data.release import Sample, SampleKey, key_of
 from benchtrail.data.verify import LeftOut
 from benchtrail.inference.replies import Judged, Response
 from benchtrail.provenance.facts import ScoreFacts
@@ -59,7 +59,7 @@ class Scoring:
 
     def __init__(self, job: AnyJob) -> None:
         self.job = job
-        self.samples = {(sample.task, sample.sample_id): sample for sample in job.samples()}
+        self.samples = {key_of(sample): sample for sample in job.samples()}
         self.lines: list[Scored] = []
         self.facts = ScoreFacts([])
         self.side_files: dict[str, bytes] = {}
@@ -71,7 +71,7 @@ class Scoring:
         judgements = self.job.read("judgements", Judged) if is_judged else itertools.repeat(None)
         responses = self.job.read("responses", Response)
         for response, judged in zip(responses, judgements, strict=is_judged):
-            yield Answered(self.samples[response.task, response.sample_id], response, judged)
+            yield Answered(self.samples[key_of(response)], response, judged)
 
     def scored(self) -> Iterator[tuple[Scored, Answered]]:
         return zip(self.lines, self.answered(), strict=True)
@@ -81,10 +81,10 @@ class Scoring:
         keys: list[SampleKey] = list(self.samples)
         if self.job.kind.settings.limit or self.job.kind.settings.samples:
             path = self.job.workspace / layout.left_out(self.job.base)
-            keys += ((each.task, each.sample_id) for each in records.read(path, LeftOut))
+            keys += map(key_of, records.read(path, LeftOut))
         found = defaultdict(set)
         for task, sample_id in keys:
-            found[task].add(str(sample_id))
+            found[task].add(sample_id)
         return dict(found)
 
 

@@ -117,7 +117,8 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def pairwise(units: Sequence[Sequence[float]]) -> dict[tuple[int, int], Test]:
     """Tests every pair of models, which are given best first with their values for the same units.
-    A pair leaves out the units for which either has NaN.
+    Larger is better. A pair leaves out the units for which either has NaN, and is not apart if
+    the rest favour the worse model.
 
     A model that cannot be told from the best is not told from any model between them either, so
     its range of ranks starts at 1.
@@ -127,7 +128,8 @@ def pairwise(units: Sequence[Sequence[float]]) -> dict[tuple[int, int], Test]:
     table = np.array(units)
     pairs = list(itertools.combinations(range(len(units)), 2))
     alone = [_p_among_many(table[a] - table[b]) for a, b in pairs]
-    corrected = dict(zip(pairs, holm(alone), strict=True))
+    agrees = [np.nansum(table[a] - table[b]) >= 0 for a, b in pairs]
+    corrected = dict(zip(pairs, holm(np.where(agrees, alone, 1.0).tolist()), strict=True))
     tests = {}
     for (better, worse), p in zip(pairs, alone, strict=True):
         floor = corrected[0, worse] if corrected[0, worse] >= SIGNIFICANCE else 0

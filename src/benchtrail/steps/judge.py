@@ -10,7 +10,7 @@ from benchtrail.benchmarks import extraction, wording
 from benchtrail.benchmarks.base import Reply
 from benchtrail.config.schema import PANEL, Role
 from benchtrail.core import records
-from benchtrail.data.release import Sample
+from benchtrail.data.release import Sample, key_of
 from benchtrail.inference import embeddings, judging
 from benchtrail.inference.answers import Answers, Inquiry, Store
 from benchtrail.inference.journal import Journal
@@ -59,7 +59,7 @@ class Panel:
         self._requests = {role: RequestFactory(to) for role, to in job.settings.targets.items()}
 
     def judge(self, roles: list[Role], response: Response) -> Judged:
-        key = response.task, response.sample_id
+        key = key_of(response)
         line = self._judge(roles, response, self._samples[key])
         if key in self._errata and (answer := self._errata[key].answer):
             comparing = [

@@ -37,8 +37,9 @@ class Results:
     """
 
     def __init__(self, entries: Sequence[Entry]) -> None:
-        self._cells = [entry for entry in entries if isinstance(entry, Cell)]
         self.stale = [entry.name for entry in entries if entry.is_stale]
+        entries = [entry for entry in entries if entry.is_whole]
+        self._cells = [entry for entry in entries if isinstance(entry, Cell)]
         self.models = models(entries)
         self._axes = self.models.drop("label", "sweep")
         lines = _frame(summary.Line, map(summary.Line.rounded, summary.lines(entries)))
@@ -72,7 +73,7 @@ def load(path: str | Path = ".", rev: str | None = None) -> Results:
     elif not (workspace / layout.CONFIG).exists():
         raise BenchtrailError(f"{folder} lies in no workspace. Give a folder with {layout.CONFIG}.")
     leaderboard = Leaderboard.open(snapshot.at(workspace, rev))
-    results = Results(leaderboard.finished)
+    results = Results(leaderboard.entries)
     if leaderboard.warnings:
         warnings.warn(" ".join(leaderboard.warnings), stacklevel=2)
     return results

@@ -34,6 +34,7 @@ class Grid:
     ) -> None:
         self._boards = list(map(leaderboard.board, dict.fromkeys(benchmarks or leaderboard.boards)))
         self._metric, self.snapshot = metric, leaderboard.snapshot
+        self._mixture = leaderboard.mixture
         self.entries = [entry for board in self._boards for entry in board.entries]
         if metric:
             check_name("metric", metric, {w.metric for e in self.entries for w in e.numbers})
@@ -52,7 +53,7 @@ class Grid:
         said = [f"The metric is {self._metric}."] if self._metric else []
         for board in (column.board for column in self.columns if column.board.parts):
             said.append(f"{board.title} is the {board.formula}.")
-        return said + self.warnings
+        return said + self.warnings + ([self._mixture] if self._mixture else [])
 
     @property
     def warnings(self) -> list[str]:

@@ -67,14 +67,15 @@ def as_markdown(grid: Grid, version: str) -> str:
 
 def as_csv(grid: Grid, version: str) -> str:
     """A row for each number, since a CSV file has no place for a comment."""
-    names = "model label benchmark task metric value ci_low ci_high n mark receipt version"
+    names = "model label benchmark task metric value ci_low ci_high n mark receipt version stale"
     rows = []
     for model, entries in _rows(grid):
         for column, number, mark in entries:
             if number:
                 entry, (task, _, metric) = column.ranking.entry(model), column.ranking.number_id
                 which = model, entry.label, entry.benchmark, task, metric
-                rows.append([*which, *number.estimate, number.n, mark, entry.digest, version])
+                origin = entry.digest, version, "yes" if entry.is_stale else ""
+                rows.append([*which, *number.estimate, number.n, mark, *origin])
     return csv_text(names.split(), rows)
 
 

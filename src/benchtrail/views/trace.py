@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from benchtrail.config.meaning import as_text
 from benchtrail.core import records
-from benchtrail.core.errors import BenchtrailError, some, suggest
+from benchtrail.core.errors import BenchtrailError, some, suggest, warn
 from benchtrail.core.records import Record, finite
 from benchtrail.data.images import refs
 from benchtrail.inference.messages import Image
 from benchtrail.provenance import dag, receipts
 from benchtrail.provenance.history import tries
-from benchtrail.provenance.snapshot import Snapshot
+from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.results import summary, trace
 from benchtrail.results.board import BenchmarkBoard
 from benchtrail.results.cell import Cell, Derived
@@ -41,6 +41,11 @@ class Trace:
                 self._numbers = [line for line in self._numbers if getattr(line, name) == wanted]
         traced = entry.headlines[0]
         self._chains = trace.chains(entry, traced._replace(metric=metric or traced.metric))
+        self._values: list[Record] = []
+        try:
+            self._values += self._behind()
+        except Unavailable as error:  # the number and its chain need only Git's files
+            warn(f"The samples are left out: {error}")
         self._tries = trace.tries_of(source).get(entry.name)
         self._samples = list(_SampleTrace.each(entry, task, sample_id)) if sample_id else []
 
@@ -62,7 +67,7 @@ class Trace:
             "receipts": {
                 s.name: receipts.sealed(trail.receipt(s).record()) for s in steps if trail
             },
-            "values": list(self._values()),
+            "values": self._values,
             "samples": [sample.record() for sample in self._samples],
         }
 
@@ -84,7 +89,7 @@ class Trace:
         if isinstance(entry, Cell):
             yield from (f"Caution: {words}" for words in BenchmarkBoard([entry]).cautions())
         outcomes = defaultdict(list)
-        for value in self._values():
+        for value in self._values:
             place = f"{value['benchmark']}/{value['task']}"
             outcomes[place, value["outcome"]].append(str(value["sample_id"]))
         for (place, outcome), ids in sorted(outcomes.items()):
@@ -92,8 +97,8 @@ class Trace:
         for sample in self._samples:
             yield from ("", *sample.lines())
 
-    def _values(self) -> Iterator[Record]:
-        """Those that the named metric is made of."""
+    def _behind(self) -> Iterator[Record]:
+        """The values that the named metric is made of."""
         whole = (line for line in self._numbers if line.slice == ALL and self._metric)
         parts = (p for n in whole for p in self._entry.parts(NumberId(n.task, ALL, n.metric)))
         found = {

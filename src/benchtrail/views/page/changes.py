@@ -53,15 +53,16 @@ class Section:
         # Each number gets its turn, so that each leads to some of its samples.
         first = sorted(own, key=lambda change: (change.slice != ALL, not change.leading))
         turns = chain(*zip_longest(*(sorted(c.moves or (), key=_losses_first) for c in first)))
-        anchors = set()
+        moved = set()
         for move in filter(None, turns):
             anchor = self._anchor(move)
-            anchors.add(anchor)
+            moved.add(_sample(move))
             if anchor in self.samples or len(self.samples) < most:
                 part = _part(move)
                 sample = self.samples.setdefault(anchor, Moved(anchor, move))
                 sample.ways[part.cell.metric(part.number_id.metric).title] = move.way
-        self.more = len(anchors) - len(self.samples)
+        self.count = len(moved)
+        self.more = len(moved - {_sample(shown.move) for shown in self.samples.values()})
         for sample in self.samples.values():
             with suppress(Unavailable):
                 _, key, old, new, _ = sample.move
@@ -127,6 +128,10 @@ def _part(move: Move) -> Part:
     return part
 
 
+def _sample(move: Move) -> tuple[str, SampleKey]:
+    return _part(move).cell.benchmark, move.key
+
+
 def _losses_first(move: Move) -> bool:
     return move.way != "lost"
 
@@ -140,8 +145,8 @@ def _texts(part: Part | None, key: SampleKey) -> dict[str, str]:
     rows = list(dict.fromkeys(row for each in observations for row in each.rows)) or own
     found = {}
     if texts := own[0].texts:
-        remarks = (f" ({words})" for words in cell.remarks().get(key, {}).values())
-        found = {"question": texts.question, "reference": texts.reference + "".join(remarks)}
+        found = {"question": texts.question, "reference": texts.reference}
+        found["remarks"] = "\n".join(cell.remarks().get(key, {}).values())
     found["slices"] = ", ".join(slice_names(own[0].scored.slices))
     for row in rows:
         found |= _of_reply(row, is_repeated=len(own) > 1)

@@ -15,7 +15,7 @@ async function show() {
   let content;
   try {
     await load("overview");
-    const draw = VIEWS.get(view) ?? (Object.hasOwn(benchmarkOf(query).derivations, view) && remarksView);
+    const draw = VIEWS.get(view) ?? (benchmarkOf(query).remarked.includes(view) && remarksView);
     if (!draw) throw new Error("This report has no such page.");
     content = await draw(query, view);
   } catch (error) {

@@ -6,12 +6,13 @@ async function pairedTest(benchmark, task, slice, first, second) {
   const piece = (await load(`${benchmark.id}.tests`))[name];
   const tests = piece === undefined ? {} : (await load(`${benchmark.id}.tests.${piece}`))[name];
   const reversed = tests[`${second.model}/${first.model}`];
-  return tests[`${first.model}/${second.model}`] ?? (reversed && { ...reversed, ci_low: reversed.ci_high && -reversed.ci_high, ci_high: reversed.ci_low && -reversed.ci_low });
+  return tests[`${first.model}/${second.model}`] ?? (reversed && { ...reversed, first: reversed.second, second: reversed.first, ci_low: reversed.ci_high && -reversed.ci_high, ci_high: reversed.ci_low && -reversed.ci_low });
 }
 
 async function testCard(benchmark, task, slice, first, second) {
   const [test, bySlice] = await Promise.all([pairedTest(benchmark, task, slice, first, second), load(`${benchmark.id}.slices`)]);
-  const [one, other] = [first, second].map((cell) => numberOf({ numbers: bySlice[cell.model] }, task.id, task.metric, slice)?.value);
+  const means = [first, second].map((cell) => numberOf({ numbers: bySlice[cell.model] }, task.id, task.metric, slice)?.value);
+  const [one, other] = test?.n ? [test.first, test.second] : means; // over the samples that both have a value for
   if (first === second || one === undefined || other === undefined) return notice("Nothing to compare.", "Choose two models that both ran this task.");
   const own = (cell, rival) => cell.departures[task.id].filter((note) => !rival.departures[task.id].includes(note)).map((note) => `${cell.label}: ${note}`);
   const unlike = [...own(first, second), ...own(second, first)].filter(() => task.unlike[first.model] || task.unlike[second.model]);
@@ -28,6 +29,7 @@ async function testCard(benchmark, task, slice, first, second) {
     test?.ahead ? chip(`${cellOf(benchmark, test.ahead).label} is ahead`, "right") : chip("cannot be told apart")),
   test?.detectable_gap && h("p.muted", `These samples would detect a gap of ${fixed(test.detectable_gap)} four times in five.`,
     test.samples_needed && ` The observed gap would need ${plural(test.samples_needed, "sample")}.`),
+  test?.note && h("p.muted", test.note),
   test && !test.n && h("p.muted", h("code", `benchtrail compare ${first.model} ${second.model}`), " gives this pair’s interval."),
   unlike.length > 0 && notice("Not like for like:", `${unlike.join("; ")}.`));
 }

@@ -27,8 +27,9 @@ const LISTS = {
   async compare(benchmark, query) {
     const [task, [first, second]] = [taskOf(benchmark, query.task), pairOf(benchmark, query)];
     const [{ samples }, ...cells] = await Promise.all([loadSamples(benchmark), loadCell(benchmark, first), loadCell(benchmark, second)]);
-    const [mine, theirs] = cells.map(({ rows }) => Map.groupBy(rows, (row) => row.at));
-    const value = (rows) => mean(rows.map((row) => valueOf(benchmark, row, task.metric) ?? row.score));
+    const counts = (row) => valueOf(benchmark, row, task.metric) !== undefined;
+    const [mine, theirs] = cells.map(({ rows }) => Map.groupBy(rows.filter(counts), (row) => row.at));
+    const value = (rows) => mean(rows.map((row) => valueOf(benchmark, row, task.metric)));
     const shared = [...mine.keys()].filter((at) => theirs.has(at) && inList(samples[at], task, query)).map((at) => ({
       at, sides: [mine.get(at), theirs.get(at)], settings: { model: first.model, against: second.model, metric: task.metric },
       gap: metricOf(benchmark, task.metric).sign * (value(mine.get(at)) - value(theirs.get(at))),
