@@ -155,7 +155,7 @@ class Model(Section):
     provider: str | None = None
     base_url: str | None = None
     serve: Text | None = None
-    predictions: dict[str, Text] | None = None
+    predictions: dict[str, Names] | None = None
     api: Literal["chat", "responses", "messages"] = "chat"
     api_key_env: str | None = None
     revision: str | None = None

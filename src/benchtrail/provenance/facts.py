@@ -76,6 +76,7 @@ class InferFacts(ReplyFacts, kw_only=True):
     departures: dict[str, list[str]]
     beyond: dict[str, dict[str, float]] = {}  # another harness's verdicts on samples left out here
     origins: dict[str, Origin] | None = None  # by a departure's words
+    matched_by: dict[str, str] = {}  # by task, how another harness's rows found their samples
 
     def note(self, found: Mapping[str, Iterable[Departure]]) -> None:
         """Stores each task's departures."""

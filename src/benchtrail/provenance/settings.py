@@ -189,7 +189,8 @@ class InferSettings(Settings):
         kind, entry = project.benchmarks[benchmark], project.config.models[model]
         if entry.predictions is not None:
             tasks = project.tasks(benchmark, model)
-            files = {task: _unnamed(entry.predictions[f"{benchmark}/{task}"]) for task in tasks}
+            named = {task: entry.predictions[f"{benchmark}/{task}"] for task in tasks}
+            files = {task: _unnamed("\n".join(paths)) for task, paths in named.items()}
             return cls(kind.settings.repeats, predictions=files)
         own = entry.overrides.get(benchmark, Override())
         keys = ("models", model, "overrides", benchmark)

@@ -3,16 +3,15 @@ followed from them. The receipts suffice; DVC's files add counts."""
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from benchtrail.config.meaning import Edit
 from benchtrail.config.schema import DATA, JUDGE, MODEL, PROMPT, SCORER
-from benchtrail.core import layout
 from benchtrail.core.errors import counted
 from benchtrail.data import verify
 from benchtrail.data.release import Sample
-from benchtrail.provenance import dag
+from benchtrail.provenance import dag, predictions_files
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.results.entry import Entry, Part
 from benchtrail.results.numbers import ALL, NumberId
@@ -107,8 +106,8 @@ class _Steps:
         if old.is_imported != new.is_imported:
             yield Cause(MODEL, "predictions and an endpoint changed places")
         elif new.is_imported:
-            copy = layout.predictions(new.benchmark, new.model, self._task)
-            if old.receipt(dag.INFER).wrote.get(copy) != new.receipt(dag.INFER).wrote.get(copy):
+            copies = partial(predictions_files.vouched, new.benchmark, new.model, self._task)
+            if copies(old.receipt(dag.INFER).wrote) != copies(new.receipt(dag.INFER).wrote):
                 yield Cause(MODEL, "the predictions changed", replies)
         else:
             rendering, asking = self._edits(dag.RENDER), self._edits(dag.INFER)

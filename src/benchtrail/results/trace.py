@@ -12,7 +12,7 @@ from benchtrail.core.records import Record
 from benchtrail.data import hashlist
 from benchtrail.inference.answers import Answers, Unanswered
 from benchtrail.inference.messages import Message
-from benchtrail.provenance import dag
+from benchtrail.provenance import dag, predictions_files
 from benchtrail.provenance.facts import ReplyFacts
 from benchtrail.provenance.history import tries
 from benchtrail.provenance.snapshot import Bundle, Snapshot
@@ -134,9 +134,12 @@ def _infer(trail: Trail) -> Record:
     settings, wrote = trail.settings(dag.INFER), trail.receipt(dag.INFER).wrote
     if settings.target is None:
         tasks = settings.predictions or ()
-        copies = [layout.predictions(trail.benchmark, trail.model, task) for task in tasks]
+        cell = trail.benchmark, trail.model
+        copies = [path for task in tasks for path in predictions_files.vouched(*cell, task, wrote)]
+        ways = trail.facts(dag.INFER).matched_by
         return {
             "imported from": [f"{path} ({wrote[path][:12]})" for path in copies],
+            "matched by": [f"{way} ({task})" for task, way in ways.items()],
             "prompt": "unknown, since these replies were made elsewhere",
             "repeats": settings.repeats,
         }
