@@ -98,13 +98,7 @@ def test_a_file_is_read_as_it_was_saved(importing, save):
 
 
 def test_a_join_by_row_is_never_guessed(importing):
-    ws, rng = importing, random.Random(0)
-    for _ in range(5):
-        while (order := rng.sample(range(4), 4)) == sorted(order):
-            pass
-        lmms_eval(ws, order)
-        with pytest.raises(BenchtrailError, match="its question or reference is not that of"):
-            ws.evaluate()
+    ws = importing
     ws.write_lines("saved", [{"doc_id": n, "filtered_resps": "1"} for n in range(4)])
     with pytest.raises(BenchtrailError, match="is not there to tie it to"):
         ws.evaluate()
@@ -112,6 +106,17 @@ def test_a_join_by_row_is_never_guessed(importing):
     ws.write_lines("saved", [{"doc_id": n, "filtered_resps": "1", "target": "1"} for n in range(4)])
     with pytest.raises(BenchtrailError, match="all alike cannot show the order"):
         ws.evaluate()
+
+
+def test_rows_in_another_order_are_matched_by_their_questions(importing):
+    ws, rng = importing, random.Random(0)
+    for _ in range(5):
+        while (order := rng.sample(range(4), 4)) == sorted(order):
+            pass
+        lmms_eval(ws, order)
+        ws.evaluate()
+        assert [line["response"] for line in ws.lines("responses", "quiz/theirs")][:3] == REPLIES
+    assert "question (test)" in ws.benchtrail("trace", "quiz", "theirs")
 
 
 def test_row_numbers_that_look_like_our_ids_do_not_mislead(importing):

@@ -4,7 +4,7 @@ import json
 import multiprocessing
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from benchtrail.audit import older_scorer
 from benchtrail.core import layout, records
 from benchtrail.core.errors import BenchtrailError, some
 from benchtrail.core.progress import track
+from benchtrail.core.records import Record
 from benchtrail.inference.answers import SampleFailed, Unanswered
 from benchtrail.provenance import code, dag
 from benchtrail.provenance.jobs import AnyJob
@@ -21,6 +22,9 @@ from benchtrail.results import summary
 from benchtrail.steps import report
 
 MOST_WORKERS, WORTH_WORKERS = 8, 20 << 20
+# The releases that dropped these fields from a predictions file.
+KEPT_LESS = ("0.1.0", "0.2.0")
+ONCE_DROPPED = ("usage", "turns", "calls", "imported_verdict")
 
 _shared: list[tuple[AnyJob, Receipt]] = []  # workers inherit it as they fork
 
@@ -61,12 +65,14 @@ def _check(at: int) -> list[Problem]:
 
 def _lines(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
     made, path = steps.module_of(job.step).compute(job), job.outputs[0]
+    made_by = receipt.code.benchtrail
+    is_older_import = job.step is dag.INFER and not job.settings.target and made_by in KEPT_LESS
     with job.output.open("rb") as file:
         pairs = zip_longest(map(records.versioned, made.lines), map(json.loads, file))
         wrong = [
             f"line {number} ({(kept or fresh).get('sample_id')})"
             for number, (fresh, kept) in enumerate(pairs, 1)
-            if fresh != kept and json.loads(records.encode(fresh)) != kept  # a tuple is a list
+            if not _is_same(fresh, kept, ONCE_DROPPED if is_older_import else ())
         ]
     unfounded, facts = f"does not follow from {job.step.follows_from}", made.facts().record()
     if wrong:
@@ -74,7 +80,10 @@ def _lines(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
     # A later benchtrail may note more facts than the one that wrote the receipt.
     elif differing := [key for key, value in receipt.facts.items() if facts.get(key) != value]:
         problem = Problem(layout.receipt(job.name), f"states facts that do not follow from {path}")
-        if differing == ["departures"] and (made_by := receipt.code.benchtrail) != __version__:
+        if is_older_import and differing == ["content"]:
+            words = f"holds less than its file, as benchtrail {made_by} did. Run the workflow"
+            problem = problem._replace(words=words, changes=["verdicts or calls are now kept"])
+        elif differing == ["departures"] and made_by != __version__:
             words = f"notes its protocol as benchtrail {made_by} did. Audit it under that version"
             problem = problem._replace(words=words, changes=[f"protocol: {facts['departures']}"])
         yield problem
@@ -83,6 +92,14 @@ def _lines(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
         is_new = name.endswith(".questions") and name not in receipt.wrote
         if not is_new and (not side.exists() or side.read_bytes() != content):
             yield Problem(name, unfounded)
+
+
+def _is_same(fresh: Record | None, kept: Record | None, optional: Collection[str]) -> bool:
+    """The stored line may lack the `optional` fields."""
+    if fresh == kept or fresh is None or kept is None:
+        return fresh == kept
+    fresh = {name: value for name, value in fresh.items() if name in kept or name not in optional}
+    return bool(json.loads(records.encode(fresh)) == kept)  # a tuple is a list
 
 
 def _rescored(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:

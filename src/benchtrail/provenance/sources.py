@@ -1,25 +1,25 @@
 """What jobs take in from outside results/: folders, the Hub and predictions files."""
 
-from pathlib import Path
+import os
 
-from benchtrail.core import files, layout
+from benchtrail.core import layout
 from benchtrail.core.errors import warn
 from benchtrail.data import hashlist, pins
 from benchtrail.data.hashlist import Listing
 from benchtrail.data.release import search_digest
-from benchtrail.provenance import dag, folders
+from benchtrail.provenance import dag, folders, predictions_files
 from benchtrail.provenance.facts import DownloadFacts
 from benchtrail.provenance.folders import Download
-from benchtrail.provenance.jobs import AnyJob, Job
+from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import HashOf, Receipt
-from benchtrail.provenance.settings import InferSettings
 
 
 def changed(job: AnyJob, receipt: Receipt, hash_of: HashOf) -> list[str]:
     """The files that differ from what the job took in. A predictions file or a whole folder that
     is absent is no change, since its copy serves."""
     if job.step is dag.INFER:
-        return list(map(str, new_predictions(job, receipt, hash_of).values()))
+        by_task = predictions_files.changed(job, receipt, hash_of)
+        return [os.path.commonpath(paths) for paths in by_task.values()]
     if job.step is not dag.DOWNLOAD or job.settings.source == "sample" or not job.output.exists():
         return []
     listing, facts = hashlist.read(job.output), DownloadFacts.of(receipt.facts)
@@ -39,23 +39,6 @@ def changed(job: AnyJob, receipt: Receipt, hash_of: HashOf) -> list[str]:
     return [f"{root}/{name}" for name in (*comparison.changed, *patterns)]
 
 
-def new_predictions(
-    job: Job[InferSettings], receipt: Receipt | None, hash_of: HashOf
-) -> dict[str, Path]:
-    """By task, the files that are here and are not those of the receipt, line ends apart."""
-    found = {}
-    for task, source in predictions_files(job).items():
-        copy = layout.predictions(job.benchmark, job.model, task)
-        sha = receipt.wrote.get(copy, "") if receipt else ""
-        if not source.exists() or hash_of(str(source)) == sha:
-            continue
-        if hash_of(copy) != sha or not files.differ_in_line_ends_alone(
-            source, job.workspace / copy
-        ):
-            found[task] = source
-    return found
-
-
 def check_present(job: AnyJob, receipt: Receipt | None) -> None:
     """Where a folder or a file is absent, a copy of that very one may serve."""
     earlier = job.step.settings.of(receipt.settings) if receipt else None
@@ -65,12 +48,14 @@ def check_present(job: AnyJob, receipt: Receipt | None) -> None:
         written, known = job.kind.settings.source, earlier and earlier.path == job.settings.path
         problem = f"there is no folder {written}. Write `sample`, `hub` or a folder's path."
         absent.append((written, known, ("benchmarks", job.benchmark, "source"), problem))
-    for task, source in (predictions_files(job) if job.step is dag.INFER else {}).items():
-        if not source.is_file():
-            before = (earlier and earlier.predictions) or {}
-            known = before.get(task) == job.settings.predictions[task]
+    for task, named in (predictions_files.named(job) if job.step is dag.INFER else {}).items():
+        before = (earlier and earlier.predictions) or {}
+        # The copies are one whole, and cannot stand in for some of the files.
+        known = before.get(task) == job.settings.predictions[task] and not any(named.values())
+        for name in (name for name, paths in named.items() if not paths):
             keys = ("models", job.model, "predictions")
-            absent.append((str(source), known, keys, f"there is no file {source}."))
+            problem = f"there is no file {name}. Name a file, a folder of tables or a pattern."
+            absent.append((name, known, keys, problem))
     for path, known, keys, problem in absent:
         if not known:
             raise job.project.error(keys, problem)
@@ -92,9 +77,3 @@ def matches_pin(job: Download, facts: DownloadFacts, listing: Listing) -> bool:
         and pin.get("digest") == hashlist.digest(pinned)
         and listing.items() <= pinned.items()
     )
-
-
-def predictions_files(job: Job[InferSettings]) -> dict[str, Path]:
-    named = job.project.config.models[job.model].predictions or {}
-    tasks = job.settings.predictions or ()
-    return {task: job.workspace.user_path(named[f"{job.benchmark}/{task}"]) for task in tasks}

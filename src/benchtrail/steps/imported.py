@@ -1,10 +1,12 @@
-"""Takes one task's replies, and their verdicts, from a file that another harness saved."""
+"""Takes one task's replies, and their verdicts, from the files that another harness saved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from benchtrail.benchmarks.harnesses import Saved
 from benchtrail.benchmarks.harnesses.base import Imported
-from benchtrail.benchmarks.harnesses.join import join
+from benchtrail.benchmarks.harnesses.join import Joiner
 from benchtrail.core.errors import counted
 from benchtrail.data import verify
 from benchtrail.data.folder import Copy
@@ -25,35 +27,27 @@ class Taken:
     departures: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     beyond: dict[str, float] = field(default_factory=dict)  # verdicts on samples that we left out
+    ways: list[str] = field(default_factory=list)  # by which rows were matched to samples
 
 
-def take(job: Job[InferSettings], task: str, saved: Saved, wanted: list[SampleRepeat]) -> Taken:
-    """Harnesses drop samples that fail, so one that the file lacks counts as failed."""
-    every, taken = list(saved.rows), Taken(departures=[f"saved by {saved.harness.name}"])
-    rows = [row for row in every if isinstance(row, Imported)]
-    taken.faults = [str(row) for row in every if isinstance(row, Fault)]
-    if taken.faults or not rows:
-        taken.faults = taken.faults or [
-            f"the file for {task} has no samples. Give a finished run's."
-        ]
+def take(
+    job: Job[InferSettings], task: str, saved: Mapping[Path, Saved], wanted: list[SampleRepeat]
+) -> Taken:
+    """Harnesses drop samples that fail, so one that the files lack counts as failed."""
+    harnesses = dict.fromkeys(file.harness.name for file in saved.values())
+    taken = Taken(departures=[f"saved by {' and '.join(harnesses)}"])
+    joiner = Joiner(_released(job, task), job.kind)
+    by_file = [_matched(joiner, task, path, file, taken) for path, file in saved.items()]
+    if taken.faults:
         return taken
-    if any(not 0 <= (row.verdict or 0) <= 1 for row in rows):
-        rows = [replace(row, verdict=None) for row in rows]  # a grade of 1 out of 5 is not "right"
-    ids, taken.faults = join(rows, _released(job, task), job.kind)
-    places, chosen = dict[SampleRepeat, str](), {sample_id for sample_id, _ in wanted}
-    for sample_id, row in () if taken.faults else zip(ids, rows, strict=True):
-        which = (sample_id, row.repeat)
-        if (earlier := places.setdefault(which, row.place)) != row.place:
-            taken.faults.append(f"{row.place}: '{sample_id}' is also at {earlier}. Keep one.")
-        elif not 0 <= row.repeat < job.settings.repeats:
-            taken.faults.append(f"{row.place}: this is try {row.repeat + 1}. Raise `repeats`.")
-        elif sample_id in chosen:
-            taken.lines[which] = _line(task, which, row)
-        elif row.verdict is not None:
-            taken.beyond[sample_id] = (
-                taken.beyond.get(sample_id, 0) + row.verdict / job.settings.repeats
-            )
+    _place([pair for pairs in by_file for pair in pairs], job.settings.repeats, task, wanted, taken)
     if absent := [which for which in wanted if which not in taken.lines]:
+        if all(joiner.is_a_subset([sample_id for sample_id, _ in pairs]) for pairs in by_file):
+            taken.faults.append(
+                f"{next(iter(saved))}: whole subsets of {task} have no file, such as that of the "
+                f"sample '{absent[0][0]}'. Name all the files, by a list, a pattern or their "
+                "folder, or set `samples`."
+            )
         nothing = Imported("", Completion(""), error=ABSENT)
         taken.lines |= {which: _line(task, which, nothing) for which in absent}
         words = f"{counted(len(absent), 'reply', 'replies')} absent from the file"
@@ -63,6 +57,47 @@ def take(job: Job[InferSettings], task: str, saved: Saved, wanted: list[SampleRe
     if any(line.error is not None for line in taken.lines.values()):
         taken.departures.append("failures counted wrong")
     return taken
+
+
+def _matched(
+    joiner: Joiner, task: str, path: Path, file: Saved, taken: Taken
+) -> list[tuple[str, Imported]]:
+    """One file's rows, each with its sample's id."""
+    every = list(file.rows)
+    faults = [str(row) for row in every if isinstance(row, Fault)]
+    if faults or not every:
+        taken.faults += faults or [f"{path} has no samples. Give a finished run's file."]
+        return []
+    rows = joiner.of_this_task([row for row in every if isinstance(row, Imported)], task)
+    if others := len(every) - len(rows):
+        taken.warnings.append(f"left out {counted(others, 'row')} of other splits.")
+    ids, faults, way = joiner.join(rows)
+    taken.faults += faults
+    taken.ways.append(way)
+    return [] if faults else list(zip(ids, rows, strict=True))
+
+
+def _place(
+    pairs: list[tuple[str, Imported]],
+    repeats: int,
+    task: str,
+    wanted: list[SampleRepeat],
+    taken: Taken,
+) -> None:
+    if any(not 0 <= (row.verdict or 0) <= 1 for _, row in pairs):
+        # A grade of 1 out of 5 is not "right".
+        pairs = [(sample_id, replace(row, verdict=None)) for sample_id, row in pairs]
+    places, chosen = dict[SampleRepeat, str](), {sample_id for sample_id, _ in wanted}
+    for sample_id, row in pairs:
+        which = (sample_id, row.repeat)
+        if (earlier := places.setdefault(which, row.place)) != row.place:
+            taken.faults.append(f"{row.place}: '{sample_id}' is also at {earlier}. Keep one.")
+        elif not 0 <= row.repeat < repeats:
+            taken.faults.append(f"{row.place}: this is try {row.repeat + 1}. Raise `repeats`.")
+        elif sample_id in chosen:
+            taken.lines[which] = _line(task, which, row)
+        elif row.verdict is not None:
+            taken.beyond[sample_id] = taken.beyond.get(sample_id, 0) + row.verdict / repeats
 
 
 def _line(task: str, which: SampleRepeat, row: Imported) -> Response:

@@ -2,10 +2,13 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from benchtrail.benchmarks import harnesses
+from benchtrail.benchmarks.harnesses import extras
 from benchtrail.config import templates
 from benchtrail.core import files, layout, records
 from benchtrail.core.errors import BenchtrailError, counted, listing, some
@@ -16,113 +19,163 @@ from benchtrail.data.rows import Fault, Row, matching_id
 from benchtrail.data.tables import read_table
 from benchtrail.data.verify import LeftOut
 from benchtrail.inference.messages import RenderedPrompt, images_in
-from benchtrail.inference.replies import Completion, Response
-from benchtrail.provenance import sources
+from benchtrail.inference.replies import Completion, Response, ToolResult, Usage
+from benchtrail.provenance import predictions_files
 from benchtrail.provenance.facts import InferFacts
 from benchtrail.provenance.history.archive import Archive
 from benchtrail.provenance.jobs import Job
 from benchtrail.provenance.settings import InferSettings
 from benchtrail.steps import imported
+from benchtrail.steps.imported import Taken
 from benchtrail.steps.output import Done, Output, save
 
 
 def run(job: Job[InferSettings]) -> Done:
-    receipt, copies, hashes = job.receipt(), _copies(job), Hashes(job.workspace)
+    receipt, hashes = job.receipt(), Hashes(job.workspace)
     if receipt:
         _, *side_files = receipt.wrote.items()
         Archive(job.workspace).restore(dict(side_files))
-    for task, source in sources.predictions_files(job).items():
-        vouched = receipt.wrote.get(copies[task], "") if receipt else ""
-        if not source.exists() and hashes(copies[task]) != vouched:
+    kept = _vouched(job)
+    for task, named in predictions_files.named(job).items():
+        if not all(named.values()) and not _is_whole(kept[task], hashes):
             raise BenchtrailError(
-                f"{source} is absent, and the copy that its receipt names is not here, in DVC's "
-                "cache or on a remote that can be reached. Restore the file."
+                f"{', '.join(named)} is absent, and the copy that its receipt names is not here, "
+                "in DVC's cache or on a remote that can be reached. Restore the file."
             )
     originals = present(job)
     output = compute(job, originals)  # first, so that a faulty file leaves the last good copy
-    for task, source in originals.items():
-        files.copy(source, job.workspace / copies[task])
+    copies = {task: list(names) for task, names in kept.items()}
+    for task, paths in originals.items():
+        copies[task] = predictions_files.copies(job.benchmark, job.model, task, len(paths))
+        for path, copy in zip(paths, copies[task], strict=True):
+            files.copy(path, job.workspace / copy)
+        for surplus in kept[task].keys() - copies[task]:
+            (job.workspace / surplus).unlink(missing_ok=True)
     done = save(job, output)
-    return Done(done.facts, [*copies.values(), *done.side_files])
+    return Done(done.facts, [*chain(*copies.values()), *done.side_files])
 
 
-def present(job: Job[InferSettings]) -> dict[str, Path]:
+def present(job: Job[InferSettings]) -> dict[str, list[Path]]:
     """The files to read in place of their copies."""
-    hashes, receipt, copies = Hashes(job.workspace), job.receipt(), _copies(job)
-    new = sources.new_predictions(job, receipt, hashes)
+    hashes, kept = Hashes(job.workspace), _vouched(job)
+    new = predictions_files.changed(job, job.receipt(), hashes)
     return {
-        task: path
-        for task, path in sources.predictions_files(job).items()
-        if task in new
-        or (path.exists() and receipt and hashes(copies[task]) != receipt.wrote[copies[task]])
+        task: paths
+        for task, paths in predictions_files.originals(job).items()
+        if task in new or not _is_whole(kept[task], hashes)
     }
 
 
-def compute(job: Job[InferSettings], originals: dict[str, Path]) -> Output[Response, InferFacts]:
-    """For a task without an original, the copy under results/data/ serves."""
-    prompts, repeats = list(job.read("prompts", RenderedPrompt)), job.settings.repeats
-    tasks = {prompt.sample_id: prompt.task for prompt in prompts}
-    left_out = [s for path in job.side_inputs for s in records.read(job.workspace / path, LeftOut)]
-    lines, faults, taken = list[Response](), list[str](), dict[str, imported.Taken]()
-    for task, copy in _copies(job).items():
-        path = originals.get(task, job.workspace / copy)
-        ids = [prompt.sample_id for prompt in prompts if prompt.task == task]
-        known = {*ids, *(sample.sample_id for sample in left_out if sample.task == task)}
-        wanted = [(sample_id, repeat) for sample_id in ids for repeat in range(repeats)]
-        if saved := harnesses.recognised(path):
-            taken[task] = imported.take(job, task, saved, wanted)
-            found, problems = taken[task].lines, taken[task].faults
-        else:
-            found, problems = _read(path, task, known, tasks, repeats)
-        lines += (found[which] for which in wanted if which in found)
-        missing = [
-            f"{s} (repeat {r})" if repeats > 1 else s for s, r in wanted if (s, r) not in found
-        ]
-        faults += problems
-        if missing and (found or not problems):
-            faults.append(
-                f"{path}: {counted(len(missing), 'sample')} missing: {some(missing, 10)}. "
-                "Add a line for each."
-            )
-    if faults:
+def compute(
+    job: Job[InferSettings], originals: dict[str, list[Path]]
+) -> Output[Response, InferFacts]:
+    """For a task without originals, the copies under results/data/ serve."""
+    prompts = list(job.read("prompts", RenderedPrompt))
+    read = {
+        task: originals.get(task) or [job.workspace / copy for copy in copies]
+        for task, copies in _vouched(job).items()
+    }
+    taken = {task: _take(job, task, paths, prompts) for task, paths in read.items()}
+    if faults := [fault for own in taken.values() for fault in own.faults]:
         raise BenchtrailError(
             listing(f"The predictions have {counted(len(faults), 'fault')}:", faults)
         )
+    lines = [line for own in taken.values() for line in own.lines.values()]
     content = records.TaskDigests((line.task, line.sample_id, line.content()) for line in lines)
-    departures, memories, warnings = {}, {}, []
-    for task, copy in _copies(job).items():
-        own = (p for p in prompts if p.task == task)
+    facts = InferFacts(usage=_usage(lines), content=content.by_task(), departures={}, origins={})
+    memories, warnings = dict[str, bytes](), list[str]()
+    for task, own in taken.items():
         name = layout.questions_answered(job.benchmark, job.model, task)
-        now = _digests(own, job.needs[0].settings.templates.values())
-        sha = hash_file(originals.get(task, job.workspace / copy))
-        memory = _first_seen(job.workspace / name, sha, now)
-        memories[name], departures[task] = records.encode(memory), ["imported predictions"]
+        asked = (prompt for prompt in prompts if prompt.task == task)
+        now = _digests(asked, job.needs[0].settings.templates.values())
+        memory = _first_seen(job.workspace / name, _hash(read[task]), now)
+        memories[name] = records.encode(memory)
+        departures = ["imported predictions"]
         if count := sum(memory["questions"][id_] != digest for id_, digest in now.items()):
             changed = f"{counted(count, 'question')} changed since the predictions"
-            departures[task].append(changed)
-            warnings.append(
-                f"{job.benchmark}/{job.model}, {task}: {changed}, so they may answer others. "
-                "Give a file that was made for the present questions; any new content counts."
+            departures.append(changed)
+            own.warnings.append(
+                f"{changed}, so they may answer others. Give a file that was made for the present "
+                "questions; any new content counts."
             )
-        if task in taken:
-            departures[task] += taken[task].departures
-            warnings += (f"{job.benchmark}/{job.model}, {task}: {w}" for w in taken[task].warnings)
-    beyond = {task: dict(sorted(own.beyond.items())) for task, own in taken.items() if own.beyond}
-    facts = InferFacts(content=content.by_task(), departures=departures, beyond=beyond, origins={})
+        facts.departures[task] = departures + own.departures
+        if own.beyond:
+            facts.beyond[task] = dict(sorted(own.beyond.items()))
+        if own.ways:
+            facts.matched_by[task] = " and by ".join(dict.fromkeys(own.ways))
+            if set(own.ways) != {"id"}:
+                own.warnings.append(f"rows were matched to samples by {facts.matched_by[task]}.")
+        cell = f"{job.benchmark}/{job.model}"
+        warnings += (f"{cell}, {task}: {words}" for words in dict.fromkeys(own.warnings))
     return Output(lines, lambda: facts, memories, warnings)
 
 
-def _copies(job: Job[InferSettings]) -> dict[str, str]:
+def _vouched(job: Job[InferSettings]) -> dict[str, dict[str, str]]:
+    receipt = job.receipt()
+    wrote = receipt.wrote if receipt else {}
     tasks = job.settings.predictions or ()
-    return {task: layout.predictions(job.benchmark, job.model, task) for task in tasks}
+    return {t: predictions_files.vouched(job.benchmark, job.model, t, wrote) for t in tasks}
+
+
+def _is_whole(copies: dict[str, str], hashes: Hashes) -> bool:
+    return bool(copies) and all(hashes(copy) == sha for copy, sha in copies.items())
+
+
+def _hash(paths: list[Path]) -> str | None:
+    each = list(map(hash_file, paths))
+    return each[0] if len(each) == 1 else records.digest(each)
+
+
+def _usage(lines: list[Response]) -> Usage | None:
+    """In the form of an endpoint's, so that tokens and costs are reported alike."""
+    total = Counter[str]()
+    for usage in (line.reply.usage or {} for line in lines):
+        total.update({"requests": 1, "unmetered": int(not usage)} | usage)
+        total.update(["costed"] * ("cost" in usage))
+    if total["unmetered"] == total["requests"]:
+        return None
+    return {name: round(count, 9) for name, count in sorted(total.items())}
+
+
+def _take(
+    job: Job[InferSettings], task: str, paths: list[Path], prompts: list[RenderedPrompt]
+) -> Taken:
+    """The task's replies, in the order of its prompts."""
+    repeats = job.settings.repeats
+    ids = [prompt.sample_id for prompt in prompts if prompt.task == task]
+    wanted = [(sample_id, repeat) for sample_id in ids for repeat in range(repeats)]
+    saved = {path: file for path in paths if (file := harnesses.recognised(path))}
+    if not saved:
+        tasks = {prompt.sample_id: prompt.task for prompt in prompts}
+        taken = _read(paths, task, {*ids, *_left_out(job, task)}, tasks, repeats)
+    elif other := next((path for path in paths if path not in saved), None):
+        problem = f"{other} is no harness's file of replies, as {next(iter(saved))} is."
+        return Taken(faults=[f"{problem} Leave it out, with a list or a pattern."])
+    else:
+        taken = imported.take(job, task, saved, wanted)
+    missing = [
+        f"{s} (repeat {r})" if repeats > 1 else s for s, r in wanted if (s, r) not in taken.lines
+    ]
+    if missing and (taken.lines or not taken.faults):
+        taken.faults.append(
+            f"{some(list(map(str, paths)), 3)}: {counted(len(missing), 'sample')} missing: "
+            f"{some(missing, 10)}. Add a line for each."
+        )
+    taken.lines = {which: taken.lines[which] for which in wanted if which in taken.lines}
+    return taken
+
+
+def _left_out(job: Job[InferSettings], task: str) -> list[str]:
+    listed = (s for path in job.side_inputs for s in records.read(job.workspace / path, LeftOut))
+    return [sample.sample_id for sample in listed if sample.task == task]
 
 
 def _read(
-    path: Path, task: str, known: set[str], tasks: dict[str, str], repeats: int
-) -> tuple[dict[tuple[str, int], Response], list[str]]:
+    paths: list[Path], task: str, known: set[str], tasks: dict[str, str], repeats: int
+) -> Taken:
     places: dict[tuple[str, int], str] = {}
-    found, faults = {}, []
-    for row in read_table(path, str(path), ("sample_id", "response")):
+    taken = Taken()
+    for row in chain(*(read_table(path, str(path), harnesses.OWN_COLUMNS) for path in paths)):
         try:
             if isinstance(row, Fault):
                 raise row
@@ -131,10 +184,26 @@ def _read(
                 raise row.fault(
                     f"'{which[0]}' is doubled; it is also at {places[which]}. Keep one."
                 )
-            places[which], found[which] = row.place, _response(row, task, *which)
+            places[which], taken.lines[which] = row.place, _response(row, task, *which)
+            taken.warnings += _add_extras(row, taken.lines[which])
         except Fault as fault:
-            faults.append(str(fault))
-    return found, faults
+            taken.faults.append(str(fault))
+    return taken
+
+
+def _add_extras(row: Row, line: Response) -> list[str]:
+    """Gives a warning for what cannot be kept. The score does not depend on it."""
+    warnings = []
+    line.reply.usage = extras.usage(row.get("usage"))
+    if row.has("usage") and not line.reply.usage:
+        warnings.append("a `usage` without `prompt_tokens` or `completion_tokens` is not kept.")
+    turns = extras.turns(row.get("turns"), line.reply.response)
+    if row.has("turns") and turns is None:
+        warnings.append("`turns` that are no list of texts or of chat messages are not kept.")
+    line.turns = turns or None
+    if line.calls is None:
+        line.calls = sum(isinstance(turn.answer, ToolResult) for turn in turns or ()) or None
+    return warnings
 
 
 def _sample_id(row: Row, known: set[str], tasks: dict[str, str]) -> str:

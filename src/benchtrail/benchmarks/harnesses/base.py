@@ -11,6 +11,7 @@ from benchtrail.inference.replies import FINISH_REASONS, Completion
 
 WORDS = {"c": 1.0, "i": 0.0, "p": 0.5, "n": 0.0, "true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 LONGEST_ERROR = 300
+ID_COLUMNS = ("id", "question_id", "questionId", "pid")
 
 
 @dataclass
@@ -18,9 +19,12 @@ class Imported:
     place: str
     reply: Completion
     sample_id: str | None = None
-    row: int | None = None  # its place in the data set, from 0, if its id may be only that
+    row: int | None = None  # its place in the data set or in a subset, if its id may be only that
     question: str = ""  # or the whole prompt
     references: list[str] = field(default_factory=list)
+    options: list[str] = field(default_factory=list)  # where they stand apart from the question
+    release_id: str = ""  # the data set's own, where the harness keeps it beside its number
+    split: str = ""
     repeat: int = 0
     error: str | None = None
     verdict: float | None = None  # the harness's own, on its own scale
@@ -34,12 +38,20 @@ class Harness(NamedTuple):
 
 def verdict(value: Any) -> float | None:
     """A harness's verdict as a number, or None if it is none."""
+    return WORDS.get(str(value).strip().lower(), number(value))
+
+
+def number(value: Any) -> float | None:
     with suppress(ValueError):
-        text = str(value).strip().lower()
-        number = WORDS.get(text)
-        number = float(text) if number is None else number
-        return number if math.isfinite(number) else None
+        found = float(str(value))
+        return found if math.isfinite(found) else None
     return None
+
+
+def release_id(columns: Any) -> str:
+    """The id among the data set's columns that a harness has copied."""
+    found = (columns.get(name) for name in ID_COLUMNS) if isinstance(columns, dict) else ()
+    return next((as_text(one).strip() for one in found if isinstance(one, str | int)), "")
 
 
 def texts(value: Any) -> list[str]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchtrail.benchmarks.harnesses import base
+from benchtrail.benchmarks.harnesses import base, extras
 from benchtrail.benchmarks.harnesses.base import Harness, Imported
 from benchtrail.data.rows import Fault, Row
 from benchtrail.inference.replies import Completion
@@ -79,6 +79,7 @@ def _read(row: Row) -> Imported:
         found.reply = reply = base.completion(output["choices"][0])
         reply.response = whole(reply.response)
         reply.reasoning = whole(reply.reasoning or "")
+        reply.usage = extras.usage(output.get("usage"))
     value = scores[0]["value"] if scores else None
     if isinstance(value, dict):
         value = next(iter(value.values()), None)

@@ -1,129 +1,142 @@
 """Finds the sample that each of another harness's rows is about. It never guesses."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from benchtrail.benchmarks.base import Benchmark
-from benchtrail.benchmarks.harnesses import base
 from benchtrail.benchmarks.harnesses.base import Imported
-from benchtrail.benchmarks.reading import normalised
-from benchtrail.data.release import Sample
-from benchtrail.data.rows import structured
-from benchtrail.inference.messages import IMAGE_MENTION
+from benchtrail.benchmarks.harnesses.evidence import Evidence, are_letters
+from benchtrail.data.release import Sample, slice_names
 
-REMEDY = (
-    "Give a file whose rows are in the release's order, or one with `sample_id` and `response`."
-)
+REMEDY = "Give a file that was made from this release, or one with `sample_id` and `response`."
 LONGEST_CYCLE = 8
+BY_QUESTION = "question"
+
+
+class Way(NamedTuple):
+    name: str
+    find: Callable[[Imported], Sample | None]
+    needs_proof: bool = True
 
 
 class Join(NamedTuple):
     ids: list[str]  # one for each row, unless there are faults
     faults: list[str]
+    way: str = ""
 
 
-def join(rows: Sequence[Imported], samples: Sequence[Sample], kind: Benchmark) -> Join:
-    """`samples` is the whole task, in the release's order."""
-    by_id = {str(sample.sample_id): sample for sample in samples}
-    checker = _Checker(samples, kind)
-
-    def by_row(row: Imported) -> Sample | None:
-        return samples[row.row] if row.row is not None and 0 <= row.row < len(samples) else None
-
-    tried = []
-    if all(row.sample_id is not None for row in rows):
-        # A small whole number may be a row's number that happens to be one of our ids.
-        may_be_rows = all(map(by_row, rows))
-        tried.append(checker.check(rows, lambda row: by_id.get(str(row.sample_id)), may_be_rows))
-    if all(row.row is not None for row in rows):
-        tried.append(checker.check(rows, by_row, needs_proof=True))
-    sound = [found for found in tried if not found.faults]
-    if len({tuple(found.ids) for found in sound}) > 1:
-        return Join([], [f"{rows[0].place}: its numbers fit both our ids and our rows. {REMEDY}"])
-    return min(tried, key=lambda found: len(found.faults))
-
-
-class _Checker:
+class Joiner:
     def __init__(self, samples: Sequence[Sample], kind: Benchmark) -> None:
-        self._kind = kind
-        self._questions = Counter(map(_question, samples))
-        words = Counter(word for question in self._questions for word in _words(question))
-        self._stock_words = {word for word, n in words.items() if n > len(self._questions) / 2}
-        self._is_single = len(samples) == 1
+        """`samples` is the whole task, in the release's order."""
+        self._samples = samples
+        self._by_id = {str(sample.sample_id): sample for sample in samples}
+        self._evidence = Evidence(samples, kind)
+        self._subsets = defaultdict[str, list[Sample]](list)
+        for sample in samples:
+            for name in slice_names(sample.slices):
+                self._subsets[name].append(sample)
 
-    def check(
-        self, rows: Sequence[Imported], find: Callable[[Imported], Sample | None], needs_proof: bool
-    ) -> Join:
-        found = Join([], [])
-        has_questions = False
-        references = dict[str, str]()
+    def of_this_task(self, rows: list[Imported], task: str) -> list[Imported]:
+        """A file may hold several splits, of which the task is one."""
+        ours = {row.split for row in rows if row.split == task or row.release_id in self._by_id}
+        return [row for row in rows if not ours or row.split in ours]
+
+    def join(self, rows: Sequence[Imported]) -> Join:
+        """Joins one file's rows, in the first of the ways that they bear out."""
+        numbered = [*self._by_ids(rows), *_by_positions(rows, self._samples, "position")]
+        in_subsets = [
+            way
+            for samples in self._subsets.values()
+            for way in _by_positions(rows, samples, "position in a subset")
+        ]
+        by_question = Way(BY_QUESTION, self._evidence.by_question)
+        unclear = []
+        for ways in (numbered, in_subsets, [by_question]):
+            sound = [_ids(rows, way) for way in ways if not any(self._faults(rows, way))]
+            if len({tuple(found.ids) for found in sound}) == 1:
+                return sound[0]
+            unclear += sound
+        if unclear:
+            return Join([], [f"{rows[0].place}: its numbers fit several sets of samples. {REMEDY}"])
+        return Join(
+            [], min((list(self._faults(rows, w)) for w in (*numbered, by_question)), key=len)
+        )
+
+    def is_a_subset(self, ids: Sequence[str]) -> bool:
+        """Whether these are all the samples of one slice, and no others."""
+        held = set(ids)
+        return any(held == {s.sample_id for s in samples} for samples in self._subsets.values())
+
+    def _by_ids(self, rows: Sequence[Imported]) -> Iterator[Way]:
+        if all(row.release_id for row in rows):
+            # A small whole number may be a row's number that happens to be one of our ids.
+            are_numbers = all(row.release_id.isdecimal() for row in rows)
+            yield Way("id", lambda row: self._by_id.get(row.release_id), are_numbers)
+        if all(row.sample_id is not None for row in rows):
+            may_be_rows = any(
+                all(map(way.find, rows)) for way in _by_positions(rows, self._samples, "")
+            )
+            yield Way("id", lambda row: self._by_id.get(str(row.sample_id)), may_be_rows)
+
+    def _faults(self, rows: Sequence[Imported], way: Way) -> Iterator[str]:
+        is_by_question = way.name == BY_QUESTION
+        is_proved = is_by_question or not way.needs_proof or len(self._samples) == 1
+        references, agreements = dict[str, str](), list[bool]()
+        is_faulty = False
         for row in rows:
-            if (sample := find(row)) is None:
-                name = f"'{row.sample_id}'" if row.sample_id else f"in row {row.row}"
-                found.faults.append(f"{row.place}: this task has no sample {name}. Is it its file?")
+            if (sample := way.find(row)) is None:
+                is_faulty = True
+                yield f"{row.place}: {_unfound(row, way)}. {REMEDY}"
                 continue
-            found.ids.append(sample.sample_id)
-            answers = self._has_same_reference(row, sample)
-            asks = self._asks_the_same(row, sample, may_be_reworded=answers is not False)
-            has_questions |= bool(asks)
+            answers = self._evidence.has_same_reference(row, sample)
+            asks = self._evidence.asks_the_same(row, sample, may_be_reworded=answers is not False)
+            is_proved |= bool(asks)
             references[sample.sample_id] = sample.answer
-            if asks is False or (needs_proof and not (asks or answers)):
-                is_other = False in (asks, answers)
-                problem = "is not that of" if is_other else "is not there to tie it to"
-                found.faults.append(
+            if answers is not None and (is_by_question or are_letters(row, sample)):
+                agreements.append(answers)
+            is_tied = asks or answers or is_by_question or not way.needs_proof
+            if asks is False or not is_tied:
+                is_faulty = True
+                problem = (
+                    "is not that of" if False in (asks, answers) else "is not there to tie it to"
+                )
+                yield (
                     f"{row.place}: its question or reference {problem} the sample "
                     f"'{sample.sample_id}'. {REMEDY}"
                 )
-        is_proved = has_questions or self._is_single or not _is_cycle([*references.values()])
-        if needs_proof and not (is_proved or found.faults):
+        if is_faulty:
+            return
+        if agreements.count(False) > len(agreements) / 2:
+            yield f"{rows[0].place}: most of this file's references are not the release's. {REMEDY}"
+        elif not is_proved and _is_cycle([*references.values()]):
             problem = "references that take turns or are all alike cannot show the order"
-            found.faults.append(f"{rows[0].place}: no question matches, and {problem}. {REMEDY}")
-        return found
-
-    def _asks_the_same(self, row: Imported, sample: Sample, may_be_reworded: bool) -> bool | None:
-        """Whether the row has the sample's question. None where that shows nothing: one side has no
-        question, or other samples share it."""
-        ours = _question(sample)
-        theirs = _flat(row.question)
-        if not ours or not theirs:
-            return None
-        is_whole = ours in theirs and re.search(
-            rf"(?<![a-z0-9]){re.escape(ours)}(?![a-z0-9])", theirs
-        )
-        # Harnesses swap a question's stock instructions for their own.
-        telling = _words(ours) - self._stock_words or _words(ours)
-        is_reworded = may_be_reworded and len(telling & _words(theirs)) > len(telling) / 2
-        if not (is_whole or is_reworded):
-            return False
-        return (self._questions[ours] == 1 and bool(is_whole or row.references)) or None
-
-    def _has_same_reference(self, row: Imported, sample: Sample) -> bool | None:
-        if not row.references:
-            return None
-        answers = [sample.answer, *self._kind.answers(sample)]
-        answers += [sample.fields.get(f"option {letter.lower()}", "") for letter in answers]
-        theirs = [one for text in row.references for one in (text, *base.texts(structured(text)))]
-        return bool({*map(_bare, filter(None, answers))} & {*map(_bare, theirs)})
+            yield f"{rows[0].place}: no question matches, and {problem}. {REMEDY}"
 
 
-def _question(sample: Sample) -> str:
-    return _flat(sample.fields.get("question", ""))
+def _by_positions(rows: Sequence[Imported], samples: Sequence[Sample], name: str) -> Iterator[Way]:
+    def find(first: int, row: Imported) -> Sample | None:
+        at = (row.row or 0) - first
+        return samples[at] if 0 <= at < len(samples) else None
+
+    if all(row.row is not None for row in rows):
+        yield Way(name, partial(find, 0))
+        if all(row.row for row in rows):
+            yield Way(f"{name}, counted from 1", partial(find, 1))
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
+def _ids(rows: Sequence[Imported], way: Way) -> Join:
+    return Join([sample.sample_id for sample in filter(None, map(way.find, rows))], [], way.name)
+
+
+def _unfound(row: Imported, way: Way) -> str:
+    if way.name == BY_QUESTION:
+        return "its question is not that of one sample of this task, and its number shows none"
+    name = f"'{row.release_id or row.sample_id}'" if way.name == "id" else f"in row {row.row}"
+    return f"this task has no sample {name}"
 
 
 def _is_cycle(values: list[str]) -> bool:
     lengths = range(1, max(1, min(LONGEST_CYCLE, len(values) // 2)) + 1)
     return any(values[length:] == values[:-length] for length in lengths)
-
-
-def _flat(text: str) -> str:
-    return " ".join(IMAGE_MENTION.sub(" ", text).casefold().split())
-
-
-def _bare(reference: str) -> str:
-    return normalised(reference.strip("()"))

@@ -1,8 +1,9 @@
 """The harnesses that save a table with one row for each reply."""
 
+from string import ascii_lowercase
 from typing import Any
 
-from benchtrail.benchmarks.harnesses import base
+from benchtrail.benchmarks.harnesses import base, extras
 from benchtrail.benchmarks.harnesses.base import Harness, Imported
 from benchtrail.data.rows import Numeral, Row
 from benchtrail.inference.failures import Failure
@@ -14,7 +15,7 @@ FULL_CELL = 32_767  # a workbook cuts a longer text off
 # The columns of lmms-eval that hold no metric.
 NO_METRICS = {"doc_id", "doc", "input", "target", "filtered_resps", "resps", "token_counts"}
 NO_METRICS |= {"input_media", "arguments", "doc_hash", "prompt_hash", "target_hash", "metrics"}
-LMMS_SCORES = ("score", "correct", "is_correct", "true_false", "accuracy", "acc", "hit")
+LMMS_SCORES = ("score", "correct", "is_correct", "true_false", "accuracy", "acc", "hit", "scores")
 
 
 def _vlmevalkit(row: Row) -> Imported:
@@ -28,6 +29,9 @@ def _vlmevalkit(row: Row) -> Imported:
         row=base.whole_number(index),
         question=row.text("question", ""),
         references=base.texts(row.get("answer")),
+        options=_options(row),
+        release_id=base.release_id(row.values),
+        split=row.text("split", ""),
         verdict=base.verdict(row.get("hit")),
     )
     if VLMEVALKIT_FAILED in text:
@@ -36,19 +40,24 @@ def _vlmevalkit(row: Row) -> Imported:
     return found
 
 
+def _options(row: Row) -> list[str]:
+    """They only help to match the row, so a cell that a workbook took for a formula is no fault."""
+    cells = map(row.values.get, ascii_lowercase)
+    return base.texts([cell for cell in cells if isinstance(cell, str | int | float)])
+
+
 def _lmms_eval(row: Row) -> Imported:
     """lmms-eval's samples file. Its `doc_hash` may be the same on every row, so it is not used."""
-    raw = row.get("resps") or row.get("filtered_resps")
-    while isinstance(raw, list):
-        raw = raw[0] if raw else None
+    raw = _first(row.get("resps") or row.get("filtered_resps"))
     metrics = [value for name, value in row.values.items() if name not in NO_METRICS]
     verdicts = (verdict for verdict in map(_lmms_verdict, metrics) if verdict is not None)
     return Imported(
         row.place,
-        Completion(str(raw or "")),
+        Completion(str(raw or ""), usage=extras.usage(_first(row.get("token_counts")))),
         row=int(row.text("doc_id")),
         question=row.text("input", ""),
         references=base.texts(row.get("target")),
+        release_id=next(filter(None, map(base.release_id, [row.get("doc"), *metrics])), ""),
         error="no reply" if raw is None else None,
         verdict=next(verdicts, None),
     )
@@ -56,8 +65,15 @@ def _lmms_eval(row: Row) -> Imported:
 
 def _lmms_verdict(metric: Any) -> float | None:
     if isinstance(metric, dict):
-        return next((base.verdict(metric[name]) for name in LMMS_SCORES if name in metric), None)
+        return base.verdict(_first([metric[name] for name in LMMS_SCORES if name in metric]))
     return base.verdict(metric) if isinstance(metric, bool | Numeral) else None
+
+
+def _first(value: Any) -> Any:
+    """lmms-eval has a list, with an item for each reply, around much that it saves."""
+    while isinstance(value, list):
+        value = value[0] if value else None
+    return value
 
 
 def _evalscope_prediction(row: Row) -> Imported:
@@ -68,6 +84,8 @@ def _evalscope_prediction(row: Row) -> Imported:
         found.error = base.failure(output.get("error") or "")
     else:
         found.reply = base.completion(output["choices"][0])
+        found.reply.usage = extras.usage(output.get("usage"))
+    found.release_id = base.release_id(row.get("metadata"))
     return found
 
 
@@ -76,6 +94,7 @@ def _evalscope_review(row: Row) -> Imported:
     about = row.get("sample_score")
     score = about["score"]
     found = _evalscope_sample(row, Completion(score["prediction"] or ""))
+    found.release_id = base.release_id(about.get("sample_metadata"))
     if (group := base.whole_number(about.get("group_id"))) is not None:
         found.row = group
         found.repeat = int(about.get("generation_index") or 0)
@@ -111,6 +130,7 @@ def _openai_batch(row: Row) -> Imported:
         found.reply = Completion(
             reply.response, reply.reasoning, "length" if reply.truncated else None
         )
+        found.reply.usage = extras.usage(body.get("usage"))
     return found
 
 
