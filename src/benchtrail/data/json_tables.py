@@ -13,17 +13,20 @@ MOST_DOCUMENT = 1 << 30
 MOST_DEPTH = 64
 
 
-def read(lines: Iterator[str], shown: str, needs: Sequence[str]) -> Rows:
-    """Lines are read one at a time, but a document is held whole."""
+def read(lines: Iterator[str], size: int, shown: str, needs: Sequence[str]) -> Rows:
+    """Lines are read one at a time, but a document is held whole. `size` is in bytes."""
     numbered = ((number, line.strip("\ufeff\x1a \t\n")) for number, line in enumerate(lines, 1))
     filled = ((number, line) for number, line in numbered if line)
     if (first := next(filled, None)) is None:
         return
     number, line = first
     if line.startswith("[") or line == "{" or (shown.lower().endswith(".json") and _is_open(line)):
-        yield from _document(
-            _whole(itertools.chain(["\n" * (number - 1), line, "\n"], lines), shown), shown, needs
-        )
+        if size > MOST_DOCUMENT:
+            raise Fault(
+                f"{shown} is over the limit of {MOST_DOCUMENT >> 20:,} MB for one JSON document. "
+                "Save it as JSON Lines, which has no limit."
+            )
+        yield from _document("".join(["\n" * (number - 1), line, "\n", *lines]), shown, needs)
         return
     second = next(filled, None)
     for number, line in itertools.chain([first], [second] if second else [], filled):
@@ -51,19 +54,6 @@ def _is_open(line: str) -> bool:
     except RecursionError:
         pass
     return False
-
-
-def _whole(lines: Iterator[str], shown: str) -> str:
-    held = []
-    size = 0
-    for line in lines:
-        held.append(line)
-        if (size := size + len(line)) > MOST_DOCUMENT:
-            raise Fault(
-                f"{shown} is over the limit of {MOST_DOCUMENT >> 20:,} MB for one JSON document. "
-                "Save it as JSON Lines, which has no limit."
-            )
-    return "".join(held)
 
 
 def _document(text: str, shown: str, needs: Sequence[str]) -> Rows:

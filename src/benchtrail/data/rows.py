@@ -26,6 +26,10 @@ class Fault(BenchtrailError):
     """Something wrong at one place in the data. Reading goes on, so that all are listed."""
 
 
+class Unreadable(Fault):
+    """Something wrong with a whole file, at which reading ends."""
+
+
 @lru_cache(maxsize=1024)
 def column_name(written: str) -> str:
     """Headers match whatever their case and padding."""

@@ -11,7 +11,7 @@ from typing import Any
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.text_files import LFS_CAUSE, LFS_POINTER, read_lines
 from benchtrail.data import json_tables
-from benchtrail.data.rows import Fault, Row, Rows, column_name, has_columns
+from benchtrail.data.rows import Fault, Row, Rows, Unreadable, column_name, has_columns
 
 MOST_BYTES = 1 << 30  # of an unpacked workbook
 MOST_LINE = 1 << 30
@@ -37,15 +37,31 @@ def read_table(path: Path, shown: str, needs: Sequence[str] = (), encoding: str 
         elif start.startswith((b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
             raise Fault(f"{shown} is compressed, locked or an old .xls. Save it as xlsx or CSV.")
         else:
+            size = path.stat().st_size
+            if size > MOST_LINE:
+                _check_lines(path, shown)
             lines = read_lines(path, shown, MOST_LINE, encoding or None)
-            yield from _text(lines, shown, needs)
+            yield from _text(lines, size, shown, needs)
     except BenchtrailError as error:
-        yield Fault(str(error))
+        yield Unreadable(str(error))
     except OSError as error:
-        yield Fault(f"{shown} cannot be read: {error.strerror}.")
+        yield Unreadable(f"{shown} cannot be read: {error.strerror}.")
 
 
-def _text(lines: Iterator[str], shown: str, needs: Sequence[str]) -> Rows:
+def _check_lines(path: Path, shown: str) -> None:
+    """Finds a line that is over the limit, without holding it."""
+    number, length = 1, 0
+    with path.open(encoding="latin-1") as file:  # a character for each byte, and any line end
+        while block := file.read(1 << 20):
+            ends = block.count("\n")
+            if length + (block.index("\n") if ends else len(block)) > MOST_LINE:
+                limit = f"the limit of {MOST_LINE >> 20:,} MB"
+                raise Fault(f"{shown}:{number}: the line is over {limit}. Split it.")
+            number += ends
+            length = len(block) - block.rindex("\n") - 1 if ends else length + len(block)
+
+
+def _text(lines: Iterator[str], size: int, shown: str, needs: Sequence[str]) -> Rows:
     top = list[str]()
     filled = 0
     while filled < 2 and (line := next(lines, None)) is not None:
@@ -53,7 +69,10 @@ def _text(lines: Iterator[str], shown: str, needs: Sequence[str]) -> Rows:
         filled += not line.isspace()
     is_json = shown.lower().endswith((".json", ".jsonl", ".ndjson"))
     is_json = is_json or bool(re.match(r'\s*(\[\s*)?\{\s*"', "".join(top)))
-    return (json_tables.read if is_json else _separated)(itertools.chain(top, lines), shown, needs)
+    lines = itertools.chain(top, lines)
+    return (
+        json_tables.read(lines, size, shown, needs) if is_json else _separated(lines, shown, needs)
+    )
 
 
 def _separated(lines: Iterator[str], shown: str, needs: Sequence[str]) -> Rows:

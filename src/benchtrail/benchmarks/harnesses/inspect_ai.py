@@ -41,13 +41,18 @@ def samples(path: Path) -> Iterator[Row | Fault]:
 def _in_archive(path: Path) -> Iterator[Any]:
     with zipfile.ZipFile(path) as archive:
         for name in filter(_is_sample, dict.fromkeys(archive.namelist())):  # a retry comes last
-            with archive.open(name) as file:
-                yield json.loads(file.read(MOST_BYTES))
+            _check_size(archive.getinfo(name).file_size)
+            yield json.loads(archive.read(name))
 
 
 def _in_json(path: Path) -> list[Any]:
-    with path.open("rb") as file:
-        return json.loads(file.read(MOST_BYTES)).get("samples") or []
+    _check_size(path.stat().st_size)
+    return json.loads(path.read_bytes()).get("samples") or []
+
+
+def _check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise ValueError(size)
 
 
 def _is_sample(name: str) -> bool:

@@ -7,18 +7,26 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
+from typing import IO
 
-from benchtrail.core import files
+from benchtrail.core import files, layout
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.provenance.bundle import statement
 from benchtrail.provenance.bundle.statement import Statement
 
 MOST_MEMBERS, MOST_GROWTH, LEEWAY = 200_000, 100, 16 << 20
 MOST_STATEMENT_BYTES = 64 << 20
+# These are parsed whole, into many times their size.
+READ_WHOLE = re.compile(r"config/.*|results/(receipts/.*|[^/]*)")
+MOST_WHOLE_BYTES, MOST_SUMMARY_ROWS = 256 << 20, 1_000_000
 PACKED_ALREADY = re.compile(r"\.(png|jpe?g|webp|gif|parquet|xlsx|zip)$", re.IGNORECASE)
 PLAIN_NAME = re.compile(r"(results|config)(/(?!\.\.?(/|$))[^/\\\0]{1,250}){1,32}")
+METHODS = (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED)
 UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError)
 
 
@@ -34,7 +42,11 @@ def write(path: Path, folder: Path, names: Iterable[str]) -> None:
     if len(members) > MOST_MEMBERS:
         raise BenchtrailError(f"A bundle holds at most {MOST_MEMBERS:,} files. Add --withhold.")
     size = sum((folder / name).stat().st_size for name in members)
-    for method in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):  # if it would pass for a bomb
+    for name in filter(READ_WHOLE.fullmatch, members):
+        with (folder / name).open("rb") as member:
+            if excess := _excess(name, (folder / name).stat().st_size, member):
+                raise BenchtrailError(f"No bundle was written: {excess}. Bundle fewer models.")
+    for method in METHODS:  # if it would pass for a bomb
         with files.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
             for name in members:
                 entry = zipfile.ZipInfo(name)
@@ -55,6 +67,7 @@ def unpack(path: Path, folder: Path, skipping: tuple[str, ...] = ()) -> Unpacked
     with archive:
         entries = archive.infolist()
         _check_limits(path, entries, folder)
+        _check_members(path, archive)
         found, counts = Unpacked(), Counter(e.filename for e in entries if not e.is_dir())
         _extract(archive, statement.NAME, folder, MOST_STATEMENT_BYTES)
         own = folder / statement.NAME
@@ -92,6 +105,28 @@ def _check_limits(path: Path, entries: list[zipfile.ZipInfo], folder: Path) -> N
         raise BenchtrailError(f"{path} unpacks to {size >> 20:,} MB. Set TMPDIR to a larger disk.")
 
 
+def _check_members(path: Path, archive: zipfile.ZipFile) -> None:
+    for entry in (entry for entry in archive.infolist() if READ_WHOLE.fullmatch(entry.filename)):
+        excess = None
+        if entry.compress_type in METHODS:
+            with suppress(*UNREADABLE), archive.open(entry) as member:  # `_extract` reports that
+                excess = _excess(entry.filename, entry.file_size, member)
+        if excess:
+            raise BenchtrailError(
+                f"{path} is refused: {excess}. `benchtrail bundle` writes no such file."
+            )
+
+
+def _excess(name: str, size: int, member: IO[bytes]) -> str | None:
+    """The limit that a member is over, if any."""
+    if size > MOST_WHOLE_BYTES:
+        return f"{name} is over the limit of {MOST_WHOLE_BYTES >> 20:,} MB"
+    blocks = iter(partial(member.read, 1 << 20), b"") if name == layout.SUMMARY else ()
+    if any(rows > MOST_SUMMARY_ROWS for rows in accumulate(b.count(b"\n") for b in blocks)):
+        return f"{name} is over the limit of {MOST_SUMMARY_ROWS:,} rows"
+    return None
+
+
 def _extract(
     archive: zipfile.ZipFile, name: str, folder: Path, most: float = float("inf")
 ) -> str | None:
@@ -99,10 +134,7 @@ def _extract(
     hasher = hashlib.sha256()
     try:
         entry = archive.getinfo(name)
-        if entry.file_size > most or entry.compress_type not in (
-            zipfile.ZIP_STORED,
-            zipfile.ZIP_DEFLATED,
-        ):
+        if entry.file_size > most or entry.compress_type not in METHODS:
             return None
         with archive.open(entry) as source, files.replacing(folder / name) as target:
             while block := source.read(1 << 20):
