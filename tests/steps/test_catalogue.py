@@ -8,6 +8,7 @@ import sys
 
 import pyarrow as pa
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
@@ -318,3 +319,31 @@ def test_the_listing_takes_a_plug_in_that_has_an_entrys_name(ws, monkeypatch):
     monkeypatch.setattr(registry, "benchmark_type", lambda name: own)
     listed = {one["type"]: one for one in ws.benchtrail("benchmarks", "--json")["benchmarks"]}
     assert (listed["mmmu"]["title"], listed["mmmu"]["confirmed"]) == (own.title, "no")
+
+
+@pytest.mark.parametrize(
+    ("name", "task_ids"),
+    [
+        ("docvqa", ["docvqa_validation"]),
+        ("infovqa", ["infovqa_validation"]),
+        ("chartqa", ["test"]),
+        (
+            "mmmu-pro",
+            ["mmmu_pro_standard_10_options", "mmmu_pro_standard_4_options", "mmmu_pro_vision"],
+        ),
+    ],
+)
+def test_the_hubs_export_has_each_entrys_own_ids(ws, endpoint, name, task_ids):
+    ws.configure(benchmarks=release(ws, name), models={"m": endpoint.model()}).evaluate()
+    ws.benchtrail("export", name, "m", "--format", "hub", "-o", "repo")
+    entries = yaml.safe_load((ws / f"repo/.eval_results/{name}.yaml").read_text())
+    assert {entry["dataset"]["task_id"] for entry in entries} - {"average"} == set(task_ids)
+
+
+def test_every_eval_ever_gets_a_list_of_references(ws, endpoint):
+    benchmarks = ws.quiz(2, answers=[["Bolt Ltd", "Bolt"], "[2, 5]"])
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).evaluate()
+    ws.benchtrail("export", "--format", "eee", "-o", "out")
+    (samples,) = (ws / "out").rglob("*_samples.jsonl")
+    found = [json.loads(line)["input"]["reference"] for line in samples.read_text().splitlines()]
+    assert found == [["Bolt Ltd", "Bolt"], ["[2, 5]"]]

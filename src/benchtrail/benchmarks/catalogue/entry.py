@@ -39,6 +39,7 @@ class Task(Section):
     size: Count | None = None
     columns: Columns | None = None
     prompts: Names | None = None
+    hub_id: Text | None = None  # its `task_id` on the Hub's board, where that is not its name
 
 
 class Entry(TableSettings):

@@ -5,6 +5,8 @@ import uuid
 from collections.abc import Iterator
 
 from benchtrail import __version__
+from benchtrail.benchmarks.custom import references
+from benchtrail.benchmarks.custom.table import TableBenchmark
 from benchtrail.core import records
 from benchtrail.core.records import Record, finite
 from benchtrail.core.text import is_local_path
@@ -92,6 +94,10 @@ def _data(cell: Cell) -> Record:
     return {"dataset_name": cell.benchmark + drawn, "source_type": "other"}
 
 
+def _references(cell: Cell, stored: str) -> list[str]:
+    return references.each(stored) if issubclass(cell.kind, TableBenchmark) else [stored]
+
+
 def _samples(cell: Cell) -> Iterator[Record]:
     for line, texts in ((row.scored, texts) for row in cell.trail.rows if (texts := row.texts)):
         attribution = {
@@ -105,7 +111,7 @@ def _samples(cell: Cell) -> Iterator[Record]:
             "evaluation_name": _name(cell, line.task, cell.kind.headline),
             "sample_id": f"{line.sample_id}{f'#{line.repeat}' if cell.trail.repeats > 1 else ''}",
             "interaction_type": "single_turn",
-            "input": {"raw": texts.question, "reference": [texts.reference]},
+            "input": {"raw": texts.question, "reference": _references(cell, texts.reference)},
             "output": {"raw": [texts.response.reply.response]},
             "answer_attribution": [attribution],
             "evaluation": {"score": line.score, "is_correct": line.score == 1},

@@ -1,6 +1,8 @@
 """A cell as the `.eval_results` file of a model's repository on the Hugging Face Hub."""
 
 from benchtrail import __version__
+from benchtrail.benchmarks.base import Benchmark
+from benchtrail.benchmarks.catalogue.benchmark import CatalogueBenchmark
 from benchtrail.config import yaml_file
 from benchtrail.provenance import dag
 from benchtrail.results.cell import Cell
@@ -22,6 +24,13 @@ def files(cell: Cell) -> dict[str, bytes]:
             f"data: {cell.data(task)}; protocol: {cell.protocol(number_id)}; "
             f"benchtrail {__version__}, receipt {cell.digest}"
         )
-        dataset = {"id": repo, "task_id": task} | ({"revision": commit} if commit else {})
+        dataset = {"id": repo, "task_id": _task_id(cell.kind, task)} | (
+            {"revision": commit} if commit else {}
+        )
         entries.append({"dataset": dataset, "value": round(number.value, 4), "notes": notes})
     return {f".eval_results/{cell.benchmark}.yaml": yaml_file.encode(entries)}
+
+
+def _task_id(kind: type[Benchmark], task: str) -> str:
+    own = kind.entry.tasks.get(task) if issubclass(kind, CatalogueBenchmark) else None
+    return (own and own.hub_id) or task

@@ -4,11 +4,18 @@ licence: Apache-2.0
 citation: Yue et al., MMMU-Pro. arXiv:2409.02813.
 confirmed: replies
 tasks:
-  standard10: {size: 1730, files: "standard (10 options)/test-*.parquet"}
-  standard4: {size: 1730, files: "standard (4 options)/test-*.parquet"}
+  standard10:
+    size: 1730
+    files: "standard (10 options)/test-*.parquet"
+    hub_id: mmmu_pro_standard_10_options
+  standard4:
+    size: 1730
+    files: "standard (4 options)/test-*.parquet"
+    hub_id: mmmu_pro_standard_4_options
   vision:
     size: 1730
     files: "vision/test-*.parquet"
+    hub_id: mmmu_pro_vision
     columns: {question: false}
     prompts: >-
       The picture shows a question and its options. Work it out step by step, and end with a line of
