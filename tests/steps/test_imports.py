@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
-from benchtrail import BenchtrailError
+from benchtrail import BenchtrailError, __version__
+from benchtrail.audit import recompute
+from benchtrail.benchmarks.harnesses import extras, tables
 
 SUBJECTS = ["art", "law", "art", "law", "law", "art", "law"]
 ANSWERS = "1124356"
@@ -159,3 +161,14 @@ def test_turns_and_usage_are_kept(ws, turns):
 def test_turns_in_an_unknown_form_are_named(ws, capsys):
     with_extras(ws, 3).evaluate()
     assert "`turns` that are no list" in capsys.readouterr().err
+
+
+def test_what_an_earlier_release_dropped_is_no_finding(ws, monkeypatch):
+    lmms_eval(ws)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(extras, "usage", lambda cell: None)
+        earlier.setattr(tables, "LMMS_SCORES", ())
+        importing(ws, "saved.jsonl").evaluate()
+    assert ws.benchtrail("audit", "--json", status=1)["findings"]
+    monkeypatch.setattr(recompute, "KEPT_LESS", [__version__])
+    assert ws.benchtrail("audit", "--json", status=2)["findings"] == []

@@ -78,7 +78,9 @@ def _lines(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:
     if wrong:
         yield Problem(path, f"{unfounded}, at {some(wrong, 5)}")
     # A later benchtrail may note more facts than the one that wrote the receipt.
-    elif differing := [key for key, value in receipt.facts.items() if facts.get(key) != value]:
+    elif differing := [
+        key for key, value in receipt.facts.items() if not _equal(facts.get(key), value)
+    ]:
         problem = Problem(layout.receipt(job.name), f"states facts that do not follow from {path}")
         if is_older_import and differing == ["content"]:
             words = f"holds less than its file, as benchtrail {made_by} did. Run the workflow"
@@ -99,7 +101,11 @@ def _is_same(fresh: Record | None, kept: Record | None, optional: Collection[str
     if fresh == kept or fresh is None or kept is None:
         return fresh == kept
     fresh = {name: value for name, value in fresh.items() if name in kept or name not in optional}
-    return bool(json.loads(records.encode(fresh)) == kept)  # a tuple is a list
+    return _equal(fresh, kept)
+
+
+def _equal(fresh: object, kept: object) -> bool:
+    return fresh == kept or json.loads(records.encode(fresh)) == kept  # a tuple is a list
 
 
 def _rescored(job: AnyJob, receipt: Receipt) -> Iterator[Problem]:

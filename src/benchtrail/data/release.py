@@ -13,10 +13,12 @@ from typing import Any, Protocol, Self
 from benchtrail.core import layout, records
 from benchtrail.core.hashing import hash_file
 from benchtrail.core.records import Record
-from benchtrail.data.rows import Fault, Row
+from benchtrail.data.rows import Fault, Row, Unreadable, as_text, column_name
 from benchtrail.data.tables import read_table
 
 SampleKey = tuple[str, str]  # a task and a sample's id
+IsUnwanted = Callable[[SampleKey], bool]  # whether the config leaves that sample out
+ID_COLUMNS = ("sample_id", "idx", "question_id", "id")
 
 
 @dataclass
@@ -75,13 +77,26 @@ def search_digest(found: list[str]) -> str:
 class Release:
     """Reads a source for a loader, noting every file that was needed and every fault."""
 
-    def __init__(self, source: Source, shown: str) -> None:
-        self.source, self._shown = source, shown
+    def __init__(
+        self, source: Source, shown: str, is_unwanted: IsUnwanted = lambda key: False
+    ) -> None:
+        self.source, self._shown, self.is_unwanted = source, shown, is_unwanted
         self.used: dict[str, Path] = {}
         self.seen: set[str] = set()
         self.searches: dict[str, str] = {}  # a new match for one of these changes the data
         self.faults: list[str] = []
         self.warnings: list[str] = []
+        self.unread: list[tuple[str, str]] = []  # the id and the fault of rows that gave no sample
+        self.blamed: dict[SampleKey, None] = {}  # the samples that some of the faults belong to
+        self.bad_rows: dict[SampleKey, str] = {}  # unwanted samples, whose faults stop nothing
+
+    def blame(self, key: SampleKey, fault: str) -> None:
+        """Notes a fault of one sample alone."""
+        if self.is_unwanted(key):
+            self.bad_rows.setdefault(key, fault)
+        else:
+            self.faults.append(fault)
+            self.blamed[key] = None
 
     def shown(self, name: str) -> str:
         return f"{self._shown}/{name}"
@@ -126,14 +141,22 @@ class Release:
         make: Callable[[Row], Sample],
         needs: Sequence[str] = (),
         encoding: str = "",
+        ids: Sequence[str] = ID_COLUMNS,
     ) -> Iterator[Sample]:
-        """A sample for each row of a table. A faulty row is noted, and reading goes on."""
-        for row in self.rows(name, needs, encoding):
+        """A sample for each row of a table. A faulty row is noted, and reading goes on. It is
+        known by the first of the columns `ids` that it has, or else by its number."""
+        rows = read_table(self.path(name), self.shown(name), needs, encoding)
+        for number, row in enumerate(rows, 1):
             try:
+                if isinstance(row, Fault):
+                    raise row
                 sample = make(row)
             except Fault as fault:
-                said = str(fault)
-                self.faults.append(said if said.startswith(row.place) else f"{row.place}: {said}")
+                place = row.place if isinstance(row, Row) else ""
+                said = str(fault) if str(fault).startswith(place) else f"{place}: {fault}"
+                self.faults.append(said)
+                if not isinstance(fault, Unreadable):
+                    self.unread.append((_written_id(row, ids) or f"{name}#{number}", said))
             else:
                 sample.place = row.place
                 yield sample
@@ -143,6 +166,14 @@ class Release:
             f"{self.shown(name)} is missing, or is a link that leaves the release. "
             "Put the file there, or correct its path, which is not taken from the workspace's root."
         )
+
+
+def _written_id(row: Row | Fault, columns: Sequence[str]) -> str | None:
+    if isinstance(row, Fault):
+        return None
+    cells = (row.values.get(column_name(name)) for name in columns)
+    written = (as_text(cell).strip() for cell in cells if isinstance(cell, str | int | float))
+    return row.key or next(written, None)
 
 
 @lru_cache(maxsize=1 << 16)

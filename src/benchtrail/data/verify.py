@@ -1,19 +1,20 @@
 """Chooses a benchmark's samples and checks everything that they rest on."""
 
 import dataclasses
+import itertools
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from benchtrail.config.schema import BenchmarkSettings
 from benchtrail.core import records
-from benchtrail.core.errors import BenchtrailError, counted, listing, suggest
+from benchtrail.core.errors import BenchtrailError, counted, listing, some, suggest
 from benchtrail.core.hashing import sha256
 from benchtrail.core.progress import track
 from benchtrail.data.images.refs import Ref
-from benchtrail.data.release import Release, Sample, checksum_fault, inside, slice_names
+from benchtrail.data.release import Release, Sample, SampleKey, checksum_fault, inside, slice_names
 from benchtrail.data.rows import Fault
 
 Loader = Callable[[Release, str], Iterable[Sample]]
@@ -39,25 +40,38 @@ def check(
     """Every sample, and the chosen ones with their images. Raises with all the faults at once."""
     everything = gather(release, load, tasks, keep)
     chosen = resolve(release, choose(release, everything, settings), hashes, f"verify {name}")
+    chosen = [sample for sample in chosen if _key(sample) not in release.bad_rows]
+    if not chosen and not release.faults:
+        release.faults += release.bad_rows.values()
     if faults := list(dict.fromkeys(release.faults)):
-        raise BenchtrailError(listing(f"{name} has {counted(len(faults), 'fault')}:", faults))
+        problem = listing(f"{name} has {counted(len(faults), 'fault')}:", faults)
+        if ids := [f"'{sample_id}'" for _, sample_id in release.blamed]:
+            problem += f"\nTo run without them, exclude {some(ids, 5)} in the benchmark's `errata`."
+        raise BenchtrailError(problem)
+    release.warnings += (
+        f"the excluded sample '{sample_id}' is faulty, and is in no score. {fault}"
+        for (_, sample_id), fault in release.bad_rows.items()
+    )
     return everything, chosen
 
 
 def gather(
     release: Release, load: Loader, tasks: Sequence[str], keep: KeepImage | None
 ) -> list[Sample]:
-    """Every sample of the tasks. Images inside a table go to `keep` at once, or are dropped."""
+    """Every sample of the tasks. Images inside a table go to `keep` at once, or are dropped. A bad
+    row that is unwanted has an empty sample, which keeps its place and its count."""
     samples = []
     for task in tasks:
         seen: dict[str, str] = {}
+        excused = set[str]()
         known_faults = len(release.faults)
         try:
-            for sample in load(release, task):
+            for sample in _with_gaps(release, task, load(release, task), excused):
                 if sample.sample_id in seen:
-                    release.faults.append(
+                    release.blame(
+                        _key(sample),
                         f"{sample.place}: the id '{sample.sample_id}' was already used at "
-                        f"{seen[sample.sample_id]}. Give each sample its own."
+                        f"{seen[sample.sample_id]}. Give each sample its own.",
                     )
                     continue
                 seen[sample.sample_id] = sample.place
@@ -70,7 +84,27 @@ def gather(
             release.faults.append(str(fault))
         if not seen and len(release.faults) == known_faults:
             release.faults.append(f"{release.shown('')} has no samples for the task {task}.")
+        # Only now, since a loader tells by the faults why its count of samples is short.
+        release.faults = [fault for fault in release.faults if fault not in excused]
     return samples
+
+
+def _with_gaps(
+    release: Release, task: str, samples: Iterable[Sample], excused: set[str]
+) -> Iterator[Sample]:
+    for sample in itertools.chain(samples, [None]):
+        unread, release.unread = release.unread, []
+        for sample_id, fault in unread:
+            release.blame((task, sample_id), fault)
+            if (task, sample_id) in release.bad_rows:
+                excused.add(fault)
+                yield Sample(task, sample_id, "")
+        if sample:
+            yield sample
+
+
+def _key(sample: Sample) -> SampleKey:
+    return sample.task, str(sample.sample_id)
 
 
 def choose(release: Release, samples: list[Sample], settings: BenchmarkSettings) -> list[Sample]:
@@ -112,7 +146,16 @@ def resolve(
     """The samples with a reference for each image, which must open and match its checksum."""
     from benchtrail.data.images.probe import BadImage, probe
 
-    known: dict[str, Ref | None] = {}
+    known: dict[str, Ref] = {}
+    listed = set[str]()
+
+    def blame(sample: Sample, problem: str) -> None:
+        """A file's fault is listed once, however many samples share the file."""
+        is_wanted = not release.is_unwanted(_key(sample))
+        if not (is_wanted and problem in listed):
+            release.blame(_key(sample), f"{sample.place}: {problem}")
+        if is_wanted:
+            listed.add(problem)
 
     def reference(sample: Sample, written: Any) -> Ref | None:
         if not isinstance(written, str):
@@ -120,19 +163,18 @@ def resolve(
         try:
             name = inside(written)
             if name not in known:
-                known[name] = None  # a fault is listed once
                 facts = probe(release.path(name))
                 known[name] = {"file": name, "sha256": hashes[name], **facts}
                 _check_contrast(release, facts, release.path(name), release.shown(name))
         except BadImage as error:
-            release.faults.append(f"{sample.place}: {release.shown(name)} {error}")
+            blame(sample, f"{release.shown(name)} {error}")
             return None
         except Fault as fault:
-            release.faults.append(f"{sample.place}: {fault}")
+            blame(sample, str(fault))
             return None
         stated = sample.checksums.get(written)
-        if known[name] and stated and stated.strip().lower() != hashes[name]:
-            release.faults.append(checksum_fault(release.shown(name), sample.place))
+        if stated and stated.strip().lower() != hashes[name]:
+            release.blame(_key(sample), checksum_fault(release.shown(name), sample.place))
         return known[name]
 
     return [
@@ -171,7 +213,7 @@ def _extract(
     try:
         ref: Ref = {"sha256": sha256(content), **probe(content)}
     except BadImage as error:
-        release.faults.append(f"{sample.place}: an embedded image {error}")
+        release.blame(_key(sample), f"{sample.place}: an embedded image {error}")
         return None
     _check_contrast(release, ref, content, f"{sample.place}: an embedded image")
     keep(ref, content)

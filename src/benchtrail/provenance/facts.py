@@ -51,6 +51,7 @@ class TaskFacts(Stored):
 
 class VerifyFacts(Facts):
     tasks: dict[str, TaskFacts]
+    bad_rows: list[tuple[str, str]] = []  # the task and id of faulty samples that are excluded
 
 
 class RenderFacts(Facts):

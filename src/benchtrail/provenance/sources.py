@@ -1,14 +1,15 @@
 """What jobs take in from outside results/: folders, the Hub and predictions files."""
 
 import os
+from functools import cache
 
 from benchtrail.core import layout
 from benchtrail.core.errors import warn
 from benchtrail.data import hashlist, pins
 from benchtrail.data.hashlist import Listing
-from benchtrail.data.release import search_digest
-from benchtrail.provenance import dag, folders, predictions_files
-from benchtrail.provenance.facts import DownloadFacts
+from benchtrail.data.release import IsUnwanted, Release, SampleKey, Source, search_digest
+from benchtrail.provenance import dag, folders, predictions_files, receipts
+from benchtrail.provenance.facts import DownloadFacts, VerifyFacts
 from benchtrail.provenance.folders import Download
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import HashOf, Receipt
@@ -20,6 +21,9 @@ def changed(job: AnyJob, receipt: Receipt, hash_of: HashOf) -> list[str]:
     if job.step is dag.INFER:
         by_task = predictions_files.changed(job, receipt, hash_of)
         return [os.path.commonpath(paths) for paths in by_task.values()]
+    if job.step is dag.VERIFY:
+        are_wanted = not all(map(unwanted(job), VerifyFacts.of(receipt.facts).bad_rows))
+        return [job.kind.settings.common("errata") or layout.CONFIG] if are_wanted else []
     if job.step is not dag.DOWNLOAD or job.settings.source == "sample" or not job.output.exists():
         return []
     listing, facts = hashlist.read(job.output), DownloadFacts.of(receipt.facts)
@@ -60,6 +64,32 @@ def check_present(job: AnyJob, receipt: Receipt | None) -> None:
         if not known:
             raise job.project.error(keys, problem)
         warn(f"{path} is absent, so the copy under results/data/ serves for it.")
+
+
+def release(job: AnyJob, source: Source) -> Release:
+    return Release(source, origin(job), unwanted(job))
+
+
+def unwanted(job: AnyJob) -> IsUnwanted:
+    """Whether `samples` or an erratum excludes a sample, so that its faults need stop nothing."""
+    named = set(job.kind.settings.samples or ())
+
+    @cache
+    def excluded() -> set[SampleKey]:
+        errata = job.project.errata(job.base)
+        rows = [erratum for _, erratum in errata.rows if erratum.answer is None] if errata else []
+        # pandas writes the id 7 as 7.0.
+        return {
+            (e.task, id_) for e in rows for id_ in (e.sample_id, e.sample_id.removesuffix(".0"))
+        }
+
+    return lambda key: bool(named and key[1] not in named) or key in excluded()
+
+
+def bad_rows(job: AnyJob) -> list[SampleKey]:
+    """The faulty samples that `verify` passed over. Errata and predictions may still name them."""
+    receipt = receipts.read(job.workspace, dag.VERIFY.job_name(job.base, ""))
+    return VerifyFacts.of(receipt.facts).bad_rows if receipt else []
 
 
 def origin(job: AnyJob) -> str:

@@ -102,7 +102,7 @@ def _take(release: Release, job: Download, hashes: Hashes, facts: DownloadFacts)
 
 
 def _check(job: Download, source: Source, listing: hashlist.Listing) -> None:
-    release, tasks = Release(source, sources.origin(job)), job.project.tasks(job.benchmark)
+    release, tasks = sources.release(job, source), job.project.tasks(job.benchmark)
     try:
         verify.check(release, job.benchmark, job.kind.load, tasks, job.kind.settings, listing)
     except BenchtrailError as error:
@@ -113,7 +113,7 @@ def _check(job: Download, source: Source, listing: hashlist.Listing) -> None:
 
 def _needed(job: Download, source: Source) -> Release:
     """Runs the loader to learn which files it wants. Its faults are left for `verify` to list."""
-    release = Release(source, sources.origin(job))
+    release = sources.release(job, source)
     samples = verify.gather(release, job.kind.load, job.project.tasks(job.benchmark), keep=None)
     names = verify.needed_files(verify.choose(release, samples, job.kind.settings))
     source.fetch_all(names)

@@ -10,7 +10,6 @@ from benchtrail.benchmarks.harnesses.join import Joiner
 from benchtrail.core.errors import counted
 from benchtrail.data import verify
 from benchtrail.data.folder import Copy
-from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault
 from benchtrail.inference.replies import ABSENT, Completion, Response
 from benchtrail.provenance import sources
@@ -36,7 +35,7 @@ def take(
     """Harnesses drop samples that fail, so one that the files lack counts as failed."""
     harnesses = dict.fromkeys(file.harness.name for file in saved.values())
     taken = Taken(departures=[f"saved by {' and '.join(harnesses)}"])
-    joiner = Joiner(_released(job, task), job.kind)
+    joiner = _joiner(job, task)
     by_file = [_matched(joiner, task, path, file, taken) for path, file in saved.items()]
     if taken.faults:
         return taken
@@ -106,10 +105,10 @@ def _line(task: str, which: SampleRepeat, row: Imported) -> Response:
     return line
 
 
-def _released(job: Job[InferSettings], task: str) -> list[Sample]:
-    """All of the task's, since a row's number also counts those that the config leaves out."""
-    release = Release(Copy(job.workspace, job.benchmark), sources.origin(job))
+def _joiner(job: Job[InferSettings], task: str) -> Joiner:
+    """With every sample, since a row's number also counts those that the config leaves out."""
+    release = sources.release(job, Copy(job.workspace, job.benchmark))
     samples = verify.gather(release, job.kind.load, [task], keep=None)
     if release.faults:
         raise Fault(f"{release.faults[0]} Run the workflow, or `dvc pull`.")
-    return samples
+    return Joiner(samples, job.kind, {sample_id for _, sample_id in release.bad_rows})

@@ -20,7 +20,7 @@ from benchtrail.data.tables import read_table
 from benchtrail.data.verify import LeftOut
 from benchtrail.inference.messages import RenderedPrompt, images_in
 from benchtrail.inference.replies import Completion, Response, ToolResult, Usage
-from benchtrail.provenance import predictions_files
+from benchtrail.provenance import predictions_files, sources
 from benchtrail.provenance.facts import InferFacts
 from benchtrail.provenance.history.archive import Archive
 from benchtrail.provenance.jobs import Job
@@ -167,7 +167,8 @@ def _take(
 
 def _left_out(job: Job[InferSettings], task: str) -> list[str]:
     listed = (s for path in job.side_inputs for s in records.read(job.workspace / path, LeftOut))
-    return [sample.sample_id for sample in listed if sample.task == task]
+    keys = [*((sample.task, sample.sample_id) for sample in listed), *sources.bad_rows(job)]
+    return [sample_id for own, sample_id in keys if own == task]
 
 
 def _read(

@@ -10,7 +10,7 @@ from benchtrail.data import hashlist, verify
 from benchtrail.data.folder import Copy
 from benchtrail.data.images.refs import Ref
 from benchtrail.data.images.store import extracted_path
-from benchtrail.data.release import Release, Sample
+from benchtrail.data.release import Sample
 from benchtrail.provenance import sources
 from benchtrail.provenance.facts import TaskFacts, VerifyFacts
 from benchtrail.provenance.jobs import Job
@@ -55,7 +55,7 @@ def compute(
         if keep:
             keep(ref, content)
 
-    release, kind = Release(Copy(job.workspace, name), sources.origin(job)), job.kind
+    release, kind = sources.release(job, Copy(job.workspace, name)), job.kind
     everything, chosen = verify.check(
         release, name, kind.load, job.settings.tasks, kind.settings, _listing(job), extract
     )
@@ -71,6 +71,7 @@ def compute(
     if extracted:
         side_files[layout.extracted_list(name)] = hashlist.encode(extracted)
     facts = _facts(job, everything, chosen)
+    facts.bad_rows = list(release.bad_rows)
     return Output(chosen, lambda: facts, side_files)
 
 

@@ -2,15 +2,17 @@
 
 import base64
 import glob
+import itertools
 import posixpath
 import re
 from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Any
 
+from benchtrail.benchmarks.custom import references
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.data.release import Release, inside
-from benchtrail.data.rows import Row
+from benchtrail.data.rows import Row, column_name
 from benchtrail.inference.messages import IMAGE_MENTION
 
 BETWEEN_PATHS = re.compile(r"(\.(?:png|jpe?g|webp|gif|bmp|tiff?|avif))\s*[;,|\n]\s*", re.IGNORECASE)
@@ -20,6 +22,7 @@ BASE64 = re.compile(
     r"|(?:UklGR|R0lGOD|Qk|SUkqA|TU0AK|AAAA..Z0eXBhdmlm)[A-Za-z0-9+/=\s]{30}(?![^.]{0,255}\.)"
 )
 NUMBERED = re.compile(r"image[ _]?(\d+)")
+FIELD = re.compile(r"\{([^{}]+)\}")
 USUAL = ("image", "images")
 DECODED = "decoded_image"  # stands on the Hub beside a path whose file is not there
 
@@ -71,7 +74,7 @@ class Images:
         )
 
     def _in_columns(self, row: Row, names: list[str]) -> list[str | bytes]:
-        items = (item for column in names for item in row.items(column))
+        items = (item for column in names for item in _items(row, column))
         written = (image for item in items for image in _images(row, item))
         return [image if isinstance(image, bytes) else self._path(image) for image in written]
 
@@ -85,6 +88,22 @@ class Images:
 
     def _exists(self, image: str | bytes) -> bool:
         return isinstance(image, bytes) or image in self._files_in(posixpath.dirname(image))
+
+
+def columns_in(name: str) -> list[str]:
+    """Those that a path such as `images/{figure_id}.jpg` is made from, or else itself."""
+    return FIELD.findall(name) or [name]
+
+
+def _items(row: Row, name: str) -> list[Any]:
+    """A template gives a path for each item of a list, and none where a cell is empty."""
+    if not FIELD.search(name) or column_name(name) in row.values:
+        return row.items(name)
+    pieces = FIELD.split(name)  # every second one is a column
+    choices = [
+        references.listed(row, piece) if at % 2 else [piece] for at, piece in enumerate(pieces)
+    ]
+    return ["".join(parts) for parts in itertools.product(*choices)]
 
 
 def _within(folder: str) -> str:

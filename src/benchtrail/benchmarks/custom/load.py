@@ -33,11 +33,12 @@ def samples(
     known_faults = len(release.faults)
     table = _Table(settings, used, complete)
     columns = settings.columns
+    ids = ["id", *OTHER_IDS] if columns.id == "id" else [columns.id] if columns.id else []
     for name in names:
         make = partial(table.sample, Images(release, name, settings))
         needs = [name for name in (columns.id, columns.question) if name and name != "id"]
         needs.append(columns.answer)
-        yield from release.samples(name, make, needs, settings.encoding or "")
+        yield from release.samples(name, make, needs, settings.encoding or "", ids)
     table.lend_images()
     shown = release.shown(names[0])
     if table.survey.samples:

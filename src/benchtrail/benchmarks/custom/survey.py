@@ -21,8 +21,9 @@ class Survey:
         self._used = used
         self.samples = 0
         columns = settings.columns
-        lists = (columns.image, columns.images, columns.options, settings.slices)
-        self._named = [name for names in lists for name in names or ()]
+        pictured = [*(columns.image or ()), *(columns.images or ())]
+        self._named = [column for name in pictured for column in images.columns_in(name)]
+        self._named += [*(columns.options or ()), *(settings.slices or ())]
         self._named += filter(is_nested, used)
         self._parents = {name.rpartition(".")[0] for name in self._named} - {""}
         self._headers, self._filled = set[str](), set[str]()

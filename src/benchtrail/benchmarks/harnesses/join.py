@@ -1,7 +1,7 @@
 """Finds the sample that each of another harness's rows is about. It never guesses."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -28,8 +28,10 @@ class Join(NamedTuple):
 
 
 class Joiner:
-    def __init__(self, samples: Sequence[Sample], kind: Benchmark) -> None:
-        """`samples` is the whole task, in the release's order."""
+    def __init__(self, samples: Sequence[Sample], kind: Benchmark, faulty: Collection[str]) -> None:
+        """`samples` is the whole task, in the release's order. The `faulty` ones hold only their
+        places, and show nothing for or against a row."""
+        self._faulty = faulty
         self._samples = samples
         self._by_id = {str(sample.sample_id): sample for sample in samples}
         self._evidence = Evidence(samples, kind)
@@ -89,6 +91,8 @@ class Joiner:
             if (sample := way.find(row)) is None:
                 is_faulty = True
                 yield f"{row.place}: {_unfound(row, way)}. {REMEDY}"
+                continue
+            if sample.sample_id in self._faulty:
                 continue
             answers = self._evidence.has_same_reference(row, sample)
             asks = self._evidence.asks_the_same(row, sample, may_be_reworded=answers is not False)
