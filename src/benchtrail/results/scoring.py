@@ -12,6 +12,7 @@ from benchtrail.core.errors import BenchtrailError
 from benchtrail.data.release import Sample, SampleKey
 from benchtrail.data.verify import LeftOut
 from benchtrail.inference.replies import Judged, Response
+from benchtrail.provenance import sources
 from benchtrail.provenance.facts import ScoreFacts
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.results.rows import Scored, Status
@@ -78,7 +79,7 @@ class Scoring:
 
     def ids(self) -> dict[str, set[str]]:
         """By task, with those of the samples that the config leaves out."""
-        keys: list[SampleKey] = list(self.samples)
+        keys: list[SampleKey] = [*self.samples, *sources.bad_rows(self.job)]
         if self.job.kind.settings.limit or self.job.kind.settings.samples:
             path = self.job.workspace / layout.left_out(self.job.base)
             keys += ((each.task, each.sample_id) for each in records.read(path, LeftOut))
