@@ -4,6 +4,7 @@ if the present scorer gives the same."""
 from collections.abc import Iterator
 
 from benchtrail import __version__
+from benchtrail.benchmarks.custom.table import TableBenchmark
 from benchtrail.core import records
 from benchtrail.provenance import code, dag
 from benchtrail.provenance.jobs import AnyJob
@@ -17,8 +18,10 @@ FIRST_RELEASE = "0.1.0"  # in which every built-in scorer had version 1
 
 
 def covers(job: AnyJob) -> bool:
-    """Reading a judge's reply is versioned with the scorer, and so is reading a user's table."""
-    return job.step is dag.JUDGE or (job.step is dag.VERIFY and job.settings.type == "custom")
+    """Reading a judge's reply is versioned with the scorer, and so is reading a table."""
+    return job.step is dag.JUDGE or (
+        job.step is dag.VERIFY and isinstance(job.kind, TableBenchmark)
+    )
 
 
 def is_other(job: AnyJob, receipt: Receipt) -> bool:

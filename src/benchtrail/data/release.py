@@ -13,7 +13,7 @@ from typing import Any, Protocol, Self
 from benchtrail.core import layout, records
 from benchtrail.core.hashing import hash_file
 from benchtrail.core.records import Record
-from benchtrail.data.rows import Fault, Row, Unreadable, as_text, column_name
+from benchtrail.data.rows import Fault, Row, Unreadable, as_text, loose_name
 from benchtrail.data.tables import read_table
 
 SampleKey = tuple[str, str]  # a task and a sample's id
@@ -171,7 +171,8 @@ class Release:
 def _written_id(row: Row | Fault, columns: Sequence[str]) -> str | None:
     if isinstance(row, Fault):
         return None
-    cells = (row.values.get(column_name(name)) for name in columns)
+    by_name = {loose_name(name): cell for name, cell in row.values.items()}
+    cells = map(by_name.get, map(loose_name, columns))
     written = (as_text(cell).strip() for cell in cells if isinstance(cell, str | int | float))
     return row.key or next(written, None)
 

@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 import warnings
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -36,6 +37,20 @@ def column_name(written: str) -> str:
     return unicodedata.normalize("NFC", " ".join(str(written).strip("\ufeff").split())).casefold()
 
 
+@lru_cache(maxsize=1024)
+def loose_name(written: str) -> str:
+    """Where no header has a name exactly, its spaces, hyphens and underscores do not count."""
+    return re.sub(r"[ _-]", "", column_name(written))
+
+
+@lru_cache(maxsize=64)
+def _by_loose_name(headers: tuple[str, ...]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for header in headers:
+        found[loose_name(header)].append(header)
+    return dict(found)
+
+
 def is_nested(name: str) -> bool:
     """As `meta.task` is, but not `3.5` or `...`."""
     return "." in name and all(part.isidentifier() for part in name.split("."))
@@ -43,8 +58,8 @@ def is_nested(name: str) -> bool:
 
 def has_columns(headers: Iterable[str], needs: Iterable[str]) -> bool:
     """For a name such as `meta.task`, the column `meta` will do."""
-    present = set(map(column_name, headers))
-    return all(present & {name, name.partition(".")[0]} for name in map(column_name, needs))
+    present = set(map(loose_name, headers))
+    return all(present & {name, name.partition(".")[0]} for name in map(loose_name, needs))
 
 
 class Numeral(str):
@@ -71,9 +86,18 @@ class Row:
     def fault(self, problem: str) -> Fault:
         return Fault(f"{self.place}: {problem}")
 
+    def header(self, column: str) -> str | None:
+        """The row's own spelling of a column's name, if it has that column."""
+        if (name := column_name(column)) in self.values:
+            return name
+        alike = _by_loose_name(tuple(self.values)).get(loose_name(column), [])
+        if len(alike) > 1:
+            raise self.fault(f"'{alike[0]}' and '{alike[1]}' could both be '{column}'. Rename one.")
+        return alike[0] if alike else None
+
     def get(self, column: str) -> Any:
         """A dot reaches into a nested column, unless it is part of a header."""
-        name = column_name(column)
+        name = self.header(column) or column_name(column)
         value = self.values.get(name)
         if name not in self.values and "." in name:
             outer, _, inner = name.rpartition(".")
@@ -95,7 +119,7 @@ class Row:
         if not _is_filled(value):
             if default is not None:
                 return default
-            if column_name(column) in self.values:
+            if self.header(column):
                 raise self.fault(f"'{column}' is empty. Fill it in.")
             raise self.fault(f"there is no '{column}'. {suggest(column, self.values)}")
         if isinstance(value, list | dict | bytes):

@@ -11,7 +11,7 @@ from typing import Any
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.text_files import LFS_CAUSE, LFS_POINTER, read_lines
 from benchtrail.data import json_tables
-from benchtrail.data.rows import Fault, Row, Rows, Unreadable, column_name, has_columns
+from benchtrail.data.rows import Fault, Row, Rows, Unreadable, column_name, has_columns, loose_name
 
 MOST_BYTES = 1 << 30  # of an unpacked workbook
 MOST_LINE = 1 << 30
@@ -129,8 +129,8 @@ def _is_header(cells: Sequence[Any], needs: Sequence[str]) -> bool:
 def _no_header(shown: str, needs: Sequence[str], first: str) -> Fault:
     if not first:
         return Fault(f"{shown} is empty, with no header row. Add the columns {', '.join(needs)}.")
-    present = {column_name(cell).strip('"') for cell in re.split(f"[{SEPARATORS}]", first)}
-    lacking = [name for name in needs if column_name(name) not in present] or needs
+    present = {loose_name(cell).strip('"') for cell in re.split(f"[{SEPARATORS}]", first)}
+    lacking = [name for name in needs if loose_name(name) not in present] or needs
     return Fault(
         f"{shown}: no header row has the columns {', '.join(needs)}; the first row is "
         f"{first[:120]!r}. Add {', '.join(lacking)}, or rename a column; a custom benchmark can "

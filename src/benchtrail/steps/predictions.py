@@ -229,7 +229,7 @@ def _repeat(row: Row, repeats: int) -> int:
 
 
 def _response(row: Row, task: str, sample_id: str, repeat: int) -> Response:
-    if "response" not in row.values:
+    if not row.header("response"):
         row.text("response")  # raises, naming the nearest key
     reply = Completion(row.text("response", ""), row.text("reasoning", ""))
     line = Response(task=task, sample_id=sample_id, repeat=repeat, reply=reply)

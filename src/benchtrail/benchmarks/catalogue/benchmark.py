@@ -60,6 +60,7 @@ def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
 
 class CatalogueBenchmark(TableBenchmark):
     Settings = ExtractedSettings
+    scorer_version = 2
     entry: ClassVar[Entry]
     rule: ClassVar[Rule | None]
     is_ours: ClassVar[bool]  # then the digest of the code covers the entry

@@ -9,7 +9,7 @@ from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.table import TableBenchmark
 from benchtrail.config.templates import named
 from benchtrail.data.release import Release, Sample
-from benchtrail.data.rows import column_name
+from benchtrail.data.rows import loose_name
 from benchtrail.inference.judging import Question
 
 
@@ -17,7 +17,7 @@ class CustomBenchmark(TableBenchmark):
     Settings = CustomSettings
     settings: CustomSettings
     has_authors_rule = False
-    scorer_version = 2
+    scorer_version = 3
 
     def table(self, task: str) -> CustomSettings:
         return self.settings
@@ -45,8 +45,8 @@ class CustomBenchmark(TableBenchmark):
 
     @property
     def slices_show_answers(self) -> bool:
-        sliced = map(column_name, self.settings.slices or ())
-        return column_name(self.settings.columns.answer) in sliced
+        sliced = map(loose_name, self.settings.slices or ())
+        return loose_name(self.settings.columns.answer) in sliced
 
     def judge_template(self) -> str:
         return named("judge", self.workspace)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from string import ascii_uppercase as LETTERS
 
-from benchtrail.benchmarks.custom import cells, choices, files, references
+from benchtrail.benchmarks.custom import binary, cells, choices, files, references
 from benchtrail.benchmarks.custom.choices import options_of
 from benchtrail.benchmarks.custom.images import Images, is_embedded
 from benchtrail.benchmarks.custom.settings import CustomSettings
@@ -40,6 +40,7 @@ def samples(
         needs.append(columns.answer)
         yield from release.samples(name, make, needs, settings.encoding or "", ids)
     table.lend_images()
+    binary.mark(table.made)
     shown = release.shown(names[0])
     if table.survey.samples:
         table.survey.check(shown)
@@ -57,6 +58,7 @@ class _Table:
         self._settings = settings
         self._nested = list(filter(is_nested, used))
         self.survey = Survey(settings, used)
+        self.made: list[Sample] = []
         self._made_ids, self._other_ids = Counter[str](), set[str]()
         self._lenders: dict[str, Sample] = {}  # by index, those that hold their own images
         self._borrowers: list[tuple[Sample, str, str]] = []  # its own index, and the other
@@ -85,6 +87,7 @@ class _Table:
             self._complete(row, sample)
         self._note_images(row, sample)
         self.survey.add(row, sample)
+        self.made.append(sample)
         return sample
 
     def lend_images(self) -> None:
@@ -107,7 +110,7 @@ class _Table:
 
     def _fields(self, row: Row) -> dict[str, str]:
         columns = self._settings.columns
-        hidden = {column_name(columns.answer), "answer"}
+        hidden = {row.header(columns.answer), column_name(columns.answer), "answer"}
         values = row.values | {name: row.get(name) for name in self._nested}
         fields = {
             name: cells.text(row, name, "")

@@ -6,12 +6,14 @@ from decimal import Decimal
 from benchtrail.benchmarks import reading
 from benchtrail.benchmarks.anls import anls
 from benchtrail.benchmarks.base import Judgement, Reading, Reply, Score
-from benchtrail.benchmarks.custom import choices, references
+from benchtrail.benchmarks.custom import binary, choices, references
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.reading import matching
+from benchtrail.benchmarks.reading.question import Asked
 from benchtrail.data.release import Sample
 
 RELAXED = Decimal("0.05")  # ChartQA's
+YEAR = re.compile(r"[12]\d{3}(?:\.0)?")
 
 
 def score(settings: CustomSettings, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
@@ -24,7 +26,9 @@ def score(settings: CustomSettings, sample: Sample, reply: Reply, judgement: Jud
         return Score.of(bool(chosen and chosen.value in wanted), chosen)
     scorer = _Open(settings, reply, question)
     if settings.scorer == "judge":
-        return Score.of(bool(judgement.verdict), scorer.text())
+        return Score.of(bool(judgement.verdict), scorer.text(sample.answer))
+    if yes_or_no := binary.score(sample, reply):
+        return yes_or_no
     if settings.scorer != "number":  # a list of texts may itself be the answer
         wanted = list(dict.fromkeys([*wanted, sample.answer]))
     method = getattr(scorer, "exact" if settings.scorer == "auto" else settings.scorer)
@@ -38,8 +42,9 @@ class _Open:
         self._settings, self._reply, self._question = settings, reply, question
         self._braces = reading.ends_in_braces(reply)
 
-    def text(self) -> Reading[str] | None:
-        found = reading.read_text(self._reply, self._question, self._braces)
+    def text(self, reference: str) -> Reading[str] | None:
+        several = matching.has_parts(reference)
+        found = reading.read_text(self._reply, self._question, self._braces, several)
         return found or matching.last_line(self._reply)
 
     def exact(self, reference: str) -> Score:
@@ -47,7 +52,7 @@ class _Open:
         return Score.of(is_right, found or matching.last_line(self._reply))
 
     def anls(self, reference: str) -> Score:
-        found = self.text()
+        found = self.text(reference)
         readings = (found, None if matching.is_marked(found) else matching.last_line(self._reply))
         scores = (
             Score.of(anls(*map(reading.normalised, (said.value, reference))), said)
@@ -60,14 +65,16 @@ class _Open:
         return self._near(reference, settings.tolerance, settings.relative_tolerance)
 
     def relaxed(self, reference: str) -> Score:
-        """A number within 5%, and any other answer as `exact` takes it."""
+        """A number within 5%, and any other answer as `exact` takes it. A year is a label."""
         if reading.as_number(reference) is None:
             return self.exact(reference)
+        if YEAR.fullmatch(reference) and Asked(self._question).is_for_a_year:
+            return self._near(reference, 0, 0)
         return self._near(reference, 0, RELAXED)
 
     def contains(self, reference: str) -> Score:
         """The reference stands in the marked answer or, where none is marked, in the reply."""
-        found = self.text()
+        found = self.text(reference)
         if not matching.is_marked(found) and not self._reply.truncated:
             said = reading.spoken(self._reply.text)
             span = len(said) - len(said.lstrip()), len(said.rstrip())

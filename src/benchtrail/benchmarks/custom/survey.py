@@ -8,7 +8,7 @@ from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.reading.numerals import DECIMAL_COMMA
 from benchtrail.core.errors import some, suggest
 from benchtrail.data.release import Sample
-from benchtrail.data.rows import Fault, Row, column_name, is_nested, structured
+from benchtrail.data.rows import Fault, Row, column_name, is_nested, loose_name, structured
 from benchtrail.inference.messages import IMAGE_MENTION
 
 LIKE_OPTIONS = re.compile(r"(?:option|choice)[ _]?\d|answer_(?:choices|options)|candidates")
@@ -50,7 +50,8 @@ class Survey:
                 self._unplaced.append(sample.sample_id)
 
     def check(self, shown: str) -> None:
-        for column in (name for name in self._named if column_name(name) not in self._headers):
+        headers = set(map(loose_name, self._headers))
+        for column in (name for name in self._named if loose_name(name) not in headers):
             remedy = suggest(column, self._headers)
             raise Fault(f"{shown}: there is no column '{column}'. {remedy}")
         if not self._has_image and not self._settings.text_only:
@@ -81,7 +82,7 @@ class Survey:
         if unsent and not (columns.image or columns.images):
             listed = ", ".join(unsent)
             yield f"the images in {listed} are not sent. Set `columns: {{images: [...]}}`."
-        for name in sorted(self._filled - {*self._used, column_name(columns.question or "")}):
+        for name in sorted(self._filled - {*self._used, loose_name(columns.question or "")}):
             yield (
                 f"the column '{name}' is not sent. If the model should see it, put {{{name}}} "
                 "in the benchmark's `prompt`."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchtrail.benchmarks.harnesses import inspect_ai
 from benchtrail.benchmarks.harnesses.base import Harness, Imported
 from benchtrail.benchmarks.harnesses.tables import HARNESSES, VLMEVALKIT
-from benchtrail.data.rows import Fault, Row
+from benchtrail.data.rows import Fault, Row, has_columns
 from benchtrail.data.tables import read_table
 
 OWN_COLUMNS = ("sample_id", "response")
@@ -27,8 +27,8 @@ def recognised(path: Path) -> Saved | None:
         rows = read_table(path, str(path), needs)
         first = next(rows, None)
         if isinstance(first, Row):
-            is_ours = first.values.keys() >= {*OWN_COLUMNS}
-            found = (h for h in HARNESSES if first.values.keys() >= {*h.columns} and not is_ours)
+            is_ours = has_columns(first.values, OWN_COLUMNS)
+            found = (h for h in HARNESSES if has_columns(first.values, h.columns) and not is_ours)
             harness = next(found, None)
             return harness and _saved(harness, itertools.chain([first], rows))
     return None

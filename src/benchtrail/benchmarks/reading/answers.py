@@ -59,7 +59,7 @@ class Answer(NamedTuple):
 
 def final_answer(reply: Reply, braces: bool = False) -> Answer | None:
     """The marked answer, or else the last line. With `braces`, plain {…} marks an answer too."""
-    speech = Speech(reply, braces=braces)
+    speech = Speech(reply, braces=braces, several=True)
     if marked := in_json(speech) or labelled(speech) or boxed(speech) or phrased(speech):
         return Answer(marked.text, True)
     lines = tuple(line.text for line in speech.lines)
@@ -123,6 +123,8 @@ def _last_box(speech: Speech) -> Passage | None:
             if text[last.start] == "<":  # a box inside a tag
                 last = earlier._replace(end=last.end)
         elif joint := BETWEEN_BOXES.fullmatch(text, earlier.end, last.start):
+            if joint[1] in ("", ",", "、") and not speech.several:
+                continue  # a step, and then its result; "or" and "and" give both as the answer
             distinct = dict.fromkeys(unwrap(box.text) for box in (earlier, last))
             last = last._replace(text=f" {joint[1] or ','} ".join(distinct), start=earlier.start)
     return last

@@ -54,7 +54,7 @@ def read_choice(reply: Reply, options: Sequence[str], question: str = "") -> Rea
 
 def read_choices(reply: Reply, options: Sequence[str], question: str = "") -> Reading[str] | None:
     """The letters of a selection, as in `A,C`."""
-    speech = Speech(reply, question, braces=ends_in_braces(reply))
+    speech = Speech(reply, question, braces=ends_in_braces(reply), several=True)
     return rules.read(speech, _Chooser(options, speech).several, rules.FOR_SELECTIONS)
 
 

@@ -24,6 +24,7 @@ NO_NAME = re.compile(  # a phrase that describes the answer, or a sentence
     r"| (?:shown|pictured|depicted|here)$"
 )
 COPULA = re.compile(r"\b(?:is|are|was|were|says|reads):? |[是为為]")
+BETWEEN_PARTS = re.compile(r",(?!\d{3}\b)|[;，；、&和]|\band\b")  # not the comma of 1,234
 SHORT = 3  # words, of a text that is an answer by itself
 YES_NO = {"A": "yes", "B": "no"}
 
@@ -36,7 +37,7 @@ class Match(NamedTuple):
 def match(reply: Reply, reference: str, question: str = "", braces: bool = False) -> Match:
     """Normalised equality, where a remark may follow. A number matches by its value."""
     wanted = normalised(reference)
-    text = read_text(reply, question, braces)
+    text = read_text(reply, question, braces, has_parts(reference))
     others = () if is_marked(text) else (last_line(reply), _first_line(reply))
     for said in filter(None, (text, *others)):
         if _is_same(said.value, reference):
@@ -54,8 +55,14 @@ def match(reply: Reply, reference: str, question: str = "", braces: bool = False
     return Match(is_right, given.shown_as(passage if is_marked(text) else f"{given.value:f}"))
 
 
-def read_text(reply: Reply, question: str = "", braces: bool = False) -> Reading[str] | None:
-    return rules.read(Speech(reply, question, braces), _short_answer, rules.FOR_TEXTS)
+def read_text(
+    reply: Reply, question: str = "", braces: bool = False, several: bool = False
+) -> Reading[str] | None:
+    return rules.read(Speech(reply, question, braces, several), _short_answer, rules.FOR_TEXTS)
+
+
+def has_parts(reference: str) -> bool:
+    return bool(BETWEEN_PARTS.search(reference))
 
 
 def last_line(reply: Reply) -> Reading[str] | None:

@@ -26,6 +26,15 @@ LESS = "less|fewer|smaller|lower|shorter"
 LONGEST_QUESTION = 2000
 RESTATED = 0.6  # of the question's words
 
+# Not "What was the revenue in the year 2019?", nor "...last year?", whose answers are amounts.
+FOR_A_YEAR = re.compile(
+    r"""(?ix) \b(?:which|what|which\ of\ the(?:se)?)\ (?:\w+\ )?(?:years?|date|period)\b
+    | \b(?:(?:what|which)(?:'s|\ is|\ was|\ are|\ were)|name|find|give|identify|state)
+        \ the\ (?:\w+\ )?years?\b(?!'s|\ \d)
+    | (?:^|[.?\n]\s*|\b(?:since|until|by)\ )when\ (?:did|do|does|was|were|is|will|has|had)\b
+    | 哪一?[个個]?年"""
+)
+
 
 class Asked:
     def __init__(self, question: str) -> None:
@@ -60,6 +69,10 @@ class Asked:
     @property
     def is_a_count(self) -> bool:
         return bool(re.search(r"(?i)\bhow many\b|\bcount\b|\bnumber of\b|多少", self._text))
+
+    @cached_property
+    def is_for_a_year(self) -> bool:
+        return bool(FOR_A_YEAR.search(self._text))
 
     def without_echoes(self, text: str) -> str:
         """With a blank for each two words in a row that the question has too."""

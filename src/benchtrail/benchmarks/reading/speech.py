@@ -31,8 +31,11 @@ class Passage(NamedTuple):
 
 
 class Speech:
-    def __init__(self, reply: Reply, question: str = "", braces: bool = False) -> None:
-        """With `braces`, plain {…} marks an answer too."""
+    def __init__(
+        self, reply: Reply, question: str = "", braces: bool = False, several: bool = False
+    ) -> None:
+        """With `braces`, plain {…} marks an answer too. With `several`, the answer has parts, and
+        each may have a box of its own."""
         text = reply.text
         for token, box in BOX_TOKENS.items():
             text = text.replace(token, box)
@@ -40,6 +43,7 @@ class Speech:
         self.truncated = reply.truncated
         self.asked = Asked(question)
         self.braces = braces
+        self.several = several
 
     @cached_property
     def lines(self) -> list[Passage]:
