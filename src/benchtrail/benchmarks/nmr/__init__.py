@@ -27,7 +27,7 @@ class NMRBench(Benchmark):
         "cra": Metric("true pairs found"),
     }
     judged = (TOLERANT,)
-    scorer_version = 2
+    scorer_version = 3
     sample_version = 1
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:

@@ -84,7 +84,7 @@ def _tolerant_count(
 
 def _answer(reply: Reply) -> Reading[str] | None:
     """The marked answer, or else the last line."""
-    found = reading.read_text(reply)
+    found = reading.read_text(reply, several=True)
     return found if matching.is_marked(found) else matching.last_line(reply)
 
 
