@@ -123,6 +123,14 @@ def test_lmms_evals_scores_and_tokens_are_kept(ws):
     assert ws.lines("responses")[0]["usage"] == {"prompt_tokens": 10, "completion_tokens": 2}
 
 
+def test_a_request_that_failed_in_lmms_eval_is_no_reply(ws):
+    lmms_eval(ws)
+    failed = '"filtered_resps": "[LMMS_EVAL_REQUEST_FAILED after 5 retries] 1"'
+    ws.edit("saved.jsonl", '"filtered_resps": "1"', failed)
+    importing(ws, "saved.jsonl").evaluate()
+    assert [line["status"] for line in ws.lines("scores")] == ["failed", *["ok"] * 6]
+
+
 CALL = {"id": "c", "function": {"name": "zoom", "arguments": '{"by": 2}'}}
 MESSAGES = [
     {"role": "user", "content": "Which?"},

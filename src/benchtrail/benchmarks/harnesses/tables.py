@@ -11,6 +11,7 @@ from benchtrail.inference.protocols import reader_at
 from benchtrail.inference.replies import Completion
 
 VLMEVALKIT_FAILED = "Failed to obtain answer"
+LMMS_FAILED = "[LMMS_EVAL_REQUEST_FAILED"
 FULL_CELL = 32_767  # a workbook cuts a longer text off
 # The columns of lmms-eval that hold no metric.
 NO_METRICS = {"doc_id", "doc", "input", "target", "filtered_resps", "resps", "token_counts"}
@@ -51,16 +52,19 @@ def _lmms_eval(row: Row) -> Imported:
     raw = _first(row.get("resps") or row.get("filtered_resps"))
     metrics = [value for name, value in row.values.items() if name not in NO_METRICS]
     verdicts = (verdict for verdict in map(_lmms_verdict, metrics) if verdict is not None)
-    return Imported(
+    found = Imported(
         row.place,
         Completion(str(raw or ""), usage=extras.usage(_first(row.get("token_counts")))),
         row=int(row.text("doc_id")),
         question=row.text("input", ""),
         references=base.texts(row.get("target")),
         release_id=next(filter(None, map(base.release_id, [row.get("doc"), *metrics])), ""),
-        error="no reply" if raw is None else None,
         verdict=next(verdicts, None),
     )
+    if raw is None or str(raw).startswith(LMMS_FAILED):
+        found.reply = Completion("")
+        found.error = base.failure(raw or "")
+    return found
 
 
 def _lmms_verdict(metric: Any) -> float | None:
