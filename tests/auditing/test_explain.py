@@ -27,7 +27,7 @@ def test_trace_goes_from_the_number_to_the_data(ws):
         part in said
         for part in (
             "judge_accuracy 100.0000",
-            "zerobench, version 2",
+            "zerobench, version 3",
             "served as: served",
             "temperature=0",
         )
@@ -95,15 +95,15 @@ def test_added_and_removed_cells_and_unchanged_numbers(ws):
     assert "the prompt template changed" in ws.benchtrail("diff", "v1")
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [3, 4])
 def test_a_scorer_is_blamed_by_its_version_or_its_scores(ws, monkeypatch, version):
     monkeypatch.setattr("benchtrail.benchmarks.reading.match", lambda *_: (False, None))
     monkeypatch.setattr(CustomBenchmark, "scorer_version", version)
     shutil.rmtree(ws / "results/scores/quiz")
     ws.evaluate()
     (change,) = changes(ws)
-    assert change["causes"] == ["scorer"] and ("version 2 → 3" in change["reasons"][0]) == (
-        version == 3
+    assert change["causes"] == ["scorer"] and ("version 3 → 4" in change["reasons"][0]) == (
+        version == 4
     )
 
 

@@ -17,7 +17,7 @@ def scored(scorer, reference, reply, question="Q?", **settings):
 
 @pytest.mark.parametrize("scorer", ["exact", "number", "relaxed", "anls", "contains"])
 @pytest.mark.parametrize(
-    "first", [r"\boxed{3+4} ", "\\boxed{3+4}\n", r"$\boxed{9}$, ", "<answer>7 or 8 cats</answer> "]
+    "first", [r"\boxed{3+4} ", "\\boxed{3+4}\n", r"$\boxed{9}$ ", "<answer>7 or 8 cats</answer> "]
 )
 def test_the_last_box_is_the_answer(scorer, first):
     assert scored(scorer, "7", first + r"\boxed{7}") == 1

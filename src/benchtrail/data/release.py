@@ -37,6 +37,7 @@ class Sample:
     files: dict[str, str] = field(default_factory=dict)  # other files for tools, and their hashes
     checksums: dict[str, str] = field(default_factory=dict)  # as the release states them
     place: str = ""
+    is_yes_or_no: bool = False  # its reference, such as 1 or false, stands for one of those
 
     def record(self) -> Record:
         kept = {key: value for key, value in vars(self).items() if value or key == "answer"}

@@ -9,21 +9,20 @@ from benchtrail.data.release import Sample
 
 PAIRS = ({"1", "0"}, {"true", "false"})
 YES = {"1", "true"}
-MARK = "(Yes or No)"  # a field that no column can make, since headers are in lower case
 
 
 def mark(samples: Sequence[Sample]) -> None:
     """Only the whole table tells a 1 that means yes from one that is a number."""
     if {_plain(sample.answer) for sample in samples} in PAIRS:
         for sample in samples:
-            sample.fields[MARK] = "yes"
+            sample.is_yes_or_no = True
 
 
 def score(sample: Sample, reply: Reply) -> Score | None:
     """None unless the table is such a one, and the reply is a yes or a no."""
     question = sample.fields.get("question", "")
     reference = _plain(sample.answer)  # an erratum may have made it anything
-    if MARK not in sample.fields or not any(reference in pair for pair in PAIRS):
+    if not sample.is_yes_or_no or not any(reference in pair for pair in PAIRS):
         return None
     if reference.isdecimal() and Asked(question).is_a_count:
         return None

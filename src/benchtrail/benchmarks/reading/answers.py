@@ -123,8 +123,9 @@ def _last_box(speech: Speech) -> Passage | None:
             if text[last.start] == "<":  # a box inside a tag
                 last = earlier._replace(end=last.end)
         elif joint := BETWEEN_BOXES.fullmatch(text, earlier.end, last.start):
-            if joint[1] in ("", ",", "、") and not speech.several:
-                continue  # a step, and then its result; "or" and "and" give both as the answer
+            is_a_list = joint[1] or re.search(r"(?<!\\),", joint[0])
+            if not (is_a_list or speech.several):
+                continue  # a step, and then its result
             distinct = dict.fromkeys(unwrap(box.text) for box in (earlier, last))
             last = last._replace(text=f" {joint[1] or ','} ".join(distinct), start=earlier.start)
     return last
