@@ -6,12 +6,13 @@ import shutil
 
 import pytest
 
-from benchtrail.core import workspace
+from benchtrail.core import dvc_internals, workspace
+from benchtrail.core.files import names_under
 from benchtrail.core.run import Run
 
 from support import ROOT
 from support.endpoint import Endpoint, error
-from support.workspace import picture
+from support.workspace import SNAKEMAKE, picture
 
 
 def jobs_run(ws, *command, **options):
@@ -57,16 +58,22 @@ def clone(original, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_clone_is_guarded_until_it_pulls_and_then_pays_nothing(clone, endpoint):
-    assert "dvc pull" in clone.snakemake(status=1)
-    clone.call("dvc", "pull")
-    assert jobs_run(clone) == set()
-    clone.call("dvc", "repro")
-    assert endpoint.take() == []
+@pytest.mark.parametrize("command", [("dvc", "repro"), SNAKEMAKE])
+def test_a_fresh_clone_restores_what_the_receipts_record_and_pays_nothing(clone, endpoint, command):
+    clone.call(*SNAKEMAKE, "--dry-run")
+    assert not (clone / "results/responses/quiz/a.jsonl").exists()
+    clone.call(*command)
+    assert jobs_of_last_run(clone) <= {"page"} and endpoint.take() == []
     assert clone.call("git", "status", "--short") == ""
+    assert "Every number follows" in clone.benchtrail("audit")
 
 
-def test_the_guard_can_be_overridden(clone, endpoint):
+def test_a_clone_without_the_remote_buys_nothing_unless_told_to(clone, endpoint, tmp_path):
+    clone.call("dvc", "remote", "modify", "--local", "store", "url", str(tmp_path / "gone"))
+    lock = (clone / "dvc.lock").read_bytes()
+    clone.call(*SNAKEMAKE, "results/prompts/quiz.jsonl")
+    assert "cannot be reached" in clone.snakemake(status=1)
+    assert endpoint.take() == [] and (clone / "dvc.lock").read_bytes() == lock
     clone.snakemake(BENCHTRAIL_REPAY="1")
     assert len(endpoint.take()) == 6
 
@@ -156,8 +163,10 @@ def test_a_forced_replay_leaves_git_clean(clone, endpoint):
 @pytest.mark.slow
 def test_the_checked_out_replies_win_over_ones_own(ws, clone, endpoint):
     endpoint.answer = "Answer: 2"
+    clone.call("dvc", "remote", "modify", "--local", "store", "url", str(clone / "gone"))
     clone.snakemake(BENCHTRAIL_REPAY="1")
     assert clone.value(model="a") == 0
+    (clone / ".dvc/config.local").unlink()
     clone.call("git", "checkout", ".")
     clone.call("dvc", "pull", "--force")
     clone.snakemake("--forceall")
@@ -236,16 +245,42 @@ def test_what_follows_a_forced_job_reruns(ws):
     assert "report" in jobs_run(ws, "--forcerun", "infer")
 
 
-@pytest.mark.slow
-def test_results_that_dvc_has_not_recorded_are_pointed_out(ws, endpoint, tmp_path):
-    behind, audit = "dvc.lock does not record", ("benchtrail", "audit")
-    ws.config["models"]["a"]["params"] = {"temperature": 0.3}
-    assert behind in ws.configure().snakemake()
-    assert behind in ws.call(*audit)
+@pytest.mark.parametrize("target", ["results/summary.csv", "results/responses/quiz/a.jsonl"])
+def test_a_colleague_goes_on_after_snakemake_a_commit_and_a_push(ws, endpoint, tmp_path, target):
+    ws.config["models"]["a"]["params"] = {"temperature": 0.3 + len(target) / 1000}
+    assert "dvc.lock" not in ws.configure().call(*SNAKEMAKE, target)
+    assert dvc_internals.is_recorded(ws.root) and len(endpoint.take()) == 3
     ws.commit()
+    ws.call("dvc", "push")
     colleague = ws.clone(tmp_path / "colleague")
-    colleague.call("dvc", "pull", "--force")
-    assert behind in colleague.call(*audit, status=1)
-    assert behind in colleague.snakemake(status=1)
+    colleague.call("dvc", "pull")
+    assert colleague.lines("responses", "quiz/a") == ws.lines("responses", "quiz/a")
+    colleague.snakemake()
+    assert endpoint.take() == [] and "Every number follows" in colleague.benchtrail("audit")
+
+
+def test_a_run_with_nothing_to_do_records_what_dvc_lacks(ws):
     ws.config["models"]["a"]["label"] = "A"
-    assert behind not in ws.configure().call("dvc", "repro") + ws.call(*audit)
+    ws.configure().evaluate()
+    assert "dvc.lock does not record" in ws.call("benchtrail", "audit")
+    assert "Nothing to be done" in ws.snakemake()
+    assert "dvc.lock does not record" not in ws.call("benchtrail", "audit")
+
+
+@pytest.mark.parametrize("edit", ["prompt", "table", "image", "benchmark"])
+def test_a_plan_changes_no_result(ws, edit):
+    def results():
+        return {name: (ws / "results" / name).read_bytes() for name in names_under(ws / "results")}
+
+    before, to_send = results(), {"prompt": 6, "table": 2, "image": 2, "benchmark": 6}[edit]
+    quiz = ws.config["benchmarks"]["quiz"]
+    if edit == "table":
+        ws.edit("quiz/questions.jsonl", "Q1?", "Q9?")
+    elif edit == "image":
+        ws.write("quiz/1.png", picture(9))
+    else:
+        ws.config["benchmarks"]["quiz" if edit == "prompt" else "new"] = quiz | {
+            "prompt": "{question}!"
+        }
+    assert ws.configure().benchtrail("plan", "--json")["to_send"] == to_send
+    assert results() == before

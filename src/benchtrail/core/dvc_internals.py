@@ -12,12 +12,12 @@ from typing import Any
 from benchtrail.core import files, layout
 from benchtrail.core.errors import BenchtrailError, first_line
 
-LOCK = "dvc.lock"
+LOCK, STAGE = "dvc.lock", "evaluate"
 PULL = "Run `dvc pull`, with `--force` if it objects to unsaved files."
 EXPERIMENTS = (".dvc", "tmp", "exps")
 BEHIND = (
     "dvc.lock does not record these results, so `dvc push` and `dvc pull` do not carry them. "
-    "Whoever made them must run `dvc repro` before pushing and committing."
+    "Whoever made them must run the workflow again, then push and commit."
 )
 
 
@@ -103,15 +103,35 @@ def has_remote(root: Path) -> bool:
 
 
 def commit_what_exists(root: Path) -> None:
-    """`dvc commit -f`, but that fails while any output has never been written."""
+    """`dvc commit -f` of our stage, but that fails while any output has never been written."""
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
+    logging.getLogger("dvc").setLevel(logging.CRITICAL)
     try:
         with Repo(str(root)) as repo:
-            repo.commit(force=True, allow_missing=True)
-    except DvcException as error:
+            # Linking would replace every file, and the next run would hash them all again.
+            repo.commit(
+                f"{root / 'dvc.yaml'}:{STAGE}", force=True, allow_missing=True, relink=False
+            )
+    except (DvcException, OSError) as error:
         raise BenchtrailError(f"DVC could not record the results: {error}") from None
+
+
+def is_recorded(root: Path) -> bool:
+    """Whether dvc.lock has the present receipts, which vouch for all else. DVC is slow to load, so
+    this hashes their folder as it would."""
+    folder, lock = root / layout.RECEIPTS, root / LOCK
+    entries = [
+        {"md5": _md5((folder / name).read_bytes()), "relpath": name}
+        for name in sorted(files.names_under(folder))
+    ]
+    listed = f"{_md5(json.dumps(entries).encode())}.dir"
+    return lock.is_file() and listed.encode() in lock.read_bytes()
+
+
+def _md5(content: bytes) -> str:
+    return hashlib.md5(content, usedforsecurity=False).hexdigest()
 
 
 def check_outputs(root: Path) -> None:
@@ -152,8 +172,7 @@ def lock_warning(root: Path) -> str:
         return ""
     if not lock.is_file():  # which matters only to those who have somewhere to push to
         return BEHIND if has_remote(root) else ""
-    md5 = hashlib.md5(summary.read_bytes(), usedforsecurity=False).hexdigest()
-    return "" if md5.encode() in lock.read_bytes() else BEHIND
+    return "" if _md5(summary.read_bytes()).encode() in lock.read_bytes() else BEHIND
 
 
 def remedy(root: Path) -> str:

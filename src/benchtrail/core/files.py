@@ -63,6 +63,13 @@ def copy(source: str | Path, target: str | Path) -> None:
         shutil.copyfile(source, file.name)
 
 
+def link_or_copy(source: str | Path, target: str | Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # they are on different disks, or on one without links
+        copy(source, target)
+
+
 def lock(path: Path, wait: bool = True) -> BinaryIO:
     """Hold `path` until the returned file is closed or the process dies.
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchtrail.core import files, records
+from benchtrail.core import files, layout, records
 from benchtrail.core.workspace import Workspace
 
 # A file can change twice within one tick of its file system's clock, so a hash taken that soon
@@ -93,7 +93,7 @@ class Hashes:
         return found
 
     def _joined(self, path: str | Path) -> str:
-        return os.path.join(self._workspace.root, path).removeprefix("./")
+        return os.path.join(self._workspace.root_of(path), path).removeprefix("./")
 
     def _recall(self, path: str, status: os.stat_result) -> str | None:
         folder, name = os.path.split(path)
@@ -120,7 +120,8 @@ class Hashes:
         return self._folders[folder]
 
     def _memo_path(self, folder: str) -> Path:
-        name = folder.removeprefix(f"{self._workspace.root}/")
+        roots = self._workspace.root_of(layout.RESULTS), self._workspace.root
+        name = folder.removeprefix(f"{roots[0]}/").removeprefix(f"{roots[1]}/")
         return self._workspace.state("hashes", f"{records.digest(name)[:24]}.json")
 
 

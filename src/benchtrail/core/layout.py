@@ -6,6 +6,7 @@ CONFIG = "config/config.yaml"
 PROMPT_TEMPLATES = "config/prompts"
 SOURCES_LOCK = "config/sources.lock"
 
+RESULTS = "results"
 IMAGES = "results/images"
 RECEIPTS = "results/receipts"
 SUMMARY = "results/summary.csv"

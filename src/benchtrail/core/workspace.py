@@ -4,16 +4,19 @@ import atexit
 import os
 import shutil
 import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from benchtrail.core import dvc_internals, layout
+from benchtrail.core import dvc_internals, files, layout
 
 
 class Workspace:
     def __init__(self, root: str | Path = ".") -> None:
         # Within the working directory, paths stay relative, as messages should show them.
         self.root = Path() if Path(root) == Path() else Path(root).absolute()
+        self._draft: Path | None = None
 
     @classmethod
     def nearest(cls, start: Path = Path()) -> Self:
@@ -24,7 +27,34 @@ class Workspace:
         return cls(start)
 
     def __truediv__(self, name: str | Path) -> Path:
-        return self.root / name
+        return self.root_of(name) / name
+
+    def root_of(self, name: str | Path) -> Path:
+        is_result = f"{name}/".startswith(f"{layout.RESULTS}/")
+        return self._draft if self._draft and is_result else self.root
+
+    @contextmanager
+    def drafting(self, only_read: Collection[str]) -> Iterator[None]:
+        """Meanwhile, results go to a scratch folder, which begins with links to the real ones.
+        Every writer replaces a file, and so leaves the real one alone. The folders that are
+        `only_read` are linked whole, since a file that gets a link has to be hashed again."""
+        draft = self.scratch()
+        whole = {(self / name).absolute(): draft / name for name in only_read}
+
+        def linked_whole(folder: str, names: list[str]) -> list[str]:
+            return [name for name in names if Path(folder, name) in whole]
+
+        if (real := (self / layout.RESULTS).absolute()).is_dir():
+            copy = draft / layout.RESULTS
+            shutil.copytree(real, copy, ignore=linked_whole, copy_function=files.link_or_copy)
+        for folder in filter(Path.is_dir, whole):
+            whole[folder].symlink_to(folder)
+        self._draft = draft
+        try:
+            yield
+        finally:
+            self._draft = None
+            shutil.rmtree(draft)
 
     def original(self, path: str, sha: str) -> str:
         """The hash by which the receipts know a file. Only in a bundle can it be another."""

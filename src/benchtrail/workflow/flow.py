@@ -19,7 +19,7 @@ from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.history import conflicts
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.weights import weights_of
-from benchtrail.workflow import account, guard, lifetime, outputs, warm
+from benchtrail.workflow import account, guard, lifetime, outputs, recording, warm
 from benchtrail.workflow.console import RunConsole
 from benchtrail.workflow.outlook import Outlook, money
 from benchtrail.workflow.rules import Rules, ending_on_error
@@ -41,7 +41,7 @@ class Flow(Rules):
             if snakemake.is_main_process:
                 super().__init__(snakemake, Project.load(snakemake.configfiles, snakemake.config))
                 self._begin_run()
-                snakemake.add_hooks(self._start, self._finish, self._fail)
+                snakemake.add_hooks(self._restore, self._start, self._finish, self._fail)
             else:
                 super().__init__(snakemake, Project.of_this_run())
 
@@ -49,6 +49,12 @@ class Flow(Rules):
     def python(self) -> str:
         """A cluster's node reads the rules again, and so starts each job by itself."""
         return warm.python(self._run) if self._snakemake.is_main_process else PYTHON
+
+    def _restore(self) -> None:
+        with ending_on_error():
+            if self._lock and recording.restore(self.project.workspace, self._stale):
+                self._stale = staleness.stale_jobs(self.jobs)
+                self._prepare_results()
 
     def _start(self) -> None:
         """Runs before any job, and so before Snakemake deletes any output."""
@@ -83,9 +89,7 @@ class Flow(Rules):
             sum(activity.replies for activity in outlook.asking), "new reply", "new replies"
         )
         self._console.say(f"Done in {clock(self._console.seconds)}. It got {got}{spent}.")
-        behind = dvc_internals.lock_warning(self.project.workspace.root)
-        if behind and not dvc_internals.is_stage():
-            warn(behind)
+        self._record()
         self._show_scores(self._run.done())
 
     def _refuse_changed_inputs(self) -> None:
@@ -109,7 +113,13 @@ class Flow(Rules):
 
     def _rest(self) -> None:
         self._console.say("Nothing to be done: every receipt still matches.")
+        if self._lock:
+            self._record()
         self._show_scores(set())
+
+    def _record(self) -> None:
+        not_run = [job for job in self._stale if job not in self._planned]
+        recording.record(self.project.workspace, not_run)
 
     def _show_scores(self, done: set[str]) -> None:
         from benchtrail.views import console  # late, since a cluster's jobs do not need it

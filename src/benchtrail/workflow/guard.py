@@ -22,13 +22,7 @@ FILES_SHOWN = 10
 
 
 def secure_replies(jobs: Jobs, planned: list[AnyJob]) -> None:
-    guard = Guard(jobs, planned)
-    if unpulled := guard.unpulled():
-        if run.switched_on("BENCHTRAIL_REPAY"):
-            return
-        problem = "Receipts record paid replies that are not pulled yet:"
-        raise BenchtrailError(f"{_listed(problem, unpulled)}\n{dvc_internals.PULL} {OVERRIDE}")
-    for call, caution in guard.look_back():
+    for call, caution in Guard(jobs, planned).look_back():
         caution.leave_for(call)
 
 
@@ -40,15 +34,6 @@ class Guard:
         self._calls = [call for call in calls if call.target]
         weights_of(jobs.project).record_owners()
         self._absent = replies.adopt_checked_out(jobs, planned, self._journal)
-
-    def unpulled(self) -> list[ReplyFile]:
-        paid = [call.target for call in self._calls if call.target and not call.model.serve]
-        return [
-            stored
-            for stored in self._absent
-            if stored.may_answer(paid)
-            and self._archive.awaits_pull("/".join(stored.wanted.path.split("/")[:2]))
-        ]
 
     def look_back(self) -> Iterator[tuple[Call, Caution]]:
         """Adopts what history holds, and gives what each call must know before it sends."""

@@ -1,6 +1,5 @@
 """Snakemake deletes a job's outputs before the job. If it then fails, they come back."""
 
-import os
 from pathlib import Path
 
 from benchtrail.core import files, records
@@ -11,10 +10,7 @@ from benchtrail.provenance.jobs import AnyJob
 def set_aside(planned: list[AnyJob]) -> None:
     for output, aside in _places(planned):
         if output.is_file():
-            try:
-                os.link(output, aside)
-            except OSError:  # results/ is on another disk, or on one without links
-                files.copy(output, aside)
+            files.link_or_copy(output, aside)
 
 
 def put_back(planned: list[AnyJob]) -> None:

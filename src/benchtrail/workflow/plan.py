@@ -1,14 +1,15 @@
 """What a run would send, found by replaying it against the journal."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import NamedTuple, TypeVar
 
 from benchtrail.config.advice import about_model
 from benchtrail.config.schema import Role
-from benchtrail.core import run
+from benchtrail.core import layout, run
 from benchtrail.core.errors import BenchtrailError, listing, missing_extra, warn
 from benchtrail.core.records import Record
 from benchtrail.inference import keys, tokens
@@ -19,7 +20,7 @@ from benchtrail.inference.requests import Computation, Request
 from benchtrail.project import Project
 from benchtrail.provenance import dag, staleness
 from benchtrail.provenance.history import conflicts
-from benchtrail.provenance.jobs import Jobs
+from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.results.derivations import DERIVATIONS
 from benchtrail.steps import infer, judge, predictions
 from benchtrail.steps.asking import Call, Caution, calls_of
@@ -102,21 +103,30 @@ class Need:
 
 @contextmanager
 def prepared(jobs: Jobs) -> Iterator[list[tuple[Call, Caution]]]:
-    """Holds the workspace, with its prompts up to date and every stored reply in the journal.
+    """Holds the workspace, with a draft of its new prompts and every stored reply in the journal.
     Gives what each call must know before it sends."""
     project = jobs.project
     conflicts.check(project.workspace)
     for doubt in project.doubts():
         warn(doubt)
-    with project.run.hold_workspace():
+    with project.run.hold_workspace(), ExitStack() as stack:
         stale = staleness.stale_jobs(jobs)
         cautions = list(Guard(jobs, stale).look_back())
         up_to_prompts = [job for job in stale if job.benchmark and not job.model]
-        in_process.execute(jobs, up_to_prompts)
+        if up_to_prompts:
+            stack.enter_context(project.workspace.drafting(_only_read(jobs, up_to_prompts)))
+            in_process.execute(jobs, up_to_prompts)
         for job in {job.benchmark: job for job in jobs.of(dag.SCORE) if not job.control}.values():
             for derivation in DERIVATIONS:
                 derivation.check(job)
         yield cautions
+
+
+def _only_read(jobs: Jobs, due: list[AnyJob]) -> list[str]:
+    """The large folders that none of those jobs writes to."""
+    data = (layout.data(job.benchmark) for job in jobs.of(dag.DOWNLOAD) if job not in due)
+    has_verify = any(job.step is dag.VERIFY for job in due)
+    return [*data, os.path.dirname(layout.PAGE), *([] if has_verify else [layout.IMAGES])]
 
 
 def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> Iterator[Need]:

@@ -23,12 +23,14 @@ class Snakemake:
         self.config: Record = dict(workflow.config_settings.config or {})
         self.folder_being_read = Path(str(workflow.current_basedir))
 
-    def add_hooks(self, onstart: Hook, onsuccess: Hook, onerror: Hook) -> None:
+    def add_hooks(self, before_dag: Hook, onstart: Hook, onsuccess: Hook, onerror: Hook) -> None:
         """Snakemake keeps only the last hook of each kind. These run before it, wherever the
-        Snakefile has it, and even under `--no-hooks`."""
+        Snakefile has it, and even under `--no-hooks`. A dry run calls none of them."""
         workflow, execute = self._workflow, self._workflow.execute
 
         def execute_with_hooks(**arguments: Any) -> Any:
+            if not arguments["executor_plugin"].common_settings.dryrun_exec:
+                before_dag()
             skips_theirs = workflow.execution_settings.no_hooks
             workflow.execution_settings.no_hooks = False
 

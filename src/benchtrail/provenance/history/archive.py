@@ -68,11 +68,6 @@ class Archive:
                 files.copy(file, self._workspace / path)
         return is_whole
 
-    def awaits_pull(self, folder: str) -> bool:
-        """Whether dvc.lock names a version of the folder that only the remote has."""
-        md5 = dvc_internals.recorded(self._present_lock).get(folder)
-        return bool(md5 and not self._objects.is_cached(md5) and self._object(md5))
-
     def _find(self, wanted: Wanted, locks: list[dict[str, str]]) -> Path | None:
         top, folder, name = [*wanted.path.split("/", 2), "", ""][:3]
         if top != "results" or ".." in wanted.path.split("/"):

@@ -1,0 +1,41 @@
+"""Keeps DVC in step with a run: what it holds comes back first, and what the run made goes in."""
+
+from benchtrail.core import dvc_internals
+from benchtrail.core.errors import BenchtrailError, some, warn
+from benchtrail.core.hashing import Hashes
+from benchtrail.core.workspace import Workspace
+from benchtrail.provenance.history.archive import Archive
+from benchtrail.provenance.jobs import AnyJob
+
+
+def restore(workspace: Workspace, jobs: list[AnyJob]) -> bool:
+    """Puts back the files that these jobs' receipts record. Tells whether any came back."""
+    archive = Archive(workspace)
+    came_back = [archive.restore(wrote) for wrote in _lacking(workspace, jobs).values()]
+    return any(came_back)
+
+
+def record(workspace: Workspace, not_run: list[AnyJob]) -> None:
+    """As `dvc repro` would. `not_run` has the stale jobs that the run's targets left out."""
+    root = workspace.root
+    if dvc_internals.is_stage() or not (root / ".dvc").is_dir() or dvc_internals.is_recorded(root):
+        return
+    try:
+        if absent := _lacking(workspace, not_run):
+            raise BenchtrailError(
+                f"it would forget the files of {some(list(absent), 3)}, which are not here. Run "
+                "`dvc pull`, or the whole workflow."
+            )
+        dvc_internals.commit_what_exists(root)
+    except BenchtrailError as error:
+        warn(f"dvc.lock was left as it is, so `dvc push` does not carry this run: {error}")
+
+
+def _lacking(workspace: Workspace, jobs: list[AnyJob]) -> dict[str, dict[str, str]]:
+    """By job, all that it wrote, where some of that is absent or is another version's."""
+    hashes, found = Hashes(workspace), {}
+    for job in (job for job in jobs if job.benchmark):  # Git keeps what the others write
+        receipt = job.receipt()
+        if receipt and any(hashes(path) != sha for path, sha in receipt.files(workspace, hashes)):
+            found[job.name] = receipt.wrote
+    return found
