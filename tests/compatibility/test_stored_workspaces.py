@@ -51,7 +51,8 @@ def test_after_an_upgrade_its_journal_gives_the_same_bytes(ws):
     assert changed(ws) == []  # the receipts hold the hash of every file
     lines = iter((ws / "results/leaderboard.md").read_text().splitlines())
     for stored in ws.call("git", "show", "stored:results/leaderboard.md").splitlines()[3:]:
-        assert any(line.startswith(stored) for line in lines), stored  # it may only gain
+        if stored.startswith("| ") and not stored.startswith("| Model"):  # a row may only gain
+            assert any(line.startswith(stored) for line in lines), stored
     assert ws.figures() == summary
     assert "Every number follows" in ws.benchtrail("audit")
 

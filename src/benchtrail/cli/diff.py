@@ -7,6 +7,7 @@ from benchtrail.cli import output, results
 from benchtrail.core import files
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.provenance import snapshot
+from benchtrail.provenance.history import conflicts
 from benchtrail.results.diff import between
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.views import changes
@@ -17,6 +18,8 @@ def diff(given: Namespace) -> int:
         raise BenchtrailError(
             f"--html would write to '{given.html.name}'. Put it after the revisions."
         )
+    if not given.new:  # first, since the older side may hold the same markers
+        conflicts.check(given.workspace)
     sides = [snapshot.at(given.workspace, revision) for revision in (given.old, given.new)]
     withholds = bool(given.html or given.markdown) and results.withholds(sides[1])
     found = between(*(Leaderboard.open(side, withholds) for side in sides))
