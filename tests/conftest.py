@@ -28,6 +28,7 @@ for name in list(os.environ):
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ |= {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "BENCHTRAIL_GITHUB_RAW": "http://127.0.0.1:0",  # no test may reach GitHub
     "DVC_NO_ANALYTICS": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     **{f"GIT_{role}_NAME": "benchtrail tests" for role in ("AUTHOR", "COMMITTER")},

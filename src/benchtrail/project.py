@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from benchtrail.benchmarks import catalogue, controls, errata, labels
+from benchtrail.benchmarks import catalogue, changed_defaults, controls, errata, labels
 from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, metric_of, panel_of
+from benchtrail.benchmarks.changed_defaults import OldDefault
 from benchtrail.benchmarks.errata import Errata
 from benchtrail.benchmarks.labels import LabelRow
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
@@ -16,7 +17,7 @@ from benchtrail.config import templates
 from benchtrail.config.advice import doubtful_params
 from benchtrail.config.document import Document, Keys
 from benchtrail.config.providers import preset_name
-from benchtrail.config.schema import OVERALL, Config, Model, Role
+from benchtrail.config.schema import OVERALL, Config, ImageLimits, Model, Role
 from benchtrail.core import files, layout, records
 from benchtrail.core.errors import BenchtrailError, suggest
 from benchtrail.core.records import Record
@@ -33,8 +34,10 @@ class Project:
         self._errata, self._labels = dict[str, Errata](), dict[str, list[LabelRow]]()
         self.is_overridden = bool(run.noted("run", "overridden"))  # from the command line
         self.config = document.validate(Config, document.values)
+        self.old_defaults: list[OldDefault] = []  # which hold, since results were made under them
         for section in ("benchmarks", "models", "judges"):
             self._check_ids(section, getattr(self.config, section))
+        self._keep_old_limits()
         self.benchmarks = {name: self._benchmark(name) for name in sorted(self.config.benchmarks)}
         for name, model in self.config.models.items():
             self._check_model(name, model)
@@ -174,7 +177,7 @@ class Project:
         """What the config may hold, but probably does not mean."""
         for name, kind in self.benchmarks.items():
             if kind.authors and kind.authors.is_copy:
-                yield f"{kind.settings.wording} is absent, so {layout.wording(name)} serves for it."
+                yield f"{kind.wording} is absent, so {layout.wording(name)} serves for it."
             yield from labels.doubts(name, self.labels(name), self.config.models)
             if kind.settings.common("reducers") and kind.settings.repeats == 1:
                 doubt = "they need several replies to a sample. Set `repeats`."
@@ -199,9 +202,11 @@ class Project:
             raise self.error(keys, "write keys and values here, such as {source: sample}.")
         given = given | {"type": given.get("type") or name}
         kind = self._type((*keys, "type"), str(given["type"]))
-        settings = self._document.validate(kind.Settings, given, keys)
-        benchmark = kind(name, settings)
-        benchmark.workspace = self.workspace
+        benchmark = self._built(kind, name, given)
+        if old := list(changed_defaults.of_benchmark(benchmark)):
+            self.old_defaults += old
+            benchmark = self._built(kind, name, given | {str(o.keys[-1]): o.old for o in old})
+        settings = benchmark.settings
         self._check_names((*keys, "tasks"), "task", settings.tasks or (), kind.tasks)
         if settings.source == "sample" and not kind.sample_version:
             raise self.error(
@@ -226,6 +231,22 @@ class Project:
             raise self.error((*keys, "slices"), problem)
         self._check_validity(keys, benchmark)
         return benchmark
+
+    def _built(self, kind: type[Benchmark], name: str, given: Record) -> Benchmark:
+        benchmark = kind(name, self._document.validate(kind.Settings, given, ("benchmarks", name)))
+        benchmark.workspace = self.workspace
+        benchmark.is_asked = any(
+            model.predictions is None and name in (model.benchmarks or [name])
+            for model in self.config.models.values()
+        )
+        return benchmark
+
+    def _keep_old_limits(self) -> None:
+        for name, model in self.config.models.items():
+            for old in changed_defaults.of_model(name, self.values["models"][name], self.workspace):
+                entry = model.matrix.sweep if model.matrix else name  # as the file has it
+                self.old_defaults.append(old._replace(keys=("models", entry, "image_limits")))
+                model.image_limits = ImageLimits(**old.old)
 
     def _check_validity(self, keys: Keys, kind: Benchmark) -> None:
         if controls.base(kind.name) != kind.name:

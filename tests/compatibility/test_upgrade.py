@@ -89,7 +89,7 @@ def test_a_clone_of_benchtrail_is_left_alone(ws):
     ws.write("src/benchtrail/__init__.py", "")
     shutil.copytree(ROOT / "rules", ws / "rules", dirs_exist_ok=True)
     before = contents(ws.root)
-    assert "`git pull` upgrades it" in ws.benchtrail("upgrade", status=3)
+    assert "up to date" in ws.benchtrail("upgrade")
     assert contents(ws.root) == before
 
 

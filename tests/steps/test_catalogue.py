@@ -319,3 +319,21 @@ def test_the_listing_takes_a_plug_in_that_has_an_entrys_name(ws, monkeypatch):
     monkeypatch.setattr(registry, "benchmark_type", lambda name: own)
     listed = {one["type"]: one for one in ws.benchtrail("benchmarks", "--json")["benchmarks"]}
     assert (listed["mmmu"]["title"], listed["mmmu"]["confirmed"]) == (own.title, "no")
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "sent"),
+    [
+        ("Which is <image 1>?", "['cat', 'dog']", [1]),
+        ("Which is <image 3>?", "['<image 1>', 'dog']", [3, 1]),
+        ("Which?", "['cat', 'dog']", [1, 2, 3]),
+    ],
+)
+def test_mmmu_sends_no_picture_of_the_solution(ws, endpoint, monkeypatch, question, options, sent):
+    images = {f"image_{n}": {"bytes": picture(n, size=(8 * n, 8))} for n in (1, 2, 3)}
+    row = MMMU | images | {"question": question, "options": options}
+    monkeypatch.setitem(RELEASES, "mmmu", ({f"Art_Theory/validation{SHARD}": [row]},))
+    ws.configure(benchmarks=release(ws, "mmmu"), models={"m": endpoint.model()}).evaluate()
+    (prompt,) = map(json.loads, (ws / "results/prompts/mmmu.jsonl").read_text().splitlines())
+    parts = prompt["messages"][-1]["content"]
+    assert [part["image"]["width"] // 8 for part in parts if "image" in part] == sent

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
@@ -10,6 +11,7 @@ import pytest
 from benchtrail.benchmarks import Reply, Sample
 from benchtrail.benchmarks.armbench import authors as arm
 from benchtrail.benchmarks.mmtr import authors as mmtr
+from benchtrail.benchmarks.registry import benchmark_type
 from benchtrail.core.errors import BenchtrailError
 
 from support.endpoint import Server
@@ -191,10 +193,62 @@ def test_a_file_that_has_changed_shape(ws, endpoint, clone, file, old, new, prob
     assert f"{file}: " in str(caught.value) and problem in str(caught.value)
 
 
-def test_plan_recommends_it_for_real_data(ws, endpoint):
-    ws.configure(benchmarks={"mmtr": {"source": "sample"}}, models={"m": endpoint.model()})
-    assert "wording" not in ws.benchtrail("plan")
-    shutil.copytree(ws / "results/data/mmtr", ws / "real")
-    assert "`wording: authors`" in ws.configure(benchmarks={"mmtr": {"source": "real"}}).benchtrail(
-        "plan"
-    )
+@pytest.fixture
+def real(ws, endpoint):
+    """Folders in the published layouts."""
+    for name in ("mmtr", "armbench"):
+        benchmark_type(name)(name, None).draw_sample(ws / name)
+    benchmarks = {name: {"source": name} for name in ("mmtr", "armbench")}
+    return ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()})
+
+
+def test_a_real_release_gets_the_authors_prompts(real, endpoint, github):
+    real.evaluate()
+    assert {seen.text.split()[0] for seen in endpoint.seen} == {"Fill", "ONE", "IF", "TWO", "FOUR"}
+    assert not any("wording" in row["protocol"] for row in real.summary())
+
+
+def test_where_they_cannot_be_fetched_nothing_is_bought(real, endpoint):
+    said = real.snakemake(status=1)
+    assert "a clone of InternLM/ARM-Thinker" in said and "`wording: ours`" in said
+    assert not endpoint.seen
+
+
+def test_own_prompts_and_imported_replies_need_no_network(real, endpoint):
+    real.write("config/prompts/armbench-pair.txt", "{question} {response_1} {response_2}")
+    real.config["benchmarks"]["mmtr"]["prompt"] = "What is hidden?"
+    assert {kind.wording for kind in real.configure().project().benchmarks.values()} == {"ours"}
+    models = {"m": {"predictions": {"mmtr/test": "replies.jsonl"}}}
+    real.configure(benchmarks={"mmtr": {"source": "mmtr"}}, models=models)
+    assert real.project().benchmarks["mmtr"].wording == "ours"
+
+
+def test_an_edited_judge_prompt_stays_beside_the_authors_prompt(real, serve, endpoint, github):
+    real.write("config/prompts/mmtr-judge.txt", "Mine: {reference} {response}")
+    judge = serve("1")
+    real.configure(
+        benchmarks={"mmtr": {"source": "mmtr", "judge": "j"}}, judges={"j": judge.model("j")}
+    ).evaluate()
+    assert endpoint.seen[0].text.startswith("Fill") and judge.seen[0].text.startswith("Mine")
+
+
+def test_their_text_is_neither_in_git_nor_in_a_withheld_bundle(real, serve, github):
+    real.config["benchmarks"]["mmtr"]["judge"] = "j"
+    real.configure(judges={"j": serve("1").model("j")}).evaluate()
+    real.commit()
+    real.benchtrail("bundle", "-o", "bare.zip", "--withhold")
+    real.benchtrail("bundle", "-o", "whole.zip")
+    with zipfile.ZipFile(real / "bare.zip") as bundle:
+        shared = b"".join(map(bundle.read, bundle.namelist())).decode()
+    shared += real.call("git", "log", "-p")
+    assert not any(words in shared for words in ("Fill the gap", "Be stern", "FOUR {", "A {span"))
+    assert real.benchtrail("audit", "bare.zip", "--json", status=2)["findings"] == []
+    assert "Every number follows" in real.benchtrail("audit", "whole.zip")
+
+
+def test_only_the_authors_formula_is_called_final(ws, serve, endpoint):
+    benchmarks = {"mmtr": {"source": "sample", "judge": "j"}}
+    judges = {"j": serve("1").model("j")}
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}, judges=judges).evaluate()
+    board = (ws / "results/leaderboard.md").read_text()
+    assert "Score without embedder" in board and "Final" not in board

@@ -86,6 +86,8 @@ class Workspace:
                 {"id": f"q{n}", "question": f"Q{n}?", "answer": answer, "image": f"{n % 50}.png"}
             )
         self.write_lines("quiz/questions.jsonl", rows)
+        if "repeats" in settings:  # which a scripted endpoint answers whatever the temperature
+            settings.setdefault("params", {"temperature": 0})
         return {"quiz": {"type": "custom", "source": "quiz", "file": "questions.jsonl", **settings}}
 
     def call(self, *command, status=0, **env):

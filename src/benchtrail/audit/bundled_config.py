@@ -26,7 +26,9 @@ OF_A_MODEL = {
 }
 
 
-def files(project: Project, scoring: dict[tuple[str, str], ScoreSettings]) -> dict[str, bytes]:
+def files(
+    project: Project, scoring: dict[tuple[str, str], ScoreSettings], withhold: bool
+) -> dict[str, bytes]:
     """`scoring` has each cell's settings, as the bundle's receipts have them."""
     found, config = dict[str, bytes](), project.config
     for name in (name for name in starter_files() if name.startswith(layout.PROMPT_TEMPLATES)):
@@ -39,6 +41,9 @@ def files(project: Project, scoring: dict[tuple[str, str], ScoreSettings]) -> di
         benchmarks[name] = _benchmark(project, name, found, pins) | _sheets(
             project, name, own, found
         )
+        if authors := project.benchmarks[name].authors:
+            shown = authors.wording.withheld() if withhold else authors.wording
+            pins[f"wording:{name}"] = shown.pin(None)
     values = {
         "benchmarks": benchmarks,
         "models": {name: _model(model) for name, model in config.models.items()},
@@ -68,7 +73,6 @@ def _benchmark(project: Project, name: str, found: dict[str, bytes], pins: Recor
         pins[pinned] = lock.read(project.workspace).get(pinned, {})
     if kind.authors:
         given["wording"] = ELSEWHERE
-        pins[f"wording:{name}"] = kind.authors.wording.pin(None)
     for key in ("prompt", "judge_prompt"):
         if given.get(key):
             text = project.text(("benchmarks", name, key), given[key])

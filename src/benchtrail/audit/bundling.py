@@ -75,7 +75,7 @@ class Bundling:
             for job, receipt in kept.items()
             if job.step is dag.SCORE
         }
-        for name, content in bundled_config.files(self._project, scoring).items():
+        for name, content in bundled_config.files(self._project, scoring, self._withhold).items():
             self._add(name, self._redact(content))
 
     def _is_wanted(self, job: AnyJob, path: str) -> bool:
@@ -94,6 +94,8 @@ class Bundling:
         if self._withhold and job.step is dag.SCORE:
             lines = records.parse_lines(content.splitlines(), path, Scored)
             shown = b"".join(records.line(self._bare(job, line)) for line in lines)
+        elif self._withhold and job.step is dag.RENDER and job.kind.authors:
+            shown = job.kind.authors.wording.withheld().content()
         if (shown := self._redact(shown)) != content:
             self._stand_ins[path] = sha
             self._redacted.add(job)

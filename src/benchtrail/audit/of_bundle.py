@@ -96,7 +96,9 @@ def _project(scratch: Scratch) -> Project:
     for entry in (*values["models"].values(), *values.get("judges", {}).values()):
         if any(key in entry for key in NEVER_OBEYED):
             raise BenchtrailError("it names a command, weights or a key")
-    for entry in values["benchmarks"].values():
+    for name, entry in values["benchmarks"].items():
+        if entry.get("type", name) in ("mmtr", "armbench") and not entry.get("wording"):
+            entry["wording"] = "ours"
         if entry.get("wording") == "authors":
             raise BenchtrailError("it asks for a download")
     return Project(Document(layout.CONFIG, values), scratch, Run(scratch))

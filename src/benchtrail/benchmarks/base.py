@@ -1,16 +1,17 @@
 """What a benchmark is: a way to load, to prompt and to score."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-from benchtrail.benchmarks.authors import OURS, Authors, Repository
+from benchtrail.benchmarks.authors import AUTHORS, OURS, Authors, Repository
 from benchtrail.benchmarks.metrics import JUDGED, Metric, amount
+from benchtrail.benchmarks.wording import is_shipped
 from benchtrail.config.schema import PANEL, PROMPT, BenchmarkSettings, ExtractedSettings, Role
-from benchtrail.config.templates import fields_in
+from benchtrail.config.templates import fields_in, named
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.records import Record
 from benchtrail.core.workspace import Workspace
@@ -130,7 +131,10 @@ class Benchmark(ABC):
     has_authors_rule: ClassVar[bool] = True  # else an extractor's answer counts in the headline
     passes: ClassVar[bool] = False  # adds pass@k and pass^k where there are repeats
 
+    needed_fields: ClassVar[tuple[str, ...]] = ("question", "options")  # by any prompt
+
     workspace = Workspace()  # the project sets its own
+    is_asked = True  # not if all of its replies are imported
 
     def __init__(self, name: str, settings: Any) -> None:
         self.name, self.settings = name, settings
@@ -145,16 +149,37 @@ class Benchmark(ABC):
     def options(self, mark: str) -> Record:
         """The type's own settings that bear on `mark`, as receipts store them."""
         found = self.settings.options(mark)
+        if self.authors_repository:
+            found.pop("wording", None)
         if self.authors and mark == PROMPT:  # by its files, wherever they are
             found["wording"] = self.authors.wording.files
         return found
 
     @cached_property
+    def wording(self) -> str:
+        """By default the authors', unless the prompts are of no consequence or are the user's."""
+        if not (repository := self.authors_repository):
+            return OURS
+        if self.settings.wording:
+            return self.settings.wording
+        is_real = self.settings.source != "sample" and (self.is_asked or panel_of(self))
+        is_edited = self.settings.prompt or any(map(self.has_edited, repository.replaces))
+        return AUTHORS if is_real and not is_edited else OURS
+
+    @property
+    def drops_images(self) -> bool:
+        """Whether a prompt leaves out the images that its question does not mention."""
+        return False
+
+    def has_edited(self, template: str) -> bool:
+        """Whether the workspace's file of that name is no longer the one that we ship."""
+        return not is_shipped(named(template, self.workspace))
+
+    @cached_property
     def authors(self) -> Authors | None:
-        """Their own wording, where the config asks for it."""
-        if not self.authors_repository or self.settings.wording == OURS:
+        if not self.authors_repository or self.wording == OURS:
             return None
-        return Authors(self.authors_repository, self.settings.wording, self.name, self.workspace)
+        return Authors(self.authors_repository, self.wording, self.name, self.workspace)
 
     @property
     def authors_texts(self) -> dict[str, str]:
@@ -262,6 +287,11 @@ class Benchmark(ABC):
 
     def draw_sample(self, folder: Path) -> None:
         raise BenchtrailError(f"{self.name} has no sample release. Give a folder as `source`.")
+
+    @classmethod
+    def title_of(cls, column: Column, departures: Collection[str]) -> str:
+        """A column may deserve another name where any model's protocol has these departures."""
+        return column.title
 
     @classmethod
     def columns(cls, task: str, slices: Sequence[str]) -> list[Column]:

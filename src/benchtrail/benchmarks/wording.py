@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from benchtrail.config.templates import fields_in
 from benchtrail.core import records
 
 # Digests of the templates as shipped, by which an edited one is told from them.
@@ -28,8 +29,25 @@ OURS = {
 }
 
 
+STAND_IN = "The authors' text "
+
+
 def mark(text: str) -> str:
-    return records.digest(text)[:8]
+    is_stand_in = text.startswith(STAND_IN)
+    return text.removeprefix(STAND_IN)[:8] if is_stand_in else records.digest(text)[:8]
+
+
+def stand_in(text: str) -> str:
+    """For a text that may not be passed on. It has the same mark and the same fields."""
+    return " ".join([STAND_IN + mark(text), *(f"{{{name}}}" for name in sorted(_fields(text)))])
+
+
+def _fields(text: str) -> set[str]:
+    return {name for name in fields_in(text) if name.isidentifier()}
+
+
+def is_shipped(template: str) -> bool:
+    return not _edits([mark(template)], "")
 
 
 def edits(template: str, title: str) -> list[str]:
@@ -47,5 +65,5 @@ def departures(
 
 
 def _edits(marks: list[str], title: str) -> list[str]:
-    is_shipped = set(marks) <= {*AUTHORS.values(), *OURS.values()}
-    return [] if is_shipped else [f"edited {title} {records.digest(marks)[:8]}"]
+    is_ours = set(marks) <= {*AUTHORS.values(), *OURS.values()}
+    return [] if is_ours else [f"edited {title} {records.digest(marks)[:8]}"]

@@ -40,6 +40,7 @@ def upgrade(given: Namespace) -> int:
         return 0
     output.say(*(f"Wrote {name}" for name in done.written))
     output.say(*(f"Removed {name}" for name in done.removed))
+    output.say(*(f"Pinned in {layout.CONFIG}, for the results of {old}" for old in done.pinned))
     for name, diff in done.kept.items():
         output.say("", f"Kept {name}, which you have edited. Merge what you need from:", diff)
     for name, place in done.moved.items():

@@ -53,24 +53,11 @@ def plan(given: Namespace) -> int:
         )
     if unpriced := sorted({row.endpoint for row in rows if row.to_send and row.cost is None}):
         output.say(f"No cost is known for {', '.join(unpriced)}: add `prices`.")
-    if ours := _in_our_wording(project):
-        output.say(
-            f"To stand beside the authors' table, {' and '.join(ours)} should have "
-            "`wording: authors`. Set it before a full run, since it changes every request."
-        )
     if not all(row.exact for row in rows):
         output.say(
             "~ depends on replies to come: tools add turns, and equal answers share a verdict."
         )
     return 0
-
-
-def _in_our_wording(project: Project) -> list[str]:
-    return [
-        name
-        for name, kind in project.benchmarks.items()
-        if kind.authors_repository and not kind.authors and kind.settings.source != "sample"
-    ]
 
 
 def _needs(project: Project) -> list[planning.Need]:

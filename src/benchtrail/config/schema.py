@@ -67,7 +67,7 @@ class Section(BaseModel):
         for key in given:
             if key not in cls.model_fields:
                 raise UnknownKey(str(key), unknown_key_remedy(str(key), cls.model_fields))
-        return {key: value for key, value in given.items() if value is not None}
+        return _without_blanks(given)
 
     @field_validator("params", check_fields=False)
     @classmethod
@@ -78,6 +78,10 @@ class Section(BaseModel):
             if not isinstance(params[key], int | float | None):
                 raise ValueError(f"'{key}' must be a number, without quotes or a unit.")
         return params
+
+
+def _without_blanks(given: Record) -> Record:
+    return {key: value for key, value in given.items() if value is not None}
 
 
 def is_loopback(url: str) -> bool:
@@ -198,14 +202,16 @@ class Model(Section):
         if preset is None:
             name = given["provider"]
             raise ValueError(f"there is no provider '{name}'. {suggest(name, PRESETS)}")
-        given = {k: v for k, v in given.items() if (k, v) != ("base_url", None)}
+        given = _without_blanks(given)
         merged = preset | given
         if given.get("serve") and "base_url" not in given:
             merged.pop("base_url", None)
         elif not merged.get("base_url") and "predictions" not in given:
             raise ValueError("add `base_url`, such as https://NAME.openai.azure.com/openai/v1.")
         if isinstance(given.get("image_limits"), dict):
-            merged["image_limits"] = preset.get("image_limits", {}) | given["image_limits"]
+            merged["image_limits"] = preset.get("image_limits", {}) | _without_blanks(
+                given["image_limits"]
+            )
         return merged
 
     @field_validator("base_url")
@@ -320,7 +326,7 @@ class ExtractedSettings(BenchmarkSettings):
 
 
 class WordedSettings(BenchmarkSettings):
-    wording: Annotated[Text, PROMPT] = "ours"  # or `authors`, or a clone of their repository
+    wording: Annotated[Text | None, PROMPT] = None  # `ours`, `authors`, or a clone of theirs
 
 
 class ReportSettings(Section):

@@ -4,8 +4,10 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import reduce
 from itertools import count
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from ruamel.yaml.constructor import DuplicateKeyError, RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from benchtrail.config.document import Document, Keys
+from benchtrail.core import files
 from benchtrail.core.errors import BenchtrailError, no_workspace
 from benchtrail.core.text_files import read_text
 
@@ -85,6 +88,17 @@ def encode(value: Any) -> bytes:
     content = io.BytesIO()
     yaml.dump(value, content)
     return content.getvalue()
+
+
+def set_values(path: Path, values: Mapping[Keys, Any]) -> None:
+    """Comments, quotes and the order of keys stay."""
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    root = yaml.load(read_text(path, str(path), MOST_BYTES))
+    for (*place, key), value in values.items():
+        reduce(getitem, place, root)[key] = value
+    with files.replacing(path) as file:
+        yaml.dump(root, file)
 
 
 def _explained(error: MarkedYAMLError, text: str, line: int) -> str:

@@ -33,7 +33,7 @@ def read_text(path: Path, shown: str, most_bytes: int) -> str:
 
 def read_lines(path: Path, shown: str, longest: int, encoding: str | None = None) -> Iterator[str]:
     """One line at a time, ending in a line feed whatever the file has."""
-    with path.open(encoding=_encoding_of(path, shown, encoding)) as file:
+    with path.open(encoding=encoding_of(path, shown, encoding)) as file:
         try:
             for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), 1):
                 if len(line) > longest:
@@ -49,7 +49,7 @@ def read_lines(path: Path, shown: str, longest: int, encoding: str | None = None
             raise BenchtrailError(f"{shown} mixes encodings. Save it as UTF-8.") from None
 
 
-def _encoding_of(path: Path, shown: str, given: str | None) -> str:
+def encoding_of(path: Path, shown: str, given: str | None = None) -> str:
     """Valid UTF-8 is never guessed at: a guess can be wrong, and would change its prompts."""
     expected = given or "utf-8"
     decoder = codecs.getincrementaldecoder(expected)()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from benchtrail.data.images.refs import Ref
 from benchtrail.inference import requests
 from benchtrail.inference.answers import Answers, SampleFailed, Unanswered
 from benchtrail.inference.messages import (
+    IMAGE_MENTION,
     Image,
     Message,
     RenderedPrompt,
@@ -47,6 +48,17 @@ class OwnPrompts(NamedTuple):
 
     system: str | None
     template: str | None
+
+    def drops(self, prompt: RenderedPrompt, needed: Iterable[str]) -> list[str]:
+        """Those of these fields that the benchmark's prompt shows, and this one does not."""
+
+        def shows(text: str, name: str) -> bool:
+            lines = IMAGE_MENTION.sub("\n", prompt.fields[name]).splitlines()
+            return all(line.strip() in text for line in lines)
+
+        usual, own = prompt.messages[-1].text, self.opening(prompt)[-1].text
+        given = (name for name in needed if prompt.fields.get(name))
+        return [name for name in given if shows(usual, name) and not shows(own, name)]
 
     def opening(self, prompt: RenderedPrompt) -> list[Message]:
         *before, user = prompt.messages

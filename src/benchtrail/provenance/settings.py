@@ -7,10 +7,11 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from benchtrail.benchmarks import catalogue
-from benchtrail.benchmarks.base import Benchmark, panel_of
+from benchtrail.benchmarks import catalogue, wording
+from benchtrail.benchmarks.base import Benchmark, panel_of, ranking_metrics
 from benchtrail.benchmarks.errata import Correction, Erratum
 from benchtrail.benchmarks.labels import Label
+from benchtrail.benchmarks.metrics import JUDGED
 from benchtrail.benchmarks.registry import benchmark_type
 from benchtrail.config.meaning import (
     BOOKKEEPING,
@@ -93,6 +94,10 @@ class Settings(Stored):
         """A control asks other questions, so settings that name single samples do not apply."""
         return self
 
+    def spelled_out(self, kind: Benchmark) -> Self:
+        """With the authors' texts in place of their stand-ins, which are all that Git may keep."""
+        return self
+
     def without_weights(self) -> Self:
         """As 0.1.0 stored them, where that makes no difference to the result."""
         return self
@@ -155,7 +160,8 @@ class RenderSettings(Settings, kw_only=True):
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         kind = project.benchmarks[benchmark]
-        settings = cls(options=kind.options(PROMPT), templates=project.templates(benchmark))
+        texts = {name: _storable(text, kind) for name, text in project.templates(benchmark).items()}
+        settings = cls(options=kind.options(PROMPT), templates=texts)
         if kind.tool_embedder:
             revision = embeddings.folder_revision(project.workspace, kind.tool_embedder)
             receipt = None if revision else receipts.read(project.workspace, f"render/{benchmark}")
@@ -165,6 +171,9 @@ class RenderSettings(Settings, kw_only=True):
                 earlier.get("embedder_revision") if is_known else None
             )
         return settings
+
+    def spelled_out(self, kind: Benchmark) -> Self:
+        return replace(self, templates={n: _spelled(t, kind) for n, t in self.templates.items()})
 
     def without_weights(self) -> Self:
         return replace(self, embedder_revision=None)
@@ -259,7 +268,7 @@ class JudgeSettings(Settings):
             settings.options.pop(named, None)
         if kind.judge:
             settings.judge = _target(project, judges[kind.judge], benchmark, kind.judge_params())
-            settings.template = project.judge_template(benchmark)
+            settings.template = _storable(project.judge_template(benchmark), kind)
         if kind.extractor:
             entry = judges[kind.extractor]
             settings.extractor = _target(project, entry, benchmark, kind.judge_params())
@@ -277,6 +286,9 @@ class JudgeSettings(Settings):
 
     def for_control(self) -> Self:
         return replace(self, corrections=[])
+
+    def spelled_out(self, kind: Benchmark) -> Self:
+        return replace(self, template=self.template and _spelled(self.template, kind))
 
     @classmethod
     def _local(cls, project: Project, name: str, job: str) -> Record:
@@ -353,6 +365,7 @@ class ReportSettings(Settings):
     title: str
     cells: dict[str, CellSettings]  # by benchmark/model
     overall: list[list[str]] = []  # groups of benchmark/task
+    overall_metrics: dict[str, str] = {}  # of those that rank by a judge, and not by the scorer
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -362,7 +375,16 @@ class ReportSettings(Settings):
             prices = {role.value: m.prices.record() for role, (_, m) in asked if m.prices}
             point = entry.matrix.model_dump(exclude_defaults=True) if entry.matrix else None
             cells["/".join(cell)] = CellSettings(entry.label, entry.think, prices, point)
-        return cls(project.config.report.title, cells, project.overall)
+        judged = {}
+        for name in (name for group in project.overall for name in group):
+            benchmark, task = name.split("/")
+            kind = project.benchmarks[benchmark]
+            if kind.judge and ranking_metrics(type(kind), task)[:1] == [JUDGED]:
+                judged[name] = JUDGED
+        return cls(project.config.report.title, cells, project.overall, judged)
+
+    def without_weights(self) -> Self:
+        return replace(self, overall_metrics={})
 
 
 class PageSettings(Settings):
@@ -376,6 +398,15 @@ class PageSettings(Settings):
 def _target(project: Project, model: Model, benchmark: str, *defaults: Record) -> Target:
     own = model.params, model.overrides.get(benchmark, Override()).params
     return weights_of(project).of(Target.from_config(model, *defaults, *own), model)
+
+
+def _storable(text: str, kind: Benchmark) -> str:
+    return wording.stand_in(text) if text in kind.authors_texts.values() else text
+
+
+def _spelled(stored: str, kind: Benchmark) -> str:
+    theirs = (text for text in kind.authors_texts.values() if wording.stand_in(text) == stored)
+    return next(theirs, stored)
 
 
 def _errata(project: Project, benchmark: str) -> list[Erratum]:

@@ -38,7 +38,10 @@ def basis(job: AnyJob, receipt_of: Callable[[AnyJob], Receipt | None]) -> str | 
 
 
 def has_same_settings(job: AnyJob, receipt: Receipt) -> bool:
-    return receipt.settings in (job.settings.record(), job.settings.without_weights().record())
+    """In any of the forms in which a release has stored them."""
+    forms = [job.settings, job.settings.without_weights()]
+    forms += [form.spelled_out(job.kind) for form in forms] if job.benchmark else []
+    return any(receipt.settings == form.record() for form in forms)
 
 
 def edited(jobs: Jobs) -> set[AnyJob]:

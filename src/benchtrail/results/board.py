@@ -110,9 +110,12 @@ class BenchmarkBoard(Board):
         known = self.number_ids
         for task in dict.fromkeys([*kind.tasks, AVERAGE]):
             slices = dict.fromkeys(w.slice for w in known if w.task == task and w.slice != ALL)
+            ran = (cell for cell in cells if task in cell.trail.tasks)
+            departures = {each.words for cell in ran for each in cell.departures(task)}
             for column in kind.columns(task, list(slices)):
+                title = kind.title_of(column, departures)
                 for number_id in (number_id for number_id in known if _shows(column, number_id)):
-                    ranking = self._add(number_id, column.title or number_id.metric)
+                    ranking = self._add(number_id, title or number_id.metric)
                     if column.ranks:
                         self.primary.setdefault(task, ranking)
             derivations = (each for cell in cells for each in cell.derivations)

@@ -120,7 +120,12 @@ class Cell(Entry):
         return derivation.metrics()[name] if derivation else metric_of(self.kind, name)
 
     def leads(self, metric: str) -> bool:
-        return any(metric in ranking_metrics(self.kind, task) for task in self.kind.tasks)
+        return any(metric == self.ranks_by(task) for task in self.trail.tasks)
+
+    def ranks_by(self, task: str) -> str | None:
+        """The first of the benchmark's ranking metrics that it has."""
+        ranking = ranking_metrics(self.kind, task)
+        return next((name for name in ranking if NumberId(task, ALL, name) in self.numbers), None)
 
     def data(self, task: str) -> str:
         return self.trail.data(task)

@@ -183,7 +183,7 @@ class Leaderboard:
                     f"{model} has no overall mean: it lacks {some(lacking, NAMED)}."
                 )
                 continue
-            mean = Overall(self.report.overall, cells)
+            mean = Overall(self.report, cells)
             mean.published = self._published.get((mean.name, mean.digest))
             # Cells that one report covered belong together. Others do only if none is stale.
             if mean.published or (self._stale is not None and not mean.is_stale):

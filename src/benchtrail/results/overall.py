@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Self
 
-from benchtrail.benchmarks.base import AVERAGE, ranking_metrics
+from benchtrail.benchmarks.base import AVERAGE
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.config.schema import OVERALL
 from benchtrail.core import records
 from benchtrail.provenance.facts import Departure
+from benchtrail.provenance.settings import ReportSettings
 from benchtrail.results import stats
 from benchtrail.results.board import BenchmarkBoard, Board
 from benchtrail.results.cell import Cell
@@ -21,13 +22,16 @@ Groups = list[list[str]]  # of benchmark/task. Groups weigh the same, and so do 
 
 
 class Overall(Entry):
-    def __init__(self, groups: Groups, cells: Mapping[str, Cell]) -> None:
+    def __init__(self, report: ReportSettings, cells: Mapping[str, Cell]) -> None:
         """`cells` are the model's, by benchmark."""
-        self.groups = groups
+        groups = self.groups = report.overall
+        self._metrics = report.overall_metrics
         self._parts: list[Part] = []
         for group in groups:
-            for benchmark, task in (name.split("/") for name in group):
-                headline = NumberId(task, ALL, cells[benchmark].kind.headline)
+            for name in group:
+                benchmark, task = name.split("/")
+                metric = self._metrics.get(name, cells[benchmark].kind.headline)
+                headline = NumberId(task, ALL, metric)
                 self._parts.append(Part(cells[benchmark], headline, 1 / len(group) / len(groups)))
         first = self._parts[0].cell
         super().__init__(OVERALL, first.model, first.settings)
@@ -39,7 +43,8 @@ class Overall(Entry):
 
     @cached_property
     def digest(self) -> str:
-        return records.digest([self.groups, [part.cell.digest for part in self._parts]])[:16]
+        made_from = [self.groups, [part.cell.digest for part in self._parts]]
+        return records.digest([*made_from, self._metrics] if self._metrics else made_from)[:16]
 
     @property
     def headlines(self) -> list[NumberId]:
@@ -70,10 +75,7 @@ class Overall(Entry):
         found = [Departure(self.formula)]
         for part in self._parts:
             own, _, headline = part.number_id
-            ranking = ranking_metrics(part.cell.kind, own)
-            shown = next(
-                (m for m in ranking if NumberId(own, ALL, m) in part.cell.numbers), headline
-            )
+            shown = part.cell.ranks_by(own) or headline
             if shown != headline:
                 found.append(Departure(f"{part.name} counts by {headline}, not by {shown}"))
         for part in self._parts:
@@ -81,7 +83,7 @@ class Overall(Entry):
         return list(dict.fromkeys(found))
 
     def against(self, other: Self, number_id: NumberId) -> Paired | None:
-        if self.groups != other.groups:
+        if (self.groups, self._metrics) != (other.groups, other._metrics):
             return None
         pairs = zip(self._parts, other._parts, strict=True)
         tests = [(a.weight, t) for a, b in pairs if (t := a.cell.against(b.cell, a.number_id))]

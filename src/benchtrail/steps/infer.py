@@ -65,6 +65,11 @@ def inquiries(job: Infer, role: Role, answers: Answers) -> dict[str, Callable[[]
     for name in (name for name in job.settings.ask_again if name not in known):
         keys = ("models", job.model, "overrides", job.benchmark, "ask_again")
         raise job.project.error(keys, f"this run has no sample '{name}'. {suggest(name, known)}")
+    for prompt in _prompts(job.needs[0]) if job.settings.prompt else ():
+        if dropped := job.settings.own_prompts.drops(prompt, job.kind.needed_fields):
+            keys = ("models", job.model, "overrides", job.benchmark, "prompt")
+            fields = " and ".join(f"{{{name}}}" for name in dropped)
+            raise job.project.error(keys, f"sample {prompt.sample_id} needs {fields}. Add that.")
     return {
         asking.inquiry_name(p.task, p.sample_id, repeat, repeats): conversations.inquiry(p, repeat)
         for p in _prompts(job.needs[0])

@@ -55,6 +55,7 @@ class Panel:
         self._job, self._answers, self.roles = job, answers, job.settings.roles
         scoring = Scoring(job)
         self._samples = scoring.samples
+        self._template = job.settings.spelled_out(job.kind).template or ""
         self._errata = errata.applied(scoring) if job.settings.corrections else {}
         self._requests = {role: RequestFactory(to) for role, to in job.settings.targets.items()}
 
@@ -71,11 +72,12 @@ class Panel:
 
     def _judge(self, roles: Collection[Role], response: Response, sample: Sample) -> Judged:
         kind, reply = self._job.kind, reply_of(response)
-        template = self._job.settings.template or ""
         line = Judged(
             task=sample.task, sample_id=sample.sample_id, repeat=response.repeat, turns=[]
         )
-        if Role.JUDGE in roles and (question := kind.question_for_judge(sample, reply, template)):
+        if Role.JUDGE in roles and (
+            question := kind.question_for_judge(sample, reply, self._template)
+        ):
             line.verdict, line.turns = judging.verdict(
                 question, self._requests[Role.JUDGE], self._answers
             )
@@ -131,5 +133,7 @@ def _departures(job: Judge, role: Role, member: Member) -> list[str]:
     template, title = member.template or "", f"{role} prompt"
     if role is Role.EXTRACTOR:
         return [f"extractor {member.name}", *wording.edits(template, title)]
-    theirs = job.kind.authors_texts.values()
+    theirs = [
+        form for text in job.kind.authors_texts.values() for form in (text, wording.stand_in(text))
+    ]
     return [f"judged by {member.name}", *wording.departures({role: template}, title, theirs)]

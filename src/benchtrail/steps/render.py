@@ -23,11 +23,12 @@ def run(job: Job[RenderSettings]) -> Done:
 
 
 def compute(job: Job[RenderSettings]) -> Output[RenderedPrompt, RenderFacts]:
-    texts, lines, departures, content = job.settings.templates, [], {}, records.TaskDigests()
+    texts = job.settings.spelled_out(job.kind).templates
+    lines, departures, content = [], {}, records.TaskDigests()
     for sample in job.read("samples", Sample):
         if sample.task not in departures:
             departures[sample.task] = dict.fromkeys(job.kind.departures(sample.task, texts))
-        for prompt, line in _asked(job, sample):
+        for prompt, line in _asked(job, sample, texts):
             lines.append(line)
             content.add(line.task, line.sample_id, [messages.identity(line.messages), line.tools])
             departures[sample.task] |= dict.fromkeys(prompt.departures)
@@ -36,17 +37,20 @@ def compute(job: Job[RenderSettings]) -> Output[RenderedPrompt, RenderFacts]:
     return Output(lines, lambda: RenderFacts(noted, content.by_task()), side_files)
 
 
-def _asked(job: Job[RenderSettings], sample: Sample) -> list[tuple[Prompt, RenderedPrompt]]:
+def _asked(
+    job: Job[RenderSettings], sample: Sample, texts: dict[str, str]
+) -> list[tuple[Prompt, RenderedPrompt]]:
     sample.answer = ""
-    asked = [_rendered(job, each) for each in job.control.samples(job.kind, [sample])]
+    asked = [_rendered(job, each, texts) for each in job.control.samples(job.kind, [sample])]
     if asked and job.control.needs:
-        _, released = _rendered(job, sample)
+        _, released = _rendered(job, sample, texts)
         return asked if asked[0][1].messages != released.messages else []
     return asked
 
 
-def _rendered(job: Job[RenderSettings], sample: Sample) -> tuple[Prompt, RenderedPrompt]:
-    texts = job.settings.templates
+def _rendered(
+    job: Job[RenderSettings], sample: Sample, texts: dict[str, str]
+) -> tuple[Prompt, RenderedPrompt]:
     prompt = job.control.prompt(job.kind.prompt(sample, texts))
     if (revision := job.settings.embedder_revision) and prompt.tools:
         context = prompt.tools["context"]  # which is part of each result's key

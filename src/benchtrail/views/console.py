@@ -67,7 +67,10 @@ def _table(board: Board) -> Table:
     for entry in board.entries[:MOST_MODELS]:
         numbers = (column.numbers.get(entry.model) for column in columns)
         table.add_row(Text(printable(entry.label)), *map(_number, numbers))
-        for chief, *_ in (derivation.metrics() for derivation in entry.derivations):
+        chiefs = [next(iter(derivation.metrics())) for derivation in entry.derivations]
+        # They follow from the scorer's own metric, which a judged score may have displaced.
+        displaced = [w.metric for w in entry.headlines[:1] if chiefs and not entry.leads(w.metric)]
+        for chief in (*displaced, *chiefs):
             ids = (column.number_id._replace(metric=chief) for column in columns)
             derived = list(map(entry.numbers.get, ids))
             if any(derived):

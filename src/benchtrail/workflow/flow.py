@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from benchtrail.benchmarks import changed_defaults
 from benchtrail.core import dvc_internals, layout
 from benchtrail.core.errors import BenchtrailError, counted, some, warn
 from benchtrail.core.progress import clock
@@ -138,6 +139,7 @@ class Flow(Rules):
         self._snakemake.divert_messages(self._pass_on, self._rest)
         dvc_internals.check_outputs(self.project.workspace.root)
         conflicts.check(self.project.workspace)
+        changed_defaults.refuse(self.project.old_defaults)
         for doubt in self.project.doubts():
             warn(doubt)
         self._stale = staleness.stale_jobs(self.jobs)

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 
+from benchtrail.config.schema import Override, Role
 from benchtrail.core import dvc_internals, git, layout, run
 from benchtrail.core.errors import BenchtrailError, listing, some, warn
 from benchtrail.inference.journal import Journal
@@ -49,6 +50,8 @@ class Guard:
                 stored for stored in lost if call.target and stored.may_answer([call.target])
             ]:
                 yield call, self._caution(call, own)
+            elif words := _equal_repeats(call):
+                yield call, Caution(words, forbids=True)
             elif blind:
                 yield call, Caution(blind, forbids=False)
 
@@ -90,6 +93,22 @@ class Guard:
         commits = list(dict.fromkeys(stored.wanted.commit[:8] for stored in lost))
         words = f"replies of {call.name} were committed but never pushed, in {some(commits, 3)}"
         return Caution(f"{words}. Any of them that are needed are bought again.", forbids=False)
+
+
+def _equal_repeats(call: Call) -> str | None:
+    """Where our own default would make each repeat the same request over again."""
+    job, target = call.job, call.target
+    if call.role is not Role.MODEL or not target or job.settings.repeats == 1:
+        return None
+    override = call.model.overrides.get(job.base, Override())
+    is_chosen = "temperature" in job.kind.settings.params | call.model.params | override.params
+    if is_chosen or target.params.get("temperature") != 0:
+        return None
+    problem = (
+        "repeats need sampling, and the default temperature is 0. Nothing was sent. Set one, such "
+        "as `params: {temperature: 0.7}`. Write 0 if you mean it."
+    )
+    return str(job.project.error(("benchmarks", job.base, "repeats"), problem))
 
 
 def _listed(problem: str, stored: list[ReplyFile]) -> str:

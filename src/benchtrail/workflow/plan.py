@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import NamedTuple, TypeVar
 
+from benchtrail.benchmarks import changed_defaults
 from benchtrail.config.advice import about_model
 from benchtrail.config.schema import Role
 from benchtrail.core import layout, run
@@ -107,6 +108,7 @@ def prepared(jobs: Jobs) -> Iterator[list[tuple[Call, Caution]]]:
     Gives what each call must know before it sends."""
     project = jobs.project
     conflicts.check(project.workspace)
+    changed_defaults.refuse(project.old_defaults)
     for doubt in project.doubts():
         warn(doubt)
     with project.run.hold_workspace(), ExitStack() as stack:

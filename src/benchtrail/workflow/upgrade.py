@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchtrail import __version__
+from benchtrail.benchmarks.changed_defaults import OldDefault
+from benchtrail.config import yaml_file
 from benchtrail.core import files, layout
-from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError, warn
 from benchtrail.core.hashing import sha256
 from benchtrail.core.run import Run
 from benchtrail.core.workspace import Workspace
+from benchtrail.project import Project
 from benchtrail.workflow.workspace import REQUIREMENTS, SNAKEFILE, starter_files
 
 ASIDE = "before-upgrade"
@@ -55,13 +58,14 @@ class Upgrade:
     moved: dict[str, str] = field(default_factory=dict)  # each edited copy's new place
     kept: dict[str, str] = field(default_factory=dict)  # each edited file's diff to the new one
     own_rules: list[str] = field(default_factory=list)  # which the Snakefile no longer includes
+    pinned: list[OldDefault] = field(default_factory=list)
 
 
 def upgrade(workspace: Workspace) -> Upgrade:
-    if layout.is_clone(workspace.root):
-        raise BenchtrailError(
-            "This is a clone of benchtrail, whose rules are the originals. `git pull` upgrades it."
-        )
+    done = Upgrade()
+    if layout.is_clone(workspace.root):  # its rules are the originals, which `git pull` upgrades
+        _pin_old_defaults(workspace, done)
+        return done
     if not (workspace / "Snakefile").is_file():
         raise BenchtrailError("There is no Snakefile here. `benchtrail init .` adds the workflow.")
     has_copy = _has_copy(workspace)
@@ -70,12 +74,12 @@ def upgrade(workspace: Workspace) -> Upgrade:
             "The Snakefile here does not use benchtrail, so nothing was changed. To use it, add "
             "the lines `from benchtrail import SNAKEFILE` and `include: SNAKEFILE`."
         )
-    done = Upgrade()
     with Run(workspace).hold_workspace():
         if has_copy:
             _refresh_settings(workspace, done)
             _replace_copy(workspace, done)
         _pin_version(workspace, done)
+        _pin_old_defaults(workspace, done)
     return done
 
 
@@ -144,6 +148,15 @@ def _pin_version(workspace: Workspace, done: Upgrade) -> None:
         if new != old:
             files.write(path, new)
             done.written.append(REQUIREMENTS)
+
+
+def _pin_old_defaults(workspace: Workspace, done: Upgrade) -> None:
+    try:
+        done.pinned = Project.load(workspace=workspace).old_defaults
+    except BenchtrailError as error:
+        warn(f"Mend this and upgrade again, as the config was not looked at: {error}")
+    if done.pinned:
+        yaml_file.set_values(workspace / layout.CONFIG, {old.keys: old.old for old in done.pinned})
 
 
 def _is_unedited(workspace: Workspace, name: str) -> bool:

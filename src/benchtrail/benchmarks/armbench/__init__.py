@@ -66,6 +66,7 @@ class ARMBench(Benchmark):
         "2-way-pair_rm": "best of two",
         "4-way-pair_rm": "best of four",
     }
+    needed_fields = ("question", "constraint", *(f"response_{at}" for at in range(1, 5)))
     averaged = True
     judged = (TOLERANT,)
     scorer_version = 2

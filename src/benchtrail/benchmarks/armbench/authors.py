@@ -84,4 +84,17 @@ REPOSITORY = Repository(
     "96b1baf01697b57543cef2097b98ead24bce4d9c",
     (PROMPTS, AGENT, SYSTEM, *SCHEMAS.values()),
     read,
+    replaces=tuple(
+        f"armbench-{name}"
+        for name in (
+            "single",
+            "constraint",
+            "pair",
+            "four",
+            "tools",
+            "tools-system",
+            "tools-image",
+            "tools-document",
+        )
+    ),
 )

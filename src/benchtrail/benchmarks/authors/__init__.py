@@ -1,4 +1,4 @@
-"""`wording: authors`: prompts that we may not ship, read out of their authors' repository.
+"""The authors' wording: prompts that we may not ship, read out of their authors' repository.
 
 Only the texts and the files' hashes are kept. The files are never run, and never stored.
 """
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchtrail.benchmarks.authors.strings import SourceFile
+from benchtrail.benchmarks.wording import stand_in
 from benchtrail.core import files, layout, records
 from benchtrail.core.errors import BenchtrailError, first_line
 from benchtrail.core.hashing import sha256
@@ -31,6 +32,7 @@ class Repository:
     commit: str
     files: tuple[str, ...]
     read: Callable[[dict[str, SourceFile]], dict[str, str]]  # gives templates by name
+    replaces: tuple[str, ...]  # our files of the model's prompts
 
 
 class Wording(Stored):
@@ -40,6 +42,12 @@ class Wording(Stored):
     def pin(self, commit: str | None) -> Record:
         digests = {"digest": hashlist.digest(self.files), "texts": records.digest(self.texts)}
         return {"commit": commit, **digests, "files": self.files}
+
+    def withheld(self) -> "Wording":
+        return Wording(self.files, {name: stand_in(text) for name, text in self.texts.items()})
+
+    def content(self) -> bytes:
+        return records.pretty(records.versioned(self))
 
 
 class Authors:
@@ -59,7 +67,7 @@ class Authors:
     def side_files(self) -> dict[str, bytes]:
         """The files for DVC to carry, so that an auditor needs neither the network nor the
         clone."""
-        return {self._copy: records.pretty(records.versioned(self.wording))}
+        return {self._copy: self.wording.content()}
 
     def pin(self) -> None:
         with pins.editing(self._workspace, self._pinned_as) as pin:
@@ -123,8 +131,10 @@ class Authors:
             )
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise BenchtrailError(
-                f"{url} could not be fetched ({first_line(error)}). Run again when it can be "
-                "reached, or give the path of a clone. For published results, `dvc pull` is enough."
+                f"the authors' prompts could not be fetched from {url} ({first_line(error)}). Run "
+                "again when it can be reached, set `wording` to the path of a clone of "
+                f"{self._repository.name}, or write `wording: ours`. For published results, "
+                "`dvc pull` is enough."
             ) from None
 
 

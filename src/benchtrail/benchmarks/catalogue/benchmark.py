@@ -4,7 +4,7 @@ import glob
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
@@ -16,7 +16,7 @@ from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.table import TableBenchmark
 from benchtrail.benchmarks.metrics import TOLERANT
 from benchtrail.benchmarks.reading import read_number
-from benchtrail.config.schema import DATA, SCORER, ExtractedSettings
+from benchtrail.config.schema import DATA, PROMPT, SCORER, ExtractedSettings
 from benchtrail.config.templates import chosen, fields_in
 from benchtrail.core.errors import suggest, warn
 from benchtrail.core.records import Record
@@ -58,14 +58,26 @@ def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
     return type("Entry", (CatalogueBenchmark,), attributes | {"__module__": __name__})
 
 
+class EntrySettings(ExtractedSettings):
+    all_images: Annotated[bool | None, PROMPT] = None  # by default, as the entry says
+
+
 class CatalogueBenchmark(TableBenchmark):
-    Settings = ExtractedSettings
+    Settings = EntrySettings
     entry: ClassVar[Entry]
     rule: ClassVar[Rule | None]
     is_ours: ClassVar[bool]  # then the digest of the code covers the entry
 
+    @property
+    def drops_images(self) -> bool:
+        chosen = self.settings.all_images
+        return not (self.entry.all_images if chosen is None else chosen)
+
     def options(self, mark: str) -> Record:
         found = super().options(mark)
+        found.pop("all_images", None)
+        if mark == PROMPT and self.drops_images:
+            found["all_images"] = False
         if not self.is_ours and mark in NO_BEARING:
             tasks = {"tasks": {"__all__": {"prompts"}}}
             left_out = dict.fromkeys(NO_BEARING[mark], True) | tasks
@@ -135,6 +147,8 @@ class CatalogueBenchmark(TableBenchmark):
         made = prompt.build(
             sample, templates, role, table, f"the prompt of {self.name}", has_options
         )
+        if self.drops_images:
+            prompt.keep_mentioned_images(made)
         if self.settings.prompt:
             made.departures.append(
                 f"edited prompt {wording.mark(chosen(self.settings.prompt, self.workspace))}"

@@ -50,6 +50,7 @@ class Entry(TableSettings):
     tasks: dict[Annotated[str, Field(pattern=r"^[\w-]{1,100}$")], Task] = Field(min_length=1)
     columns: Columns = Field(default=Columns())
     prompts: Names = Field(default=["{question}"])  # the first whose fields a row fills is used
+    all_images: bool = True  # or only those that the question or its options mention
     scorer: Scorer = "auto"
     rule: Text | None = None
     headline: Annotated[str, Field(pattern=r"^[a-z]\w*$")] = "accuracy"

@@ -1,5 +1,6 @@
 """A table's row as a prompt."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.workspace import Workspace
 from benchtrail.data.release import Sample
 from benchtrail.data.rows import column_name, is_nested
+from benchtrail.inference.messages import IMAGE_MENTION
 
 
 def used_fields(
@@ -51,3 +53,25 @@ def build(
     if not sample.images and not settings.text_only:
         prompt.departures.append("some samples have no image")
     return prompt
+
+
+def keep_mentioned_images(prompt: Prompt) -> None:
+    """Where no image is named by its number, as when the question is a picture, all stay."""
+    written = [
+        found[1] for text in prompt.fields.values() for found in IMAGE_MENTION.finditer(text)
+    ]
+    if not all(written):
+        return
+    kept = sorted({int(number) for number in written} & {*range(1, len(prompt.images) + 1)})
+
+    def renumbered(mention: re.Match[str]) -> str:
+        number = int(mention[1])
+        return (
+            mention[0].replace(mention[1], str(kept.index(number) + 1))
+            if number in kept
+            else mention[0]
+        )
+
+    if kept:
+        prompt.images = [prompt.images[number - 1] for number in kept]
+        prompt.fields = {k: IMAGE_MENTION.sub(renumbered, v) for k, v in prompt.fields.items()}

@@ -1,7 +1,7 @@
 """MMTR-Bench: recovering text that was masked on a page."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar
 
@@ -17,6 +17,7 @@ from benchtrail.data.release import Release, Sample
 from benchtrail.inference.judging import Question
 
 MOST_BASE64 = 8 * 1024**2
+PARTS = ("judge", "embedder")
 
 
 class MMTRSettings(JudgedSettings, WordedSettings):
@@ -77,14 +78,16 @@ class MMTRBench(Benchmark):
         return wording.departures(templates, theirs=self.authors_texts.values())
 
     def scoring_departures(self) -> list[str]:
-        return [f"no {role}" for role in ("judge", "embedder") if not getattr(self, role)]
+        return [f"no {role}" for role in PARTS if not getattr(self, role)]
 
     @property
     def embedder(self) -> str | None:
         return self.settings.embedder
 
     def judge_template(self) -> str:
-        return self.authors_texts.get("judge") or templates.named("mmtr-judge", self.workspace)
+        is_users = not self.settings.wording and self.has_edited("mmtr-judge")
+        theirs = None if is_users else self.authors_texts.get("judge")
+        return theirs or templates.named("mmtr-judge", self.workspace)
 
     def judge_params(self) -> Record:
         return {"temperature": 0.01, "max_tokens": 16}
@@ -110,6 +113,12 @@ class MMTRBench(Benchmark):
         from benchtrail.benchmarks.mmtr.sample import draw
 
         draw(folder)
+
+    @classmethod
+    def title_of(cls, column: Column, departures: Collection[str]) -> str:
+        """The authors' Final is the formula with both."""
+        lacking = [role for role in PARTS if f"no {role}" in departures]
+        return f"Score without {' or '.join(lacking)}" if column.ranks and lacking else column.title
 
     @classmethod
     def columns(cls, task: str, slices: Sequence[str]) -> list[Column]:

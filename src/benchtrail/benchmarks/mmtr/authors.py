@@ -44,4 +44,5 @@ REPOSITORY = Repository(
     "28704e0827c6bf38edc67c9f2c7f75033a4d5040",
     (INFERENCE, EVALUATION),
     read,
+    replaces=("mmtr",),
 )

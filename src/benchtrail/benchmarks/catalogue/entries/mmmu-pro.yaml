@@ -15,6 +15,7 @@ tasks:
       the form "Answer: X", where X is the letter of your choice.
 average: [standard10, vision]
 interleave: true
+all_images: false  # some show the solution
 answer_is: letter
 prompts: "{question}\n{options}\n\nWork it out step by step, and end with a line of the form
   \"Answer: X\", where X is the letter of your choice."

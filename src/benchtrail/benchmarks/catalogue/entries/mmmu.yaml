@@ -6,6 +6,7 @@ confirmed: replies
 tasks:
   validation: {size: 900, files: "*/validation-*.parquet"}
 interleave: true
+all_images: false  # some show the solution
 answer_is: letter
 option_form: "(A) text"
 prompts:

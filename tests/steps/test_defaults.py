@@ -1,0 +1,62 @@
+"""What a config that says little gets."""
+
+import pytest
+
+from benchtrail.core.errors import BenchtrailError
+
+from support.workspace import picture
+
+
+@pytest.mark.parametrize("blank", [None, {"max_count": None}])
+def test_a_blank_key_is_an_absent_key(ws, blank):
+    usual = {"model": "m", "provider": "openai", "base_url": "http://127.0.0.1/v1"}
+    blanked = usual | {"image_limits": blank, "api_key_env": None, "token_limit_name": None}
+    ws.configure(benchmarks=ws.quiz(), models={"usual": usual, "blank": blanked})
+    models = ws.project().config.models
+    assert models["blank"] == models["usual"] and models["blank"].image_limits.max_count == 500
+
+
+def test_repeats_need_sampling_or_the_users_word(ws, endpoint):
+    benchmarks = ws.quiz(2)
+    benchmarks["quiz"]["repeats"] = 3
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()})
+    with pytest.raises(BenchtrailError, match=r"config.yaml:\d+: .*repeats need sampling"):
+        ws.evaluate()
+    assert not endpoint.seen
+    ws.configure(models={"m": endpoint.model(params={"temperature": 0})}).evaluate()
+    assert len(endpoint.take()) == 6
+    ws.configure(models={"m": endpoint.model(label="M")}).evaluate()  # nothing is left to buy
+    assert not endpoint.seen
+
+
+@pytest.mark.parametrize(("name", "dropped"), [("armbench", "{response_1}"), ("quiz", "{options}")])
+def test_a_models_own_prompt_keeps_what_the_question_needs(ws, endpoint, name, dropped):
+    ws.write("quiz/1.png", picture(1))
+    rows = [
+        {"question": "Open?", "answer": "7"},
+        {"question": "Which?", "options": ["cat", "dog"], "answer": "B"},
+    ]
+    ws.write_lines("quiz/q.jsonl", [row | {"image": "1.png"} for row in rows])
+    benchmarks = {
+        "armbench": {"source": "sample"},
+        "quiz": {"type": "custom", "source": "quiz", "prompt": "{question}\n{options}"},
+    }
+    model = endpoint.model(overrides={name: {"prompt": "{question}\nThink."}})
+    with pytest.raises(BenchtrailError, match=f"overrides.{name}.prompt: .* needs .*{dropped}"):
+        ws.configure(benchmarks={name: benchmarks[name]}, models={"m": model}).evaluate()
+    assert not endpoint.seen
+
+
+def test_zerobench_has_one_headline(ws, serve):
+    model, judge = serve("It is {surely not this}"), serve("VERDICT: yes")
+    zerobench = {"source": "sample", "tasks": ["zerobench"], "judge": "j"}
+    ws.configure(
+        benchmarks={"zerobench": zerobench},
+        models={"a": model.model("a"), "b": model.model("b")},
+        judges={"j": judge.model("j")},
+        report={"overall": ["zerobench"]},
+    ).evaluate()
+    assert ws.value(benchmark="zerobench", model="a", metric="accuracy") == 0
+    assert ws.value(benchmark="overall", model="a", metric="score") == 100
+    compared = ws.benchtrail("compare", "a", "b", "--json")["comparisons"]
+    assert {row["metric"] for row in compared} == {"judge_accuracy", "score"}
