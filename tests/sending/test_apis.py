@@ -8,13 +8,14 @@ import pytest
 
 from benchtrail.config.advice import about_model
 from benchtrail.core.errors import BenchtrailError
-from benchtrail.inference.protocols import reader_at
+from benchtrail.inference.protocols import chat, reader_at
 from benchtrail.inference.sending import ollama
 
 from support.endpoint import Handler, Raw, completion, error, event
 from support.workspace import picture
 
 ZOOM = {"image": "original_image", "bbox_2d": [0, 0, 500, 500]}
+CALL = {"id": "c1", "function": {"name": "image_zoom_in_tool", "arguments": json.dumps(ZOOM)}}
 NATIVE = {
     "armbench": {
         "source": "sample",
@@ -173,6 +174,28 @@ def test_a_tool_turn_gives_back_its_signature(ws, serve, stream):
         and "input_schema" in body["tools"][0]
     )
     assert [block["type"] for block in results["content"]] == ["tool_result", "text", "image"]
+
+
+@streaming
+@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
+def test_a_tool_turn_gives_back_its_thinking(ws, serve, stream, field):
+    turn = {field: "Hm.", "tool_calls": [CALL]}
+    first = Raw(200, [event("tool_calls", **turn)]) if stream else completion(None, message=turn)
+    endpoint = serve(lambda seen: "done" if seen.number else first)
+    ws.configure(benchmarks=NATIVE, models={"m": endpoint.model(stream=stream)}).evaluate()
+    assert [said[field] for said in endpoint.seen[1].body["messages"] if field in said] == ["Hm."]
+
+
+def test_an_episode_that_was_stored_without_its_thinking_is_not_bought_again(
+    ws, serve, monkeypatch
+):
+    first = completion(None, message={"reasoning": "Hm.", "tool_calls": [CALL]})
+    endpoint = serve(lambda seen: "done" if seen.number else first)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(chat, "READ_FROM_MESSAGE", {*chat.READ_FROM_MESSAGE, "reasoning"})
+        ws.configure(benchmarks=NATIVE, models={"m": endpoint.model()}).evaluate()
+    assert "Hm." not in json.dumps(endpoint.seen[1].body)
+    assert ws.benchtrail("plan", "--json")["to_send"] == 0 and "follows" in ws.benchtrail("audit")
 
 
 def incomplete(reason):

@@ -12,6 +12,7 @@ from benchtrail.inference.requests import TOKEN_LIMITS, ChatRequest
 COUNTS = ("prompt", "completion", "reasoning", "cached", "cache_write")
 # Only for replies as they arrive. One that is stored with such a word keeps its score and its mark.
 ENDINGS = FINISH_REASONS | {"reasoning_deadline_exceeded": "length"}
+BROKEN_OFF = ("error", "abort", "failed", "cancelled")  # the server's doing, never the model's
 
 
 class Encoded(NamedTuple):
@@ -32,7 +33,7 @@ class Stream(Protocol):
     def finished(self) -> bool: ...
 
     def add(self, chunk: Any) -> bool:
-        """Whether the chunk held any of the model's output."""
+        """Whether the chunk took the reply further. One of an unknown kind is passed over."""
 
     def body(self) -> Record: ...
 
@@ -105,7 +106,10 @@ def text_of(content: Any) -> str:
 def finish_reason(given: Any) -> str:
     """The reason in chat's words. An unknown one is kept as it is, and `protocol` flags it."""
     reason = text_of(given).lower()
-    return ENDINGS.get(reason.partition(":")[0], reason)
+    word = reason.partition(":")[0]
+    if word in BROKEN_OFF:
+        raise Failure(Category.TRANSIENT, f"the reply has no finished message ({word})")
+    return ENDINGS.get(word, reason)
 
 
 def tool_call(call_id: Any, name: Any, arguments: Any) -> Record:

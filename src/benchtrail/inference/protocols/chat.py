@@ -9,7 +9,7 @@ from benchtrail.inference.protocols import base
 from benchtrail.inference.protocols.base import ChatApi, Encode, checked, objects, text_of
 from benchtrail.inference.replies import Completion, Served
 
-READ_FROM_MESSAGE = {"role", "content", "reasoning", "tool_calls", "refusal", "annotations"}
+READ_FROM_MESSAGE = {"role", "content", "tool_calls", "refusal", "annotations"}
 JOINED_IN_STREAMS = {"reasoning", "reasoning_content", "refusal", "arguments"}
 THINKING = ("thinking", "reasoning")  # types of parts, as Mistral sends them
 STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
@@ -37,7 +37,7 @@ class ChatCompletions(ChatApi):
         finish = base.finish_reason(choices[0].get("finish_reason"))
         if message is None and finish in ("length", "content_filter"):
             message = {}  # all of the budget went to thinking, or the text was withheld
-        if not isinstance(message, dict) or finish in ("error", "abort"):
+        if not isinstance(message, dict):
             raise Failure(Category.TRANSIENT, "the reply has no finished message")
         parts = base.parts_of(message.get("content"))
         thoughts = "".join(text_of(part.get("thinking")) for part in objects(parts))
@@ -50,7 +50,7 @@ class ChatCompletions(ChatApi):
         reply = Completion(text_of(said) or refusal, reasoning or thoughts, finish)
         if (calls := message.get("tool_calls")) and isinstance(calls, list):
             reply.tool_calls = [call for call in calls if isinstance(call, dict)]
-            # Providers sign their tool turns with fields of their own, and want them back.
+            # Providers want a tool turn's thinking back, and the fields that they sign it with.
             reply.echo = {k: v for k, v in message.items() if v and k not in READ_FROM_MESSAGE}
         sound = [{"type": "audio"}] if message.get("audio") else []
         base.check_shapes(reply, parts + sound, ("text", "refusal", *THINKING))
@@ -60,6 +60,7 @@ class ChatCompletions(ChatApi):
 class ChatStream:
     def __init__(self) -> None:
         self._top: Record = {}
+        self._usage: Record = {}
         self._message: Record = {}
         self._content: list[Any] = []
         self._calls: list[Record] = []
@@ -71,9 +72,9 @@ class ChatStream:
         return bool(self._finish)
 
     def add(self, chunk: Any) -> bool:
-        self._top |= {key: value for key, value in checked(chunk).items() if value}
+        top = {key: value for key, value in checked(chunk).items() if value}
+        self._usage |= base.mapping(chunk.get("usage"))
         choice = checked((chunk.get("choices") or [{}])[0])
-        self._finish = choice.get("finish_reason") or self._finish
         delta = dict(choice.get("delta") or {})
         calls = delta.pop("tool_calls", None) or []
         for call in calls:
@@ -81,7 +82,15 @@ class ChatStream:
         content = base.parts_of(delta.pop("content", None))
         self._content += content
         _merge(self._message, delta)
-        return bool(calls or content) or self.finished or any(map(delta.get, JOINED_IN_STREAMS))
+        has_output = bool(calls or content) or any(map(delta.get, JOINED_IN_STREAMS))
+        finish = choice.get("finish_reason")
+        # Keep-alives and closing words may name a model and an ending of their own.
+        if has_output or (finish and not self.finished):
+            self._top |= top
+            self._finish = finish or self._finish
+            return True
+        self._top = top | self._top
+        return False
 
     def _call_for(self, index: Any, call_id: Any) -> Record:
         """A new id starts a new call, since Gemini gives all of them the index 0."""
@@ -97,7 +106,8 @@ class ChatStream:
         if not self._finish:
             raise Failure(Category.TRANSIENT, "the stream ended early")
         message = self._message | {"content": self._content, "tool_calls": self._calls}
-        return self._top | {"choices": [{"message": message, "finish_reason": self._finish}]}
+        choice = {"message": message, "finish_reason": self._finish}
+        return self._top | {"choices": [choice], "usage": self._usage}
 
 
 def _merge(whole: Record, delta: Record) -> None:

@@ -91,8 +91,8 @@ class MessageStream:
         return bool(self._message.get("stop_reason"))
 
     def add(self, chunk: Any) -> bool:
-        match checked(chunk)["type"]:
-            case "message_start":
+        match checked(chunk).get("type"):
+            case "message_start" if not self.finished:
                 self._message = chunk["message"]
             case "content_block_start":
                 self._blocks[chunk["index"]] = chunk["content_block"]
@@ -103,11 +103,17 @@ class MessageStream:
                         block[name] = (block.get(name) or "") + piece
                 return True
             case "message_delta":
-                counts = {
-                    k: v for k, v in base.mapping(chunk.get("usage")).items() if v is not None
-                }
-                usage = base.mapping(self._message.get("usage")) | counts
-                self._message |= chunk["delta"] | {"usage": usage}
+                return self._end(chunk)
+        return False
+
+    def _end(self, chunk: Record) -> bool:
+        """A further one may still bring counts of tokens."""
+        given = base.mapping(chunk.get("usage")).items()
+        counts = {name: count for name, count in given if count is not None}
+        self._message["usage"] = base.mapping(self._message.get("usage")) | counts
+        if self.finished:
+            return False
+        self._message["stop_reason"] = chunk["delta"].get("stop_reason")
         return self.finished
 
     def body(self) -> Record:

@@ -1,5 +1,6 @@
 """OpenAI's Responses API."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from benchtrail.inference.requests import token_limit
 
 LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
+UNEXPLAINED = ("stop", "incomplete", "")  # endings that may hide a token limit
 
 
 class Responses(ChatApi):
@@ -51,7 +53,9 @@ class Responses(ChatApi):
         finish = "tool_calls" if calls and reason == "completed" else base.finish_reason(reason)
         limit = token_limit(self.request.params)
         used = self.usage(body).get("completion_tokens")
-        if finish == "stop" and limit and used == limit:  # `transformers serve` does not say so
+        if (
+            finish in UNEXPLAINED and limit and used == limit
+        ):  # `transformers serve` does not say so
             finish = "length"
         reply = Completion(text or refusal, "\n\n".join(filter(None, thoughts)), finish)
         if calls:
@@ -76,26 +80,42 @@ class ResponseStream:
     def __init__(self) -> None:
         self._response: Record | None = None
         self._items: list[Any] = []
-        self._text: list[str] = []
+        self._texts: dict[Any, str] = defaultdict(str)  # by their place in the output
+        self._phases: dict[Any, Any] = {}
 
     @property
     def finished(self) -> bool:
         return self._response is not None
 
     def add(self, chunk: Any) -> bool:
-        if (event := checked(chunk)["type"]) in LAST_EVENTS:
-            self._response = chunk["response"]
+        if self.finished:
+            return False
+        event, place = text_of(checked(chunk).get("type")), chunk.get("output_index")
+        if event in LAST_EVENTS:
+            response, status = chunk["response"], event.removeprefix("response.")
+            if status == "completed":
+                status = response.get("status") or status
+            self._response = response | {"status": status}
+        elif event == "response.output_item.added":
+            self._phases[place] = chunk["item"].get("phase")
         elif event == "response.output_item.done":
             self._items.append(chunk["item"])
         elif event == "response.output_text.delta":
-            self._text.append(chunk["delta"])
+            self._texts[place] += chunk["delta"]
         return self.finished or event.endswith(".delta")
 
     def body(self) -> Record:
         if self._response is None:
             raise Failure(Category.TRANSIENT, "the stream ended early")
-        said = [{"type": "message", "content": "".join(self._text)}] if self._text else []
-        return self._response | {"output": self._response.get("output") or self._items or said}
+        output = self._response.get("output") or self._items
+        if self._texts and not any(map(_said, _of_type(output, "message"))):
+            others = [item for item in objects(output) if item.get("type") != "message"]
+            output = [*others, *map(self._message_at, self._texts)]
+        return self._response | {"output": output}
+
+    def _message_at(self, place: Any) -> Record:
+        message = {"type": "message", "role": "assistant", "content": self._texts[place]}
+        return message | {"phase": phase} if (phase := self._phases.get(place)) else message
 
 
 def _parts(message: Record) -> list[Any]:

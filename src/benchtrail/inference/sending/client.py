@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import aiohttp
 import pybase64
@@ -16,14 +16,11 @@ from benchtrail.data.images.refs import Ref
 from benchtrail.data.images.store import ImageStore
 from benchtrail.inference import keys
 from benchtrail.inference.failures import Category, Failure, from_response
-from benchtrail.inference.protocols import api_for
+from benchtrail.inference.protocols import api_for, events
 from benchtrail.inference.protocols.base import Encoded, Stream
 from benchtrail.inference.replies import Served
 from benchtrail.inference.requests import Request
 from benchtrail.inference.sending import connection
-
-if TYPE_CHECKING:
-    import httpx2
 
 JSON = {"Content-Type": "application/json"}
 ERROR_SECONDS = 20
@@ -172,42 +169,27 @@ class Client:
             async for block in response.content.iter_any():
                 yield block
                 timer.reschedule(min(deadline, now() + idle_timeout))
-            yield b"\n\n"  # some servers leave the last event open
 
         try:
             async with asyncio.timeout_at(deadline) as timer:
-                async for event in _events(blocks()):
-                    for data in filter(None, map(str.strip, event.data.split("\n"))):
-                        if data == "[DONE]":
-                            return stream.body()
-                        if stream.add(self.parse(data.encode())):
-                            deadline = now() + self.model.timeout
-                            idle_timeout = self.model.idle_timeout
-        except (TypeError, AttributeError, KeyError):
-            raise Failure(Category.TRANSIENT, "the stream holds a malformed chunk") from None
-        except (*BROKEN, Failure):
+                async for _ in events.feed(stream, blocks(), self._parse_text):
+                    idle_timeout = self.model.idle_timeout
+                    deadline = now() + (idle_timeout if stream.finished else self.model.timeout)
+        except BROKEN:
             if not stream.finished:  # else only the closing words are lost, and it is paid for
                 raise
         return stream.body()
 
     def parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
-        text = content.decode("utf-8-sig", "replace")
+        return self._parse_text(content.decode("utf-8-sig", "replace"), shortest)
+
+    def _parse_text(self, text: str, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
         for spelling in self._key_spellings:
             text = keys.hide(spelling, text, shortest)
         try:
             return _lenient_json(text)
         except (ValueError, RecursionError):
             return text
-
-
-def _events(blocks: AsyncIterator[bytes]) -> "httpx2.EventSource":
-    """The type is our own, since servers mislabel streams. One event may hold a whole reply."""
-    import httpx2
-
-    headers = {"Content-Type": "text/event-stream"}
-    unsent = httpx2.Request("POST", "/")  # the reader of events wants one
-    response = httpx2.Response(200, headers=headers, content=blocks, request=unsent)
-    return httpx2.EventSource(response, max_event_size=None)
 
 
 def _broken(error: BaseException) -> Failure:
