@@ -6,6 +6,7 @@ import json
 import os
 import platform
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -337,6 +338,40 @@ def test_a_batch_of_responses(ws, provider):
     provider.answer = lambda body: Raw(200, {"status": "completed", "output": output})
     evaluate(ws, provider, "responses")
     assert (ws.value(), provider.sizes, provider.files) == (100, [6], {})
+
+
+@pytest.mark.parametrize(("limit", "truncated"), [(10, "6"), (11, "0")])
+def test_a_response_that_uses_up_its_limit_is_truncated(ws, provider, limit, truncated):
+    output = [{"type": "message", "content": "Answer: 1"}]
+    body = {"status": "completed", "output": output, "usage": {"output_tokens": 10}}
+    provider.answer = lambda _: Raw(200, body)
+    leave_on_its_way(ws, provider, "responses", params={"max_tokens": limit})
+    ws.evaluate()
+    assert (ws.row()["truncated"], provider.sizes) == (truncated, [6])
+
+
+def leave_on_its_way(ws, provider, api="chat", **model):
+    provider.before = lambda call: error(403, "no") if call.startswith("GET") else None
+    with pytest.raises(BenchtrailError, match="may have been paid for"):
+        evaluate(ws, provider, api, **model)
+    provider.before = lambda call: None
+
+
+def test_a_handover_waits_for_batches(ws, provider):
+    leave_on_its_way(ws, provider, max_requests=4)
+    assert "4 requests are on their way" in ws.benchtrail("handover", status=3)
+    with pytest.raises(BenchtrailError, match="reached its limit"):
+        ws.configure(max_requests=0).evaluate()
+    assert "dvc push" in ws.benchtrail("handover") and billed_once(provider, 4)
+    shutil.rmtree(ws / ".benchtrail/journal")  # as for a colleague
+    ws.configure(max_requests=None).evaluate()
+    assert billed_once(provider, 6)
+
+
+def test_a_handover_does_not_wait_for_a_model_that_left_the_config(ws, provider):
+    leave_on_its_way(ws, provider)
+    ws.configure(models={"m": provider.model(revision="2")})
+    assert "dvc push" in ws.benchtrail("handover")
 
 
 def test_a_batch_whose_replies_cannot_be_read_is_not_bought_again(ws, provider):

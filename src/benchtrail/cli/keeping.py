@@ -6,11 +6,14 @@ from argparse import Namespace
 from benchtrail import __version__
 from benchtrail.cli import output
 from benchtrail.core import dvc_internals, git, layout
-from benchtrail.core.errors import listing
+from benchtrail.core.errors import BenchtrailError, counted, listing
 from benchtrail.core.run import Run
+from benchtrail.core.workspace import Workspace
 from benchtrail.inference.journal import Journal
+from benchtrail.inference.requests import partition
+from benchtrail.inference.sending.batches import tickets
 from benchtrail.project import Project
-from benchtrail.provenance import retired
+from benchtrail.provenance import retired, staleness
 from benchtrail.provenance.history import replies
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.workflow import upgrade as upgrading
@@ -73,11 +76,26 @@ def _advice(name: str) -> str:
 
 def handover(given: Namespace) -> int:
     with Run(given.workspace).hold_workspace():
+        _refuse_while_batches_wait(given.workspace)
         dvc_internals.commit_what_exists(given.workspace.root)
     output.say(
         "dvc.lock records the results so far. Now `dvc push`, `git add -A`, commit and push."
     )
     return 0
+
+
+def _refuse_while_batches_wait(workspace: Workspace) -> None:
+    """Only this journal has their tickets. Those that no run here would collect do not count."""
+    if not (waiting := tickets.on_their_way(Journal(workspace))):
+        return
+    stale = staleness.stale_jobs(Jobs(Project.load(workspace=workspace)))
+    asked = {partition(target.identity) for target in replies.asked_by(stale)}
+    if count := sum(len(ticket.digests) for ticket in waiting if ticket.partition in asked):
+        raise BenchtrailError(
+            f"Batches with {counted(count, 'request')} are on their way, and a colleague would "
+            "buy them again. Run `dvc repro` to collect them, and then hand over. With "
+            "`max_requests: 0` in the config, that run submits no more."
+        )
 
 
 def clean(given: Namespace) -> int:

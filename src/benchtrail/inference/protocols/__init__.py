@@ -21,9 +21,9 @@ def api_for(request: Request, model: Model) -> Api:
     return Embeddings(request)
 
 
-def reader_at(path: str) -> Api:
+def reader_at(path: str, token_limit: int | None = None) -> Api:
     """For a reply whose request is no longer at hand, as in a batch that an earlier run left."""
     if path == Embeddings.path:
         return Embeddings(EmbeddingRequest("", "", {}, []))
     api = next(api for api in APIS.values() if api.path == path)
-    return api(ChatRequest("", "", {}, [], []), False)
+    return api(ChatRequest("", "", {"max_tokens": token_limit}, [], []), False)

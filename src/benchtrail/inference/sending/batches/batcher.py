@@ -158,7 +158,7 @@ class Batcher:
             ):
                 break
             pack = pack or Pack(service, path, self._journal.root)
-            pack.add(digest, entry)
+            pack.add(digest, entry, token_limit(request.params))
             pack.reserved += cost
             if not (room := room - 1):
                 break
@@ -169,6 +169,7 @@ class Batcher:
     async def _hand_in(self, pack: Pack, desk: Desk) -> None:
         pack.seal()
         ticket = self._tickets.new(pack.path, pack.digests)
+        ticket.token_limits = pack.token_limits
         self._reserved[ticket.name] = pack.reserved
         self._tickets.watched.add(ticket.name)
         self._on_their_way.update(pack.digests)
@@ -219,7 +220,7 @@ class Batcher:
 
     def _take(self, result: Result, ticket: Ticket) -> Failure | None:
         key = self._key(result.digest)
-        api = reader_at(ticket.path)
+        api = reader_at(ticket.path, ticket.token_limits.get(result.digest))
         failure = result.failure
         if result.body is not None and key not in self._journal:
             try:

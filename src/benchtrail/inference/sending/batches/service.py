@@ -62,17 +62,20 @@ class Pack:
         self._service, self.path = service, path
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self.digests: list[str] = []
+        self.token_limits: dict[str, int] = {}
         self.reserved = 0.0  # of `max_cost`
 
     def has_room(self, entry: bytes) -> bool:
         size = self._file.tell() + len(entry) + sum(map(len, self._service.frame))
         return len(self.digests) < self._service.most_requests and size <= self._service.most_bytes
 
-    def add(self, digest: str, entry: bytes) -> None:
+    def add(self, digest: str, entry: bytes, token_limit: int | None) -> None:
         before, between, _ = self._service.frame
         self._file.write(between if self.digests else before)
         self._file.write(entry)
         self.digests.append(digest)
+        if token_limit:
+            self.token_limits[digest] = token_limit
 
     def seal(self) -> None:
         self._file.write(self._service.frame[2])

@@ -7,10 +7,12 @@ import os
 from collections import deque
 from pathlib import Path
 
+from msgspec import field
+
 from benchtrail.core import records
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.records import Stored
-from benchtrail.inference.journal import Journal
+from benchtrail.inference.journal import Journal, partition_of
 from benchtrail.inference.sending.workload import Item
 
 TOPIC = "batches"
@@ -25,6 +27,11 @@ class Ticket(Stored):
     batch: str | None = None  # its id, once we have heard it
     is_collected: bool = False
     signed: str | None = None  # a few digits of a hash, which tell the API key from another
+    token_limits: dict[str, int] = field(default_factory=dict)  # by digest, to tell truncation
+
+    @property
+    def partition(self) -> str:
+        return partition_of(self.name)
 
 
 class Tickets:
