@@ -7,9 +7,18 @@ from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from benchtrail.config.advice import unknown_key_remedy
+from benchtrail.config.headers import check_headers
 from benchtrail.config.providers import IGNORED, PRESETS, WITH_BATCHES, preset_name
 from benchtrail.core.errors import suggest
 from benchtrail.core.records import Record
@@ -158,6 +167,7 @@ class Model(Section):
     predictions: dict[str, Text] | None = None
     api: Literal["chat", "responses", "messages"] = "chat"
     api_key_env: str | None = None
+    headers: Annotated[dict[str, str], AfterValidator(check_headers)] = Field(default={})
     revision: str | None = None
     weights: Names | None = None
     deployment: Text | None = None
