@@ -1,6 +1,7 @@
 """Errors that a user can mend. They are shown as a message, never as a traceback."""
 
 import difflib
+import errno
 import sys
 import traceback
 from collections.abc import Iterable, Sequence
@@ -53,6 +54,10 @@ def no_workspace(config: str) -> BenchtrailError:
     )
 
 
+def is_disk_full(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 def file_problem(error: OSError) -> str:
     return f"{error.filename or 'A file'}: {error.strerror or error}."
 
@@ -60,7 +65,8 @@ def file_problem(error: OSError) -> str:
 def explained(error: Exception) -> str:
     """A traceback only for what nobody foresaw."""
     if isinstance(error, OSError):
-        return f"{file_problem(error)} Mend that, and run again."
+        remedy = "Free some space" if is_disk_full(error) else "Mend that"
+        return f"{file_problem(error)} {remedy}, and run again."
     is_foreseen = isinstance(error, BenchtrailError)
     return str(error) if is_foreseen else "".join(traceback.format_exception(error))
 

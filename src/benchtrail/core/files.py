@@ -1,5 +1,6 @@
 """Writing and locking files so that a crash or a second process loses nothing."""
 
+import errno
 import os
 import shutil
 from collections.abc import Container, Iterator
@@ -8,10 +9,14 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
+from benchtrail.core.errors import BenchtrailError
+
 try:
     import fcntl
 except ImportError:
     raise SystemExit("benchtrail needs Linux or macOS. On Windows, use WSL.") from None
+
+NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 
 @contextmanager
@@ -71,8 +76,8 @@ def lock(path: Path, wait: bool = True) -> BinaryIO:
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("a+b")
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-    except OSError:
+        _flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except BaseException:
         file.close()
         raise
     return file
@@ -81,10 +86,23 @@ def lock(path: Path, wait: bool = True) -> BinaryIO:
 def is_locked(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            _flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except (BlockingIOError, FileNotFoundError) as error:
         return isinstance(error, BlockingIOError)
     return False
+
+
+def _flock(file: BinaryIO, operation: int) -> None:
+    try:
+        fcntl.flock(file, operation)
+    except OSError as error:
+        if error.errno not in NO_LOCKS:
+            raise
+        raise BenchtrailError(
+            f"{os.path.abspath(file.name)} cannot be locked, since its file system has no locks "
+            f"({error.strerror}). Without them two runs could buy the same replies. Move that "
+            "folder to another disk, or have this one mounted with locks (`flock` on Lustre)."
+        ) from None
 
 
 def prune(folder: Path, kept: Container[Path]) -> None:
