@@ -395,10 +395,15 @@ def test_a_prompt_beyond_ollamas_context(ws, endpoint, monkeypatch, context, is_
             error(429, "x", details={"error_code": "workspace_spend_limit_reached"}),
             "spending limit",
         ),
+        (error(407, "Proxy Authentication Required"), "login in the proxy's variable"),
         (error(429, "slow", {"x-should-retry": "false"}), "will not help"),
         (error(400, "Function tools with reasoning_effort are not supported."), "api: responses"),
         (error(400, '"auto" tool choice requires --enable-auto-tool-choice'), "flags"),
         (error(400, "max_completion_tokens is too large: 9000."), "Lower `max_tokens`"),
+        (
+            error(400, "InvalidParameter: Range of max_tokens should be [1, 8192]"),
+            "Lower `max_tokens`",
+        ),
         (error(429, "Request too large for gpt on tokens per min"), "account's limit"),
         (error(400, "Request contains an invalid argument."), "check `params`"),
     ],
@@ -407,6 +412,13 @@ def test_errors_that_end_it_at_once(ws, serve, reply, remedy):
     with pytest.raises(BenchtrailError, match=remedy):
         evaluate(ws, endpoint := serve(reply), 20, concurrency=1, on_failure="count_wrong")
     assert len(endpoint.seen) == 1
+
+
+@pytest.mark.parametrize("why", ["must be less than 8193", "the valid range is [1, 8192]"])
+def test_a_token_limit_that_is_too_high_is_not_taken_for_a_wrong_name(ws, serve, why):
+    with pytest.raises(BenchtrailError, match="Change `max_tokens` under"):
+        endpoint = serve(error(400, f"Invalid value of max_tokens: {why}"))
+        evaluate(ws, endpoint, params={"max_tokens": 9000})
 
 
 def test_dashscopes_limit_of_a_minute_is_waited_out(ws, serve):

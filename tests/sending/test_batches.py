@@ -1,6 +1,8 @@
 """Batches fill the journal at half the price, and none is submitted twice."""
 
 import csv
+import errno
+import io
 import itertools
 import json
 import os
@@ -14,6 +16,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -22,7 +25,7 @@ from benchtrail.data.images.probe import BadImage
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.requests import partition
 from benchtrail.inference.sending import connection
-from benchtrail.inference.sending.batches import desk
+from benchtrail.inference.sending.batches import desk, service
 from benchtrail.inference.sending.batches.anthropic import AnthropicBatches
 from benchtrail.inference.sending.batches.openai import OpenAIBatches
 from benchtrail.inference.sending.batches.tickets import Tickets
@@ -396,6 +399,56 @@ def test_a_full_queue_gets_smaller_batches(ws, provider):
     assert sorted(provider.sizes) == [1, 2, 2, 2, 2] and billed_once(provider, 9)
 
 
+def test_a_batch_that_is_refused_at_once_for_its_size_is_halved(ws, provider):
+    def refuse(call):
+        if is_creation(call) and [*provider.files.values()][-1]["content"].count(b"\n") > 2:
+            return error(400, "Enqueued token limit reached.", code="token_limit_exceeded")
+
+    provider.before = refuse
+    evaluate(ws, provider, count=9, retries=0)
+    assert max(provider.sizes) == 2 and billed_once(provider, 9)
+
+
+def process_uploads(provider, *statuses):
+    """As Azure does. It makes no batch until the last status has been seen."""
+    left = list(statuses)
+
+    def describe(call):
+        if left and call in ("POST /files", "GET /files/file-0"):
+            return {"id": "file-0", "status": left.pop(0), "status_details": "no such deployment"}
+
+    provider.after = describe
+    provider.before = lambda call: error(400, "pending") if left and is_creation(call) else None
+
+
+def test_an_upload_is_waited_for(ws, provider):
+    process_uploads(provider, "pending", "pending", "running", "processed")
+    evaluate(ws, provider)
+    assert billed_once(provider, 6)
+
+
+def test_an_upload_that_is_rejected_says_why(ws, provider):
+    process_uploads(provider, "pending", "error")
+    with pytest.raises(BenchtrailError, match=r"rejected \(no such deployment"):
+        evaluate(ws, provider)
+    assert not provider.batches and not provider.files
+
+
+@both
+@pytest.mark.parametrize("module", [desk, service], ids=["download", "upload"])
+def test_a_full_disk_is_named_at_once_and_loses_no_batch(ws, provider, api, module, monkeypatch):
+    class Full(io.BytesIO):
+        def write(self, _):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    words = "journal: No space left on device. Free some space"
+    with monkeypatch.context() as patch, pytest.raises(BenchtrailError, match=words):
+        patch.setattr(module, "tempfile", SimpleNamespace(TemporaryFile=lambda dir: Full()))
+        evaluate(ws, provider, api)
+    ws.evaluate()
+    assert billed_once(provider, 6)
+
+
 def test_a_bad_image_takes_no_place_in_a_full_queue(ws, provider, monkeypatch):
     body = Client.body
 
@@ -419,8 +472,8 @@ def test_batches_grow_again_once_the_queue_is_free(ws, provider):
 
 @both
 def test_batches_are_split_at_the_limit_of_bytes(ws, provider, api, monkeypatch):
-    for service in (OpenAIBatches, AnthropicBatches):
-        monkeypatch.setattr(service, "most_bytes", 1500)
+    for kind in (OpenAIBatches, AnthropicBatches):
+        monkeypatch.setattr(kind, "most_bytes", 1500)
     evaluate(ws, provider, api)
     assert len(provider.sizes) > 1 and billed_once(provider, 6)
 

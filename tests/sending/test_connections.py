@@ -9,10 +9,11 @@ import time
 import pytest
 
 from benchtrail.core.errors import BenchtrailError
+from benchtrail.inference.sending import connection
 from benchtrail.inference.sending.client import Client
 
 from support.batches import Batches
-from support.endpoint import RESET, Endpoint, Raw, event
+from support.endpoint import RESET, Endpoint, Handler, Raw, event
 from support.workspace import picture
 
 
@@ -113,26 +114,75 @@ def test_a_request_has_a_host_and_a_length_and_says_nothing_of_this_machine(ws, 
     assert platform.system() not in headers.values()
 
 
-@pytest.mark.parametrize("server", [Endpoint, Batches])
-def test_https_with_a_certificate_authority_of_ones_own(ws, serve, monkeypatch, server):
-    key, certificate = ws / "key.pem", ws / "certificate.pem"
+@pytest.fixture(scope="module")
+def authority(tmp_path_factory):
+    """A certificate that signs itself, and its key."""
+    folder = tmp_path_factory.mktemp("tls")
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
     command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -days 2 -addext"
     names = ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
     subprocess.run([*command.split(), *names], check=True, capture_output=True)
-    context, endpoint = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), server()
-    context.load_cert_chain(certificate, key)
-    endpoint.socket = context.wrap_socket(endpoint.socket, server_side=True)
-    address = endpoint.url.replace("http", "https")
-    model = endpoint.start().model(base_url=address, retries=0, outage_timeout=0)
-    try:
-        with pytest.raises(BenchtrailError, match="no connection"):
-            evaluate(ws, model)
-        monkeypatch.setenv("SSL_CERT_FILE", "gone.pem")
-        with pytest.raises(BenchtrailError, match="unset SSL_CERT_FILE"):
-            evaluate(ws, model)
-        evaluate(ws, serve().model())  # plain HTTP needs none
-        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-        evaluate(ws, model)
-    finally:
-        endpoint.stop()
+    return certificate, key
+
+
+@pytest.fixture(params=[Endpoint, Batches])
+def server(request):
+    yield (started := request.param().start())
+    started.stop()
+
+
+def over_tls(server, **more):
+    return server.model(base_url=server.url.replace("http", "https"), **more)
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", *connection.AUTHORITIES])
+def test_an_authority_of_ones_own(ws, serve, server, authority, monkeypatch, capsys, variable):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*authority)
+    server.get_request = lambda: (context.wrap_socket(server.socket.accept()[0], True), ("", 0))
+    with pytest.raises(BenchtrailError, match=r"(?s)not trusted \(self.signed.*in SSL_CERT_FILE"):
+        evaluate(ws, over_tls(server))
+    assert "retrying" not in capsys.readouterr().err
+    monkeypatch.setenv(variable, "gone.pem")
+    with pytest.raises(BenchtrailError, match=f"unset {variable}"):
+        evaluate(ws, over_tls(server))
+    evaluate(ws, serve().model())  # plain HTTP needs none
+    monkeypatch.setenv(variable, str(authority[0]))
+    evaluate(ws, over_tls(server))
     assert ws.value() == 100
+
+
+def test_https_to_a_port_that_speaks_http(ws, server):
+    server.finish_request = lambda peer, _: peer.recv(9999) and peer.sendall(cut_short(400))
+    with pytest.raises(BenchtrailError, match="speaks plain HTTP"):
+        evaluate(ws, over_tls(server))
+
+
+@pytest.fixture
+def proxy(serve, monkeypatch):
+    """Loopback goes through a proxy too, and the environment names none."""
+    for scope in ("http", "https", "all", "no"):
+        monkeypatch.delenv(f"{scope}_proxy", raising=False)
+        monkeypatch.delenv(f"{scope.upper()}_PROXY", raising=False)
+    monkeypatch.setattr(connection, "is_loopback", lambda url: False)
+    return f"me:hunter2@127.0.0.1:{serve().server_port}"
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks4"])
+def test_a_socks_proxy_is_refused_by_name(ws, server, proxy, monkeypatch, scheme):
+    monkeypatch.setenv("ALL_PROXY", f"{scheme}://{proxy}")
+    with pytest.raises(BenchtrailError, match=f"ALL_PROXY names a {scheme} proxy") as raised:
+        evaluate(ws, server.model())
+    assert "hunter2" not in str(raised.value)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    evaluate(ws, server.model())
+    assert ws.value() == 100
+
+
+@pytest.mark.parametrize(("status", "words"), [(407, "wants a login"), (502, "no connection .502")])
+def test_a_proxy_that_refuses_the_tunnel(ws, server, proxy, monkeypatch, status, words):
+    monkeypatch.setattr(Handler, "do_CONNECT", lambda self: self.send_error(status), raising=False)
+    monkeypatch.setenv("HTTPS_PROXY", proxy)
+    with pytest.raises(BenchtrailError, match=words) as raised:
+        evaluate(ws, over_tls(server, retries=0, outage_timeout=0))
+    assert "hunter2" not in str(raised.value)

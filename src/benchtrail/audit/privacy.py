@@ -32,6 +32,7 @@ class Redactor:
             key = keys.api_key(entry)
             if len(key) >= SHORTEST_KEY:
                 found[key] = keys.HIDDEN
+            found |= dict.fromkeys(keys.Secrets(entry).in_replies, keys.HIDDEN)
             if (url := entry.base_url) and (url not in public or is_loopback(url)):
                 found[url], parts = ADDRESS, urlsplit(url)
                 names = [parts.netloc] if is_loopback(url) else [parts.netloc, parts.hostname or ""]

@@ -8,7 +8,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from benchtrail.inference.known_errors import Cause, cause_of
+from benchtrail.inference.known_errors import OF_EVERY_REQUEST, Cause, cause_of
 
 LONGEST_WAIT = 900
 MESSAGE_LENGTH = 300
@@ -52,6 +52,10 @@ ACCOUNT_BLOCKED = _any_of(
     r"\b(flagged|suspended|banned|disabled|deactivated|terminated|blocked|revoked)"
 )
 BAD_KEY = _any_of(r"api[_ -]?key", "authentication", "unauthori[sz]ed")
+NO_HEADER = _any_of(
+    r"(?<![\w-])(?!x-api-key|api-key)\w+-[\w-]+\W* header\W* (is |was )?(required|missing)",
+    r"missing (required )?header\W+(?!x-api-key|api-key|authorization)\w",
+)
 NO_MODEL = _any_of(
     "model_not_found",
     r"model\b[^.]{0,20}\S{0,100} (?:is |was )?(not found|does not exist|not exist)",
@@ -76,6 +80,9 @@ BAD_PARAMETER = _any_of(
 )
 LIMIT_TOO_HIGH = _any_of(
     r"tokens.{0,20}too large: (\d+).{0,80}(?:supports at most|length is) (\d+)"
+)
+OUT_OF_RANGE = _any_of(
+    r"\brange\b|too (large|big|high)|(less|greater) than|between|at most|maximum"
 )
 SENT_AS = {  # by Responses and Messages
     "max_tokens": ("max_output_tokens",),
@@ -124,9 +131,11 @@ def from_response(
         return Failure(Category.SAMPLE if too_long else Category.TRANSIENT, message, wait)
     if 300 <= status < 400:
         return fatal("Set `base_url` to the address that it redirects to.")
+    if NO_HEADER.search(said):
+        return fatal("Add the header that it names under the model's `headers`.")
     if status != 401 and (status == 413 or _is_samples_own(words, parameter)):
         return Failure(Category.SAMPLE, message)
-    if status in (401, 403, 407) or BAD_KEY.search(words):
+    if status in (401, 403) or BAD_KEY.search(words):
         return fatal("Check the key in the variable that `api_key_env` names.")
     if status in (404, 405) or NO_MODEL.search(words) or (status == 200 and WEB_PAGE.match(said)):
         return fatal("Check `model`, and that `base_url` ends as the provider says (often /v1).")
@@ -149,7 +158,7 @@ def _of_cause(cause: Cause, message: str, wait: float) -> Failure:
     if cause is Cause.SAMPLES_OWN:
         return Failure(Category.SAMPLE, message, wait)
     failure = Failure(Category.FATAL, message, remedy=cause.value)
-    failure.about_params = cause not in (Cause.NO_CREDIT, Cause.CANNOT_SERVE, Cause.WRONG_REGION)
+    failure.about_params = cause not in OF_EVERY_REQUEST
     return failure
 
 
@@ -166,7 +175,7 @@ def _parameter_remedy(name: str | None, words: str) -> str:
     other = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
     if name is None:
         return "If this is about the request, check `params` and that the model takes images."
-    is_misnamed = BAD_PARAMETER.search(words) and not LIMIT_TOO_HIGH.search(words)
+    is_misnamed = BAD_PARAMETER.search(words) and not OUT_OF_RANGE.search(words)
     if name in other and is_misnamed and "max_output_tokens" not in words:
         return f"Set `token_limit_name: {other[name]}` for this model."
     if name.startswith("stream"):

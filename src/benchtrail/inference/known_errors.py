@@ -18,11 +18,26 @@ class Cause(enum.Enum):
     )
     CANNOT_SERVE = "Check that the server can load this model, and that the model takes images."
     WRONG_REGION = "Set `base_url` to the address of the region that holds the project's data."
+    PROXY_LOGIN = "Put the login in the proxy's variable, as http://USER:PASSWORD@HOST:PORT."
+    NEEDS_WORKSPACE = (
+        "Set `headers: {anthropic-workspace-id: $ANTHROPIC_WORKSPACE_ID}` for this model, and "
+        "export the id of the key's workspace in that variable."
+    )
     NEEDS_RESPONSES = "Set `api: responses` for this model."
     NEEDS_TOOL_FLAGS = "Start the server with the flags that it names, or set `tools: true`."
     LIMIT_TOO_HIGH = "Lower `max_tokens` under `params`."
     RATE_LIMIT = "Wait."
     SAMPLES_OWN = "Go on with the other samples."
+
+
+# Other parameters would not help.
+OF_EVERY_REQUEST = (
+    Cause.NO_CREDIT,
+    Cause.CANNOT_SERVE,
+    Cause.WRONG_REGION,
+    Cause.PROXY_LOGIN,
+    Cause.NEEDS_WORKSPACE,
+)
 
 
 class Known(NamedTuple):
@@ -48,6 +63,7 @@ FAILED_RESPONSES = (
 KNOWN = {
     "DashScope": [
         Known("#token-limit", Cause.RATE_LIMIT, 429),  # its code is insufficient_quota
+        Known("range of max_tokens", Cause.LIMIT_TOO_HIGH),
         Known("arrearage", Cause.NO_CREDIT),
         Known("data_inspection_failed", Cause.SAMPLES_OWN),
     ],
@@ -68,6 +84,7 @@ KNOWN = {
     ],
     "Anthropic": [
         Known("_spend_limit_reached", Cause.NO_CREDIT),
+        *(Known("anthropic-workspace-id", Cause.NEEDS_WORKSPACE, code) for code in (400, 401, 403)),
         Known("billing_error", Cause.NO_CREDIT, 200),
         Known("credit balance", Cause.NO_CREDIT),
         Known("api usage limit", Cause.NO_CREDIT),
@@ -90,6 +107,7 @@ KNOWN = {
         Known("more system memory", Cause.CANNOT_SERVE),
     ],
     "any": [
+        Known("", Cause.PROXY_LOGIN, 407),
         *(
             Known(f"insufficient{gap}{what}", Cause.NO_CREDIT)
             for gap in " _"

@@ -12,6 +12,7 @@ import aiohttp
 import pybase64
 
 from benchtrail.config.schema import Model
+from benchtrail.core.errors import is_disk_full
 from benchtrail.data.images.refs import Ref
 from benchtrail.data.images.store import ImageStore
 from benchtrail.inference import keys
@@ -24,7 +25,6 @@ from benchtrail.inference.sending import connection
 
 JSON = {"Content-Type": "application/json"}
 ERROR_SECONDS = 20
-SHORTEST_KEY_IN_REPLY = 16
 BROKEN = (aiohttp.ClientError, OSError, UnicodeError)
 NOT_CONNECTED = (
     aiohttp.ClientConnectorError,
@@ -39,9 +39,7 @@ class Client:
     def __init__(self, model: Model, base_url: str) -> None:
         self.model = model
         self.base_url = base_url.rstrip("/?#")
-        self._key = keys.api_key(model)
-        escaped = (self._key.replace("/", "\\/"), json.dumps(self._key)[1:-1])
-        self._key_spellings = dict.fromkeys((self._key, *escaped))
+        self._secrets = keys.Secrets(model)
         self._marker = os.urandom(16).hex()  # holds an image's place; no prompt can guess it
         self._session = connection.session(model, base_url)
 
@@ -104,14 +102,19 @@ class Client:
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Whatever goes wrong on the way becomes a `Failure` that does not hold the key."""
+        """Whatever goes wrong on the way becomes a `Failure` that holds no secret."""
         try:
             yield
         except Failure as failure:
-            failure.args = (keys.hide(self._key, str(failure)),)
+            self.conceal(failure)
             raise
         except BROKEN as error:
+            if is_disk_full(error):  # as a download is written
+                raise
             raise _broken(error) from None
+
+    def conceal(self, failure: Failure) -> None:
+        failure.args = (keys.hide(self._secrets.in_errors, str(failure)),)
 
     async def _exchange(
         self, url: str, request: Request, body: bytes, stream: Stream | None
@@ -149,9 +152,10 @@ class Client:
             if failure.category is Category.REFUSED:
                 failure.category = Category.TRANSIENT
         else:
-            failure = from_response(status, self.parse(content, shortest=4), headers, names)
+            said = keys.hide(self._secrets.in_errors, _text(content))
+            failure = from_response(status, self._parse_text(said), headers, names)
         failure.status = status
-        if status == 401 and not self._key:
+        if status == 401 and not (self.model.api_key_env or self.model.headers):
             failure.remedy += " This entry names none, so no key was sent."
         if status in (404, 405):
             failure.remedy += f" The request went to {url}."
@@ -180,21 +184,24 @@ class Client:
                 raise
         return stream.body()
 
-    def parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
-        return self._parse_text(content.decode("utf-8-sig", "replace"), shortest)
+    def parse(self, content: bytes) -> Any:
+        return self._parse_text(_text(content))
 
-    def _parse_text(self, text: str, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
-        for spelling in self._key_spellings:
-            text = keys.hide(spelling, text, shortest)
+    def _parse_text(self, text: str) -> Any:
+        text = keys.hide(self._secrets.in_replies, text)
         try:
             return _lenient_json(text)
         except (ValueError, RecursionError):
             return text
 
 
+def _text(content: bytes) -> str:
+    return content.decode("utf-8-sig", "replace")
+
+
 def _broken(error: BaseException) -> Failure:
     if isinstance(error, NOT_CONNECTED):
-        return Failure(Category.UNREACHABLE, f"no connection ({error.__cause__ or error})")
+        return connection.failure(error)
     if isinstance(error, TimeoutError):
         return Failure(Category.BUSY, "the request timed out (see `timeout` and `idle_timeout`)")
     return Failure(Category.TRANSIENT, f"the connection broke ({type(error).__name__})")

@@ -4,14 +4,18 @@ import os
 import socket
 import ssl
 import urllib.request
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 import aiohttp
 
 from benchtrail import __version__
+from benchtrail.config.headers import filled
 from benchtrail.config.schema import Model, is_loopback
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference import keys
+from benchtrail.inference.failures import Category, Failure
+from benchtrail.inference.known_errors import Cause
 from benchtrail.inference.protocols import messages
 
 CONNECT_SECONDS = 20
@@ -19,17 +23,25 @@ REUSE_SECONDS = 4
 KEEP_ALIVE_SECONDS = 30
 # The variables that the openai package reads, by the header that each fills.
 OF_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+AUTHORITIES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")  # as requests and curl read them
+PLAIN_HTTP = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # by the version of OpenSSL
+UNTRUSTED = (
+    "If an authority of your own signed it, or a proxy's, name that authority's file in "
+    "SSL_CERT_FILE. If it has expired or is for another name, check `base_url` and the server."
+)
+NO_TLS = "That port speaks plain HTTP. Begin `base_url`, or the proxy's address, with http://."
 
 
 def session(model: Model, base_url: str) -> aiohttp.ClientSession:
     """The openai package's own client has no setting for TCP keep-alive, and costs more CPU."""
+    through = proxy(base_url)
     connector = aiohttp.TCPConnector(
         limit=0, keepalive_timeout=REUSE_SECONDS, ssl=trusted(base_url), socket_factory=_kept_alive
     )
     return aiohttp.ClientSession(
         connector=connector,
         headers=headers(model),
-        proxy=proxy(base_url),
+        proxy=through,
         timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
     )
 
@@ -47,24 +59,60 @@ def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
 def proxy(base_url: str) -> str | None:
     url = urlsplit(base_url)
     proxies = urllib.request.getproxies()
-    named = proxies.get(url.scheme) or proxies.get("all")
+    scope = url.scheme if proxies.get(url.scheme) else "all"
+    named = proxies.get(scope)
     if not named or is_loopback(base_url) or urllib.request.proxy_bypass(url.netloc):
         return None
-    return named if "://" in named else f"http://{named}"
+    address = named if "://" in named else f"http://{named}"
+    if not address.lower().startswith(("http://", "https://")):
+        raise BenchtrailError(
+            f"{scope.upper()}_PROXY names a {address.partition('://')[0]} proxy, and benchtrail "
+            f"takes only HTTP ones. Set {url.scheme}_proxy to one, or add {url.hostname} to "
+            "no_proxy to go without."
+        )
+    return address
 
 
 def trusted(base_url: str) -> ssl.SSLContext:
-    """The certificates to check a server against. Plain HTTP needs none."""
-    if not base_url.lower().startswith("https"):
+    """The certificates to check a server and its proxy against. Plain HTTP needs none."""
+    if not any(url.lower().startswith("https") for url in (base_url, proxy(base_url) or "")):
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     import httpx2
 
+    variable = "SSL_CERT_FILE"
     try:
-        return httpx2.create_ssl_context()
+        context = httpx2.create_ssl_context()
+        for variable in filter(os.getenv, AUTHORITIES):
+            path = os.environ[variable]
+            context.load_verify_locations(**{"capath" if os.path.isdir(path) else "cafile": path})
     except OSError as error:
         raise BenchtrailError(
-            f"the certificates cannot be loaded ({error.strerror}). Correct or unset SSL_CERT_FILE."
+            f"the certificates cannot be loaded ({error.strerror}). Correct or unset {variable}."
         ) from None
+    return context
+
+
+def failure(error: BaseException) -> Failure:
+    """Why no connection was made. Waiting mends neither a certificate nor a login."""
+    for cause in _causes(error):
+        if isinstance(cause, ssl.SSLCertVerificationError) and hasattr(cause, "verify_message"):
+            problem = f"the server's certificate is not trusted ({cause.verify_message})"
+            return Failure(Category.FATAL, problem, remedy=UNTRUSTED)
+        if isinstance(cause, ssl.SSLError) and getattr(cause, "reason", None) in PLAIN_HTTP:
+            return Failure(Category.FATAL, "the server does not speak TLS", remedy=NO_TLS)
+    if isinstance(error, aiohttp.ClientHttpProxyError):  # its own words name the proxy's address
+        why = f"{error.status} {error.message}"
+    else:
+        why = str(error.__cause__ or error)
+    if why.startswith("407 "):
+        return Failure(Category.FATAL, "the proxy wants a login", remedy=Cause.PROXY_LOGIN.value)
+    return Failure(Category.UNREACHABLE, f"no connection ({why})")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
 
 
 def headers(model: Model) -> dict[str, str]:
@@ -78,4 +126,6 @@ def headers(model: Model) -> dict[str, str]:
         sent |= {name: os.environ[held] for name, held in OF_ACCOUNT.items() if os.getenv(held)}
     if model.api == "messages":
         sent |= {"anthropic-version": messages.VERSION, "x-api-key": key}
-    return sent
+    spelt = {name.lower(): name for name in sent}  # the model's own replace ours, in any case
+    own = filled(model.headers).items()
+    return sent | {spelt.get(name.lower(), name): value for name, value in own}

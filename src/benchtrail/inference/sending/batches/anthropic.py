@@ -41,6 +41,9 @@ class AnthropicBatches:
     async def upload(self, ticket: Ticket, content: IO[bytes]) -> list[str]:
         return []
 
+    async def is_ready(self, ticket: Ticket) -> bool:
+        return True
+
     async def create(self, ticket: Ticket, content: IO[bytes]) -> str:
         headers = {"Content-Type": "application/json"}
         return (await self._client.call("POST", PATH, data=content, headers=headers))["id"]

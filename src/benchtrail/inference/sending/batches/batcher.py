@@ -4,10 +4,10 @@ import asyncio
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import aclosing, closing
 from typing import cast
 
-from benchtrail.core.errors import BenchtrailError, counted
+from benchtrail.core.errors import BenchtrailError, counted, explained
 from benchtrail.core.text import printable
 from benchtrail.data.images.probe import BadImage
 from benchtrail.inference import tokens
@@ -17,7 +17,7 @@ from benchtrail.inference.protocols import api_for, reader_at
 from benchtrail.inference.replies import Usage
 from benchtrail.inference.requests import Computation, Request, token_limit
 from benchtrail.inference.sending.batches.desk import Desk, Stopped, service_for
-from benchtrail.inference.sending.batches.service import Pack, Result, Service, Status
+from benchtrail.inference.sending.batches.service import Pack, QueueFull, Result, Service, Status
 from benchtrail.inference.sending.batches.tickets import Ticket, Tickets
 from benchtrail.inference.sending.budget import Budget
 from benchtrail.inference.sending.client import Client
@@ -66,6 +66,9 @@ class Batcher:
             self._say("its batches go on at the provider, and a later run collects them.")
         except BenchtrailError as error:
             self._sender.give_up(str(error))
+        except OSError as error:
+            error.filename = error.filename or self._journal.root  # where batches pass through
+            self._sender.give_up(f"{explained(error)} No batch is lost.")
         finally:
             self._tickets.watched -= self._reserved.keys()
             self._tickets.queues.pop(self._sender.name, None)
@@ -174,8 +177,10 @@ class Batcher:
         self._tickets.watched.add(ticket.name)
         self._on_their_way.update(pack.digests)
         self._largest = max(self._largest, len(pack.digests))
-        failure = await desk.submit(ticket, pack.content)
-        pack.close()
+        with closing(pack):
+            failure = await desk.submit(ticket, pack.content)
+        if isinstance(failure, QueueFull):
+            self._halve(ticket)
         self._cause = str(failure or "")
         if failure and failure.category not in RETRIED:
             remedy = failure.remedy or "Check that this address takes batches, or remove `batch`."
@@ -270,11 +275,15 @@ class Batcher:
     def _react_to(self, status: Status, ticket: Ticket) -> None:
         if status.was_cancelled and ticket.name in self._reserved:
             self._hold_back(f"{ticket.batch} was cancelled. Run again to send what it left.")
-        if status.is_too_large and (size := max(self._largest, len(ticket.digests))) > 1:
-            self._queue_limit = size // 2
-            self._tries.subtract(ticket.digests)
-        elif self._queue_limit and not status.is_too_large:
+        if status.is_too_large:
+            self._halve(ticket)
+        elif self._queue_limit:
             self._queue_limit *= 2
+
+    def _halve(self, refused: Ticket) -> None:
+        if (size := max(self._largest, len(refused.digests))) > 1:
+            self._queue_limit = size // 2
+            self._tries.subtract(refused.digests)
 
     def _count_tries(self, ticket: Ticket) -> None:
         left = [d for d in ticket.digests if self._key(d) not in self._journal]

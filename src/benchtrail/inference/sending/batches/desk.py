@@ -23,6 +23,7 @@ from benchtrail.inference.sending.limits import pause
 
 T = TypeVar("T")
 SETTLE_SECONDS = 20  # after which a batch that the provider accepted must be in its list
+UPLOAD_POLL_SECONDS = 2
 GAVE_UP_WAITING = (408, 499)  # a gateway's, which may have passed the call on
 UNREADABLE = (KeyError, TypeError, ValueError)  # what a reply of the wrong shape raises
 
@@ -59,6 +60,7 @@ class Desk:
         try:
             with content() as file:
                 ticket.files = tuple(await self._service.upload(ticket, file))
+            await self._wait_for_upload(ticket)
             ticket.submitted = time.time()
             ticket.signed = self._signature(ticket)
             self._tickets.save(ticket)
@@ -108,6 +110,8 @@ class Desk:
                         result = self._service.result(self._client.parse(line), params)
                     except (KeyError, TypeError, AttributeError):
                         raise self._lost(ticket, "a line of its results cannot be read") from None
+                    if result.failure:
+                        self._client.conceal(result.failure)
                     replies += result.body is not None
                     if result.digest in own:
                         yield result
@@ -132,6 +136,13 @@ class Desk:
         if self._closing.is_set() or interrupts.requested.is_set():
             raise Stopped
 
+    async def _wait_for_upload(self, ticket: Ticket) -> None:
+        deadline = time.monotonic() + self._model.timeout
+        while not await self._retrying(partial(self._service.is_ready, ticket)):
+            if time.monotonic() > deadline:
+                raise Failure(Category.TRANSIENT, "its file is still not processed (see `timeout`)")
+            await self.pause(min(UPLOAD_POLL_SECONDS, self._model.poll_interval))
+
     async def _download(self, name: str, file: IO[bytes]) -> None:
         file.seek(0)  # an earlier try may have broken off
         file.truncate()
@@ -155,9 +166,8 @@ class Desk:
         try:
             return await self._retrying(call)
         except Failure as failure:
-            raise self._lost(
-                ticket, f"the provider does not say what became of it ({failure})"
-            ) from None
+            why = f"the provider does not say what became of it ({failure})"
+            raise self._lost(ticket, why, failure.remedy) from None
         except UNREADABLE:
             raise self._lost(ticket, "the provider's reply about it cannot be read") from None
 
@@ -175,13 +185,14 @@ class Desk:
         )
         return await retrying(call)
 
-    def _lost(self, ticket: Ticket, why: str) -> BenchtrailError:
+    def _lost(self, ticket: Ticket, why: str, remedy: str = "") -> BenchtrailError:
         size = counted(len(ticket.digests), "request")
         when = time.gmtime(ticket.submitted)
         found = ticket.batch or f"sent at {time.strftime('%Y-%m-%d %H:%M', when)} UTC"
+        remedy = remedy or "Check the key and the address, and run again."
         return BenchtrailError(
             f"a batch of {size} ({found}) may have been paid for, and {why}.\nNothing is sent "
-            "again. Check the key and the address, and run again. If the provider's console shows "
-            f"that there is no such batch, or that its results are gone, delete "
-            f"{self._tickets.file(ticket)}, and its requests are sent anew."
+            f"again. {remedy} If the provider's console shows that there is no such batch, or that "
+            f"its results are gone, delete {self._tickets.file(ticket)}, and its requests are sent "
+            "anew."
         )

@@ -12,14 +12,17 @@ import openai
 
 from benchtrail.core.errors import BenchtrailError, first_line
 from benchtrail.core.records import Record
+from benchtrail.inference import keys
 from benchtrail.inference.failures import Category, Failure, from_response
 from benchtrail.inference.protocols.base import mapping, objects
 from benchtrail.inference.sending import connection
-from benchtrail.inference.sending.batches.service import Result, Status
+from benchtrail.inference.sending.batches.service import QueueFull, Result, Status
 from benchtrail.inference.sending.batches.tickets import Ticket
 from benchtrail.inference.sending.client import JSON, Client
 
 FINAL = ("completed", "failed", "expired", "cancelled")
+UNPROCESSED = ("pending", "running")  # an upload at Azure
+QUEUE_FULL = "token_limit_exceeded"
 CLOCK_SLACK = 86_400
 NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
@@ -39,7 +42,7 @@ class _Sdk(openai.AsyncOpenAI):
             )
         except (ImportError, ValueError) as error:
             raise BenchtrailError(f"the proxy cannot be used: {first_line(error)}") from None
-        key = self._sent["Authorization"].removeprefix("Bearer ")
+        key = keys.api_key(client.model) or "none"
         super().__init__(api_key=key, base_url=client.base_url, max_retries=0, http_client=session)
 
     @property
@@ -61,6 +64,7 @@ class OpenAIBatches:
         self._sdk = _Sdk(client)
         self._files = self._sdk.files.with_raw_response
         self._batches = self._sdk.batches.with_raw_response
+        self._upload: Record = {}  # the latest, as the provider last described it
 
     def entry(self, digest: str, path: str, body: bytes) -> bytes:
         head = json.dumps({"custom_id": digest, "method": "POST", "url": f"/v1{path}"})
@@ -68,7 +72,16 @@ class OpenAIBatches:
 
     async def upload(self, ticket: Ticket, content: IO[bytes]) -> list[str]:
         upload = self._files.create(file=(_file_name(ticket), content), purpose="batch")
-        return [(await self._read(upload))["id"]]
+        self._upload = await self._read(upload)
+        return [self._upload["id"]]
+
+    async def is_ready(self, ticket: Ticket) -> bool:
+        if self._upload.get("status") in UNPROCESSED:
+            self._upload = mapping(await self._read(self._files.retrieve(ticket.files[0])))
+        if self._upload.get("status") == "error":
+            problem = f"its file was rejected ({self._upload.get('status_details')})"
+            raise Failure(Category.REFUSED, problem)
+        return self._upload.get("status") not in UNPROCESSED
 
     async def create(self, ticket: Ticket, content: IO[bytes]) -> str:
         endpoint: Any = f"/v1{ticket.path}"
@@ -101,7 +114,7 @@ class OpenAIBatches:
             f"{state}{why}{done}",
             state in FINAL,
             was_cancelled=state == "cancelled",
-            is_too_large=any(error.get("code") == "token_limit_exceeded" for error in errors),
+            is_too_large=any(error.get("code") == QUEUE_FULL for error in errors),
             answered=counts.get("completed") or 0,
             results=files,
             files=files,
@@ -170,11 +183,14 @@ class OpenAIBatches:
             except openai.APIStatusError as error:
                 said = error.response
                 refusal = self._client.refusal
-                raise refusal(str(said.url), said.status_code, said.headers, said.content) from None
+                failure = refusal(str(said.url), said.status_code, said.headers, said.content)
+                if said.status_code == 400 and QUEUE_FULL in said.text:
+                    raise QueueFull(Category.RATE_LIMITED, str(failure)) from None
+                raise failure from None
             except (openai.APIConnectionError, httpx2.HTTPError) as error:
                 cause = error.__cause__ or error
                 if isinstance(cause, NOT_CONNECTED):
-                    raise Failure(Category.UNREACHABLE, f"no connection ({cause})") from None
+                    raise connection.failure(cause) from None
                 problem = f"the connection broke ({type(cause).__name__})"
                 raise Failure(Category.TRANSIENT, problem) from None
 

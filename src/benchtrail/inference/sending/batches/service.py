@@ -10,6 +10,10 @@ from benchtrail.inference.failures import Failure
 from benchtrail.inference.sending.batches.tickets import Ticket
 
 
+class QueueFull(Failure):
+    """A batch was refused at once, as too large for the account's queue."""
+
+
 class Status(NamedTuple):
     words: str
     is_over: bool
@@ -37,6 +41,9 @@ class Service(Protocol):
 
     async def upload(self, ticket: Ticket, content: IO[bytes]) -> list[str]:
         """Gives the files that it made. Nothing is billed for this."""
+
+    async def is_ready(self, ticket: Ticket) -> bool:
+        """Whether a batch can be made of the upload yet."""
 
     async def create(self, ticket: Ticket, content: IO[bytes]) -> str:
         """Gives the batch's id. It is never retried, since each call may be billed."""
