@@ -37,6 +37,7 @@ class Server:
         inherited = {name: value for name, value in os.environ.items() if not THREADS.match(name)}
         self._log.parent.mkdir(parents=True, exist_ok=True)
         print(f"starting `{command}`; its log is {self._log}", file=sys.stderr)
+        secrets = "\n".join(keys.Secrets(self._model).in_errors)
         with self._log.open("wb") as log:
             self._watchdog = subprocess.Popen(
                 [sys.executable, "-m", "benchtrail.inference.sending.watchdog", command],
@@ -44,7 +45,7 @@ class Server:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=inherited | {"PATH": path, "BENCHTRAIL_HIDE": keys.api_key(self._model)},
+                env=inherited | {"PATH": path, "BENCHTRAIL_HIDE": secrets},
                 start_new_session=True,
             )
 

@@ -16,7 +16,7 @@ GRACE_SECONDS = 10
 
 
 def main(command: str) -> int:
-    secret = os.environ.pop("BENCHTRAIL_HIDE", "").encode()
+    secrets = os.environ.pop("BENCHTRAIL_HIDE", "").encode().splitlines()
     server = subprocess.Popen(
         command,
         shell=True,
@@ -29,8 +29,10 @@ def main(command: str) -> int:
 
     def copy_log() -> None:
         for line in server.stdout or ():
+            for secret in secrets:
+                line = line.replace(secret, b"[key]")
             with suppress(OSError):
-                os.write(1, line.replace(secret, b"[key]") if len(secret) >= 4 else line)
+                os.write(1, line)
 
     def end_after(wait: Callable[[], object]) -> None:
         wait()
