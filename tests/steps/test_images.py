@@ -1,16 +1,20 @@
 """The model gets what a person sees, within the endpoint's limits."""
 
 import random
+import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from benchtrail.config.providers import CEILINGS, Ceiling
 from benchtrail.config.schema import ImageLimits
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.data.images import limits, refs
+from benchtrail.provenance.history import tries
 
+from support.endpoint import error
 from support.workspace import encoded, picture
 
 
@@ -35,6 +39,9 @@ def noise(width, height, kind="png"):
     )
 
 
+LARGE = noise(130, 100)
+
+
 def test_a_new_byte_limit_is_free_while_the_bytes_stay_the_same(team, endpoint):
     def limited(ws, **image_limits):
         return ws.configure(models={"m": endpoint.model(image_limits=image_limits)})
@@ -48,6 +55,71 @@ def test_a_new_byte_limit_is_free_while_the_bytes_stay_the_same(team, endpoint):
         assert endpoint.take() == [] and "Every number follows" in clone.benchtrail("audit")
     limited(clone, max_bytes=3_000).evaluate()
     assert len(endpoint.take()) == 1
+
+
+@pytest.fixture(params=CEILINGS)
+def provider(request, ws, monkeypatch):
+    """Its ceiling is lowered to below the quiz's first image."""
+    lowered = {"openai": Ceiling(patches=6), "dashscope": Ceiling(bytes=20_000)}
+    monkeypatch.setitem(CEILINGS, request.param, lowered[request.param])
+    monkeypatch.setenv(f"{request.param.upper()}_API_KEY", "key")
+    ws.configure(benchmarks=ws.quiz(2)).write("quiz/0.png", LARGE)
+    return request.param
+
+
+def ask(ws, endpoint, **model):
+    ws.configure(models={"m": endpoint.model(**model)}).evaluate()
+    return [seen.images[0][1] for seen in endpoint.take() if "Q0" in seen.text]
+
+
+def test_an_image_over_a_providers_ceiling_is_shrunk_and_marked(ws, endpoint, provider):
+    (sent,) = ask(ws, endpoint, provider=provider)
+    assert len(sent) < 20_000 and "images shrunk to" in ws.row()["protocol"]
+    assert [bool(line.get("image_rules")) for line in ws.lines("responses")] == [True, False]
+    assert ws.benchtrail("plan", "--json")["to_send"] == 0
+    ws.benchtrail("bundle", "-o", "all.zip")
+    assert "Every number follows" in ws.benchtrail("audit", "all.zip")
+    assert "shrunk" in ws.benchtrail("trace", "quiz", "m", "--sample", "q0")
+
+
+def test_a_reply_to_the_whole_image_is_not_bought_again(ws, endpoint, provider, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.delitem(CEILINGS, provider)
+        assert ask(ws, endpoint, provider=provider) == [LARGE]
+    assert "Every number follows" in ws.benchtrail("audit")
+    shutil.rmtree(ws / "results/responses")
+    assert ask(ws, endpoint, provider=provider) == [] and "shrunk" not in ws.row()["protocol"]
+    assert tries.counts(ws.project().workspace) == {"quiz/m": 1}
+
+
+def test_a_refusal_of_the_whole_image_stands_until_it_is_retried(ws, serve, provider, monkeypatch):
+    endpoint = serve(lambda seen: error(400, "too large") if seen.images[0][1] == LARGE else "1")
+    with monkeypatch.context() as earlier:
+        earlier.delitem(CEILINGS, provider)
+        ask(ws, endpoint, provider=provider, on_failure="count_wrong")
+    assert ws.value() == 50 and "Every number follows" in ws.benchtrail("audit")
+    monkeypatch.setenv("BENCHTRAIL_RETRY_FAILED", "1")
+    ws.evaluate()
+    assert ws.value() == 100
+
+
+def test_a_ceiling_is_its_own_providers_alone(ws, endpoint, provider):
+    ask(ws, endpoint, image_limits={"max_bytes": 20_000})
+    assert ask(ws, endpoint) == [LARGE] and "shrunk" not in ws.row()["protocol"]
+
+
+def test_what_may_not_be_shrunk_goes_whole(ws, endpoint, provider):
+    assert ask(ws, endpoint, provider=provider, image_limits={"on_excess": "refuse"}) == [LARGE]
+
+
+@pytest.mark.parametrize(
+    "size", [(6250, 9375), (5367, 7184), (7016, 4961), (6401, 4800), (1_000_000, 3)]
+)
+def test_an_image_is_shrunk_to_openais_patches_and_no_further(size):
+    image = {"sha256": "0", "format": "png", "width": size[0], "height": size[1], "bytes": 9}
+    (fitted,), _ = limits.fit([image], ImageLimits(), CEILINGS["openai"])
+    larger = refs.within(size, max(refs.size(fitted)) + 1)
+    assert refs.patches(refs.size(fitted)) <= 30_000 < refs.patches(larger)
 
 
 def test_ordinary_images_go_byte_for_byte_typed_by_content(ws, endpoint):

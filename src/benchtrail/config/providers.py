@@ -1,6 +1,6 @@
 """What `provider:` stands for. A model's own entry overrides any of it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 MB = 1_000_000
 PNG_JPEG = ["png", "jpeg"]
@@ -41,6 +41,18 @@ PRESETS: dict[str, dict[str, Any]] = {
     "llamacpp": {"base_url": "http://localhost:8080/v1", "image_limits": {"formats": PNG_JPEG}},
     "ollama": {"base_url": "http://localhost:11434/v1", "swaps_weights": True},
 }
+
+
+class Ceiling(NamedTuple):
+    """The largest image that a provider takes."""
+
+    patches: int | None = None
+    bytes: int | None = None  # after base64
+
+
+# Unlike `image_limits`, these are no settings of a result: they choose what is sent where no reply
+# to the whole image is stored. Stored replies are found by these figures, so never change one.
+CEILINGS = {"openai": Ceiling(patches=30_000), "dashscope": Ceiling(bytes=10 * MB)}
 WITH_BATCHES = ("openai", "anthropic", "azure")
 # Parameters that a provider's layer for chat accepts, and does nothing with.
 IGNORED = {

@@ -4,11 +4,12 @@ An inquiry is a plain function that calls `Answers.need`, which raises `Unanswer
 not yet known. So the same function tells what to send, replays it, plans it and audits it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
+from benchtrail.config.providers import CEILINGS
 from benchtrail.config.schema import ImageLimits
 from benchtrail.core.records import Record, S
 from benchtrail.data.images.limits import OverLimit
@@ -41,6 +42,12 @@ class Answers:
     accept_failures: bool = False
     fresh: set[str] = field(default_factory=set)  # answered since this job began
     recover: Callable[[Work], bool] | None = None  # a last try at getting an answer into the store
+    # Whose ceilings on images apply. A replay knows no provider, and takes the reply that is there.
+    providers: Collection[str | None] = tuple(CEILINGS)
+
+    def forms(self, request: ChatRequest) -> list[ChatRequest]:
+        """A reply to any of these will do, and the first is best. Only the last is sent."""
+        return [request, *(form for name, form in request.shrunk.items() if name in self.providers)]
 
     def need(self, work: Work, form: type[S]) -> S:
         value = self.store.get(work.key)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -92,10 +93,11 @@ class Exchange:
         self._messages = cell.own_prompts.opening(prompt)
         # Asking again moves a sample past the number of every repeat, so it gets a new key.
         self._turn = repeat + MOST_REPEATS * cell.ask_again.count(str(prompt.sample_id))
-        self.request: ChatRequest | None = None
+        self._whole: ChatRequest | None = None  # before a provider's ceiling on images
+        self.request: ChatRequest | None = None  # the one that was answered
 
     def run(self) -> Response:
-        return self._ask(self.request)
+        return self._ask(self._whole)
 
     def _ask(self, request: ChatRequest | None = None, params: Record | None = None) -> Response:
         try:
@@ -104,14 +106,17 @@ class Exchange:
             if not self._cell.counts_wrong:
                 raise SampleFailed(f"not sent: {error}") from None
             return self._line(None, Completion(""), f"not sent: {error}")
-        self.request = request
-        answers = self._cell.answers
-        try:
-            return self._line(request, answers.need(request, Completion))
-        except Unanswered:
-            if (failure := answers.failure(request)) is None:
-                raise
-        return self._line(request, Completion(""), failure)
+        self._whole, answers = request, self._cell.answers
+        forms = answers.forms(request)
+        for form in forms:
+            with suppress(Unanswered):
+                reply, self.request = answers.need(form, Completion), form
+                return self._line(form, reply)
+        for form in forms:
+            if (failure := answers.failure(form)) is not None:
+                self.request = form
+                return self._line(form, Completion(""), failure)
+        raise Unanswered(forms[-1])
 
     def _line(
         self, request: ChatRequest | None, reply: Completion, error: str | None = None

@@ -1,11 +1,13 @@
 """What can be asked, and the key that makes two requests the same."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any, Self
 
 from benchtrail.config.meaning import BOOKKEEPING, Meaning, by_digest, by_key
+from benchtrail.config.providers import CEILINGS, Ceiling
 from benchtrail.config.schema import MODEL, ImageLimits, Model
 from benchtrail.core import records
 from benchtrail.core.records import Record, Stored
@@ -26,6 +28,8 @@ class ChatRequest:
     image_rules: list[str]  # those that changed an image
     # The same under other limits, where it has a converted image.
     under: Callable[[ImageLimits], "ChatRequest"] | None = None
+    # By provider, the same within its ceiling, where an image may exceed that.
+    shrunk: dict[str, "ChatRequest"] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -99,18 +103,30 @@ class RequestFactory:
 
     def chat(self, messages: list[Message], turn: int, params: Record | None = None) -> ChatRequest:
         """`turn` is the repeat, or a judge's attempt: each is a request of its own."""
-        return self._chat(list(messages), turn, params, self._limits)
+        ask = partial(self._chat, list(messages), turn, params, self._limits)
+        request = ask(limits.NO_CEILING)
+        images = messaging.images_in(request.messages)
+        for provider, ceiling in CEILINGS.items():
+            if any(limits.may_exceed(image, ceiling) for image in images):
+                with suppress(limits.OverLimit):  # it may not be shrunk, so the provider decides
+                    request.shrunk[provider] = ask(ceiling)
+        return request
 
     def _chat(
-        self, messages: list[Message], turn: int, own: Record | None, bounds: ImageLimits
+        self,
+        messages: list[Message],
+        turn: int,
+        own: Record | None,
+        bounds: ImageLimits,
+        ceiling: Ceiling,
     ) -> ChatRequest:
         given = messaging.images_in(messages)
-        images, rules = limits.fit(given, bounds)
+        images, rules = limits.fit(given, bounds, ceiling)
         fitted = messages if images == given else messaging.with_images(messages, images)
         params = _plain(self.target.params | own) if own else self.target.params
         key = self._key([messaging.identity(fitted), params, turn])
         is_converted = any("recipe" in image for image in images)
-        under = partial(self._chat, messages, turn, own) if is_converted else None
+        under = partial(self._chat, messages, turn, own, ceiling=ceiling) if is_converted else None
         return ChatRequest(key, self.target.model, params, fitted, sorted(rules), under)
 
     def similarity(self, texts: list[str]) -> EmbeddingRequest:

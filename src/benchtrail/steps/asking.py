@@ -51,7 +51,8 @@ class Call(NamedTuple):
     def answers(self, store: Store, journal: Journal) -> Answers:
         """`store` stands before the journal."""
         stands = self.model.on_failure == "count_wrong" and not run.retrying_failed()
-        return Answers(store, stands, recover=Refitting(journal, self.images).recover)
+        recover = Refitting(journal, self.images).recover
+        return Answers(store, stands, recover=recover, providers=[self.model.preset])
 
     def note_name(self, shard: int) -> str:
         return f"{self.job.name} {self.role} {shard}"

@@ -1,35 +1,51 @@
 """Fits a request's images to an endpoint's limits, by rules that the results record."""
 
+from benchtrail.config.providers import Ceiling
 from benchtrail.config.schema import ImageLimits
 from benchtrail.data.images import refs
 from benchtrail.data.images.refs import Ref
 
 SMALLEST_JPEG = 1024  # bytes after base64: below this a JPEG holds little but its header
+NO_CEILING = Ceiling()
 
 
 class OverLimit(Exception):
     """The images cannot be sent. The message says why."""
 
 
-def fit(images: list[Ref], limits: ImageLimits) -> tuple[list[Ref], set[str]]:
+def fit(
+    images: list[Ref], limits: ImageLimits, ceiling: Ceiling = NO_CEILING
+) -> tuple[list[Ref], set[str]]:
     """The images to send, and the rules that changed any of them."""
     if limits.max_count and len(images) > limits.max_count:
         raise OverLimit(f"{len(images)} images are over `max_count` ({limits.max_count})")
+    if ceiling.bytes:
+        lowest = min(ceiling.bytes, limits.max_bytes or ceiling.bytes)
+        limits = limits.model_copy(update={"max_bytes": lowest})
     side = limits.max_side
     if limits.many and limits.max_side_if_many and len(images) > limits.many:
         side = min(side or limits.max_side_if_many, limits.max_side_if_many)
     rules: set[str] = set()
-    fitted = [_in_pixels(image, side, limits, rules) for image in images]
+    fitted = [_in_pixels(image, side, ceiling.patches, limits, rules) for image in images]
     if (most := _bytes_for_each(fitted, limits)) is not None:
         fitted = [_in_bytes(image, most, limits, rules) for image in fitted]
     return fitted, rules
 
 
-def _in_pixels(image: Ref, side: int | None, limits: ImageLimits, rules: set[str]) -> Ref:
+def may_exceed(image: Ref, ceiling: Ceiling) -> bool:
+    has_more_patches = ceiling.patches and refs.patches(refs.size(image)) > ceiling.patches
+    return bool(has_more_patches or (ceiling.bytes and _length(image) > ceiling.bytes))
+
+
+def _in_pixels(
+    image: Ref, side: int | None, patches: int | None, limits: ImageLimits, rules: set[str]
+) -> Ref:
     size = refs.within(refs.size(image), side, limits.max_pixels)
+    by_side = size == refs.within(refs.size(image), side)
+    limit = f"{side} px a side" if by_side else f"{limits.max_pixels} pixels"
+    if patches and refs.patches(size) > patches:
+        size, limit = refs.within_patches(size, patches), f"{patches} patches"
     if shrunk := size != refs.size(image):
-        by_side = size == refs.within(refs.size(image), side)
-        limit = f"{side} px a side" if by_side else f"{limits.max_pixels} pixels"
         if limits.on_excess == "refuse":
             raise OverLimit(f"an image is over the limit of {limit}")
         rules.add(f"images shrunk to {limit}")

@@ -1,6 +1,7 @@
 """An image reference: a source file by its hash, or a recipe over other references."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, NotRequired, TypedDict
 
@@ -25,6 +26,7 @@ class Ref(TypedDict):
 
 Size = tuple[int, int]
 ROW_GAP = 8
+PATCH = 32  # pixels a side
 
 
 def identity(ref: Ref) -> Any:
@@ -67,6 +69,17 @@ def within(original: Size, side: int | None = None, pixels: int | None = None) -
         width, height = max(1, int(width * scale)), max(1, int(height * scale))
         width, height = min(width, pixels), min(height, pixels)
     return width, height
+
+
+def patches(size: Size) -> int:
+    return math.ceil(size[0] / PATCH) * math.ceil(size[1] / PATCH)
+
+
+def within_patches(original: Size, most: int) -> Size:
+    """The largest size of the same shape that so many patches cover."""
+    sides = range(1, max(original) + 1)
+    longest = bisect_right(sides, most, key=lambda side: patches(within(original, side)))
+    return within(original, longest)
 
 
 def base64_length(byte_count: int) -> int:
