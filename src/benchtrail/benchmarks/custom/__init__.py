@@ -17,7 +17,7 @@ class CustomBenchmark(TableBenchmark):
     Settings = CustomSettings
     settings: CustomSettings
     has_authors_rule = False
-    scorer_version = 2
+    scorer_version = 3
 
     def table(self, task: str) -> CustomSettings:
         return self.settings

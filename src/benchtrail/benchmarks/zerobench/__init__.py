@@ -30,7 +30,7 @@ class ZeroBench(Benchmark):
     judged = (JUDGED, TOLERANT)
     names: ClassVar = {load.MAIN: "main questions", load.SUBQUESTIONS: "sub-questions"}
     passes = True
-    scorer_version = 2
+    scorer_version = 3
     sample_version = 1
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
