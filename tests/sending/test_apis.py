@@ -353,9 +353,9 @@ def test_plan_warns_of_what_a_model_refuses(ws, endpoint, name, params, warning)
 @pytest.mark.parametrize(
     ("name", "warning"),
     [
-        ("openai/gpt-5", "temperature"),
+        ("openai/gpt-5.5", "temperature"),
         ("gpt-5.4-2026-03-05", "temperature"),
-        ("openai/o3:online", "temperature"),
+        ("openai/o3-pro:online", "temperature"),
         ("anthropic/claude-opus-4.7", "temperature"),
         ("claude-opus-4-7-20260416", "temperature"),
         ("us.anthropic.claude-opus-4-7", "temperature"),
@@ -372,6 +372,23 @@ def test_plan_warns_of_what_a_model_refuses(ws, endpoint, name, params, warning)
 def test_a_model_is_known_by_a_dated_or_prefixed_name(name, warning):
     said = list(about_model(name, {"temperature": 0}))
     assert [warning in words for words in said] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "warns"),
+    [
+        ("claude-sonnet-5", {"temperature": None}, True),
+        ("anthropic/claude-sonnet-4.6", {}, True),
+        ("claude-haiku-4-5-20251001", {}, True),
+        ("claude-sonnet-4-6", {"temperature": None}, False),
+        ("claude-sonnet-5", {"top_p": None}, False),
+        ("claude-sonnet-4-20250514", {}, False),
+    ],
+)
+def test_plan_warns_of_the_top_p_that_repeats_bring(ws, endpoint, name, params, warns):
+    benchmarks = {"zerobench": {"source": "sample", "repeats": 2, "limit": 1}}
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model(name, params=params)})
+    assert ("top_p: null" in ws.call("benchtrail", "plan")) == warns
 
 
 @pytest.mark.parametrize(("context", "is_flagged"), [(None, True), (32_768, False)])

@@ -1,15 +1,21 @@
 """Our tables against the providers' own types. A new SDK fails here with what is new in it."""
 
+import re
+from datetime import datetime
+from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 import anthropic
 import pytest
+from anthropic.resources.messages import DEPRECATED_MODELS
 from anthropic.types.messages import MessageBatch, MessageBatchResult
+from openai.resources.chat.completions import completions
 from openai.types import Batch
 from openai.types.chat import chat_completion, chat_completion_chunk
 from openai.types.responses import Response, ResponseError, ResponseOutputMessage
 from openai.types.responses.response import IncompleteDetails
 
+from benchtrail.config.retirements import RETIREMENTS
 from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.protocols import reader_at, responses
 from benchtrail.inference.replies import Completion
@@ -126,3 +132,13 @@ def test_what_becomes_of_an_anthropic_batch():
     assert values(MessageBatch, "processing_status") == {"in_progress", "canceling", "ended"}
     assert tags(MessageBatchResult) == {"succeeded", "errored", "canceled", "expired"}
     assert tags(anthropic.types.ErrorObject) <= anthropic_batches.STATUSES.keys()
+
+
+def test_when_models_retire():
+    source = " ".join(Path(completions.__file__).read_text().split())
+    notices = re.findall(r'((?:"[^" ]+",? ?)+): Announced shutdown date: ([\d-]{10})', source)
+    announced = {name: day for names, day in notices for name in re.findall('"([^" ]+)"', names)}
+    for name, day in DEPRECATED_MODELS.items():
+        plain = re.sub(r"(?<=\d)(st|nd|rd|th)", "", day)
+        announced[name] = f"{datetime.strptime(plain, '%B %d, %Y'):%Y-%m-%d}"
+    assert {name: day for name, day in announced.items() if "audio" not in name} == RETIREMENTS

@@ -5,20 +5,16 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from benchtrail.config.retirements import RETIREMENTS
 from benchtrail.core.errors import suggest
 
 USUAL_PARAMS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort")
 REASONING_MODEL = re.compile(r"o\d(?:-|$)|gpt-[5-9](?!.*chat)")
 NO_TEMPERATURE = re.compile(r"claude-(?:opus-4[-.][7-9](?!\d)|[a-z]+-[5-9])")
+EITHER_SAMPLER = re.compile(r"claude-[a-z]+-4[-.][56](?!\d)")  # `temperature` or `top_p`
 VENDOR = re.compile(
     r"^(?:.*/)?(?:(?:[a-z-]+\.)?(?:anthropic|openai)\.)?"
 )  # a router's, or Bedrock's
-# As the openai package announces them. A snapshot need not end when its family does.
-RETIREMENTS = {
-    "gpt-4o-2024-05-13": "2026-10-23",
-    **dict.fromkeys(("gpt-4o", "gpt-4o-2024-08-06", "gpt-4o-2024-11-20"), "2027-01-14"),
-    **dict.fromkeys(("gpt-4o-mini", "gpt-4o-mini-2024-07-18"), "2027-01-14"),
-}
 # A key, and the key that it belongs under.
 HOMES = {
     **dict.fromkeys((*USUAL_PARAMS, "top_k", "seed"), "params"),
@@ -55,5 +51,9 @@ def about_model(name: str, params: Mapping[str, Any]) -> Iterator[str]:
     reasons = bool(REASONING_MODEL.match(bare)) and effort != "none"
     if params.get("temperature", 1) != 1 and (reasons or NO_TEMPERATURE.match(bare)):
         yield f"{name} is likely to refuse `temperature`. Set `params: {{temperature: null}}`."
+    has_both = "temperature" in params and EITHER_SAMPLER.match(bare)
+    if "top_p" in params and (has_both or NO_TEMPERATURE.match(bare)):
+        beside = " beside `temperature`" if has_both else ""
+        yield f"{name} is likely to refuse `top_p`{beside}. Set `params: {{top_p: null}}`."
     if day := RETIREMENTS.get(bare):
-        yield f"OpenAI retires {bare} on {day}. Stored replies stay, but it sells no new ones."
+        yield f"{bare} has the retirement date {day}. Only its stored replies outlast that."
