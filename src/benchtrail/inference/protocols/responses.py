@@ -108,7 +108,8 @@ class ResponseStream:
         if self._response is None:
             raise Failure(Category.TRANSIENT, "the stream ended early")
         output = self._response.get("output") or self._items
-        if self._texts and not any(map(_said, _of_type(output, "message"))):
+        is_answered = any(map(_said, _of_type(output, "message")))
+        if self._texts and not is_answered and not any(_of_type(output, "function_call")):
             others = [item for item in objects(output) if item.get("type") != "message"]
             output = [*others, *map(self._message_at, self._texts)]
         return self._response | {"output": output}
