@@ -8,13 +8,14 @@ import pytest
 
 from benchtrail.config.advice import about_model
 from benchtrail.core.errors import BenchtrailError
-from benchtrail.inference.protocols import reader_at
+from benchtrail.inference.protocols import chat, reader_at
 from benchtrail.inference.sending import ollama
 
 from support.endpoint import Handler, Raw, completion, error, event
 from support.workspace import picture
 
 ZOOM = {"image": "original_image", "bbox_2d": [0, 0, 500, 500]}
+CALL = {"id": "c1", "function": {"name": "image_zoom_in_tool", "arguments": json.dumps(ZOOM)}}
 NATIVE = {
     "armbench": {
         "source": "sample",
@@ -175,6 +176,28 @@ def test_a_tool_turn_gives_back_its_signature(ws, serve, stream):
     assert [block["type"] for block in results["content"]] == ["tool_result", "text", "image"]
 
 
+@streaming
+@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
+def test_a_tool_turn_gives_back_its_thinking(ws, serve, stream, field):
+    turn = {field: "Hm.", "tool_calls": [CALL]}
+    first = Raw(200, [event("tool_calls", **turn)]) if stream else completion(None, message=turn)
+    endpoint = serve(lambda seen: "done" if seen.number else first)
+    ws.configure(benchmarks=NATIVE, models={"m": endpoint.model(stream=stream)}).evaluate()
+    assert [said[field] for said in endpoint.seen[1].body["messages"] if field in said] == ["Hm."]
+
+
+def test_an_episode_that_was_stored_without_its_thinking_is_not_bought_again(
+    ws, serve, monkeypatch
+):
+    first = completion(None, message={"reasoning": "Hm.", "tool_calls": [CALL]})
+    endpoint = serve(lambda seen: "done" if seen.number else first)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(chat, "READ_FROM_MESSAGE", {*chat.READ_FROM_MESSAGE, "reasoning"})
+        ws.configure(benchmarks=NATIVE, models={"m": endpoint.model()}).evaluate()
+    assert "Hm." not in json.dumps(endpoint.seen[1].body)
+    assert ws.benchtrail("plan", "--json")["to_send"] == 0 and "follows" in ws.benchtrail("audit")
+
+
 def incomplete(reason):
     return response(THOUGHT, status="incomplete", incomplete_details={"reason": reason})
 
@@ -330,9 +353,9 @@ def test_plan_warns_of_what_a_model_refuses(ws, endpoint, name, params, warning)
 @pytest.mark.parametrize(
     ("name", "warning"),
     [
-        ("openai/gpt-5", "temperature"),
+        ("openai/gpt-5.5", "temperature"),
         ("gpt-5.4-2026-03-05", "temperature"),
-        ("openai/o3:online", "temperature"),
+        ("openai/o3-pro:online", "temperature"),
         ("anthropic/claude-opus-4.7", "temperature"),
         ("claude-opus-4-7-20260416", "temperature"),
         ("us.anthropic.claude-opus-4-7", "temperature"),
@@ -349,6 +372,23 @@ def test_plan_warns_of_what_a_model_refuses(ws, endpoint, name, params, warning)
 def test_a_model_is_known_by_a_dated_or_prefixed_name(name, warning):
     said = list(about_model(name, {"temperature": 0}))
     assert [warning in words for words in said] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "warns"),
+    [
+        ("claude-sonnet-5", {"temperature": None}, True),
+        ("anthropic/claude-sonnet-4.6", {}, True),
+        ("claude-haiku-4-5-20251001", {}, True),
+        ("claude-sonnet-4-6", {"temperature": None}, False),
+        ("claude-sonnet-5", {"top_p": None}, False),
+        ("claude-sonnet-4-20250514", {}, False),
+    ],
+)
+def test_plan_warns_of_the_top_p_that_repeats_bring(ws, endpoint, name, params, warns):
+    benchmarks = {"zerobench": {"source": "sample", "repeats": 2, "limit": 1}}
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model(name, params=params)})
+    assert ("top_p: null" in ws.call("benchtrail", "plan")) == warns
 
 
 @pytest.mark.parametrize(("context", "is_flagged"), [(None, True), (32_768, False)])
@@ -372,10 +412,15 @@ def test_a_prompt_beyond_ollamas_context(ws, endpoint, monkeypatch, context, is_
             error(429, "x", details={"error_code": "workspace_spend_limit_reached"}),
             "spending limit",
         ),
+        (error(407, "Proxy Authentication Required"), "login in the proxy's variable"),
         (error(429, "slow", {"x-should-retry": "false"}), "will not help"),
         (error(400, "Function tools with reasoning_effort are not supported."), "api: responses"),
         (error(400, '"auto" tool choice requires --enable-auto-tool-choice'), "flags"),
         (error(400, "max_completion_tokens is too large: 9000."), "Lower `max_tokens`"),
+        (
+            error(400, "InvalidParameter: Range of max_tokens should be [1, 8192]"),
+            "Lower `max_tokens`",
+        ),
         (error(429, "Request too large for gpt on tokens per min"), "account's limit"),
         (error(400, "Request contains an invalid argument."), "check `params`"),
     ],
@@ -384,6 +429,13 @@ def test_errors_that_end_it_at_once(ws, serve, reply, remedy):
     with pytest.raises(BenchtrailError, match=remedy):
         evaluate(ws, endpoint := serve(reply), 20, concurrency=1, on_failure="count_wrong")
     assert len(endpoint.seen) == 1
+
+
+@pytest.mark.parametrize("why", ["must be less than 8193", "the valid range is [1, 8192]"])
+def test_a_token_limit_that_is_too_high_is_not_taken_for_a_wrong_name(ws, serve, why):
+    with pytest.raises(BenchtrailError, match="Change `max_tokens` under"):
+        endpoint = serve(error(400, f"Invalid value of max_tokens: {why}"))
+        evaluate(ws, endpoint, params={"max_tokens": 9000})
 
 
 def test_dashscopes_limit_of_a_minute_is_waited_out(ws, serve):

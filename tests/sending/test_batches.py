@@ -1,11 +1,14 @@
 """Batches fill the journal at half the price, and none is submitted twice."""
 
 import csv
+import errno
+import io
 import itertools
 import json
 import os
 import platform
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,6 +16,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -21,7 +25,7 @@ from benchtrail.data.images.probe import BadImage
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.requests import partition
 from benchtrail.inference.sending import connection
-from benchtrail.inference.sending.batches import desk
+from benchtrail.inference.sending.batches import desk, service
 from benchtrail.inference.sending.batches.anthropic import AnthropicBatches
 from benchtrail.inference.sending.batches.openai import OpenAIBatches
 from benchtrail.inference.sending.batches.tickets import Tickets
@@ -339,6 +343,40 @@ def test_a_batch_of_responses(ws, provider):
     assert (ws.value(), provider.sizes, provider.files) == (100, [6], {})
 
 
+@pytest.mark.parametrize(("limit", "truncated"), [(10, "6"), (11, "0")])
+def test_a_response_that_uses_up_its_limit_is_truncated(ws, provider, limit, truncated):
+    output = [{"type": "message", "content": "Answer: 1"}]
+    body = {"status": "completed", "output": output, "usage": {"output_tokens": 10}}
+    provider.answer = lambda _: Raw(200, body)
+    leave_on_its_way(ws, provider, "responses", params={"max_tokens": limit})
+    ws.evaluate()
+    assert (ws.row()["truncated"], provider.sizes) == (truncated, [6])
+
+
+def leave_on_its_way(ws, provider, api="chat", **model):
+    provider.before = lambda call: error(403, "no") if call.startswith("GET") else None
+    with pytest.raises(BenchtrailError, match="may have been paid for"):
+        evaluate(ws, provider, api, **model)
+    provider.before = lambda call: None
+
+
+def test_a_handover_waits_for_batches(ws, provider):
+    leave_on_its_way(ws, provider, max_requests=4)
+    assert "4 requests are on their way" in ws.benchtrail("handover", status=3)
+    with pytest.raises(BenchtrailError, match="reached its limit"):
+        ws.configure(max_requests=0).evaluate()
+    assert "dvc push" in ws.benchtrail("handover") and billed_once(provider, 4)
+    shutil.rmtree(ws / ".benchtrail/journal")  # as for a colleague
+    ws.configure(max_requests=None).evaluate()
+    assert billed_once(provider, 6)
+
+
+def test_a_handover_does_not_wait_for_a_model_that_left_the_config(ws, provider):
+    leave_on_its_way(ws, provider)
+    ws.configure(models={"m": provider.model(revision="2")})
+    assert "dvc push" in ws.benchtrail("handover")
+
+
 def test_a_batch_whose_replies_cannot_be_read_is_not_bought_again(ws, provider):
     output = [{"type": "message", "content": [{"type": "output_text", "text": "Answer: 1"}]}]
     good = Raw(200, {"status": "completed", "output": output})
@@ -359,6 +397,56 @@ def test_a_full_queue_gets_smaller_batches(ws, provider):
     provider.refuse_batch = lambda requests: len(requests) > 2 and "token_limit_exceeded"
     evaluate(ws, provider, count=9, retries=0)
     assert sorted(provider.sizes) == [1, 2, 2, 2, 2] and billed_once(provider, 9)
+
+
+def test_a_batch_that_is_refused_at_once_for_its_size_is_halved(ws, provider):
+    def refuse(call):
+        if is_creation(call) and [*provider.files.values()][-1]["content"].count(b"\n") > 2:
+            return error(400, "Enqueued token limit reached.", code="token_limit_exceeded")
+
+    provider.before = refuse
+    evaluate(ws, provider, count=9, retries=0)
+    assert max(provider.sizes) == 2 and billed_once(provider, 9)
+
+
+def process_uploads(provider, *statuses):
+    """As Azure does. It makes no batch until the last status has been seen."""
+    left = list(statuses)
+
+    def describe(call):
+        if left and call in ("POST /files", "GET /files/file-0"):
+            return {"id": "file-0", "status": left.pop(0), "status_details": "no such deployment"}
+
+    provider.after = describe
+    provider.before = lambda call: error(400, "pending") if left and is_creation(call) else None
+
+
+def test_an_upload_is_waited_for(ws, provider):
+    process_uploads(provider, "pending", "pending", "running", "processed")
+    evaluate(ws, provider)
+    assert billed_once(provider, 6)
+
+
+def test_an_upload_that_is_rejected_says_why(ws, provider):
+    process_uploads(provider, "pending", "error")
+    with pytest.raises(BenchtrailError, match=r"rejected \(no such deployment"):
+        evaluate(ws, provider)
+    assert not provider.batches and not provider.files
+
+
+@both
+@pytest.mark.parametrize("module", [desk, service], ids=["download", "upload"])
+def test_a_full_disk_is_named_at_once_and_loses_no_batch(ws, provider, api, module, monkeypatch):
+    class Full(io.BytesIO):
+        def write(self, _):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    words = "journal: No space left on device. Free some space"
+    with monkeypatch.context() as patch, pytest.raises(BenchtrailError, match=words):
+        patch.setattr(module, "tempfile", SimpleNamespace(TemporaryFile=lambda dir: Full()))
+        evaluate(ws, provider, api)
+    ws.evaluate()
+    assert billed_once(provider, 6)
 
 
 def test_a_bad_image_takes_no_place_in_a_full_queue(ws, provider, monkeypatch):
@@ -384,8 +472,8 @@ def test_batches_grow_again_once_the_queue_is_free(ws, provider):
 
 @both
 def test_batches_are_split_at_the_limit_of_bytes(ws, provider, api, monkeypatch):
-    for service in (OpenAIBatches, AnthropicBatches):
-        monkeypatch.setattr(service, "most_bytes", 1500)
+    for kind in (OpenAIBatches, AnthropicBatches):
+        monkeypatch.setattr(kind, "most_bytes", 1500)
     evaluate(ws, provider, api)
     assert len(provider.sizes) > 1 and billed_once(provider, 6)
 
