@@ -307,6 +307,7 @@ def test_every_rule_takes_any_reply(text):
 
 
 @needs_real_data
+@pytest.mark.slow
 def test_the_authors_verdicts_on_real_replies():
     command = [sys.executable, ROOT / "perf/published.py", REAL / "published"]
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
@@ -347,3 +348,21 @@ def test_every_eval_ever_gets_a_list_of_references(ws, endpoint):
     (samples,) = (ws / "out").rglob("*_samples.jsonl")
     found = [json.loads(line)["input"]["reference"] for line in samples.read_text().splitlines()]
     assert found == [["Bolt Ltd", "Bolt"], ["[2, 5]"]]
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "sent"),
+    [
+        ("Which is <image 1>?", "['cat', 'dog']", [1]),
+        ("Which is <image 3>?", "['<image 1>', 'dog']", [3, 1]),
+        ("Which?", "['cat', 'dog']", [1, 2, 3]),
+    ],
+)
+def test_mmmu_sends_no_picture_of_the_solution(ws, endpoint, monkeypatch, question, options, sent):
+    images = {f"image_{n}": {"bytes": picture(n, size=(8 * n, 8))} for n in (1, 2, 3)}
+    row = MMMU | images | {"question": question, "options": options}
+    monkeypatch.setitem(RELEASES, "mmmu", ({f"Art_Theory/validation{SHARD}": [row]},))
+    ws.configure(benchmarks=release(ws, "mmmu"), models={"m": endpoint.model()}).evaluate()
+    (prompt,) = map(json.loads, (ws / "results/prompts/mmmu.jsonl").read_text().splitlines())
+    parts = prompt["messages"][-1]["content"]
+    assert [part["image"]["width"] // 8 for part in parts if "image" in part] == sent

@@ -16,9 +16,15 @@ from benchtrail.core.records import Record
 from benchtrail.data.rows import Fault, Row, Unreadable, as_text, loose_name
 from benchtrail.data.tables import read_table
 
+REQUIRED = ("sample_id", "answer")  # stored even if 0 or empty
 SampleKey = tuple[str, str]  # a task and a sample's id
 IsUnwanted = Callable[[SampleKey], bool]  # whether the config leaves that sample out
 ID_COLUMNS = ("sample_id", "idx", "question_id", "id")
+
+
+def key_of(line: Any) -> SampleKey:
+    """With the id as text, as a sheet has it, although a plug-in may give numbers."""
+    return line.task, str(line.sample_id)
 
 
 @dataclass
@@ -40,7 +46,7 @@ class Sample:
     is_yes_or_no: bool = False  # its reference, such as 1 or false, stands for one of those
 
     def record(self) -> Record:
-        kept = {key: value for key, value in vars(self).items() if value or key == "answer"}
+        kept = {key: value for key, value in vars(self).items() if value or key in REQUIRED}
         return {key: value for key, value in kept.items() if key not in ("checksums", "place")}
 
     @classmethod

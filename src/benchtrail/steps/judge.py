@@ -10,7 +10,7 @@ from benchtrail.benchmarks import extraction, wording
 from benchtrail.benchmarks.base import Reply
 from benchtrail.config.schema import PANEL, Role
 from benchtrail.core import records
-from benchtrail.data.release import Sample
+from benchtrail.data.release import Sample, key_of
 from benchtrail.inference import embeddings, judging
 from benchtrail.inference.answers import Answers, Inquiry, Store
 from benchtrail.inference.journal import Journal
@@ -55,11 +55,12 @@ class Panel:
         self._job, self._answers, self.roles = job, answers, job.settings.roles
         scoring = Scoring(job)
         self._samples = scoring.samples
+        self._template = job.settings.spelled_out(job.kind).template or ""
         self._errata = errata.applied(scoring) if job.settings.corrections else {}
         self._requests = {role: RequestFactory(to) for role, to in job.settings.targets.items()}
 
     def judge(self, roles: list[Role], response: Response) -> Judged:
-        key = response.task, response.sample_id
+        key = key_of(response)
         line = self._judge(roles, response, self._samples[key])
         if key in self._errata and (answer := self._errata[key].answer):
             comparing = [
@@ -71,11 +72,12 @@ class Panel:
 
     def _judge(self, roles: Collection[Role], response: Response, sample: Sample) -> Judged:
         kind, reply = self._job.kind, reply_of(response)
-        template = self._job.settings.template or ""
         line = Judged(
             task=sample.task, sample_id=sample.sample_id, repeat=response.repeat, turns=[]
         )
-        if Role.JUDGE in roles and (question := kind.question_for_judge(sample, reply, template)):
+        if Role.JUDGE in roles and (
+            question := kind.question_for_judge(sample, reply, self._template)
+        ):
             line.verdict, line.turns = judging.verdict(
                 question, self._requests[Role.JUDGE], self._answers
             )
@@ -131,5 +133,7 @@ def _departures(job: Judge, role: Role, member: Member) -> list[str]:
     template, title = member.template or "", f"{role} prompt"
     if role is Role.EXTRACTOR:
         return [f"extractor {member.name}", *wording.edits(template, title)]
-    theirs = job.kind.authors_texts.values()
+    theirs = [
+        form for text in job.kind.authors_texts.values() for form in (text, wording.stand_in(text))
+    ]
     return [f"judged by {member.name}", *wording.departures({role: template}, title, theirs)]

@@ -10,36 +10,39 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from benchtrail.benchmarks import changed_defaults
 from benchtrail.core import dvc_internals, layout
-from benchtrail.core.errors import BenchtrailError, counted, warn
+from benchtrail.core.errors import BenchtrailError, counted, some, warn
 from benchtrail.core.progress import clock
 from benchtrail.core.run import VARIABLE
 from benchtrail.project import Project
 from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.history import conflicts
-from benchtrail.provenance.jobs import AnyJob
+from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.weights import weights_of
-from benchtrail.workflow import account, guard, lifetime, outputs, warm
+from benchtrail.workflow import account, guard, lifetime, outputs, recording, warm
 from benchtrail.workflow.console import RunConsole
 from benchtrail.workflow.outlook import Outlook, money
 from benchtrail.workflow.rules import Rules, ending_on_error
 from benchtrail.workflow.snakemake_internals import Snakemake
 
-PYTHON = shlex.quote(sys.executable)
-SCRIPTS = shlex.quote(str(layout.scripts()))
+PYTHON = shlex.quote(sys.executable)  # copied rules import this before they can be refused
 
 
 class Flow(Rules):
+    scripts = shlex.quote(str(layout.scripts()))
+
     def __init__(self, workflow: Any) -> None:
         gc.freeze()  # spares the collector all of Snakemake's modules
         self._planned: list[AnyJob] = []
+        self._runs_other_rules = False
         snakemake = Snakemake(workflow)
         with ending_on_error():
             _refuse_copied_rules(snakemake.folder_being_read)
             if snakemake.is_main_process:
                 super().__init__(snakemake, Project.load(snakemake.configfiles, snakemake.config))
                 self._begin_run()
-                snakemake.add_hooks(self._start, self._finish, self._fail)
+                snakemake.add_hooks(self._restore, self._start, self._finish, self._fail)
             else:
                 super().__init__(snakemake, Project.of_this_run())
 
@@ -47,6 +50,12 @@ class Flow(Rules):
     def python(self) -> str:
         """A cluster's node reads the rules again, and so starts each job by itself."""
         return warm.python(self._run) if self._snakemake.is_main_process else PYTHON
+
+    def _restore(self) -> None:
+        with ending_on_error():
+            if self._lock and recording.restore(self.project.workspace, self._stale):
+                self._stale = staleness.stale_jobs(self.jobs)
+                self._prepare_results()
 
     def _start(self) -> None:
         """Runs before any job, and so before Snakemake deletes any output."""
@@ -58,6 +67,7 @@ class Flow(Rules):
                 )
             planned = self._snakemake.planned_outputs()
             self._planned = [job for job in self.jobs.all if job.outputs[0] in planned]
+            self._runs_other_rules = self._snakemake.plans_rules_outside(layout.starter() / "rules")
             self._run.plan(job.name for job in self._planned)
             guard.secure_replies(self.jobs, self._planned)
             if self._planned and self._snakemake.runs_jobs_here:
@@ -71,16 +81,27 @@ class Flow(Rules):
 
     def _finish(self) -> None:
         self._console.close()
+        if self._runs_other_rules:
+            with ending_on_error():
+                self._refuse_changed_inputs()
         outlook = Outlook.of(self.project)
         spent = "" if outlook.cost is None else f", at a cost of {money(outlook.cost)}"
         got = counted(
             sum(activity.replies for activity in outlook.asking), "new reply", "new replies"
         )
         self._console.say(f"Done in {clock(self._console.seconds)}. It got {got}{spent}.")
-        behind = dvc_internals.lock_warning(self.project.workspace.root)
-        if behind and not dvc_internals.is_stage():
-            warn(behind)
+        self._record()
         self._show_scores(self._run.done())
+
+    def _refuse_changed_inputs(self) -> None:
+        """What is stale was decided before any rule ran."""
+        project = Project.load(self._snakemake.configfiles, self._snakemake.config)
+        left = {job.name for job in self._stale} - self._run.done()
+        if changed := [j.name for j in staleness.edited(Jobs(project)) if j.name not in left]:
+            raise BenchtrailError(
+                f"A rule of yours changed what {some(sorted(changed), 3)} read, so the results "
+                "are out of date. Run again."
+            )
 
     def _fail(self) -> None:
         self._console.close()
@@ -93,7 +114,13 @@ class Flow(Rules):
 
     def _rest(self) -> None:
         self._console.say("Nothing to be done: every receipt still matches.")
+        if self._lock:
+            self._record()
         self._show_scores(set())
+
+    def _record(self) -> None:
+        not_run = [job for job in self._stale if job not in self._planned]
+        recording.record(self.project.workspace, not_run)
 
     def _show_scores(self, done: set[str]) -> None:
         from benchtrail.views import console  # late, since a cluster's jobs do not need it
@@ -112,6 +139,7 @@ class Flow(Rules):
         self._snakemake.divert_messages(self._pass_on, self._rest)
         dvc_internals.check_outputs(self.project.workspace.root)
         conflicts.check(self.project.workspace)
+        changed_defaults.refuse(self.project.old_defaults)
         for doubt in self.project.doubts():
             warn(doubt)
         self._stale = staleness.stale_jobs(self.jobs)

@@ -23,12 +23,14 @@ class Snakemake:
         self.config: Record = dict(workflow.config_settings.config or {})
         self.folder_being_read = Path(str(workflow.current_basedir))
 
-    def add_hooks(self, onstart: Hook, onsuccess: Hook, onerror: Hook) -> None:
+    def add_hooks(self, before_dag: Hook, onstart: Hook, onsuccess: Hook, onerror: Hook) -> None:
         """Snakemake keeps only the last hook of each kind. These run before it, wherever the
-        Snakefile has it, and even under `--no-hooks`."""
+        Snakefile has it, and even under `--no-hooks`. A dry run calls none of them."""
         workflow, execute = self._workflow, self._workflow.execute
 
         def execute_with_hooks(**arguments: Any) -> Any:
+            if not arguments["executor_plugin"].common_settings.dryrun_exec:
+                before_dag()
             skips_theirs = workflow.execution_settings.no_hooks
             workflow.execution_settings.no_hooks = False
 
@@ -56,6 +58,11 @@ class Snakemake:
 
     def planned_outputs(self) -> set[str]:
         return set(_outputs(self._workflow.dag.needrun_jobs()))
+
+    def plans_rules_outside(self, folder: Path) -> bool:
+        """Whether a job with outputs is due whose rule is not in that folder."""
+        rules = {job.rule for job in self._workflow.dag.needrun_jobs() if job.output}
+        return any(Path(str(rule.basedir)).resolve() != folder.resolve() for rule in rules)
 
     def limit_resources(self, limits: Mapping[str, int]) -> None:
         for name, limit in limits.items():

@@ -6,28 +6,25 @@ import os
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import aiohttp
 import pybase64
 
 from benchtrail.config.schema import Model
+from benchtrail.core.errors import is_disk_full
 from benchtrail.data.images.refs import Ref
 from benchtrail.data.images.store import ImageStore
 from benchtrail.inference import keys
 from benchtrail.inference.failures import Category, Failure, from_response
-from benchtrail.inference.protocols import api_for
+from benchtrail.inference.protocols import api_for, events
 from benchtrail.inference.protocols.base import Encoded, Stream
 from benchtrail.inference.replies import Served
 from benchtrail.inference.requests import Request
 from benchtrail.inference.sending import connection
 
-if TYPE_CHECKING:
-    import httpx2
-
 JSON = {"Content-Type": "application/json"}
 ERROR_SECONDS = 20
-SHORTEST_KEY_IN_REPLY = 16
 BROKEN = (aiohttp.ClientError, OSError, UnicodeError)
 NOT_CONNECTED = (
     aiohttp.ClientConnectorError,
@@ -42,9 +39,7 @@ class Client:
     def __init__(self, model: Model, base_url: str) -> None:
         self.model = model
         self.base_url = base_url.rstrip("/?#")
-        self._key = keys.api_key(model)
-        escaped = (self._key.replace("/", "\\/"), json.dumps(self._key)[1:-1])
-        self._key_spellings = dict.fromkeys((self._key, *escaped))
+        self._secrets = keys.Secrets(model)
         self._marker = os.urandom(16).hex()  # holds an image's place; no prompt can guess it
         self._session = connection.session(model, base_url)
 
@@ -107,14 +102,19 @@ class Client:
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Whatever goes wrong on the way becomes a `Failure` that does not hold the key."""
+        """Whatever goes wrong on the way becomes a `Failure` that holds no secret."""
         try:
             yield
         except Failure as failure:
-            failure.args = (keys.hide(self._key, str(failure)),)
+            self.conceal(failure)
             raise
         except BROKEN as error:
+            if is_disk_full(error):  # as a download is written
+                raise
             raise _broken(error) from None
+
+    def conceal(self, failure: Failure) -> None:
+        failure.args = (keys.hide(self._secrets.in_errors, str(failure)),)
 
     async def _exchange(
         self, url: str, request: Request, body: bytes, stream: Stream | None
@@ -152,9 +152,10 @@ class Client:
             if failure.category is Category.REFUSED:
                 failure.category = Category.TRANSIENT
         else:
-            failure = from_response(status, self.parse(content, shortest=4), headers, names)
+            said = keys.hide(self._secrets.in_errors, _text(content))
+            failure = from_response(status, self._parse_text(said), headers, names)
         failure.status = status
-        if status == 401 and not self._key:
+        if status == 401 and not (self.model.api_key_env or self.model.headers):
             failure.remedy += " This entry names none, so no key was sent."
         if status in (404, 405):
             failure.remedy += f" The request went to {url}."
@@ -172,47 +173,35 @@ class Client:
             async for block in response.content.iter_any():
                 yield block
                 timer.reschedule(min(deadline, now() + idle_timeout))
-            yield b"\n\n"  # some servers leave the last event open
 
         try:
             async with asyncio.timeout_at(deadline) as timer:
-                async for event in _events(blocks()):
-                    for data in filter(None, map(str.strip, event.data.split("\n"))):
-                        if data == "[DONE]":
-                            return stream.body()
-                        if stream.add(self.parse(data.encode())):
-                            deadline = now() + self.model.timeout
-                            idle_timeout = self.model.idle_timeout
-        except (TypeError, AttributeError, KeyError):
-            raise Failure(Category.TRANSIENT, "the stream holds a malformed chunk") from None
-        except (*BROKEN, Failure):
+                async for _ in events.feed(stream, blocks(), self._parse_text):
+                    idle_timeout = self.model.idle_timeout
+                    deadline = now() + (idle_timeout if stream.finished else self.model.timeout)
+        except BROKEN:
             if not stream.finished:  # else only the closing words are lost, and it is paid for
                 raise
         return stream.body()
 
-    def parse(self, content: bytes, shortest: int = SHORTEST_KEY_IN_REPLY) -> Any:
-        text = content.decode("utf-8-sig", "replace")
-        for spelling in self._key_spellings:
-            text = keys.hide(spelling, text, shortest)
+    def parse(self, content: bytes) -> Any:
+        return self._parse_text(_text(content))
+
+    def _parse_text(self, text: str) -> Any:
+        text = keys.hide(self._secrets.in_replies, text)
         try:
             return _lenient_json(text)
         except (ValueError, RecursionError):
             return text
 
 
-def _events(blocks: AsyncIterator[bytes]) -> "httpx2.EventSource":
-    """The type is our own, since servers mislabel streams. One event may hold a whole reply."""
-    import httpx2
-
-    headers = {"Content-Type": "text/event-stream"}
-    unsent = httpx2.Request("POST", "/")  # the reader of events wants one
-    response = httpx2.Response(200, headers=headers, content=blocks, request=unsent)
-    return httpx2.EventSource(response, max_event_size=None)
+def _text(content: bytes) -> str:
+    return content.decode("utf-8-sig", "replace")
 
 
 def _broken(error: BaseException) -> Failure:
     if isinstance(error, NOT_CONNECTED):
-        return Failure(Category.UNREACHABLE, f"no connection ({error.__cause__ or error})")
+        return connection.failure(error)
     if isinstance(error, TimeoutError):
         return Failure(Category.BUSY, "the request timed out (see `timeout` and `idle_timeout`)")
     return Failure(Category.TRANSIENT, f"the connection broke ({type(error).__name__})")

@@ -10,6 +10,10 @@ from benchtrail.inference.failures import Failure
 from benchtrail.inference.sending.batches.tickets import Ticket
 
 
+class QueueFull(Failure):
+    """A batch was refused at once, as too large for the account's queue."""
+
+
 class Status(NamedTuple):
     words: str
     is_over: bool
@@ -38,6 +42,9 @@ class Service(Protocol):
     async def upload(self, ticket: Ticket, content: IO[bytes]) -> list[str]:
         """Gives the files that it made. Nothing is billed for this."""
 
+    async def is_ready(self, ticket: Ticket) -> bool:
+        """Whether a batch can be made of the upload yet."""
+
     async def create(self, ticket: Ticket, content: IO[bytes]) -> str:
         """Gives the batch's id. It is never retried, since each call may be billed."""
 
@@ -62,17 +69,20 @@ class Pack:
         self._service, self.path = service, path
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self.digests: list[str] = []
+        self.token_limits: dict[str, int] = {}
         self.reserved = 0.0  # of `max_cost`
 
     def has_room(self, entry: bytes) -> bool:
         size = self._file.tell() + len(entry) + sum(map(len, self._service.frame))
         return len(self.digests) < self._service.most_requests and size <= self._service.most_bytes
 
-    def add(self, digest: str, entry: bytes) -> None:
+    def add(self, digest: str, entry: bytes, token_limit: int | None) -> None:
         before, between, _ = self._service.frame
         self._file.write(between if self.digests else before)
         self._file.write(entry)
         self.digests.append(digest)
+        if token_limit:
+            self.token_limits[digest] = token_limit
 
     def seal(self) -> None:
         self._file.write(self._service.frame[2])
