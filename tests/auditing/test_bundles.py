@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import subprocess
 import zipfile
 
@@ -221,3 +222,19 @@ def test_exports_honour_publish_and_leave_sample_data_off_the_hub(ws):
     main, _ = parse_eval_result_entries(written)
     assert (main.dataset_id, main.task_id) == ("jonathan-roberts1/zerobench", "zerobench")
     assert main.value == ws.value(task="zerobench") and "limited to 2 of 4" in main.notes
+
+
+def test_a_reviewer_asks_one_model_of_a_sweep_again(ws, serve, tmp_path):
+    sweep = serve("Answer: 1").model("step-{step}", matrix={"step": [1, 2]})
+    ws.configure(benchmarks=ws.quiz(), models={"ckpt": sweep}).evaluate()
+    ws.benchtrail("bundle", "-o", str(bundle := tmp_path / "board.zip"))
+    reviewer, own = Workspace(tmp_path / "review"), serve("Answer: 2")
+    shutil.unpack_archive(bundle, reviewer.root)
+    assert "benchtrail init ." in (reviewer / "results/README.md").read_text()
+    reviewer.benchtrail("init", ".")
+    assert reviewer.benchtrail("plan", "--json")["to_send"] == 6
+    config = json.loads((reviewer / "config/config.yaml").read_text())
+    model = config["models"]["ckpt-2"] | {"base_url": own.model()["base_url"]}
+    reviewer.configure(**config | {"models": {"ckpt-2": model}}).snakemake()
+    (change,) = reviewer.benchtrail("diff", str(bundle), "--json")["changes"]
+    assert (change["model"], change["new"], len(own.seen)) == ("ckpt-2", 0, 3)

@@ -241,7 +241,7 @@ def test_their_text_is_neither_in_git_nor_in_a_withheld_bundle(real, serve, gith
     with zipfile.ZipFile(real / "bare.zip") as bundle:
         shared = b"".join(map(bundle.read, bundle.namelist())).decode()
     shared += real.call("git", "log", "-p")
-    assert not any(words in shared for words in ("Fill the gap", "Be stern", "FOUR {", "A {span"))
+    assert not any(words in shared for words in ("Fill the gap", "Be stern", "FOUR {", "{reference} / {"))
     assert real.benchtrail("audit", "bare.zip", "--json", status=2)["findings"] == []
     assert "Every number follows" in real.benchtrail("audit", "whole.zip")
 

@@ -13,7 +13,19 @@ from benchtrail.project import Project
 from benchtrail.provenance.settings import ScoreSettings
 from benchtrail.workflow.workspace import starter_files
 
-ELSEWHERE = "withheld"  # a folder that is not there, so that the stored copies serve
+README = b"""\
+# A benchtrail bundle
+
+`benchtrail audit THIS.zip` recomputes every number in `results/summary.csv`.
+
+To ask one of its models again, unless the questions are withheld:
+
+1. Unzip it into a new folder, and run `benchtrail init .` there.
+2. In `config/config.yaml`, keep that model alone under `models`. Give it, and each entry under
+   `judges`, your own `base_url` and `api_key_env`.
+3. Run `benchtrail plan`, and then `snakemake --cores 8`.
+4. `benchtrail diff THIS.zip` shows what differs from the bundle.
+"""
 OF_A_MODEL = {
     "model",
     "api",
@@ -30,7 +42,7 @@ def files(
     project: Project, scoring: dict[tuple[str, str], ScoreSettings], withhold: bool
 ) -> dict[str, bytes]:
     """`scoring` has each cell's settings, as the bundle's receipts have them."""
-    found, config = dict[str, bytes](), project.config
+    found, config = {"results/README.md": README}, project.config
     for name in (name for name in starter_files() if name.startswith(layout.PROMPT_TEMPLATES)):
         path = project.workspace / name
         if path.is_file():
@@ -58,7 +70,7 @@ def _model(model: Model) -> Record:
     if model.matrix and model.matrix.only:
         kept["matrix"]["only"] = model.matrix.only
     if model.predictions is not None:
-        return kept | {"predictions": dict.fromkeys(model.predictions, ELSEWHERE)}
+        return kept | {"predictions": dict.fromkeys(model.predictions, layout.WITHHELD)}
     preset = {"provider": model.preset, "token_limit_name": model.token_limit_name}
     return kept | {"base_url": f"http://{ADDRESS}"} | (preset if model.preset else {})
 
@@ -67,12 +79,12 @@ def _benchmark(project: Project, name: str, found: dict[str, bytes], pins: Recor
     kind = project.benchmarks[name]
     given = json.loads(kind.settings.model_dump_json(exclude_defaults=True))
     if given["source"] not in ("sample", "hub"):
-        given["source"] = ELSEWHERE
+        given["source"] = layout.WITHHELD
     elif given["source"] == "hub":
         pinned = f"{kind.settings.repo or kind.repo}@{kind.settings.revision}"
         pins[pinned] = lock.read(project.workspace).get(pinned, {})
     if kind.authors:
-        given["wording"] = ELSEWHERE
+        given["wording"] = layout.WITHHELD
     for key in ("prompt", "judge_prompt"):
         if given.get(key):
             text = project.text(("benchmarks", name, key), given[key])

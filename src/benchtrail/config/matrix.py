@@ -187,7 +187,15 @@ def _public(value: str) -> str:
 
 def _sweeps(section: Any) -> list[str]:
     entries = section.items() if isinstance(section, dict) else ()
-    return [name for name, e in entries if isinstance(e, dict) and e.get("matrix") is not None]
+    matrices = {name: entry.get("matrix") for name, entry in entries if isinstance(entry, dict)}
+    return [
+        name for name, matrix in matrices.items() if matrix is not None and not _is_point(matrix)
+    ]
+
+
+def _is_point(matrix: Any) -> bool:
+    """A bundle's config has each model of a sweep written out."""
+    return isinstance(matrix, dict) and {"sweep", "position", "axes"} <= matrix.keys()
 
 
 def _evaluated(workspace: Workspace) -> dict[str, Evaluated]:

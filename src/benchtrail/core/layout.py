@@ -21,6 +21,7 @@ DVC_FOLDERS = [
     for name in ("data", "images", "samples", "prompts", "responses", "judgements", "scores")
 ]
 
+WITHHELD = "withheld"  # a bundle's name for a folder that is not there, so that its copy serves
 ONE_LINE = "benchtrail-run"  # the workspace of `benchtrail run`, unless it is told another
 
 STATE = ".benchtrail"

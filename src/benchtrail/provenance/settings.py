@@ -33,7 +33,7 @@ from benchtrail.config.schema import (
     Override,
     Role,
 )
-from benchtrail.core import records
+from benchtrail.core import layout, records
 from benchtrail.core.records import Record, Stored
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
@@ -146,7 +146,11 @@ class DownloadSettings(Settings, kw_only=True):
         if given.source == "hub":
             repo = given.repo or kind.repo
             return cls(source="hub", selection=selection, repo=repo, revision=given.revision)
-        return cls(source="folder", selection=selection, path=_unnamed(given.source))
+        path = _unnamed(given.source)
+        if given.source == layout.WITHHELD:
+            receipt = receipts.read(project.workspace, f"download/{benchmark}")
+            path = receipt.settings.get("path", path) if receipt else path
+        return cls(source="folder", selection=selection, path=path)
 
 
 class RenderSettings(Settings, kw_only=True):

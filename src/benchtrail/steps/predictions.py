@@ -142,11 +142,11 @@ def _take(
 ) -> Taken:
     """The task's replies, in the order of its prompts."""
     repeats = job.settings.repeats
-    ids = [prompt.sample_id for prompt in prompts if prompt.task == task]
+    ids = [str(prompt.sample_id) for prompt in prompts if prompt.task == task]
     wanted = [(sample_id, repeat) for sample_id in ids for repeat in range(repeats)]
     saved = {path: file for path in paths if (file := harnesses.recognised(path))}
     if not saved:
-        tasks = {prompt.sample_id: prompt.task for prompt in prompts}
+        tasks = {str(prompt.sample_id): prompt.task for prompt in prompts}
         taken = _read(paths, task, {*ids, *_left_out(job, task)}, tasks, repeats)
     elif other := next((path for path in paths if path not in saved), None):
         problem = f"{other} is no harness's file of replies, as {next(iter(saved))} is."
@@ -168,7 +168,7 @@ def _take(
 def _left_out(job: Job[InferSettings], task: str) -> list[str]:
     listed = (s for path in job.side_inputs for s in records.read(job.workspace / path, LeftOut))
     keys = [*((sample.task, sample.sample_id) for sample in listed), *sources.bad_rows(job)]
-    return [sample_id for own, sample_id in keys if own == task]
+    return [str(sample_id) for own, sample_id in keys if own == task]
 
 
 def _read(
