@@ -72,6 +72,16 @@ def weights_owner(partition: str) -> str:
     return f"{RECEIPTS}/weights/{partition}"
 
 
+def setup_owner(partition: str) -> str:
+    """The same for a command, its scripts, and tensors that `weights` does not name."""
+    return f"{RECEIPTS}/setups/{partition}"
+
+
+def checkpoint(benchmark: str, model: str) -> str:
+    """Says which point of a sweep a retired cell was, once its score's receipt is gone."""
+    return f"{RECEIPTS}/checkpoints/{benchmark}/{model}"
+
+
 def starter() -> Path:
     """The workflow's files as shipped: inside the wheel, or at the root of a source checkout."""
     package = Path(__file__).parents[1]

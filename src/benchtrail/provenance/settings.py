@@ -390,7 +390,8 @@ def _type_of(kind: Benchmark) -> str:
 
 
 def _without_weights(target: Target) -> Target:
-    return Target(**target.name, params=target.params) if target.inherits else target
+    unnamed = replace(target, weights=None, weights_at=None, inherits=False, tensors=False)
+    return unnamed if target.inherits else target
 
 
 def _unnamed(path: str) -> str:
