@@ -55,6 +55,23 @@ def test_a_checkpoint_costs_its_own_cells_and_outlives_its_folder(ws, endpoint, 
     assert {seen.body["model"] for seen in endpoint.take()} == {"base"}
 
 
+def test_a_checkpoint_that_is_gone_returns_with_its_benchmark(ws, endpoint):
+    checkpoints(ws, 1, 2)
+    quiz = ws.quiz(2, controls=["no_image"])
+    ws.configure(benchmarks=quiz, models={"ckpt": sweep(endpoint)}).evaluate()
+    summary = ws.summary()
+    endpoint.take()
+    shutil.rmtree(ws / "runs/step-1")
+    ws.configure(benchmarks={"renamed": quiz["quiz"]}).evaluate()
+    ws.configure(benchmarks=quiz).evaluate()
+    assert (ws.summary(), endpoint.take()) == (summary, [])
+    assert "/quiz/" not in ws.benchtrail("clean", "--dry-run")
+    ws.benchtrail("clean")
+    assert not (ws / "results/receipts/checkpoints/renamed").exists()
+    ws.evaluate()
+    assert ws.summary() == summary and "Every number follows" in ws.benchtrail("audit")
+
+
 def test_what_no_axis_explains_still_draws_a_warning(ws, endpoint):
     checkpoints(ws, 1)
     models = {"ckpt": sweep(endpoint), "base": endpoint.model(params={"top_p": 0.5})}

@@ -191,12 +191,20 @@ def _sweeps(section: Any) -> list[str]:
 
 
 def _evaluated(workspace: Workspace) -> dict[str, Evaluated]:
-    """As the receipts of the scores have them. Whether those are sound is for staleness to say."""
+    """As the receipts of the scores have them, and the notes of retired cells. Whether those are
+    sound is for staleness to say."""
+    scores = workspace.root.glob(layout.receipt("score/*/*"))
+    notes = workspace.root.glob(layout.checkpoint("*", "*"))
     found: dict[str, Evaluated] = {}
-    for path in sorted(workspace.root.glob(layout.receipt("score/*/*"))):
+    for path in (*sorted(scores), *sorted(notes)):
         with suppress(OSError, ValueError, LookupError, TypeError):
-            point = Point(**json.loads(path.read_bytes())["settings"]["sweep_point"], position=0)
-            found.setdefault(path.stem, Evaluated(point, [])).benchmarks.append(path.parent.name)
+            stored = json.loads(path.read_bytes())
+            point = Point(
+                **stored["settings"]["sweep_point"] if path.suffix else stored, position=0
+            )
+            benchmarks = found.setdefault(path.stem, Evaluated(point, [])).benchmarks
+            if path.parent.name not in benchmarks:
+                benchmarks.append(path.parent.name)
     return found
 
 

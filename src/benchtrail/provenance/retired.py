@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchtrail.core import files, layout
+from benchtrail.core import files, layout, records
 from benchtrail.core.workspace import Workspace
 from benchtrail.data import hashlist
 from benchtrail.project import ID
@@ -48,6 +48,7 @@ def paths(workspace: Workspace, retired: list[str]) -> list[Path]:
 
 
 def remove(workspace: Workspace, retired: list[str]) -> None:
+    _note_checkpoints(workspace, retired)
     for path in paths(workspace, retired):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
@@ -58,6 +59,18 @@ def remove(workspace: Workspace, retired: list[str]) -> None:
         )
 
 
+def _note_checkpoints(workspace: Workspace, retired: list[str]) -> None:
+    """Once its folder is gone, a checkpoint is known only by the receipts of its scores. Its
+    replies outlast those, and so must the way back to them."""
+    for name in retired:
+        step, *cell = name.split("/")
+        receipt = receipts.read(workspace, name) if step == dag.SCORE.name else None
+        if receipt and (point := receipt.settings.get("sweep_point")):
+            replies = dag.INFER.job_name(*cell)
+            if replies not in retired and (workspace / layout.receipt(replies)).exists():
+                files.write(workspace / layout.checkpoint(*cell), records.pretty(point))
+
+
 def _written_by(name: str) -> Iterator[str]:
     step, benchmark, model = [*name.split("/"), ""][:3]
     yield from dag.STEPS[step].files(benchmark, model)
@@ -66,7 +79,10 @@ def _written_by(name: str) -> Iterator[str]:
         dag.VERIFY.name: [layout.left_out(benchmark), layout.extracted_list(benchmark)],
         dag.RENDER.name: [layout.wording(benchmark)],
         dag.SCORE.name: [layout.graded(benchmark, model)],
-        dag.INFER.name: [layout.predictions(benchmark, model, "")],
+        dag.INFER.name: [
+            layout.predictions(benchmark, model, ""),
+            layout.checkpoint(benchmark, model),
+        ],
     }.get(step, ())
     yield layout.receipt(name)
 
