@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Self
 
-from benchtrail.config.meaning import BOOKKEEPING, Meaning, by_digest, by_key
+from msgspec import field
+
+from benchtrail.config.meaning import BOOKKEEPING, Meaning, as_changed, by_digest, by_key
 from benchtrail.config.schema import MODEL, ImageLimits, Model
 from benchtrail.core import records
 from benchtrail.core.records import Record, Stored
@@ -60,6 +62,12 @@ class Target(Stored):
     weights_at: Annotated[str | None, BOOKKEEPING] = None  # a digest of the config's `weights`
     inherits: Annotated[bool, BOOKKEEPING] = False  # replies stored without weights are theirs
     tensors: Annotated[bool, BOOKKEEPING] = False  # some of their files are known to hold weights
+    # A digest of `serve`, where `endpoint` is a deployment, which other commands may have too.
+    command: Annotated[str | None, Meaning(MODEL, words=as_changed)] = None
+    # The SHA-256 of each file that `serve` reads, by its name.
+    scripts: Annotated[dict[str, str], Meaning(MODEL, words=as_changed)] = field(default={})
+    # A digest of those that lie beside weights which hold none.
+    tensors_beside: Annotated[str | None, Meaning(MODEL, "tensors", as_changed)] = None
 
     @classmethod
     def from_config(cls, model: Model, *params: Record) -> Self:
@@ -78,7 +86,13 @@ class Target(Stored):
     @property
     def identity(self) -> Record:
         """What a request's key holds of the target."""
-        return self.name | ({"weights": self.weights} if self.weights and not self.inherits else {})
+        local = {
+            "weights": None if self.inherits else self.weights,
+            "command": self.command,
+            "scripts": list(self.scripts.values()),
+            "tensors_beside": self.tensors_beside,
+        }
+        return self.name | {part: value for part, value in local.items() if value}
 
     @property
     def token_limit(self) -> int | None:

@@ -37,8 +37,29 @@ def paths(model: Model, workspace: Workspace) -> list[Path]:
 def digest(model: Model, workspace: Workspace) -> str | None:
     """The digest of the weights, or None unless they are all here. For one file, its SHA-256."""
     parts = [_files(path) for path in paths(model, workspace)]
-    if not parts or not all(parts):
-        return None
+    return _digest(parts, model, workspace) if parts and all(parts) else None
+
+
+def beside(model: Model, workspace: Workspace) -> str | None:
+    """A digest of the tensors that lie beside weights which hold none, as those of a checkpoint
+    that is named by its config.json do."""
+    named = [path.absolute() for path in paths(model, workspace) if path.exists()]
+    tensors = [file for path in named for file in _tensors(_files(path)).values()]
+    home, parts = workspace.root.resolve(), {}
+    for path in named:
+        folder = path.parent
+        holds_workspace = home.is_relative_to(folder.resolve())
+        if any(file.is_relative_to(folder) for file in tensors):
+            continue
+        if path.suffix == ".json" and not holds_workspace:
+            parts[folder] = _tensors(_files(folder))
+        elif path.is_file() or not holds_workspace:  # deeper folders may be other checkpoints
+            parts[folder] = _tensors({f.name: f for f in sorted(folder.glob("[!.]*"))})
+    found = list(filter(None, parts.values()))
+    return _digest(found, model, workspace) if found else None
+
+
+def _digest(parts: list[dict[str, Path]], model: Model, workspace: Workspace) -> str:
     hashes = Hashes(Workspace(workspace.origin.absolute()))
     unread = [path for part in parts for path in part.values() if not hashes.remembered(path)]
     size = sum(path.stat().st_size for path in unread)
@@ -53,8 +74,11 @@ def digest(model: Model, workspace: Workspace) -> str | None:
 
 def has_tensors(model: Model, workspace: Workspace) -> bool:
     """Whether any of the model's files is in a known format of weights."""
-    found = (file for path in paths(model, workspace) for file in _files(path).values())
-    return any(file.name.endswith(SUFFIXES) for file in found)
+    return any(_tensors(_files(path)) for path in paths(model, workspace))
+
+
+def _tensors(found: dict[str, Path]) -> dict[str, Path]:
+    return {n: path for n, path in found.items() if path.name.endswith(SUFFIXES) and path.is_file()}
 
 
 def _files(path: Path) -> dict[str, Path]:

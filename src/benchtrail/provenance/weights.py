@@ -6,7 +6,7 @@ a digest are taken to come from the first weights that are seen afterwards. Thos
 """
 
 import json
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,9 @@ from benchtrail.inference import requests, weights
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.requests import Target
 from benchtrail.project import Project
-from benchtrail.provenance import receipts
+from benchtrail.provenance import asked
+from benchtrail.provenance.asked import Place
+from benchtrail.provenance.setups import Setups, command_of
 
 
 class Known(NamedTuple):
@@ -37,19 +39,24 @@ class Weights:
         settled = json.loads(project.run.noted("run", "weights") or "{}")
         self._known = {entry: Known(*found) for entry, found in settled.items()}
         self._owners: dict[str, tuple[str, Model]] = {}  # by the journal's partition
+        self._places = {id(entry): place for place, entry in asked.entries(project).items()}
+        self._stored = cache(partial(asked.in_receipts, project))
+        self._setups = Setups(project, self._stored)
 
     def of(self, target: Target, model: Model) -> Target:
-        """The target with its weights, where it has any."""
-        if not model.weights and not model.serve:
+        """The target with its weights and its setup, where it has any."""
+        if model.weights or model.serve:
+            target = self._with_weights(target, model)
+        elif not model.deployment:
             return target
-        target = replace(target, weights_at=model.weights and records.digest(model.weights)[:12])
-        if (entry := records.digest([target.name, target.weights_at])) not in self._known:
-            self._known[entry] = self._identify(target, model)
-        digest, is_owner, has_tensors = self._known[entry]
-        return replace(target, weights=digest, inherits=is_owner, tensors=has_tensors)
+        return self._setups.of(target, self._place(model))
+
+    def check_setup(self, model: Model) -> None:
+        self._setups.check_unchanged(self._place(model))
 
     def share_with_jobs(self) -> None:
         self._project.run.note("run", "weights", json.dumps(self._known))
+        self._setups.share_with_jobs()
 
     def record_owners(self) -> None:
         """Notes which weights own the replies that were stored without a digest: in Git for
@@ -66,35 +73,45 @@ class Weights:
             in_git, _ = self._owner_files(partition)
             files.write(in_git, f"{digest}\n".encode())
             journal.note("weights", partition, f"{digest}\n".encode())
+        self._setups.record_owners()
+
+    def _place(self, model: Model) -> Place:
+        return self._places[id(model)]
+
+    def _with_weights(self, target: Target, model: Model) -> Target:
+        target = replace(target, weights_at=model.weights and records.digest(model.weights)[:12])
+        entry = records.digest([target.name, target.weights_at, command_of(model)])
+        if entry not in self._known:
+            self._known[entry] = self._identify(target, model)
+        digest, is_owner, has_tensors = self._known[entry]
+        return replace(target, weights=digest, inherits=is_owner, tensors=has_tensors)
 
     def _identify(self, target: Target, model: Model) -> Known:
         """By the files where they are here, and otherwise by the receipts."""
         has_tensors = weights.has_tensors(model, self._workspace)
         # A clone may have a checkpoint's small files alone, which must not pass for new weights.
-        is_partial = not has_tensors and self._in_receipts(target).has_tensors
+        is_partial = not has_tensors and self._in_receipts(target, model).has_tensors
         if not is_partial and (digest := weights.digest(model, self._workspace)):
             return Known(digest, self._owner(target, model, digest) == digest, has_tensors)
-        known = self._in_receipts(target)
+        known = self._in_receipts(target, model)
         if model.weights and not known.digest:
             raise self._absent(model)
         return known
 
-    def _in_receipts(self, target: Target) -> Known:
-        for old in self._stored:
-            if old.weights and (old.name, old.weights_at) == (target.name, target.weights_at):
+    def _in_receipts(self, target: Target, model: Model) -> Known:
+        own, command = self._place(model), command_of(model)
+        for place, old in self._stored():
+            # Under one deployment, another command may have named other weights.
+            is_same = not command or model.weights or place == own or old.command == command
+            is_named_alike = (old.name, old.weights_at) == (target.name, target.weights_at)
+            if old.weights and is_same and is_named_alike:
                 return Known(old.weights, old.inherits, old.tensors)
         return Known()
 
     def _absent(self, model: Model) -> BenchtrailError:
-        section, name = next(
-            (section, name)
-            for section in ("models", "judges")
-            for name, entry in getattr(self._project.config, section).items()
-            if entry is model
-        )
         places = some(model.weights or [], 3)
         problem = f"there are no weights at {places}. Give a file or a folder."
-        return self._project.error((section, name, "weights"), problem)
+        return self._project.error((*self._place(model), "weights"), problem)
 
     def _owner(self, target: Target, model: Model, present: str) -> str | None:
         """The weights that own the model's replies without a digest. None if it has none."""
@@ -107,7 +124,7 @@ class Weights:
 
     def _first_owner(self, partition: str, target: Target, present: str) -> str | None:
         noted = [path.read_bytes() for path in self._owner_files(partition) if path.exists()]
-        are_unnamed = any(old.name == target.name and not old.weights for old in self._stored)
+        are_unnamed = any(old.name == target.name and not old.weights for _, old in self._stored())
         if not (noted or are_unnamed or Journal(self._workspace).has_answers(partition)):
             return None
         # A checkout from before the record, or a merge, must not give them to other weights.
@@ -119,26 +136,13 @@ class Weights:
         in_git = self._workspace / layout.weights_owner(partition)
         return in_git, self._workspace.journal / "weights" / partition
 
-    @cached_property
-    def _stored(self) -> list[Target]:
-        """The targets in the receipts, those of the config's own cells first."""
-        cells = {"/".join(cell) for cell in self._project.cells}
-        found = []
-        names = receipts.stored(self._workspace)
-        for name in sorted(names, key=lambda name: name.partition("/")[2] not in cells):
-            is_asking = name.startswith(("infer/", "judge/"))
-            if is_asking and (receipt := receipts.read(self._workspace, name)):
-                settings = receipt.settings
-                parts = settings, *map(settings.get, ("judge", "extractor", "embedder"))
-                found += [Target.of(part) for part in parts if part and "endpoint" in part]
-        return found
-
 
 weights_of = lru_cache(maxsize=8)(Weights)
 
 
 def check_unchanged(target: Target, model: Model, project: Project) -> None:
-    """New replies must come from the weights that their keys name."""
+    """New replies must come from the weights and the setup that their keys name."""
+    weights_of(project).check_setup(model)
     is_here = not target.tensors or weights.has_tensors(model, project.workspace)
     now = weights.digest(model, project.workspace) if target.weights and is_here else None
     if target.weights and now != target.weights:

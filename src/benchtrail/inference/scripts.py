@@ -1,0 +1,87 @@
+"""The local scripts, templates and settings that a `serve` command names."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from benchtrail.config.schema import Model
+from benchtrail.core.hashing import sha256
+from benchtrail.core.workspace import Workspace
+
+CODE = (".py", ".sh", ".bash", ".js", ".mjs", ".ts", ".rb", ".pl", ".jl", ".lua")
+TEMPLATES = (".jinja", ".jinja2", ".j2", ".tmpl", ".tpl", ".template", ".gbnf")
+SETTINGS = (".yaml", ".yml", ".toml", ".json", ".ini", ".cfg", ".conf")
+# Any other file may be one that the server writes, so its name or its option has to tell.
+READ = re.compile(r"prompt|template|system|instruction|grammar|modelfile", re.IGNORECASE)
+WRITTEN = re.compile(r">|(?<![a-z])(log(s|file)?|out(put)?|pid|cache|stats|metrics|jsonl)(?![a-z])")
+MODULE = re.compile(r"([\w.]+):[\w.()]+")  # as uvicorn takes it
+LONGEST_NAME = 255
+
+
+def digests(model: Model, workspace: Workspace, recorded: Mapping[str, str]) -> dict[str, str]:
+    """By file name. For a file that is not on this machine, `recorded` tells."""
+    found: dict[str, str] = {}
+    options = {path: option for option, path in _arguments(model, workspace)}
+    for path, option in options.items():
+        name = f"{path.name} ({len(found) + 1})" if path.name in found else path.name
+        if os.path.isfile(path) and _is_read(option, path):
+            # Git may give a colleague other line ends.
+            found[name] = sha256(path.read_bytes().replace(b"\r\n", b"\n"))
+        elif name in recorded and not os.path.exists(path):
+            found[name] = recorded[name]
+    return found
+
+
+def _arguments(model: Model, workspace: Workspace) -> Iterator[tuple[str, Path]]:
+    """Each path that the command may mean, with the option that stands before it."""
+    command = (model.serve or "").replace("{model}", shlex.quote(str(model.model)))
+    folder, option = workspace.root, ""
+    for word in _words(command):
+        if assigned := re.fullmatch(r"([\w-]+)=(.*)", word):
+            option, word = assigned.groups()
+        path = folder / os.path.expanduser(os.path.expandvars(word))
+        if option == "cd":
+            folder = path
+        elif module := MODULE.fullmatch(word):
+            yield "", folder / f"{module[1].replace('.', '/')}.py"
+        elif option == "-m" and re.fullmatch(r"\w[\w.]*", word):
+            yield "", folder / f"{word.replace('.', '/')}.py"
+            yield "", folder / word.replace(".", "/") / "__main__.py"
+        else:
+            yield option, path
+        option = word if word == "cd" or word.startswith("-") or ">" in word else ""
+
+
+def _words(command: str) -> Iterator[str]:
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        words = list(lexer)
+    except ValueError:  # the shell will say what is wrong with the quotes
+        return
+    for before, word in zip(["", *words], words, strict=False):
+        if before in ("-c", "-lc") and word != command:  # a command for another shell
+            yield from _words(word)
+        elif len(word) <= LONGEST_NAME:
+            yield word
+
+
+def _is_read(option: str, path: Path) -> bool:
+    if path.suffix in (*CODE, *TEMPLATES):
+        return True
+    if WRITTEN.search(f"{option} {path.name}".lower()):
+        return False
+    is_named_so = READ.search(f"{option} {path.name}")
+    return bool(path.suffix in SETTINGS or is_named_so or _is_own_program(path))
+
+
+def _is_own_program(path: Path) -> bool:
+    """An installed one, such as `.venv/bin/vllm`, differs from one machine to the next."""
+    prefix = path.parent.parent
+    is_installed = any((prefix / mark).exists() for mark in ("pyvenv.cfg", "lib"))
+    if (path.parent.name == "bin" and is_installed) or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return file.read(2) == b"#!"
