@@ -36,6 +36,10 @@ class Seen:
         urls = [part["image_url"]["url"] for part in self.parts() if part["type"] == "image_url"]
         return [(url[5 : url.index(";")], base64.b64decode(url.split(",")[1])) for url in urls]
 
+    @property
+    def is_witness(self):
+        return self.text.startswith("Which number does the picture show?")
+
     def picture(self, at=0):
         return Image.open(io.BytesIO(self.images[at][1]))
 
@@ -95,6 +99,7 @@ class Endpoint(Server):
         super().__init__(("127.0.0.1", port), Handler)
         self.answer, self.seen, self.lock = answer, [], threading.Lock()
         self.active = self.most_active = 0
+        self.roots = {}  # by model, as vLLM lists them
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def model(self, name="m", **more):
@@ -113,6 +118,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+    def do_GET(self):
+        listed = [{"id": name, "root": root} for name, root in self.server.roots.items()]
+        self.reply({"data": listed} if self.path == "/v1/models" else error(404, "not found"))
 
     def do_POST(self):
         server = self.server
