@@ -34,7 +34,8 @@ def evaluate(ws, endpoint, count, **model):
 
 
 def question(seen):
-    return int(re.search(r"Q(\d+)", seen.text)[1])
+    """A witness has a number that no sample has."""
+    return 10**6 if seen.is_witness else int(re.search(r"Q(\d+)", seen.text)[1])
 
 
 def stored_failures(ws):
@@ -133,6 +134,39 @@ def test_an_outage_that_does_not_end_stores_no_failure(ws, serve, reply, advice,
     down.until = 1
     ws.evaluate()
     assert ws.value() == 100 and set(down.answered.values()) == {1}
+
+
+@pytest.mark.parametrize(
+    "reply", [OUTAGES["502"], OUTAGES["400"], error(400, "prompt is too long")]
+)
+@pytest.mark.parametrize(("left", "concurrency"), [(1, 1), (8, 1), (3, 8), (8, 8)])
+def test_an_outage_in_the_last_requests_is_never_scored(ws, serve, reply, left, concurrency):
+    endpoint = serve(down := Down(reply, after=20 - left, seconds=600))
+    model = {"retries": 0, "outage_timeout": 0.1, "concurrency": concurrency}
+    with pytest.raises(BenchtrailError, match="endpoint itself"):
+        evaluate(ws, endpoint, 20, **model, **TOLERANT)
+    assert not stored_failures(ws)
+    down.until = 1
+    ws.evaluate()
+    assert ws.value() == 100
+
+
+def test_an_outage_that_ends_just_before_the_witness(ws, serve):
+    endpoint = serve(lambda seen: OUTAGES["502"] if 12 <= seen.number < 20 else "1")
+    evaluate(ws, endpoint, 20, retries=0, concurrency=1, **TOLERANT)
+    assert ws.value() == 100
+
+
+@pytest.mark.parametrize("outage", [0, 6])
+def test_a_witness_vouches_for_the_last_samples_own_failure(ws, serve, outage):
+    def answer(seen):
+        return OUTAGES["502"] if question(seen) == 3 or 3 < seen.number <= 3 + outage else "1"
+
+    evaluate(ws, endpoint := serve(answer), 4, retries=0, concurrency=1, **TOLERANT)
+    assert (ws.value(), ws.row()["failed"]) == (75, "1")
+    witnesses = [seen for seen in endpoint.seen if seen.is_witness]
+    assert len({seen.text for seen in witnesses}) == len(witnesses) > 0
+    assert {seen.picture().size for seen in witnesses} == {(168, 84)}
 
 
 def test_a_model_that_is_always_busy_is_given_up_once(ws, serve, capsys):

@@ -19,7 +19,7 @@ SLOWEST_PROBE = 10  # seconds
 # So many failures in a row are an outage. Refusals are more often the samples' own.
 ERRORS_IN_A_ROW = 8
 REFUSALS_IN_A_ROW = 32
-LAST_FEW = 8  # where no more are left to send, nothing can tell whose fault it is
+LAST_FEW = 8  # so few requests are too few to probe an outage with
 AT_FAULT = "The endpoint itself seems at fault. Check it and its address, and run again."
 IF_OWN_FAULT = (
     "If these samples do fail for reasons of their own, set `on_failure: count_wrong` and run once "
@@ -58,6 +58,10 @@ class Health:
         self._suspects: set[str] = set()
         self._began = time.monotonic()
         self.is_failing = False
+
+    @property
+    def last_success(self) -> int:
+        return self._last_success
 
     def next_attempt(self) -> int:
         self._attempts += 1

@@ -8,17 +8,20 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from benchtrail.core.errors import counted, warn
+from benchtrail.core import run
+from benchtrail.core.errors import BenchtrailError, counted, warn
 from benchtrail.core.progress import clock
 from benchtrail.core.text import printable
 from benchtrail.inference.answers import SampleFailed, next_need
 from benchtrail.inference.failures import Category
-from benchtrail.inference.requests import Computation
+from benchtrail.inference.messages import images_in
+from benchtrail.inference.requests import ChatRequest, Computation
 from benchtrail.inference.sending.budget import Budget
 from benchtrail.inference.sending.channel import STALL_SECONDS, Channel, Failed, Halt, Postponed
 from benchtrail.inference.sending.endpoint import Endpoint
 from benchtrail.inference.sending.health import LAST_FEW, Health, Outage
 from benchtrail.inference.sending.limits import Share, pause
+from benchtrail.inference.sending.witness import Witness
 from benchtrail.inference.sending.workload import Item, Workload
 
 
@@ -41,6 +44,8 @@ class Sender:
         self.stopped: str | None = None
         self._active: dict[asyncio.Task[None], Item] = {}
         self._doubts: list[Doubt] = []
+        self._witnessed_at = 0  # the attempt of the latest witness that was answered
+        self._late_outage: Outage | None = None  # which a witness found
         self._changed = asyncio.Event()
         self._is_running = False
 
@@ -65,9 +70,11 @@ class Sender:
         self._advance = advance
         self._is_running = True
         try:
-            while self._active or (not self.stopped and (self.queue or self._settle_doubts())):
+            while self._active or (not self.stopped and (self.queue or self._doubts)):
                 self._changed.clear()
-                if self.stopped or not self.queue or len(self._active) >= self.model.concurrency:
+                if not self._active and not self.queue:
+                    await self._settle_doubts()
+                elif self.stopped or not self.queue or len(self._active) >= self.model.concurrency:
                     await self._changed.wait()
                 elif outage := self._health.outage:
                     await self._probe(outage)
@@ -152,14 +159,52 @@ class Sender:
             else:
                 self._fail(item, failed)
 
-    def _settle_doubts(self) -> bool:
-        """Nothing else is left to send. Gives whether these must be sent again after all."""
-        if self._doubts and self._has_many_left(self._doubts[-1].failed):
-            self._health.begin_outage(self._doubts[-1].failed.failure)
+    async def _settle_doubts(self) -> None:
+        """Nothing else is left to send, so no later reply will vouch for the endpoint."""
+        last = self._doubts[-1].failed
+        if self.model.on_failure == "count_wrong" and not run.accepting_failed():
+            await self._settle_by_witness()
+        elif self._has_many_left(last):
+            self._health.begin_outage(last.failure)
             self._review_doubts()
+        else:
+            while self._doubts:
+                self._fail(*self._doubts.pop())
+
+    async def _settle_by_witness(self) -> None:
+        """An outage may have ended just before the witness came. So a failure that does not blame
+        its sample counts only if it lies between two witnesses."""
+        if not await self._is_vouched_for([doubt.item for doubt in self._doubts]):
+            self._review_doubts()
+            return
+        for item, failed in self._doubts:
+            is_clear = failed.failure.category is Category.SAMPLE
+            is_between = 0 < self._witnessed_at < failed.attempt
+            if failed.recurs and (is_clear or is_between):
+                self._fail(item, failed)
+            else:
+                self.queue.append(item)
+        self._doubts = []
+        self._witnessed_at = self._health.last_success
+
+    async def _is_vouched_for(self, items: Sequence[Item], is_probe: bool = False) -> bool:
+        """Whether the model answers a witness, which has an image if any of these has."""
+        chats = [(i.work, i.workload) for i in items if isinstance(i.work, ChatRequest)]
+        like, workload = max(chats, key=lambda chat: bool(images_in(chat[0].messages)))
+        witness = Witness(like, workload, self._endpoint.journal)
+        try:
+            await witness.ask(self.channel, bool(images_in(like.messages)), is_probe)
+        except Failed as failed:
+            if not self._health.outage:
+                self._health.begin_outage(failed.failure)
+            self._late_outage = self._health.outage
+        except Postponed:
+            if not self._health.outage:
+                self.stop("interrupted.")
+        except (Halt, BenchtrailError) as error:
+            self.give_up(str(error))
+        else:
             return True
-        while self._doubts:
-            self._fail(*self._doubts.pop())
         return False
 
     def _fail(self, item: Item, failed: Failed) -> None:
@@ -175,6 +220,9 @@ class Sender:
             await pause(min(outage.next_probe, outage.deadline) - now, self._changed)
         elif now < outage.deadline:
             outage.probed()
+            # The last few may all fail for reasons of their own, and never show that it is back.
+            if outage is self._late_outage and any(map(_is_chat, self.queue)):
+                await self._is_vouched_for(self.queue, is_probe=True)
             self._start(self.queue.popleft(), is_probe=True)
         elif self._active:  # one of them may yet show that the model is back
             await self._changed.wait()
@@ -201,6 +249,10 @@ class Sender:
         if not self._is_running or self.stopped:
             return 0
         return 1 if self._health.outage else len(self.queue) + len(self._active)
+
+
+def _is_chat(item: Item) -> bool:
+    return isinstance(item.work, ChatRequest)
 
 
 def _in_turn(workloads: Sequence[Workload]) -> list[Item]:
