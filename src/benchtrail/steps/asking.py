@@ -15,6 +15,7 @@ from benchtrail.inference.failures import Category
 from benchtrail.inference.journal import Journal, failure_key
 from benchtrail.inference.requests import Target, partition
 from benchtrail.inference.sending import grouping
+from benchtrail.inference.sending.roots import Roots
 from benchtrail.inference.sending.workload import Workload
 from benchtrail.provenance import weights
 from benchtrail.provenance.history import unfinished
@@ -56,6 +57,14 @@ class Call(NamedTuple):
     def note_name(self, shard: int) -> str:
         return f"{self.job.name} {self.role} {shard}"
 
+    @property
+    def names_its_checkpoint(self) -> bool:
+        """Then its finished cells stand, whatever is at its address by now. `benchtrail run` has
+        a `name` for that purpose."""
+        model, is_one_line = self.model, self.job.workspace.state("asked.json").exists()
+        has_name = is_one_line and model.label not in (None, model.model)
+        return bool(model.revision or model.weights or has_name)
+
     def check_weights(self) -> None:
         if self.target:
             weights.check_unchanged(self.target, self.model, self.job.project)
@@ -86,7 +95,7 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
     from benchtrail.inference.sending.pool import Pool
 
     project, workloads, fresh = calls[0].job.project, {}, set[str]()
-    warnings = dict[str, None]()
+    warnings, roots = dict[str, None](), Roots(journal)
     for call in calls:
         job, answers = call.job, call.answers(unfinished.Recording(call.job, journal), journal)
         answers.fresh = fresh  # cells share a judge's attempts
@@ -97,7 +106,7 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
             workload = Workload(
                 call.name, call.model, own, answers, call.images, call.check_weights, folder
             )
-            warnings |= dict.fromkeys(check_may_send(call, workload, journal))
+            warnings |= dict.fromkeys(check_may_send(call, workload, journal, roots))
         except BenchtrailError as error:
             project.run.note("sent", call.note_name(shard), str(error))
         else:
@@ -123,9 +132,25 @@ def ensure_answered(job: AnyJob, journal: Journal) -> None:
             raise BenchtrailError("\n".join(filter(None, notes)))
 
 
-def check_may_send(call: Call, workload: Workload, journal: Journal) -> list[str]:
+def swapped(jobs: Sequence[AnyJob]) -> list[AnyJob]:
+    """Those whose address serves another checkpoint by now. Their `send` job says so."""
+    roots = Roots(Journal(jobs[0].workspace))
+    return [
+        call.job
+        for job in jobs
+        if job.step.answers
+        for call in calls_of(job)
+        if call.target and call.model.base_url and not call.names_its_checkpoint
+        if roots.differs(call.model, partition(call.target.identity))
+    ]
+
+
+def check_may_send(call: Call, workload: Workload, journal: Journal, roots: Roots) -> list[str]:
     """Raise if the call has requests that it may not send. Gives what to say before it does."""
     journal.remember_limits(getattr(call.job.settings, "image_limits", None) or {})
+    is_at_address = call.model.base_url
+    if call.target and is_at_address and (not call.names_its_checkpoint or workload.unanswered()):
+        roots.check(call.model, partition(call.target.identity))
     caution, has_weights = Caution.left_for(call), call.target and call.target.weights
     if not caution and not has_weights:
         return []

@@ -21,6 +21,7 @@ from benchtrail.inference.requests import ChatRequest, Request, partition
 from benchtrail.inference.sending import grouping
 from benchtrail.inference.sending.batches.tickets import Tickets
 from benchtrail.inference.sending.pool import Pool
+from benchtrail.inference.sending.roots import Roots
 from benchtrail.inference.sending.workload import Workload
 from benchtrail.project import Project
 from benchtrail.provenance import dag
@@ -67,6 +68,7 @@ class Check:
     def __init__(self, project: Project, timeout: float) -> None:
         self._project, self._jobs, self._timeout = project, Jobs(project), timeout
         self._journal = Journal(project.workspace)
+        self._roots = Roots(self._journal)
         self._trials: dict[tuple[Role, str], Trial] = {}  # by role and name
 
     def run(self) -> list[Trial]:
@@ -213,7 +215,7 @@ class Check:
             call.name, model, inquiries, attempt.answers, call.images, call.check_weights
         )
         try:
-            asking.check_may_send(call, workload, self._journal)
+            asking.check_may_send(call, workload, self._journal, self._roots)
         except BenchtrailError as error:
             workload.stop(error)
         return workload

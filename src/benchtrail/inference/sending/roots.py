@@ -1,0 +1,88 @@
+"""Notices a server that was restarted with another checkpoint under the same name.
+
+vLLM lists a model's path as its `root`. A colleague has another path for the same weights, so each
+machine keeps its own record, outside keys and receipts.
+"""
+
+import json
+import socket
+from contextlib import suppress
+from typing import Any
+
+from benchtrail.config.providers import PRESETS
+from benchtrail.config.schema import Model, is_loopback
+from benchtrail.core import records, run
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.inference import keys
+from benchtrail.inference.journal import Journal
+
+TOPIC = "roots"
+SAME_MODEL = "BENCHTRAIL_SAME_MODEL"
+SECONDS = 3
+MOST_BYTES = 4 << 20
+
+
+def can_swap(model: Model) -> bool:
+    """Whether its address is the user's own, where a name may come to mean other weights."""
+    return bool(model.base_url) and "api_key_env" not in PRESETS.get(model.preset or "", {})
+
+
+class Roots:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._has_records = (journal.root / TOPIC).exists()
+        self._listed: dict[tuple[str | None, str | None], dict[str, str]] = {}
+
+    def differs(self, model: Model, partition: str) -> bool:
+        """A server that is down, or that lists no root, is no evidence."""
+        known = self._known(model, partition) if self._has_records else []
+        return bool(known) and self._now(model) not in (None, *known)
+
+    def check(self, model: Model, partition: str) -> None:
+        """Raises if the stored replies came from another checkpoint, and else notes this one."""
+        if not can_swap(model) or not (root := self._now(model)):
+            return
+        known = self._known(model, partition) if self._journal.has_answers(partition) else []
+        if root in known:
+            return
+        if known and not run.switched_on(SAME_MODEL):
+            raise BenchtrailError(
+                f"Nothing was sent. {model.base_url} now serves {model.model} from {root}, and "
+                f"its stored replies came from {known[-1]}. If it is another model, give it a new "
+                f"`revision`. If it is the same, run once with {SAME_MODEL}=1."
+            )
+        self._journal.note(TOPIC, _name(model, partition), records.encode([*known, root]))
+
+    def _known(self, model: Model, partition: str) -> list[str]:
+        path = self._journal.root / TOPIC / _name(model, partition)
+        return json.loads(path.read_bytes()) if path.exists() else []
+
+    def _now(self, model: Model) -> str | None:
+        if (address := (model.base_url, model.api_key_env)) not in self._listed:
+            self._listed[address] = _roots_at(model)
+        return self._listed[address].get(str(model.model))
+
+
+def _name(model: Model, partition: str) -> str:
+    return f"{partition}-{records.digest([socket.gethostname(), model.base_url])[:16]}"
+
+
+def _roots_at(model: Model) -> dict[str, str]:
+    from http.client import HTTPException
+
+    with suppress(OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError):
+        listed = _listing(model)["data"]
+        return {one["id"]: one["root"] for one in listed if isinstance(one.get("root"), str)}
+    return {}
+
+
+def _listing(model: Model) -> Any:
+    """Not by the senders' client, whose import would slow a run that has nothing to do."""
+    from urllib.request import ProxyHandler, Request, build_opener
+
+    request = Request(f"{model.base_url}/models")
+    if key := keys.api_key(model):
+        request.add_unredirected_header("Authorization", f"Bearer {key}")
+    proxies = ProxyHandler({} if is_loopback(request.full_url) else None)
+    with build_opener(proxies).open(request, timeout=SECONDS) as response:
+        return json.loads(response.read(MOST_BYTES))
