@@ -1,6 +1,6 @@
 """Decides which jobs must run, from receipts and file contents. Times play no part."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from benchtrail.core import run
 from benchtrail.core.hashing import Hashes
@@ -9,8 +9,8 @@ from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.receipts import Receipt
 
 
-def stale_jobs(jobs: Jobs) -> list[AnyJob]:
-    """In an order that can be run."""
+def stale_jobs(jobs: Jobs, doubted: Container[AnyJob] = ()) -> list[AnyJob]:
+    """In an order that can be run. The `doubted` are stale whatever their receipts say."""
     workspace = jobs.project.workspace
     hashes, kept = Hashes(workspace), {job: job.receipt() for job in jobs.all}
     stale: dict[AnyJob, None] = {}
@@ -18,6 +18,7 @@ def stale_jobs(jobs: Jobs) -> list[AnyJob]:
         sources.check_present(job, receipt)
         if (
             receipt is None
+            or job in doubted
             or any(need in stale for need in job.needs)
             or receipt.settings != job.settings.record()
             or receipt.code.digest != code.digest(job)

@@ -19,6 +19,7 @@ from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.history import conflicts
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.weights import weights_of
+from benchtrail.steps import asking
 from benchtrail.workflow import account, guard, lifetime, outputs, warm
 from benchtrail.workflow.console import RunConsole
 from benchtrail.workflow.outlook import Outlook, money
@@ -114,7 +115,7 @@ class Flow(Rules):
         conflicts.check(self.project.workspace)
         for doubt in self.project.doubts():
             warn(doubt)
-        self._stale = staleness.stale_jobs(self.jobs)
+        self._stale = staleness.stale_jobs(self.jobs, asking.swapped(self.jobs.all))
         os.environ[VARIABLE] = self._run.name
         self._lock = self._run.lock_workspace()  # without it, only a dry run may go on
         if self._lock:
