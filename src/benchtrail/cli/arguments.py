@@ -96,6 +96,7 @@ def _evaluating(commands: _Commands) -> None:
     run.add_argument("--limit", type=_count, metavar="N", help="samples for each task")
     run.add_argument("--dir", default=layout.ONE_LINE, help="its workspace (default: %(default)s)")
     run.add_argument("--name", help="on the leaderboard (default: the model's)")
+    run.add_argument("--revision", help="any text that tells checkpoints at one address apart")
     run.add_argument(
         "--param",
         action="append",
