@@ -35,6 +35,29 @@ def test_only_the_named_model_is_asked_and_a_failure_leaves_no_trace(line, endpo
     assert first.samples["response"].to_list() == ["Answer: 1"] * 2
 
 
+def scores(results):
+    rows = results.summary.filter(metric="accuracy", slice="all")
+    return dict(rows["model", "value"].rows())
+
+
+@pytest.mark.slow
+def test_a_new_name_or_revision_at_one_address_is_a_new_model(line, endpoint):
+    endpoint.roots = {"policy": "/runs/100"}
+    line("policy", name="step-100")
+    endpoint.roots, endpoint.answer = {"policy": "/runs/200"}, "Answer: 2"
+    for _ in range(2):
+        assert scores(line("policy", name="step-200")) == {"step-100": 100, "step-200": 0}
+    assert len(endpoint.take()) == 12
+    endpoint.answer = "Answer: 1"
+    assert scores(line("policy", name="step-200", revision="again"))["step-200"] == 100
+
+
+def test_an_earlier_table_that_was_deleted_is_left_out(line, tmp_path):
+    line("m")
+    other = (tmp_path / "quiz/questions.jsonl").rename(tmp_path / "quiz/other.jsonl")
+    assert set(line("m", source=other).summary["benchmark"]) == {"other"}
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

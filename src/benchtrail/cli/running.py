@@ -7,7 +7,9 @@ from benchtrail.inference.local_model import serve
 from benchtrail.workflow import one_line
 from benchtrail.workflow.launch import RunFailed
 
-PASSED_ON = "model benchmark base_url provider api_key_env source limit dir name concurrency"
+PASSED_ON = (
+    "model benchmark base_url provider api_key_env source limit dir name revision concurrency"
+)
 
 
 def run(given: Namespace) -> int:

@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from benchtrail.benchmarks import catalogue
 from benchtrail.config.document import Document
+from benchtrail.config.schema import Model
 from benchtrail.core import layout, records
 from benchtrail.core.errors import BenchtrailError, some, warn
 from benchtrail.core.records import Record
 from benchtrail.core.run import Run
+from benchtrail.inference.sending import roots
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
+from benchtrail.steps import asking
 from benchtrail.workflow import launch, plan
 from benchtrail.workflow.own_workspace import OwnWorkspace
 
@@ -36,6 +39,7 @@ def evaluate(
     limit: int | None = None,
     dir: str | Path = layout.ONE_LINE,
     name: str | None = None,
+    revision: str | None = None,
     params: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
 ) -> "Results":
@@ -48,6 +52,7 @@ def evaluate(
     entry = {
         "model": model,
         "label": name or model,
+        "revision": revision,
         "base_url": base_url,
         "provider": provider,
         "api_key_env": api_key_env,
@@ -71,6 +76,7 @@ def _run(workspace: OwnWorkspace, entry: Record, benchmarks: Record) -> None:
         asked = workspace.asked()
         if asked["models"].get(model, entry)["label"] != entry["label"]:
             model += f"-{records.digest(entry['label'])[:4]}"
+        entry = _given({"revision": _revision(model, entry, asked["models"])}) | entry
         for id_ in benchmarks.keys() & asked["benchmarks"].keys():
             if (old := asked["benchmarks"][id_]["source"]) != benchmarks[id_]["source"]:
                 warn(f"{id_} came from {old} before. The present source takes its place.")
@@ -78,11 +84,39 @@ def _run(workspace: OwnWorkspace, entry: Record, benchmarks: Record) -> None:
             "benchmarks": asked["benchmarks"] | benchmarks,
             "models": asked["models"] | {model: entry},
         }
-        workspace.configure(asked)
-        if len(asked["models"]) > 1 or len(asked["benchmarks"]) > len(benchmarks):
-            workspace.configure(_what_is_free(workspace, asked, model, list(benchmarks)))
+        config = asked | {"benchmarks": _still_there(asked["benchmarks"], benchmarks)}
+        workspace.configure(config)
+        if len(config["models"]) > 1 or len(config["benchmarks"]) > len(benchmarks):
+            workspace.configure(_what_is_free(workspace, config, model, list(benchmarks)))
         launch.snakemake(workspace)
         workspace.remember(asked)
+
+
+def _revision(id_: str, entry: Record, earlier: Mapping[str, Record]) -> str | None:
+    """At an address of the user's own, a second name for one `model` means other weights."""
+    new = Model(**entry)
+    alike = {
+        name: old
+        for name, old in ((name, Model(**given)) for name, given in earlier.items())
+        if (old.model, old.base_url) == (new.model, new.base_url)
+    }
+    if id_ in alike:  # it stays the model that it was
+        return new.label if alike[id_].revision == new.label else None
+    return new.label if alike and roots.can_swap(new) else None
+
+
+def _still_there(benchmarks: Record, named: Record) -> Record:
+    """Without earlier ones whose file was deleted. They return when it does."""
+    gone = [id_ for id_, given in benchmarks.items() if id_ not in named and _lacks_file(given)]
+    if gone:
+        print(f"Left off the leaderboard, since a file is gone: {some(gone, 6)}.", file=sys.stderr)
+    return {id_: given for id_, given in benchmarks.items() if id_ not in gone}
+
+
+def _lacks_file(benchmark: Record) -> bool:
+    """For a whole folder that is gone, the stored copy serves."""
+    paths = map(Path, (benchmark["type"], benchmark["source"]))
+    return any(path.is_absolute() and path.suffix and not path.exists() for path in paths)
 
 
 def _what_is_free(workspace: OwnWorkspace, asked: Record, model: str, named: list[str]) -> Record:
@@ -95,6 +129,7 @@ def _what_is_free(workspace: OwnWorkspace, asked: Record, model: str, named: lis
         due = {
             (n.call.job.benchmark, n.call.job.model) for n in plan.needs(jobs, others) if n.count
         }
+    due |= {(job.benchmark, job.model) for job in asking.swapped(jobs.all)}.intersection(others)
     shown = [f"{b}/{m}" for b, m in sorted(due) if jobs.get(dag.SCORE, b, m).receipt()]
     if shown:
         print(
