@@ -167,6 +167,8 @@ class Model(Section):
     benchmarks: Names | None = None
     overrides: dict[str, Override] = Field(default={})
     on_failure: Literal["stop", "count_wrong"] = "stop"
+    served_as: Text | None = None
+    sees_images: bool | None = None
 
     concurrency: Annotated[int, Field(ge=1, le=4096)] = 8
     requests_per_minute: Amount | None = None
