@@ -50,9 +50,8 @@ def test_a_preset_sends_its_own_key_and_token_limit(ws, endpoint, monkeypatch, p
 
 def test_a_key_that_is_echoed_is_stored_nowhere(ws, serve, monkeypatch, capsys):
     monkeypatch.setenv("MY_KEY", KEY)
-    endpoint = serve(
-        in_turn(error(500, f"bad {KEY}"), f"You sent {KEY}", error(400, f"too long {KEY}"))
-    )
+    script = in_turn(error(500, f"bad {KEY}"), f"You sent {KEY}", error(400, f"too long {KEY}"))
+    endpoint = serve(lambda seen: "1" if seen.is_witness else script(seen))
     evaluate(ws, endpoint, 2, api_key_env="MY_KEY", concurrency=1, on_failure="count_wrong")
     stored = b"".join(path.read_bytes() for path in ws.root.rglob("*") if path.is_file())
     assert b"You sent [key]" in stored and b"too long [key]" in stored
@@ -198,7 +197,8 @@ def test_one_samples_own_failure(ws, serve, monkeypatch, reply):
     with pytest.raises(BenchtrailError, match="1 of 4 samples has no reply"):
         evaluate(ws, endpoint, 4, concurrency=1, retries=0)
     assert len(endpoint.take()) == 4 and not (ws / "results/summary.csv").exists()
-    assert len(evaluate(ws, endpoint, 4, retries=0, on_failure="count_wrong")) == 1
+    asked = evaluate(ws, endpoint, 4, retries=0, on_failure="count_wrong")
+    assert {"Q0" in seen.text for seen in asked if not seen.is_witness} == {True}
     assert (ws.value(), ws.row()["n"], ws.row()["failed"]) == (75, "4", "1")
     assert ws.benchtrail("audit")
     endpoint.answer = "1"
@@ -337,7 +337,9 @@ def test_an_outage_is_no_score_even_under_count_wrong(ws, endpoint, reply, begin
 
 def test_many_samples_that_always_fail_can_be_accepted_in_a_later_run(ws, serve):
     endpoint = serve(
-        lambda seen: error(400, "no") if int(seen.text[1:].split("?")[0]) % 3 == 0 else "1"
+        lambda seen: (
+            "1" if seen.is_witness or int(seen.text[1:].split("?")[0]) % 3 else error(400, "no")
+        )
     )
     with pytest.raises(BenchtrailError, match="70 of 210 samples"):
         evaluate(ws, endpoint, 210)

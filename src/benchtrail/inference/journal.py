@@ -10,7 +10,7 @@ import re
 import shlex
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,12 +19,12 @@ from typing import BinaryIO
 
 from benchtrail.core import files, records
 from benchtrail.core.errors import BenchtrailError, counted, warn
-from benchtrail.core.records import Record
+from benchtrail.core.records import Record, Stored
 from benchtrail.core.workspace import Workspace
 from benchtrail.inference import segments
 from benchtrail.inference.segments import Place
 
-KEY = re.compile(r"[0-9a-f]{12}(\.failed)?-[0-9a-f]{64}")
+KEY = re.compile(r"[0-9a-f]{12}(\.failed|\.aside)?-[0-9a-f]{64}")
 
 
 class DiskFull(BenchtrailError):
@@ -38,6 +38,11 @@ class _Writer:
     size: int = 0
 
 
+class _Aside(Stored):
+    reply: Record
+    may_return: bool  # it is sound, and only another model's than the config asks for
+
+
 def partition_of(key: str) -> str:
     return key.partition("-")[0]
 
@@ -45,6 +50,10 @@ def partition_of(key: str) -> str:
 def failure_key(key: str) -> str:
     """An accepted failure is kept apart, so that it never passes for an answer."""
     return key.replace("-", ".failed-")
+
+
+def _aside_key(key: str) -> str:
+    return key.replace("-", ".aside-")
 
 
 def _sync_folder(folder: Path) -> None:
@@ -70,22 +79,22 @@ class Journal:
         self._warned: set[Path] = set()
 
     def __contains__(self, key: str) -> bool:
-        return key in self._index(partition_of(key))
+        return self._place(key) is not None
 
     def get(self, key: str) -> Record | None:
-        place = self._index(partition_of(key)).get(key)
+        place = self._place(key)
         return place.read(self._open(place.segment)) if place else None
 
     def order(self, key: str) -> tuple[str, int] | None:
         """Sorts answers by when their writer began, and then by arrival."""
-        place = self._index(partition_of(key)).get(key)
+        place = self._place(key)
         return (place.segment.name, place.offset) if place else None
 
     def has_answers(self, partition: str) -> bool:
         return bool(self._index(partition))
 
-    def add(self, key: str, value: Record) -> None:
-        """Store an answer. It outranks any that the journal has for the key."""
+    def add(self, key: str, value: Record | None) -> None:
+        """Store an answer. It outranks any that the journal has for the key, as does None."""
         if not KEY.fullmatch(key):
             raise BenchtrailError(f"{key[:100]!r} is not a request's key.")
         try:
@@ -102,11 +111,28 @@ class Journal:
             finally:
                 raise self._error(error)
 
+    def set_aside(self, key: str, may_return: bool) -> None:
+        """Keeps a reply where nothing scores it, so that its request is unanswered again."""
+        if (reply := self.get(key)) is None:
+            return
+        kept = [one for one in self._aside(key) if one.reply != reply]
+        kept.append(_Aside(reply, may_return))
+        self.add(_aside_key(key), {"replies": [one.record() for one in kept]})
+        self.add(key, None)
+
+    def restore(self, key: str, is_wanted: Callable[[Record], bool]) -> None:
+        """Takes back a reply that was set aside, if one is wanted after all."""
+        for one in self._aside(key):
+            if one.may_return and is_wanted(one.reply):
+                self.add(key, one.reply)
+                return
+
     def fill(self, entries: Iterable[tuple[str, Record]], wins: bool = False) -> list[str]:
         """Take over stored answers, and give their keys. Unless they win, ours stay."""
         keys = []
         for key, value in entries:
-            if key not in self or (wins and self.get(key) != value):
+            is_new = key not in self or (wins and self.get(key) != value)
+            if is_new and all(one.reply != value for one in self._aside(key)):
                 self.add(key, value)
             keys.append(key)
         return keys
@@ -141,9 +167,11 @@ class Journal:
         return (self.root / "holds" / sha256).exists()
 
     def holds(self, sha256: str) -> bool:
-        """Whether every answer in the results file with this hash is here."""
+        """Whether every answer in the results file with this hash is here, or set aside."""
         listed = self.root / "holds" / sha256
-        return listed.exists() and all(key in self for key in listed.read_text().split())
+        if not listed.exists():
+            return False
+        return all(key in self._index(partition_of(key)) for key in listed.read_text().split())
 
     def suspect(self, key: str) -> None:
         """Note that a request failed while others succeeded. The next run may send no others."""
@@ -158,7 +186,8 @@ class Journal:
             path = self._folder(partition) / "buying.lock"
             held = files.lock(path, wait=False)
             self._share(path)
-        self._partitions.pop(partition, None)  # so that what it has written is seen
+        for name in (partition, f"{partition}.aside"):  # so that what it has written is seen
+            self._partitions.pop(name, None)
         return held
 
     @contextmanager
@@ -182,7 +211,15 @@ class Journal:
         for writer in self._writers.values():
             os.fsync(writer.file.fileno())
 
-    def _append(self, key: str, value: Record) -> None:
+    def _place(self, key: str) -> Place | None:
+        place = self._index(partition_of(key)).get(key)
+        return place if place and not place.is_void else None
+
+    def _aside(self, key: str) -> list[_Aside]:
+        stored = self.get(_aside_key(key))
+        return list(map(_Aside.of, stored["replies"])) if stored else []
+
+    def _append(self, key: str, value: Record | None) -> None:
         partition = partition_of(key)
         index = self._index(partition)
         if partition not in self._writers:

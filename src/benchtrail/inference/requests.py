@@ -11,6 +11,7 @@ from benchtrail.config.meaning import BOOKKEEPING, Meaning, as_changed, by_diges
 from benchtrail.config.schema import MODEL, ImageLimits, Model
 from benchtrail.core import records
 from benchtrail.core.records import Record, Stored
+from benchtrail.core.text import without_folders
 from benchtrail.data.images import limits
 from benchtrail.inference import messages as messaging
 from benchtrail.inference.messages import Message
@@ -68,6 +69,9 @@ class Target(Stored):
     scripts: Annotated[dict[str, str], Meaning(MODEL, words=as_changed)] = field(default={})
     # A digest of those that lie beside weights which hold none.
     tensors_beside: Annotated[str | None, Meaning(MODEL, "tensors", as_changed)] = None
+    # These two decide which replies count, and are no part of a key.
+    served_as: Annotated[str | None, Meaning(MODEL, is_try=False)] = None
+    sees_images: Annotated[bool | None, Meaning(MODEL, is_try=False)] = None
 
     @classmethod
     def from_config(cls, model: Model, *params: Record) -> Self:
@@ -76,7 +80,15 @@ class Target(Stored):
         required = [MESSAGES_LIMIT] * (model.api == "messages")
         api = model.api
         sent = sampling(model, *required, *params)
-        return cls(endpoint, str(model.model), model.revision, sent, None if api == "chat" else api)
+        return cls(
+            endpoint,
+            str(model.model),
+            model.revision,
+            sent,
+            api=None if api == "chat" else api,
+            served_as=model.served_as and without_folders(model.served_as),
+            sees_images=model.sees_images,
+        )
 
     @property
     def name(self) -> Record:

@@ -15,6 +15,7 @@ from benchtrail.core.records import Record
 HEAD = re.compile(rb'\{"format":(\d+),"key":"([^"]+)","rank":(\d+),"crc":(\d+),"value":')
 VERSION = re.compile(rb'\{"format": ?(\d+),')
 TAIL = b"}\n"
+VOID = b"null"  # the value of a key whose answer was taken back
 
 
 class Place(NamedTuple):
@@ -22,6 +23,10 @@ class Place(NamedTuple):
     offset: int
     length: int
     rank: int
+
+    @property
+    def is_void(self) -> bool:
+        return self.length == len(VOID)  # no record is of this length
 
     def read(self, file: BinaryIO) -> Record:
         return json.loads(os.pread(file.fileno(), self.length, self.offset).decode())

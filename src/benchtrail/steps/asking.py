@@ -17,6 +17,7 @@ from benchtrail.inference.requests import Target, partition
 from benchtrail.inference.sending import grouping
 from benchtrail.inference.sending.roots import Roots
 from benchtrail.inference.sending.workload import Workload
+from benchtrail.inference.served_names import Picked, Unmixed
 from benchtrail.provenance import weights
 from benchtrail.provenance.history import unfinished
 from benchtrail.provenance.jobs import AnyJob
@@ -52,7 +53,8 @@ class Call(NamedTuple):
     def answers(self, store: Store, journal: Journal) -> Answers:
         """`store` stands before the journal."""
         stands = self.model.on_failure == "count_wrong" and not run.retrying_failed()
-        return Answers(store, stands, recover=Refitting(journal, self.images).recover)
+        picked = Picked(store, journal, self.model)
+        return Answers(picked, stands, recover=Refitting(journal, self.images).recover)
 
     def note_name(self, shard: int) -> str:
         return f"{self.job.name} {self.role} {shard}"
@@ -97,7 +99,11 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
     project, workloads, fresh = calls[0].job.project, {}, set[str]()
     warnings, roots = dict[str, None](), Roots(journal)
     for call in calls:
-        job, answers = call.job, call.answers(unfinished.Recording(call.job, journal), journal)
+        job = call.job
+        store: Store = unfinished.Recording(job, journal)
+        if not call.model.served_as:
+            store = Unmixed(store, fresh, is_unfinished=bool(unfinished.replies_of(job)))
+        answers = call.answers(store, journal)
         answers.fresh = fresh  # cells share a judge's attempts
         try:
             inquiries = list(steps.module_of(job.step).inquiries(job, call.role, answers).items())
@@ -170,7 +176,7 @@ def _settle(role: Role, workload: Workload, journal: Journal) -> str:
     verb = "has" if count == 1 else "have"
     missing = f"{count:,} of {counted(total, 'sample')} {verb} no {role.noun}:"
     if workload.stopped:
-        return f"{missing} {workload.stopped}"
+        return f"{missing} {workload.stopped}" if count else workload.stopped
     are_clear = total <= FEW and all(error.category is Category.SAMPLE for error in errors.values())
     is_outage = len(errors) >= total and not are_clear and not run.accepting_failed()
     if workload.model.on_failure == "count_wrong" and not is_outage:

@@ -16,6 +16,7 @@ from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Response, ToolResult
 from benchtrail.inference.requests import TOKEN_LIMITS, Target, sampling
+from benchtrail.inference.served_names import Picked
 from benchtrail.provenance.facts import Departure, InferFacts, Origin
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import InferSettings
@@ -31,7 +32,7 @@ def run(job: Infer) -> Done:
         return predictions.run(job)
     journal = Journal(job.workspace)
     asking.ensure_answered(job, journal)
-    output = compute(job, journal)
+    output = compute(job, Picked(journal, journal, job.project.config.models[job.model]))
     done = save_answers(job, output, journal)
     facts = output.facts()
     for words, origin in sorted((facts.origins or {}).items()):
@@ -131,6 +132,9 @@ def _changed_settings(job: Infer, target: Target) -> Iterator[Departure]:
     for title, text in texts.items():
         if text is not None:
             yield Departure(f"{title} {wording.mark(text)}", Origin.SETTING)
+    if target.sees_images is not None:
+        words = "images not checked" if target.sees_images else "images not seen"
+        yield Departure(f"{words} (`sees_images`)", Origin.SETTING)
     if again := len({*job.settings.ask_again}):
         yield Departure(f"{counted(again, 'sample')} asked again")
     yield from (Departure(words, Origin.SETTING) for words in _changed_params(job, target))

@@ -13,6 +13,7 @@ from benchtrail.config.schema import Role
 from benchtrail.core import interrupts
 from benchtrail.core.errors import BenchtrailError, warn
 from benchtrail.core.records import Record
+from benchtrail.inference import served_names
 from benchtrail.inference.answers import Answers, Inquiry, SampleFailed, next_need
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import images_in
@@ -214,6 +215,7 @@ class Check:
         workload = Workload(
             call.name, model, inquiries, attempt.answers, call.images, call.check_weights
         )
+        workload.is_trial = True
         try:
             asking.check_may_send(call, workload, self._journal, self._roots)
         except BenchtrailError as error:
@@ -225,6 +227,10 @@ class Check:
         if stored is None:
             trial.outcome = "failed"
             trial.detail = workload.stopped or workload.failed[attempt.sample]
+            return
+        if not served_names.is_wanted(attempt.call.model, stored):
+            trial.outcome = "failed"
+            trial.detail = f"{stored['served_model']!r} answered, which is not its `served_as`."
             return
         trial.seconds, trial.reply = stored.get("latency"), stored.get("response", "")
         trial.outcome, trial.detail = self._reading(attempt, stored)

@@ -21,6 +21,7 @@ from benchtrail.inference.sending.channel import STALL_SECONDS, Channel, Failed,
 from benchtrail.inference.sending.endpoint import Endpoint
 from benchtrail.inference.sending.health import LAST_FEW, Health, Outage
 from benchtrail.inference.sending.limits import Share, pause
+from benchtrail.inference.sending.sight import BLIND, UNTESTED, Sight
 from benchtrail.inference.sending.witness import Witness
 from benchtrail.inference.sending.workload import Item, Workload
 
@@ -46,6 +47,7 @@ class Sender:
         self._doubts: list[Doubt] = []
         self._witnessed_at = 0  # the attempt of the latest witness that was answered
         self._late_outage: Outage | None = None  # which a witness found
+        self._sight = Sight(endpoint.journal, is_settled=self.model.sees_images is not None)
         self._changed = asyncio.Event()
         self._is_running = False
 
@@ -70,9 +72,12 @@ class Sender:
         self._advance = advance
         self._is_running = True
         try:
-            while self._active or (not self.stopped and (self.queue or self._doubts)):
+            while self._active or (not self.stopped and self._has_work):
                 self._changed.clear()
-                if not self._active and not self.queue:
+                is_paused = self.stopped or (self._health.outage and self.queue)
+                if self._sight.is_in_doubt and not is_paused:
+                    await self._test_sight()
+                elif not self._active and not self.queue:
                     await self._settle_doubts()
                 elif self.stopped or not self.queue or len(self._active) >= self.model.concurrency:
                     await self._changed.wait()
@@ -83,9 +88,22 @@ class Sender:
         finally:
             self._is_running = False
             self._endpoint.slots.hand_out()
+            self._sight.conclude(self.stopped)
             await self.channel.held.aclose()
         for item in self._unfinished():
             item.workload.stopped = item.workload.stopped or self.stopped
+
+    @property
+    def _has_work(self) -> bool:
+        return bool(self.queue or self._doubts or self._sight.is_in_doubt)
+
+    async def _test_sight(self) -> None:
+        try:
+            if await self._sight.finds_blind(self.channel):
+                self.give_up(BLIND)
+        except (Failed, Postponed, Halt, BenchtrailError) as error:
+            why = error.failure if isinstance(error, Failed) else str(error) or "it was not sent"
+            self.give_up(f"{UNTESTED} {why}")
 
     def _start(self, item: Item, is_probe: bool = False) -> None:
         def done(running: asyncio.Task[None]) -> None:
@@ -139,6 +157,8 @@ class Sender:
             else:
                 await self.channel.send(work, item.workload, is_probe)
                 item.workload.answers.fresh.add(work.key)
+                if isinstance(work, ChatRequest):
+                    self._sight.note(work, item.workload)
         finally:
             in_flight.pop(work.key).set()
 

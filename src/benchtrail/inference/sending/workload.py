@@ -19,6 +19,7 @@ class Workload:
     images: ImageStore
     check_weights: Callable[[], None]  # raises if they are no longer those that the keys name
     partition: str | None = None  # the journal's, for a model at an endpoint
+    is_trial: bool = False  # it is all that the model will be asked
     failed: dict[str, str] = field(default_factory=dict)  # sample: why
     failed_requests: dict[str, Failure] = field(default_factory=dict)  # by key
     stopped: str | None = None  # why the rest was not sent
