@@ -21,6 +21,7 @@ from benchtrail.data.release import Source, matches
 
 T = TypeVar("T")
 WORKERS = 8
+LOOKUP_SECONDS = 10
 RATE_LIMIT_WAITS = 20
 OUTAGE_RETRIES = 2  # huggingface_hub has retried already
 ERRORS = (httpx2.HTTPError, OSError, ValueError, RuntimeError)  # the last is hf_xet's
@@ -119,6 +120,14 @@ class Hub(Source):
             f"{self.repo}: {what} could not be fetched ({cause}). Run again when the Hub can be "
             "reached; finished files are kept."
         )
+
+
+def latest_commit(model: str) -> str | None:
+    """None if the Hub cannot be reached, or has no such model."""
+    try:
+        return HfApi().model_info(model, timeout=LOOKUP_SECONDS).sha
+    except ERRORS:
+        return None
 
 
 def _is_worth_retrying(state: tenacity.RetryCallState) -> bool:

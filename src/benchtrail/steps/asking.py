@@ -10,6 +10,7 @@ from benchtrail.core import run
 from benchtrail.core.errors import BenchtrailError, counted, listing, warn
 from benchtrail.core.records import SampleId
 from benchtrail.data.images.store import ImageStore
+from benchtrail.inference import hub_models
 from benchtrail.inference.answers import Answers, Refitting, Store
 from benchtrail.inference.failures import Category
 from benchtrail.inference.journal import Journal, failure_key
@@ -158,14 +159,16 @@ def check_may_send(call: Call, workload: Workload, journal: Journal, roots: Root
     if call.target and is_at_address and (not call.names_its_checkpoint or workload.unanswered()):
         roots.check(call.model, partition(call.target.identity))
     caution, has_weights = Caution.left_for(call), call.target and call.target.weights
-    if not caution and not has_weights:
+    is_from_hub = not has_weights and hub_models.is_unpinned(call.model, call.job.workspace)
+    if not (caution or has_weights or is_from_hub):
         return []
     if not workload.unanswered():
         return []
     call.check_weights()
     if caution and caution.forbids:
         raise BenchtrailError(f"Nothing was sent. {caution.words}")
-    return [caution.words] if caution else []
+    said = hub_models.pin(call.model, call.job.workspace) if is_from_hub else []
+    return [*said, caution.words] if caution else said
 
 
 def _settle(role: Role, workload: Workload, journal: Journal) -> str:

@@ -14,7 +14,8 @@ from pathlib import Path
 from benchtrail.config.schema import Model
 from benchtrail.core import interrupts
 from benchtrail.core.errors import BenchtrailError
-from benchtrail.inference import keys
+from benchtrail.core.workspace import Workspace
+from benchtrail.inference import hub_models, keys
 
 LOG_LINES = 15
 THREADS = re.compile(r"(OMP|GOTO|OPENBLAS|MKL|NUMEXPR)_NUM_THREADS|VECLIB_MAXIMUM_THREADS")
@@ -30,7 +31,8 @@ class Server:
 
     def start(self) -> None:
         values = {"model": self._model.model, "port": self._port}
-        values["revision"] = self._model.revision or "main"
+        revision = self._model.revision or hub_models.commit(self._model, Workspace(self._folder))
+        values["revision"] = revision or "main"
         command = PLACEHOLDER.sub(lambda m: shlex.quote(str(values[m[2]])), self._model.serve or "")
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
         # Snakemake holds a job to one thread, but this job only waits for its server.
