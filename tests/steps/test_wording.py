@@ -241,7 +241,9 @@ def test_their_text_is_neither_in_git_nor_in_a_withheld_bundle(real, serve, gith
     with zipfile.ZipFile(real / "bare.zip") as bundle:
         shared = b"".join(map(bundle.read, bundle.namelist())).decode()
     shared += real.call("git", "log", "-p")
-    assert not any(words in shared for words in ("Fill the gap", "Be stern", "FOUR {", "{reference} / {"))
+    assert not any(
+        words in shared for words in ("Fill the gap", "Be stern", "FOUR {", "{reference} / {")
+    )
     assert real.benchtrail("audit", "bare.zip", "--json", status=2)["findings"] == []
     assert "Every number follows" in real.benchtrail("audit", "whole.zip")
 
@@ -252,3 +254,14 @@ def test_only_the_authors_formula_is_called_final(ws, serve, endpoint):
     ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}, judges=judges).evaluate()
     board = (ws / "results/leaderboard.md").read_text()
     assert "Score without embedder" in board and "Final" not in board
+
+
+def test_one_line_fetches_their_prompts_or_remembers_another_choice(real, endpoint, github):
+    line = ("run", "--model", "m", "--base-url", endpoint.model()["base_url"], "--limit", "1")
+    line += ("--benchmark", "mmtr", "--source", "mmtr")
+    real.benchtrail(*line)
+    assert endpoint.take()[0].text.startswith("Fill")
+    real.benchtrail(*line, "--set", "wording=ours")
+    assert not endpoint.take()[0].text.startswith("Fill")
+    real.benchtrail(*line)
+    assert "wording: ours" in (real / "benchtrail-run/config/config.yaml").read_text()

@@ -17,6 +17,7 @@ from benchtrail.core.errors import BenchtrailError, listing
 from benchtrail.core.records import Record
 from benchtrail.core.workspace import Workspace
 
+KEYS = ("wording", "all_images", "encoding")  # of a benchmark
 EARLIER_RELEASES = ("0.1.0", "0.2.0")
 TEXT_TABLES = (".csv", ".tsv", ".txt", ".json", ".jsonl")
 NO_LIMIT = 10**12
@@ -67,7 +68,8 @@ def refuse(found: list[OldDefault]) -> None:
         problem = "Results here were made under defaults that have changed, so nothing was sent:"
         raise BenchtrailError(
             f"{listing(problem, list(map(str, found)))}\n`benchtrail upgrade` writes the old "
-            "values into the config. The new ones make new requests, which `plan` then counts."
+            "values into the config; `benchtrail run` takes `--set KEY=VALUE`. The new ones make "
+            "new requests, which `plan` then counts."
         )
 
 

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any, Self
 
-from benchtrail.config.meaning import BOOKKEEPING, Meaning, by_digest, by_key
+import msgspec
+
+from benchtrail.config.meaning import BOOKKEEPING, Meaning, as_changed, by_digest, by_key
 from benchtrail.config.providers import CEILINGS, Ceiling
 from benchtrail.config.schema import MODEL, ImageLimits, Model
 from benchtrail.core import records
 from benchtrail.core.records import Record, Stored
+from benchtrail.core.text import without_folders
 from benchtrail.data.images import limits
 from benchtrail.inference import messages as messaging
 from benchtrail.inference.messages import Message
@@ -64,6 +67,15 @@ class Target(Stored):
     weights_at: Annotated[str | None, BOOKKEEPING] = None  # a digest of the config's `weights`
     inherits: Annotated[bool, BOOKKEEPING] = False  # replies stored without weights are theirs
     tensors: Annotated[bool, BOOKKEEPING] = False  # some of their files are known to hold weights
+    # A digest of `serve`, where `endpoint` is a deployment, which other commands may have too.
+    command: Annotated[str | None, Meaning(MODEL, words=as_changed)] = None
+    # The SHA-256 of each file that `serve` reads, by its name.
+    scripts: Annotated[dict[str, str], Meaning(MODEL, words=as_changed)] = msgspec.field(default={})
+    # A digest of those that lie beside weights which hold none.
+    tensors_beside: Annotated[str | None, Meaning(MODEL, "tensors", as_changed)] = None
+    # These two decide which replies count, and are no part of a key.
+    served_as: Annotated[str | None, Meaning(MODEL, is_try=False)] = None
+    sees_images: Annotated[bool | None, Meaning(MODEL, is_try=False)] = None
 
     @classmethod
     def from_config(cls, model: Model, *params: Record) -> Self:
@@ -72,7 +84,15 @@ class Target(Stored):
         required = [MESSAGES_LIMIT] * (model.api == "messages")
         api = model.api
         sent = sampling(model, *required, *params)
-        return cls(endpoint, str(model.model), model.revision, sent, None if api == "chat" else api)
+        return cls(
+            endpoint,
+            str(model.model),
+            model.revision,
+            sent,
+            api=None if api == "chat" else api,
+            served_as=model.served_as and without_folders(model.served_as),
+            sees_images=model.sees_images,
+        )
 
     @property
     def name(self) -> Record:
@@ -82,7 +102,13 @@ class Target(Stored):
     @property
     def identity(self) -> Record:
         """What a request's key holds of the target."""
-        return self.name | ({"weights": self.weights} if self.weights and not self.inherits else {})
+        local = {
+            "weights": None if self.inherits else self.weights,
+            "command": self.command,
+            "scripts": list(self.scripts.values()),
+            "tensors_beside": self.tensors_beside,
+        }
+        return self.name | {part: value for part, value in local.items() if value}
 
     @property
     def token_limit(self) -> int | None:

@@ -98,8 +98,8 @@ class Settings(Stored):
         """With the authors' texts in place of their stand-ins, which are all that Git may keep."""
         return self
 
-    def without_weights(self) -> Self:
-        """As 0.1.0 stored them, where that makes no difference to the result."""
+    def earlier_form(self) -> Self:
+        """As an earlier release stored them, where its results hold without what it lacked."""
         return self
 
 
@@ -179,7 +179,7 @@ class RenderSettings(Settings, kw_only=True):
     def spelled_out(self, kind: Benchmark) -> Self:
         return replace(self, templates={n: _spelled(t, kind) for n, t in self.templates.items()})
 
-    def without_weights(self) -> Self:
+    def earlier_form(self) -> Self:
         return replace(self, embedder_revision=None)
 
 
@@ -221,7 +221,7 @@ class InferSettings(Settings):
     def targets(self) -> dict[Role, Target]:
         return {Role.MODEL: self.target} if self.target else {}
 
-    def without_weights(self) -> Self:
+    def earlier_form(self) -> Self:
         return replace(self, target=self.target and _without_weights(self.target))
 
     def for_control(self) -> Self:
@@ -320,7 +320,7 @@ class JudgeSettings(Settings):
     def roles(self) -> list[Role]:
         return [role for role in PANEL if getattr(self, role)]
 
-    def without_weights(self) -> Self:
+    def earlier_form(self) -> Self:
         plain = {role.value: _without_weights(to).record() for role, to in self.targets.items()}
         return self.of(self.record() | plain)
 
@@ -388,7 +388,7 @@ class ReportSettings(Settings):
                 judged[name] = JUDGED
         return cls(project.config.report.title, cells, project.overall, judged)
 
-    def without_weights(self) -> Self:
+    def earlier_form(self) -> Self:
         return replace(self, overall_metrics={})
 
 
@@ -426,7 +426,8 @@ def _type_of(kind: Benchmark) -> str:
 
 
 def _without_weights(target: Target) -> Target:
-    return Target(**target.name, params=target.params) if target.inherits else target
+    unnamed = replace(target, weights=None, weights_at=None, inherits=False, tensors=False)
+    return unnamed if target.inherits else target
 
 
 def _unnamed(path: str) -> str:

@@ -13,6 +13,7 @@ from benchtrail.config.schema import Role
 from benchtrail.core import interrupts
 from benchtrail.core.errors import BenchtrailError, warn
 from benchtrail.core.records import Record
+from benchtrail.inference import served_names
 from benchtrail.inference.answers import Answers, Inquiry, SampleFailed, next_need
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import images_in
@@ -21,6 +22,7 @@ from benchtrail.inference.requests import ChatRequest, Request, partition
 from benchtrail.inference.sending import grouping
 from benchtrail.inference.sending.batches.tickets import Tickets
 from benchtrail.inference.sending.pool import Pool
+from benchtrail.inference.sending.roots import Roots
 from benchtrail.inference.sending.workload import Workload
 from benchtrail.project import Project
 from benchtrail.provenance import dag
@@ -67,6 +69,7 @@ class Check:
     def __init__(self, project: Project, timeout: float) -> None:
         self._project, self._jobs, self._timeout = project, Jobs(project), timeout
         self._journal = Journal(project.workspace)
+        self._roots = Roots(self._journal)
         self._trials: dict[tuple[Role, str], Trial] = {}  # by role and name
 
     def run(self) -> list[Trial]:
@@ -212,8 +215,9 @@ class Check:
         workload = Workload(
             call.name, model, inquiries, attempt.answers, call.images, call.check_weights
         )
+        workload.is_trial = True
         try:
-            asking.check_may_send(call, workload, self._journal)
+            asking.check_may_send(call, workload, self._journal, self._roots)
         except BenchtrailError as error:
             workload.stop(error)
         return workload
@@ -223,6 +227,10 @@ class Check:
         if stored is None:
             trial.outcome = "failed"
             trial.detail = workload.stopped or workload.failed[attempt.sample]
+            return
+        if not served_names.is_wanted(attempt.call.model, stored):
+            trial.outcome = "failed"
+            trial.detail = f"{stored['served_model']!r} answered, which is not its `served_as`."
             return
         trial.seconds, trial.reply = stored.get("latency"), stored.get("response", "")
         trial.outcome, trial.detail = self._reading(attempt, stored)

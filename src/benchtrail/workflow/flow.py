@@ -20,6 +20,7 @@ from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.history import conflicts
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.weights import weights_of
+from benchtrail.steps import asking
 from benchtrail.workflow import account, guard, lifetime, outputs, recording, warm
 from benchtrail.workflow.console import RunConsole
 from benchtrail.workflow.outlook import Outlook, money
@@ -54,7 +55,7 @@ class Flow(Rules):
     def _restore(self) -> None:
         with ending_on_error():
             if self._lock and recording.restore(self.project.workspace, self._stale):
-                self._stale = staleness.stale_jobs(self.jobs)
+                self._stale = staleness.stale_jobs(self.jobs, self._swapped)
                 self._prepare_results()
 
     def _start(self) -> None:
@@ -142,7 +143,8 @@ class Flow(Rules):
         changed_defaults.refuse(self.project.old_defaults)
         for doubt in self.project.doubts():
             warn(doubt)
-        self._stale = staleness.stale_jobs(self.jobs)
+        self._swapped = asking.swapped(self.jobs.all)
+        self._stale = staleness.stale_jobs(self.jobs, self._swapped)
         os.environ[VARIABLE] = self._run.name
         self._lock = self._run.lock_workspace()  # without it, only a dry run may go on
         if self._lock:

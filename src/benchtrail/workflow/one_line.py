@@ -7,15 +7,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchtrail.benchmarks import catalogue
+from benchtrail.benchmarks import catalogue, changed_defaults
 from benchtrail.config.document import Document
+from benchtrail.config.schema import Model
 from benchtrail.core import layout, records
 from benchtrail.core.errors import BenchtrailError, some, warn
 from benchtrail.core.records import Record
 from benchtrail.core.run import Run
+from benchtrail.inference.sending import roots
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
+from benchtrail.steps import asking
 from benchtrail.workflow import launch, plan
 from benchtrail.workflow.own_workspace import OwnWorkspace
 
@@ -36,11 +39,14 @@ def evaluate(
     limit: int | None = None,
     dir: str | Path = layout.ONE_LINE,
     name: str | None = None,
+    revision: str | None = None,
     params: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
+    **settings: Any,
 ) -> "Results":
     """Evaluates a model on one benchmark type or several, as `benchtrail run` does, and gives all
-    the results in `dir`. It raises `BenchtrailError`, and never exits."""
+    the results in `dir`. `settings` are further keys of the model or of the benchmarks. It raises
+    `BenchtrailError`, and never exits."""
     from benchtrail.views.frames import load
 
     if not (base_url or provider):
@@ -48,6 +54,7 @@ def evaluate(
     entry = {
         "model": model,
         "label": name or model,
+        "revision": revision,
         "base_url": base_url,
         "provider": provider,
         "api_key_env": api_key_env,
@@ -56,7 +63,9 @@ def evaluate(
         "start_timeout": FIRST_CONTACT_SECONDS,
     }
     types = [benchmark] if isinstance(benchmark, str) else list(benchmark)
-    benchmarks = dict(_benchmark(type_, str(source), limit) for type_ in types)
+    entry |= {key: settings.pop(key) for key in settings.keys() & Model.model_fields}
+    named = (_benchmark(type_, str(source), limit) for type_ in types)
+    benchmarks = {id_: given | settings for id_, given in named}
     _run(OwnWorkspace(Path(dir).expanduser().absolute()), _given(entry), benchmarks)
     results = load(dir)
     _ = results.samples  # now, since the next call may write over their files
@@ -65,12 +74,15 @@ def evaluate(
 
 def _run(workspace: OwnWorkspace, entry: Record, benchmarks: Record) -> None:
     model, place = _id(entry["label"]), "the options"
+    earlier = workspace.asked()["benchmarks"]
+    benchmarks = {id_: _choices(earlier.get(id_, {}), own) | own for id_, own in benchmarks.items()}
     config = {"benchmarks": benchmarks, "models": {model: entry}}
     Project(Document(place, config), workspace, Run(workspace))  # before anything is written
     with workspace.opened():
         asked = workspace.asked()
         if asked["models"].get(model, entry)["label"] != entry["label"]:
             model += f"-{records.digest(entry['label'])[:4]}"
+        entry = _given({"revision": _revision(model, entry, asked["models"])}) | entry
         for id_ in benchmarks.keys() & asked["benchmarks"].keys():
             if (old := asked["benchmarks"][id_]["source"]) != benchmarks[id_]["source"]:
                 warn(f"{id_} came from {old} before. The present source takes its place.")
@@ -78,23 +90,63 @@ def _run(workspace: OwnWorkspace, entry: Record, benchmarks: Record) -> None:
             "benchmarks": asked["benchmarks"] | benchmarks,
             "models": asked["models"] | {model: entry},
         }
-        workspace.configure(asked)
-        if len(asked["models"]) > 1 or len(asked["benchmarks"]) > len(benchmarks):
-            workspace.configure(_what_is_free(workspace, asked, model, list(benchmarks)))
+        config = asked | {"benchmarks": _still_there(asked["benchmarks"], benchmarks)}
+        workspace.configure(config)
+        if len(config["models"]) > 1 or len(config["benchmarks"]) > len(benchmarks):
+            workspace.configure(_what_is_free(workspace, config, model, list(benchmarks)))
         launch.snakemake(workspace)
         workspace.remember(asked)
+
+
+def _choices(earlier: Record, given: Record) -> Record:
+    """Between an old default and a new one. Forgetting them would buy the replies again."""
+    is_same = all(earlier.get(key) == given[key] for key in ("type", "source"))
+    return {key: earlier[key] for key in changed_defaults.KEYS if is_same and key in earlier}
+
+
+def _revision(id_: str, entry: Record, earlier: Mapping[str, Record]) -> str | None:
+    """At an address of the user's own, a second name for one `model` means other weights."""
+    new = Model(**entry)
+    alike = {
+        name: old
+        for name, old in ((name, Model(**given)) for name, given in earlier.items())
+        if (old.model, old.base_url) == (new.model, new.base_url)
+    }
+    if id_ in alike:  # it stays the model that it was
+        return new.label if alike[id_].revision == new.label else None
+    return new.label if alike and roots.can_swap(new) else None
+
+
+def _still_there(benchmarks: Record, named: Record) -> Record:
+    """Without earlier ones whose file was deleted. They return when it does."""
+    gone = [id_ for id_, given in benchmarks.items() if id_ not in named and _lacks_file(given)]
+    if gone:
+        print(f"Left off the leaderboard, since a file is gone: {some(gone, 6)}.", file=sys.stderr)
+    return {id_: given for id_, given in benchmarks.items() if id_ not in gone}
+
+
+def _lacks_file(benchmark: Record) -> bool:
+    """For a whole folder that is gone, the stored copy serves."""
+    paths = map(Path, (benchmark["type"], benchmark["source"]))
+    return any(path.is_absolute() and path.suffix and not path.exists() for path in paths)
 
 
 def _what_is_free(workspace: OwnWorkspace, asked: Record, model: str, named: list[str]) -> Record:
     """Nothing is bought for a cell that the line does not name. Its model may cost more than the
     user has in mind, or another may be at its address by now."""
     project = Project.load(workspace=workspace)
+    for old in list(project.old_defaults):
+        _, id_, key = old.keys
+        if id_ not in named:  # the line has no say in it
+            asked["benchmarks"][id_][key] = old.old
+            project.old_defaults.remove(old)
     jobs = Jobs(project)
     others = [cell for cell in project.cells if cell[1] != model or cell[0] not in named]
     with plan.prepared(jobs):
         due = {
             (n.call.job.benchmark, n.call.job.model) for n in plan.needs(jobs, others) if n.count
         }
+    due |= {(job.benchmark, job.model) for job in asking.swapped(jobs.all)}.intersection(others)
     shown = [f"{b}/{m}" for b, m in sorted(due) if jobs.get(dag.SCORE, b, m).receipt()]
     if shown:
         print(

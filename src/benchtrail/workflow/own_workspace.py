@@ -51,7 +51,8 @@ class OwnWorkspace(Workspace):
         files.write(self / layout.CONFIG, _headed(yaml_file.encode(plain)))
 
     def _check_is_ours(self) -> None:
-        if not self.root.exists() or (self.root.is_dir() and not any(self.root.iterdir())):
+        held = {path.name for path in self.root.glob("*")} - {layout.STATE}  # a download's cache
+        if not self.root.exists() or (self.root.is_dir() and not held):
             return
         if not self.state("locks", "one-line").exists() or (self / ".dvc").exists():
             raise BenchtrailError(
