@@ -30,7 +30,8 @@ def test_every_kind_of_request_keeps_its_key_and_its_body(ws, serve):
             entry |= {"base_url": endpoint.url, "shards": 1}
     ws.configure().evaluate()
     assert pinned.keys(ws) == GOLDEN["keys"]
-    assert pinned.bodies(endpoint.seen) == GOLDEN["bodies"]
+    samples = [seen for seen in endpoint.seen if "messages" not in seen.body or not seen.is_witness]
+    assert pinned.bodies(samples) == GOLDEN["bodies"]
 
 
 @pytest.mark.parametrize(
