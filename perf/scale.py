@@ -59,6 +59,8 @@ with mock() as address:
     show("`audit`", ["benchtrail", "audit"])
     config["models"]["m0"]["params"] = {"temperature": 0.7}
     config["benchmarks"]["mmtr"]["limit"] = 2700
+    for name in ("mmtr", "armbench"):  # which needs no network
+        config["benchmarks"][name]["wording"] = "ours"
     (ws / "config/config.yaml").write_text(json.dumps(config))
     measure(SNAKEMAKE, ws)
     show("Page again", SNAKEMAKE[:-1])

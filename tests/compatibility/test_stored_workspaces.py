@@ -84,6 +84,9 @@ def test_what_0_2_0_stored_audits_clean_and_gives_the_same_numbers(unpack):
     assert ws.benchtrail("audit", "withheld.zip", "--json", status=2)["findings"] == []
     ws.benchtrail("upgrade")
     assert "It got 0 new replies" in ws.call("snakemake", "--cores", "8", "--forceall")
-    assert ws.summary() == stored
+    differing = [row for row in ws.summary() if row not in stored]
+    assert {row["benchmark"] for row in differing} == {"overall"}  # now by ZeroBench's judge
+    assert len(ws.summary()) == len(stored)
     assert "Every number follows" in ws.benchtrail("audit")
-    assert ws.benchtrail("diff", "board.zip", "--json")["changes"] == []
+    changes = ws.benchtrail("diff", "board.zip", "--json")["changes"]
+    assert all(c["benchmark"] == "overall" and "counts by judge" in str(c["reasons"]) for c in changes)

@@ -25,6 +25,8 @@ FOUR = ("nmr", "zerobench", "mmtr", "armbench")
 
 def release(ws, endpoint, kind, **settings):
     benchmark_type(kind)(kind, None).draw_sample(ws / "release")
+    if kind in ("mmtr", "armbench"):
+        settings["wording"] = "ours"
     ws.configure(
         benchmarks={kind: {"source": "release", **settings}}, models={"m": endpoint.model()}
     )

@@ -42,6 +42,9 @@ class Versions:
         earlier = {part.name: part for part in old.parts(number_id)}
         for part in (part for part in new.parts(number_id) if part.name in earlier):
             place = "" if part.cell is new else f"{part.name}: "
+            before, now = earlier[part.name].number_id.metric, part.number_id.metric
+            if before != now:
+                found.append(Cause(SCORER, f"{place}it counts by {now}, and no longer by {before}"))
             own = self._of_part(earlier[part.name], part)
             found += (cause._replace(words=place + cause.words) for cause in own)
         return list(dict.fromkeys(found))

@@ -9,6 +9,7 @@ import socket
 from contextlib import suppress
 from typing import Any
 
+from benchtrail.config.headers import filled
 from benchtrail.config.providers import PRESETS
 from benchtrail.config.schema import Model, is_loopback
 from benchtrail.core import records, run
@@ -70,7 +71,8 @@ def _name(model: Model, partition: str) -> str:
 def _roots_at(model: Model) -> dict[str, str]:
     from http.client import HTTPException
 
-    with suppress(OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError):
+    unreadable = (ValueError, LookupError, TypeError, AttributeError)
+    with suppress(OSError, HTTPException, BenchtrailError, *unreadable):
         listed = _listing(model)["data"]
         return {one["id"]: one["root"] for one in listed if isinstance(one.get("root"), str)}
     return {}
@@ -83,6 +85,8 @@ def _listing(model: Model) -> Any:
     request = Request(f"{model.base_url}/models")
     if key := keys.api_key(model):
         request.add_unredirected_header("Authorization", f"Bearer {key}")
-    proxies = ProxyHandler({} if is_loopback(request.full_url) else None)
-    with build_opener(proxies).open(request, timeout=SECONDS) as response:
+    for name, value in filled(model.headers).items():
+        request.add_unredirected_header(name, value)
+    opener = build_opener(ProxyHandler({} if is_loopback(request.full_url) else None))
+    with opener.open(request, timeout=SECONDS) as response:
         return json.loads(response.read(MOST_BYTES))
