@@ -107,7 +107,7 @@ class BenchmarkBoard(Board):
         is_usual = first.benchmark == first.trail.settings(dag.SCORE).type
         super().__init__(kind.title if is_usual and kind.title else first.benchmark, cells)
         self.heading = f"{kind.title} ({self.benchmark})" if kind.title else self.benchmark
-        known = self.number_ids
+        known, laid_out = self.number_ids, set[str]()
         for task in dict.fromkeys([*kind.tasks, AVERAGE]):
             slices = dict.fromkeys(w.slice for w in known if w.task == task and w.slice != ALL)
             ran = (cell for cell in cells if task in cell.trail.tasks)
@@ -116,12 +116,13 @@ class BenchmarkBoard(Board):
                 title = kind.title_of(column, departures)
                 for number_id in (number_id for number_id in known if _shows(column, number_id)):
                     ranking = self._add(number_id, title or number_id.metric)
+                    laid_out.add(number_id.metric)
                     if column.ranks:
                         self.primary.setdefault(task, ranking)
             derivations = (each for cell in cells for each in cell.derivations)
             for derivation in sorted(derivations, key=lambda each: DERIVATIONS.index(type(each))):
                 for name, metric in derivation.metrics().items():
-                    if NumberId(task, ALL, name) in known:
+                    if NumberId(task, ALL, name) in known and name not in laid_out:
                         title = f"{task} {metric.title}" if len(kind.tasks) > 1 else metric.title
                         self._add(NumberId(task, ALL, name), title)
         self.cells = [cell for entry in self.entries for cell in entry.cells]
