@@ -89,4 +89,6 @@ def test_what_0_2_0_stored_audits_clean_and_gives_the_same_numbers(unpack):
     assert len(ws.summary()) == len(stored)
     assert "Every number follows" in ws.benchtrail("audit")
     changes = ws.benchtrail("diff", "board.zip", "--json")["changes"]
-    assert all(c["benchmark"] == "overall" and "counts by judge" in str(c["reasons"]) for c in changes)
+    assert all(
+        c["benchmark"] == "overall" and "counts by judge" in str(c["reasons"]) for c in changes
+    )

@@ -26,7 +26,7 @@ def test_from_one_line_to_a_paper(endpoint, tmp_path):
             continue
         command = ("bash", "-ec") if language == "sh" else (sys.executable, "-c")
         said.append(here.call(*command, block))
-        asked.append(len(endpoint.take()))
+        asked.append(sum(not seen.is_witness for seen in endpoint.take()))
         for folder in re.findall(r"(?m)^cd (.*)", block):
             here = Workspace(here / folder)
 

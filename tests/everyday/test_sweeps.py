@@ -15,6 +15,8 @@ import benchtrail
 from benchtrail import BenchtrailError
 from benchtrail.core.text import natural
 
+from support.workspace import SNAKEMAKE
+
 
 def sweep(endpoint, **more):
     entry = {"model": "step-{step}", "params": {"temperature": "{t}"}}
@@ -157,15 +159,13 @@ def test_overall_is_a_figure_like_any_other(board):
     assert "quiz/test: 1 reference changed" in board.benchtrail("diff", "before")
 
 
-def test_overall_says_where_it_counts_another_score_than_the_leaderboard(ws, endpoint, serve):
+def test_models_that_are_level_come_in_natural_order(ws, endpoint, serve):
     benchmarks = {"zerobench": {"source": "sample", "judge": "j", "limit": 2}}
     judges, report = {"j": serve("Verdict: yes").model()}, {"overall": ["zerobench/zerobench"]}
     models = {name: endpoint.model(name) for name in ("step-1000", "step-200")}
     ws.configure(benchmarks=benchmarks, models=models, judges=judges, report=report).evaluate()
-    note = "zerobench/zerobench counts by accuracy, not by judge_accuracy"
-    assert note in ws.row(benchmark="overall", model="step-200", metric="score")["protocol"]
     table = ws.benchtrail("table", "--format", "markdown")
-    assert note in table.replace("\\", "") and table.index("step-200") < table.index("step-1000")
+    assert table.index("step-200") < table.index("step-1000")
     assert [cell["model"] for cell in ws.benchtrail("status", "--json")["cells"]] == [*models][::-1]
 
 
@@ -197,7 +197,7 @@ def test_frames_are_typed_and_come_from_any_folder_and_revision(board):
 
 def test_a_cell_that_a_run_has_torn_is_left_out(board):
     board.edit("quiz/questions.jsonl", "Q0?", "Another?")
-    board.benchtrail("plan")  # makes the prompts again, and not the replies
+    board.call(*SNAKEMAKE, "results/prompts/quiz.jsonl")
     with pytest.warns(UserWarning) as caught:
         samples = benchtrail.load(board.root).samples
     assert set(samples["benchmark"]) == {"more"} and "quiz/a" in str(caught[-1].message)

@@ -64,6 +64,7 @@ def board(request, ws, endpoint):
     ]
     quiz = {"source": "exam/quiz.jsonl", "scorer": "choice", "slices": "half", "repeats": 3}
     quiz |= {"controls": ["no_image", "rotate"], "errata": "errata.csv"}
+    quiz |= {"params": {"temperature": 0}}
     judged = {"judge": "judge"}
     ws.configure(
         benchmarks={

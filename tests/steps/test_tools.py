@@ -25,7 +25,12 @@ needs_retrieval = pytest.mark.skipif(
 
 
 def configure(ws, endpoint, model=(), **settings):
-    benchmark = {"type": "armbench", "source": "sample", "tools": True, "wording": "ours"} | settings
+    benchmark = {
+        "type": "armbench",
+        "source": "sample",
+        "tools": True,
+        "wording": "ours",
+    } | settings
     return ws.configure(benchmarks={"arm": benchmark}, models={"m": endpoint.model(**dict(model))})
 
 

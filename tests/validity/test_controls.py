@@ -55,7 +55,7 @@ def test_the_datas_own_prompt_is_rotated_and_options_in_the_question_are_not():
 
 def test_what_is_left_alone_is_counted_and_no_reference_or_data_is_copied(exam, endpoint):
     exam.edit("exam/quiz.jsonl", '"white"]', '"Both A and B"]')
-    exam.use("quiz", "first", controls="rotate", repeats=2).evaluate()
+    exam.use("quiz", "first", controls="rotate", repeats=2, params={"temperature": 0}).evaluate()
     assert len(endpoint.seen) == 2 * (24 + 23 * 3)
     circular = exam.row(metric="circular_accuracy")
     assert (circular["value"], circular["n"]) == ("4.1667", "24")
@@ -70,7 +70,7 @@ def test_what_is_left_alone_is_counted_and_no_reference_or_data_is_copied(exam, 
 
     exam.edit("results/scores/quiz--rotate/first.jsonl", '"score":0.0', '"score":1.0')
     assert "quiz--rotate/first.jsonl differs" in exam.benchtrail("audit", status=1)
-    exam.use("quiz", "first", repeats=2).evaluate()
+    exam.use("quiz", "first", repeats=2, params={"temperature": 0}).evaluate()
     assert {row["metric"] for row in exam.summary()} == {"accuracy"}
     assert "Every number follows" in exam.benchtrail("audit")
 

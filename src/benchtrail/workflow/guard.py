@@ -105,8 +105,8 @@ def _equal_repeats(call: Call) -> str | None:
     if is_chosen or target.params.get("temperature") != 0:
         return None
     problem = (
-        "repeats need sampling, and the default temperature is 0. Nothing was sent. Set one, such "
-        "as `params: {temperature: 0.7}`. Write 0 if you mean it."
+        "repeats need sampling, and the default temperature is 0. Set one, such as "
+        "`params: {temperature: 0.7}`. Write 0 if you mean it."
     )
     return str(job.project.error(("benchmarks", job.base, "repeats"), problem))
 
