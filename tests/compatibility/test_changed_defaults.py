@@ -38,3 +38,28 @@ def test_without_its_pin_the_new_default_holds(ws):
     ws.edit("config/config.yaml", "wording: ours", "")
     with pytest.raises(BenchtrailError, match="authors' prompts could not be fetched"):
         ws.project()
+
+
+def test_a_renamed_benchmark_keeps_its_old_default(ws):
+    ws.edit("config/config.yaml", "  mmmu:\n", "  renamed:\n    type: mmmu\n")
+    assert "benchmarks.renamed: `all_images: true`" in ws.benchtrail("upgrade")
+    assert ws.benchtrail("plan", "--json")["to_send"] == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "{type: custom, source: czech}\n  wide: {",
+            "&t {type: custom, source: czech}\n  wide: {<<: *t, ",
+        ),
+        ("    model: m\n", "    model: m\n    label: 12e3456\n"),
+        ("    image_limits:\n", "    image_limits:\n---\n"),
+    ],
+)
+def test_a_config_that_cannot_be_edited_safely_is_left_to_its_user(ws, old, new):
+    ws.edit("config/config.yaml", old, new)
+    before = (ws / "config/config.yaml").read_text()
+    said = ws.benchtrail("upgrade")
+    assert "cannot be edited safely" in said and all(pin in said for pin in PINS)
+    assert (ws / "config/config.yaml").read_text() == before

@@ -10,6 +10,7 @@ import pytest
 import benchtrail
 from benchtrail import BenchtrailError
 
+from support.endpoint import error
 from support.workspace import Workspace, wait_until
 
 
@@ -50,6 +51,16 @@ def test_a_new_name_or_revision_at_one_address_is_a_new_model(line, endpoint):
     assert len(endpoint.take()) == 12
     endpoint.answer = "Answer: 1"
     assert scores(line("policy", name="step-200", revision="again"))["step-200"] == 100
+    endpoint.take()
+    assert scores(line("policy", name="step-200"))["step-200"] == 100 and not endpoint.seen
+
+
+def test_a_new_name_gets_no_reply_of_a_run_that_failed(line, endpoint):
+    endpoint.answer = lambda seen: error(400, "too long") if "Q0" in seen.text else "Answer: 1"
+    with pytest.raises(BenchtrailError):
+        line("policy", name="step-100")
+    endpoint.answer = "Answer: 2"
+    assert scores(line("policy", name="step-200")) == {"step-200": 0}
 
 
 def test_an_earlier_table_that_was_deleted_is_left_out(line, tmp_path):

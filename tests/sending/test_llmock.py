@@ -44,6 +44,7 @@ def test_the_sample_benchmarks_run(ws, llmock, api, mode):
         "stream": mode == "stream",
         "batch": mode == "batch",
         "poll_interval": 0.1,
+        "sees_images": False,
     }
     before = len(log.read_text())
     ws.configure(benchmarks=SAMPLES, models={"m": model}).evaluate()

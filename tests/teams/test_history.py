@@ -173,3 +173,12 @@ def test_a_handover_on_a_branch_that_nobody_merged(team, author, endpoint):
     endpoint.answer = "Answer: 1"
     colleague.configure(models=at(endpoint, 0.2)).evaluate()
     assert len(endpoint.take()) == 1
+
+
+def test_a_run_in_an_unpulled_clone_keeps_a_retired_models_replies(team, endpoint):
+    models = {name: endpoint.model(name) for name in ("m", "retired")}
+    team.first.publish(benchmarks=team.first.quiz(), models=models)
+    team.first.publish(models={"m": models["m"]})
+    colleague = team.join(pull=False)
+    colleague.snakemake()
+    assert colleague.lines("responses", "quiz/retired") and not colleague.git("status", "-s")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.workspace import is_running, serve_command, wait_until
+from support.workspace import SNAKEMAKE, is_running, serve_command, wait_until
 
 SUBMIT = f"""#!{sys.executable}
 import subprocess, sys
@@ -60,7 +60,8 @@ def test_a_cancelled_cluster_job_resumes(ws):
     ws.write("cancelled", "")
     model = {"model": "m", "serve": serve_command(ws / "notes", 0.2), "shards": 2, "concurrency": 1}
     model["resources"] = {"mem_mb": 900, "gpu": 1}
-    ws.configure(benchmarks=ws.quiz(40), models={"m": model}).benchtrail("plan")
+    ws.configure(benchmarks=ws.quiz(40), models={"m": model})
+    ws.call(*SNAKEMAKE, "results/prompts/quiz.jsonl")
     running = ws.launch(*EXECUTOR)
     wait_until(lambda: requests(ws) >= 6)
     first, rule = (ws / "submitted").read_text().split()[:2]

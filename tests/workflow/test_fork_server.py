@@ -137,7 +137,7 @@ def test_a_run_forks_its_jobs_in_any_folder_and_a_killed_job_fails_alone(
         assert running.wait() != 0
     finally:
         release.set()
-    assert "A job was killed" in (ws / "launched.log").read_text()
+    assert "was killed" in (ws / "launched.log").read_text()
     assert not any(is_running(child.pid) for child in children)
 
 

@@ -12,7 +12,7 @@ from benchtrail.benchmarks.base import Benchmark
 from benchtrail.config.document import Keys
 from benchtrail.config.providers import PRESETS, preset_name
 from benchtrail.config.schema import ImageLimits
-from benchtrail.core import layout, text_files
+from benchtrail.core import layout, records, text_files
 from benchtrail.core.errors import BenchtrailError, listing
 from benchtrail.core.records import Record
 from benchtrail.core.workspace import Workspace
@@ -36,7 +36,8 @@ class OldDefault(NamedTuple):
 
 
 def of_benchmark(kind: Benchmark) -> Iterator[OldDefault]:
-    if not _is_from_before(kind.workspace, kind.name):
+    earlier = _stored_as(kind)
+    if not _is_from_before(kind.workspace, earlier):
         return
     keys, settings = ("benchmarks", kind.name), kind.settings
     if kind.wording == AUTHORS and not settings.wording:
@@ -44,7 +45,7 @@ def of_benchmark(kind: Benchmark) -> Iterator[OldDefault]:
     if kind.drops_images and settings.all_images is None:
         yield OldDefault((*keys, "all_images"), True, "write `all_images: false`")
     if getattr(settings, "encoding", "") is None:
-        tables = (kind.workspace / layout.data(kind.name)).rglob("*")
+        tables = (kind.workspace / layout.data(earlier)).rglob("*")
         if any(_was_misread(path) for path in tables if path.suffix.lower() in TEXT_TABLES):
             yield OldDefault((*keys, "encoding"), "cp1252", "name the table's own `encoding`")
 
@@ -71,6 +72,21 @@ def refuse(found: list[OldDefault]) -> None:
             "values into the config; `benchtrail run` takes `--set KEY=VALUE`. The new ones make "
             "new requests, which `plan` then counts."
         )
+
+
+def _stored_as(kind: Benchmark) -> str:
+    """Its id or, if it has no results under that, one that had the same type and source."""
+    folder, given = kind.workspace / layout.RECEIPTS / "download", kind.settings
+    if (folder / f"{kind.name}.json").exists():
+        return kind.name
+    source = records.digest(given.source.rstrip("/"))[:12] if given.source != "hub" else None
+    for path in sorted(folder.glob("*.json")):
+        with suppress(ValueError, KeyError, TypeError):
+            stored = json.loads(path.read_bytes())["settings"]
+            is_same = (stored["type"], stored.get("path")) == (given.type, source)
+            if is_same and stored["source"] != "sample":
+                return path.stem
+    return kind.name
 
 
 def _is_from_before(workspace: Workspace, benchmark: str) -> bool:

@@ -44,6 +44,9 @@ def upgrade(given: Namespace) -> int:
     output.say(*(f"Wrote {name}" for name in done.written))
     output.say(*(f"Removed {name}" for name in done.removed))
     output.say(*(f"Pinned in {layout.CONFIG}, for the results of {old}" for old in done.pinned))
+    if done.to_pin:
+        problem = f"{layout.CONFIG} cannot be edited safely. For your stored results, write in it:"
+        output.say("", listing(problem, list(map(str, done.to_pin))))
     for name, diff in done.kept.items():
         output.say("", f"Kept {name}, which you have edited. Merge what you need from:", diff)
     for name, place in done.moved.items():

@@ -63,7 +63,11 @@ for _kind in ("str", "int", "float", "bool", "timestamp", "binary"):
 def read(path: Path, shown: str) -> Document:
     if not path.exists():
         raise no_workspace(shown)
-    text, yaml = read_text(path, shown, MOST_BYTES), YAML()
+    return _parsed(read_text(path, shown, MOST_BYTES), shown)
+
+
+def _parsed(text: str, shown: str) -> Document:
+    yaml = YAML()
     yaml.Constructor = _AsTyped
     try:
         with warnings.catch_warnings(action="ignore"):  # of an anchor that is named again
@@ -90,15 +94,25 @@ def encode(value: Any) -> bytes:
     return content.getvalue()
 
 
-def set_values(path: Path, values: Mapping[Keys, Any]) -> None:
-    """Comments, quotes and the order of keys stay."""
-    yaml = YAML()
+def set_values(path: Path, values: Mapping[Keys, Any]) -> bool:
+    """Comments and the order of keys stay. It writes nothing, and gives false, if any other value
+    would change too, as through an anchor."""
+    text, yaml, content = read_text(path, str(path), MOST_BYTES), YAML(), io.StringIO()
     yaml.preserve_quotes, yaml.width = True, 4096
-    root = yaml.load(read_text(path, str(path), MOST_BYTES))
-    for (*place, key), value in values.items():
-        reduce(getitem, place, root)[key] = value
-    with files.replacing(path) as file:
-        yaml.dump(root, file)
+    try:
+        root = yaml.load(text)
+        for (*place, key), value in values.items():
+            reduce(getitem, place, root)[key] = value
+        yaml.dump(root, content)
+    except (YAMLError, ValueError, TypeError):
+        return False
+    before, after = (_parsed(each, str(path)).values for each in (text, content.getvalue()))
+    for *place, key in values:
+        for side in (before, after):
+            reduce(getitem, place, side).pop(key, None)
+    if before == after:
+        files.write(path, content.getvalue().encode())
+    return before == after
 
 
 def _explained(error: MarkedYAMLError, text: str, line: int) -> str:

@@ -54,7 +54,9 @@ class Flow(Rules):
 
     def _restore(self) -> None:
         with ending_on_error():
-            if self._lock and recording.restore(self.project.workspace, self._stale):
+            if self._lock and recording.restore(self.jobs, self._stale):
+                restored = Project.load(self._snakemake.configfiles, self._snakemake.config)
+                changed_defaults.refuse(restored.old_defaults)  # some show only in the data
                 self._stale = staleness.stale_jobs(self.jobs, self._swapped)
                 self._prepare_results()
 

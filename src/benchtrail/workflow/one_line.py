@@ -74,15 +74,17 @@ def evaluate(
 
 def _run(workspace: OwnWorkspace, entry: Record, benchmarks: Record) -> None:
     model, place = _id(entry["label"]), "the options"
-    earlier = workspace.asked()["benchmarks"]
-    benchmarks = {id_: _choices(earlier.get(id_, {}), own) | own for id_, own in benchmarks.items()}
+    before = workspace.asked()["benchmarks"]
+    benchmarks = {id_: _choices(before.get(id_, {}), own) | own for id_, own in benchmarks.items()}
     config = {"benchmarks": benchmarks, "models": {model: entry}}
     Project(Document(place, config), workspace, Run(workspace))  # before anything is written
     with workspace.opened():
         asked = workspace.asked()
         if asked["models"].get(model, entry)["label"] != entry["label"]:
             model += f"-{records.digest(entry['label'])[:4]}"
-        entry = _given({"revision": _revision(model, entry, asked["models"])}) | entry
+        earlier = asked["models"] | workspace.named()
+        entry = _given({"revision": _revision(model, entry, earlier)}) | entry
+        workspace.note_name(model, entry)
         for id_ in benchmarks.keys() & asked["benchmarks"].keys():
             if (old := asked["benchmarks"][id_]["source"]) != benchmarks[id_]["source"]:
                 warn(f"{id_} came from {old} before. The present source takes its place.")
@@ -113,7 +115,7 @@ def _revision(id_: str, entry: Record, earlier: Mapping[str, Record]) -> str | N
         if (old.model, old.base_url) == (new.model, new.base_url)
     }
     if id_ in alike:  # it stays the model that it was
-        return new.label if alike[id_].revision == new.label else None
+        return alike[id_].revision
     return new.label if alike and roots.can_swap(new) else None
 
 

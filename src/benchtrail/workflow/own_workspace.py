@@ -46,6 +46,14 @@ class OwnWorkspace(Workspace):
     def remember(self, asked: Record) -> None:
         files.write(self.state("asked.json"), records.pretty(asked))
 
+    def named(self) -> Record:
+        """The models of all its runs. One that failed may have left replies too."""
+        path = self.state("named.json")
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+    def note_name(self, id_: str, entry: Record) -> None:
+        files.write(self.state("named.json"), records.pretty(self.named() | {id_: entry}))
+
     def configure(self, config: Record) -> None:
         plain = json.loads(json.dumps(config))  # or YAML would write a shared value as an alias
         files.write(self / layout.CONFIG, _headed(yaml_file.encode(plain)))

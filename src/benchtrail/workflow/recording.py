@@ -4,14 +4,19 @@ from benchtrail.core import dvc_internals
 from benchtrail.core.errors import BenchtrailError, some, warn
 from benchtrail.core.hashing import Hashes
 from benchtrail.core.workspace import Workspace
+from benchtrail.provenance import receipts
 from benchtrail.provenance.history.archive import Archive
-from benchtrail.provenance.jobs import AnyJob
+from benchtrail.provenance.jobs import AnyJob, Jobs
 
 
-def restore(workspace: Workspace, jobs: list[AnyJob]) -> bool:
-    """Puts back the files that these jobs' receipts record. Tells whether any came back."""
+def restore(jobs: Jobs, stale: list[AnyJob]) -> bool:
+    """Puts back the files that receipts record, also for cells that the config no longer has.
+    Tells whether any came back."""
+    workspace = jobs.project.workspace
+    fresh = {job.name for job in jobs.all} - {job.name for job in stale}
+    names = [name for name in receipts.stored(workspace) if name not in fresh] if stale else []
     archive = Archive(workspace)
-    came_back = [archive.restore(wrote) for wrote in _lacking(workspace, jobs).values()]
+    came_back = [archive.restore(wrote) for wrote in _lacking(workspace, names).values()]
     return any(came_back)
 
 
@@ -21,7 +26,7 @@ def record(workspace: Workspace, not_run: list[AnyJob]) -> None:
     if dvc_internals.is_stage() or not (root / ".dvc").is_dir() or dvc_internals.is_recorded(root):
         return
     try:
-        if absent := _lacking(workspace, not_run):
+        if absent := _lacking(workspace, [job.name for job in not_run]):
             raise BenchtrailError(
                 f"it would forget the files of {some(list(absent), 3)}, which are not here. Run "
                 "`dvc pull`, or the whole workflow."
@@ -31,11 +36,11 @@ def record(workspace: Workspace, not_run: list[AnyJob]) -> None:
         warn(f"dvc.lock was left as it is, so `dvc push` does not carry this run: {error}")
 
 
-def _lacking(workspace: Workspace, jobs: list[AnyJob]) -> dict[str, dict[str, str]]:
+def _lacking(workspace: Workspace, names: list[str]) -> dict[str, dict[str, str]]:
     """By job, all that it wrote, where some of that is absent or is another version's."""
     hashes, found = Hashes(workspace), {}
-    for job in (job for job in jobs if job.benchmark):  # Git keeps what the others write
-        receipt = job.receipt()
+    for name in (name for name in names if "/" in name):  # DVC has no file of the report's
+        receipt = receipts.read(workspace, name)
         if receipt and any(hashes(path) != sha for path, sha in receipt.files(workspace, hashes)):
-            found[job.name] = receipt.wrote
+            found[name] = receipt.wrote
     return found

@@ -59,6 +59,7 @@ class Upgrade:
     kept: dict[str, str] = field(default_factory=dict)  # each edited file's diff to the new one
     own_rules: list[str] = field(default_factory=list)  # which the Snakefile no longer includes
     pinned: list[OldDefault] = field(default_factory=list)
+    to_pin: list[OldDefault] = field(default_factory=list)  # by hand
 
 
 def upgrade(workspace: Workspace) -> Upgrade:
@@ -152,11 +153,15 @@ def _pin_version(workspace: Workspace, done: Upgrade) -> None:
 
 def _pin_old_defaults(workspace: Workspace, done: Upgrade) -> None:
     try:
-        done.pinned = Project.load(workspace=workspace).old_defaults
+        found = Project.load(workspace=workspace).old_defaults
     except BenchtrailError as error:
         warn(f"Mend this and upgrade again, as the config was not looked at: {error}")
-    if done.pinned:
-        yaml_file.set_values(workspace / layout.CONFIG, {old.keys: old.old for old in done.pinned})
+        return
+    values = {old.keys: old.old for old in found}
+    if found and not yaml_file.set_values(workspace / layout.CONFIG, values):
+        done.to_pin = found
+    else:
+        done.pinned = found
 
 
 def _is_unedited(workspace: Workspace, name: str) -> bool:
