@@ -11,7 +11,7 @@ from benchtrail.core import layout
 from benchtrail.provenance.jobs import Jobs
 
 from support.endpoint import error
-from support.workspace import serve_command
+from support.workspace import SNAKEMAKE, serve_command
 
 # Prints the files of every job in Snakemake's own DAG.
 DESCRIBE = """
@@ -75,7 +75,7 @@ def test_a_target_buys_and_prepares_its_own_cell_alone(ws, serve):
 
 def test_a_broken_benchmark_or_model_holds_back_no_other_cell(ws, serve):
     endpoint = serve(lambda s: error(401, "expired") if s.body["model"] == "y" else answer(s))
-    board(ws, endpoint, concurrency=1).benchtrail("plan")  # leaves prompts that will be stale
+    board(ws, endpoint, concurrency=1).call(*SNAKEMAKE, "results/prompts/b.jsonl")  # soon stale
     ws.config["benchmarks"]["b"]["file"] = "absent.jsonl"
     ws.config["judges"]["unused"] = endpoint.model(api_key_env="UNSET_KEY")
     account = ws.configure().snakemake(status=1).split("The run did not finish")[1]
@@ -94,6 +94,6 @@ def test_a_served_model_and_a_served_judge_start_once_each(ws, endpoint):
 
 
 def test_a_cells_own_job_sends_nothing(ws, serve):
-    board(ws, endpoint := serve(answer)).benchtrail("plan")
+    board(ws, endpoint := serve(answer)).call(*SNAKEMAKE, "results/prompts/a.jsonl")
     said = ws.call(sys.executable, layout.scripts() / "infer.py", "a", "x", status=1)
     assert "no `send` job asked for it" in said and not endpoint.seen
