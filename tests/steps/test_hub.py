@@ -63,7 +63,6 @@ def test_content_that_differs_from_its_pin_is_named(ws, hub, tmp_path):
     rows = hub.folder / "path_tracing/test.jsonl"
     rows.write_text(rows.read_text().replace("The pairs are", "The pairs were", 1))
     shutil.rmtree(tmp_path / "hf")
-    shutil.rmtree(ws / "results/data")
     assert "does not match config/sources.lock:\n  path_tracing/test.jsonl" in download(ws, 3)
 
 

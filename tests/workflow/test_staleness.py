@@ -262,9 +262,9 @@ def test_a_colleague_goes_on_after_snakemake_a_commit_and_a_push(ws, endpoint, t
 def test_a_run_with_nothing_to_do_records_what_dvc_lacks(ws):
     ws.config["models"]["a"]["label"] = "A"
     ws.configure().evaluate()
-    assert "dvc.lock does not record" in ws.call("benchtrail", "audit")
+    assert not dvc_internals.is_recorded(ws.root)
     assert "Nothing to be done" in ws.snakemake()
-    assert "dvc.lock does not record" not in ws.call("benchtrail", "audit")
+    assert dvc_internals.is_recorded(ws.root)
 
 
 @pytest.mark.parametrize("edit", ["prompt", "table", "image", "benchmark"])

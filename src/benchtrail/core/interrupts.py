@@ -12,9 +12,23 @@ POLL_SECONDS = 0.1
 RUN_IS_OVER = signal.SIGUSR1
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, RUN_IS_OVER)
 
-requested = threading.Event()
-_deferred = threading.Event()
-_ctrl_c = threading.Event()
+
+class _Flag:
+    """No `threading.Event`, whose lock deadlocks when one signal interrupts another's handler."""
+
+    _is_set = False
+
+    def set(self) -> None:
+        self._is_set = True
+
+    def clear(self) -> None:
+        self._is_set = False
+
+    def is_set(self) -> bool:
+        return self._is_set
+
+
+requested, _deferred, _ctrl_c = _Flag(), _Flag(), _Flag()
 
 
 def watch(run: Run) -> None:

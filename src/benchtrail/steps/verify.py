@@ -41,6 +41,8 @@ def run(job: Job[VerifySettings]) -> Done:
     for path in extracted:  # so that the next run need not read them
         hashes(path)
     hashes.save()
+    if (left_out := layout.left_out(job.benchmark)) not in output.side_files:
+        (job.workspace / left_out).unlink(missing_ok=True)
     return save(job, output)
 
 
