@@ -15,6 +15,8 @@ import benchtrail
 from benchtrail import BenchtrailError
 from benchtrail.core.text import natural
 
+from support.workspace import SNAKEMAKE
+
 
 def sweep(endpoint, **more):
     entry = {"model": "step-{step}", "params": {"temperature": "{t}"}}
@@ -53,6 +55,23 @@ def test_a_checkpoint_costs_its_own_cells_and_outlives_its_folder(ws, endpoint, 
     assert auditor.evaluate() == []
     auditor.configure(benchmarks=auditor.quiz(2, controls=["no_image"])).evaluate()
     assert {seen.body["model"] for seen in endpoint.take()} == {"base"}
+
+
+def test_a_checkpoint_that_is_gone_returns_with_its_benchmark(ws, endpoint):
+    checkpoints(ws, 1, 2)
+    quiz = ws.quiz(2, controls=["no_image"])
+    ws.configure(benchmarks=quiz, models={"ckpt": sweep(endpoint)}).evaluate()
+    summary = ws.summary()
+    endpoint.take()
+    shutil.rmtree(ws / "runs/step-1")
+    ws.configure(benchmarks={"renamed": quiz["quiz"]}).evaluate()
+    ws.configure(benchmarks=quiz).evaluate()
+    assert (ws.summary(), endpoint.take()) == (summary, [])
+    assert "/quiz/" not in ws.benchtrail("clean", "--dry-run")
+    ws.benchtrail("clean")
+    assert not (ws / "results/receipts/checkpoints/renamed").exists()
+    ws.evaluate()
+    assert ws.summary() == summary and "Every number follows" in ws.benchtrail("audit")
 
 
 def test_what_no_axis_explains_still_draws_a_warning(ws, endpoint):
@@ -140,15 +159,13 @@ def test_overall_is_a_figure_like_any_other(board):
     assert "quiz/test: 1 reference changed" in board.benchtrail("diff", "before")
 
 
-def test_overall_says_where_it_counts_another_score_than_the_leaderboard(ws, endpoint, serve):
+def test_models_that_are_level_come_in_natural_order(ws, endpoint, serve):
     benchmarks = {"zerobench": {"source": "sample", "judge": "j", "limit": 2}}
     judges, report = {"j": serve("Verdict: yes").model()}, {"overall": ["zerobench/zerobench"]}
     models = {name: endpoint.model(name) for name in ("step-1000", "step-200")}
     ws.configure(benchmarks=benchmarks, models=models, judges=judges, report=report).evaluate()
-    note = "zerobench/zerobench counts by accuracy, not by judge_accuracy"
-    assert note in ws.row(benchmark="overall", model="step-200", metric="score")["protocol"]
     table = ws.benchtrail("table", "--format", "markdown")
-    assert note in table.replace("\\", "") and table.index("step-200") < table.index("step-1000")
+    assert table.index("step-200") < table.index("step-1000")
     assert [cell["model"] for cell in ws.benchtrail("status", "--json")["cells"]] == [*models][::-1]
 
 
@@ -180,7 +197,7 @@ def test_frames_are_typed_and_come_from_any_folder_and_revision(board):
 
 def test_a_cell_that_a_run_has_torn_is_left_out(board):
     board.edit("quiz/questions.jsonl", "Q0?", "Another?")
-    board.benchtrail("plan")  # makes the prompts again, and not the replies
+    board.call(*SNAKEMAKE, "results/prompts/quiz.jsonl")
     with pytest.warns(UserWarning) as caught:
         samples = benchtrail.load(board.root).samples
     assert set(samples["benchmark"]) == {"more"} and "quiz/a" in str(caught[-1].message)

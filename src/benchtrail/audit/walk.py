@@ -160,7 +160,7 @@ class Audit:
         if stale or not job.step.follows_from:
             return None
         if receipt.settings != job.settings.record():
-            job.settings = job.settings.without_weights()
+            job.settings = job.settings.earlier_form()
         if job.step is dag.VERIFY:
             has_inputs = job.needs[0].name in self._whole
         else:

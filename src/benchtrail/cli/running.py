@@ -3,20 +3,28 @@
 from argparse import Namespace
 
 from benchtrail.config.yaml_file import typed
+from benchtrail.core.records import Record
 from benchtrail.inference.local_model import serve
 from benchtrail.workflow import one_line
 from benchtrail.workflow.launch import RunFailed
 
-PASSED_ON = "model benchmark base_url provider api_key_env source limit dir name concurrency"
+PASSED_ON = (
+    "model benchmark base_url provider api_key_env source limit dir name revision concurrency"
+)
 
 
 def run(given: Namespace) -> int:
-    params = {name: None if text == "null" else typed(text) for name, text in given.param}
+    options: Record = {name: getattr(given, name) for name in PASSED_ON.split()}
+    options["params"] = _values(given.param)
     try:
-        one_line.evaluate(params=params, **{n: getattr(given, n) for n in PASSED_ON.split()})
+        one_line.evaluate(**options | _values(given.set))
     except RunFailed:
         return 1
     return 0
+
+
+def _values(written: list[tuple[str, str]]) -> Record:
+    return {name: None if text == "null" else typed(text) for name, text in written}
 
 
 def serve_local(given: Namespace) -> int:

@@ -4,8 +4,10 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import reduce
 from itertools import count
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from ruamel.yaml.constructor import DuplicateKeyError, RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from benchtrail.config.document import Document, Keys
+from benchtrail.core import files
 from benchtrail.core.errors import BenchtrailError, no_workspace
 from benchtrail.core.text_files import read_text
 
@@ -60,7 +63,11 @@ for _kind in ("str", "int", "float", "bool", "timestamp", "binary"):
 def read(path: Path, shown: str) -> Document:
     if not path.exists():
         raise no_workspace(shown)
-    text, yaml = read_text(path, shown, MOST_BYTES), YAML()
+    return _parsed(read_text(path, shown, MOST_BYTES), shown)
+
+
+def _parsed(text: str, shown: str) -> Document:
+    yaml = YAML()
     yaml.Constructor = _AsTyped
     try:
         with warnings.catch_warnings(action="ignore"):  # of an anchor that is named again
@@ -85,6 +92,27 @@ def encode(value: Any) -> bytes:
     content = io.BytesIO()
     yaml.dump(value, content)
     return content.getvalue()
+
+
+def set_values(path: Path, values: Mapping[Keys, Any]) -> bool:
+    """Comments and the order of keys stay. It writes nothing, and gives false, if any other value
+    would change too, as through an anchor."""
+    text, yaml, content = read_text(path, str(path), MOST_BYTES), YAML(), io.StringIO()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    try:
+        root = yaml.load(text)
+        for (*place, key), value in values.items():
+            reduce(getitem, place, root)[key] = value
+        yaml.dump(root, content)
+    except (YAMLError, ValueError, TypeError):
+        return False
+    before, after = (_parsed(each, str(path)).values for each in (text, content.getvalue()))
+    for *place, key in values:
+        for side in (before, after):
+            reduce(getitem, place, side).pop(key, None)
+    if before == after:
+        files.write(path, content.getvalue().encode())
+    return before == after
 
 
 def _explained(error: MarkedYAMLError, text: str, line: int) -> str:

@@ -6,6 +6,7 @@ CONFIG = "config/config.yaml"
 PROMPT_TEMPLATES = "config/prompts"
 SOURCES_LOCK = "config/sources.lock"
 
+RESULTS = "results"
 IMAGES = "results/images"
 RECEIPTS = "results/receipts"
 SUMMARY = "results/summary.csv"
@@ -20,6 +21,7 @@ DVC_FOLDERS = [
     for name in ("data", "images", "samples", "prompts", "responses", "judgements", "scores")
 ]
 
+WITHHELD = "withheld"  # a bundle's name for a folder that is not there, so that its copy serves
 ONE_LINE = "benchtrail-run"  # the workspace of `benchtrail run`, unless it is told another
 
 STATE = ".benchtrail"
@@ -70,6 +72,16 @@ def receipt(job: str) -> str:
 def weights_owner(partition: str) -> str:
     """Names the weights that own the replies which were stored without any."""
     return f"{RECEIPTS}/weights/{partition}"
+
+
+def setup_owner(partition: str) -> str:
+    """The same for a command, its scripts, and tensors that `weights` does not name."""
+    return f"{RECEIPTS}/setups/{partition}"
+
+
+def checkpoint(benchmark: str, model: str) -> str:
+    """Says which point of a sweep a retired cell was, once its score's receipt is gone."""
+    return f"{RECEIPTS}/checkpoints/{benchmark}/{model}"
 
 
 def starter() -> Path:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from benchtrail.data.images.refs import Ref
 from benchtrail.inference import requests
 from benchtrail.inference.answers import Answers, SampleFailed, Unanswered
 from benchtrail.inference.messages import (
+    IMAGE_MENTION,
     Image,
     Message,
     RenderedPrompt,
@@ -47,6 +49,17 @@ class OwnPrompts(NamedTuple):
 
     system: str | None
     template: str | None
+
+    def drops(self, prompt: RenderedPrompt, needed: Iterable[str]) -> list[str]:
+        """Those of these fields that the benchmark's prompt shows, and this one does not."""
+
+        def shows(text: str, name: str) -> bool:
+            lines = IMAGE_MENTION.sub("\n", prompt.fields[name]).splitlines()
+            return all(line.strip() in text for line in lines)
+
+        usual, own = prompt.messages[-1].text, self.opening(prompt)[-1].text
+        given = (name for name in needed if prompt.fields.get(name))
+        return [name for name in given if shows(usual, name) and not shows(own, name)]
 
     def opening(self, prompt: RenderedPrompt) -> list[Message]:
         *before, user = prompt.messages
@@ -92,10 +105,11 @@ class Exchange:
         self._messages = cell.own_prompts.opening(prompt)
         # Asking again moves a sample past the number of every repeat, so it gets a new key.
         self._turn = repeat + MOST_REPEATS * cell.ask_again.count(str(prompt.sample_id))
-        self.request: ChatRequest | None = None
+        self._whole: ChatRequest | None = None  # before a provider's ceiling on images
+        self.request: ChatRequest | None = None  # the one that was answered
 
     def run(self) -> Response:
-        return self._ask(self.request)
+        return self._ask(self._whole)
 
     def _ask(self, request: ChatRequest | None = None, params: Record | None = None) -> Response:
         try:
@@ -104,14 +118,17 @@ class Exchange:
             if not self._cell.counts_wrong:
                 raise SampleFailed(f"not sent: {error}") from None
             return self._line(None, Completion(""), f"not sent: {error}")
-        self.request = request
-        answers = self._cell.answers
-        try:
-            return self._line(request, answers.need(request, Completion))
-        except Unanswered:
-            if (failure := answers.failure(request)) is None:
-                raise
-        return self._line(request, Completion(""), failure)
+        self._whole, answers = request, self._cell.answers
+        forms = answers.forms(request)
+        for form in forms:
+            with suppress(Unanswered):
+                reply, self.request = answers.need(form, Completion), form
+                return self._line(form, reply)
+        for form in forms:
+            if (failure := answers.failure(form)) is not None:
+                self.request = form
+                return self._line(form, Completion(""), failure)
+        raise Unanswered(forms[-1])
 
     def _line(
         self, request: ChatRequest | None, reply: Completion, error: str | None = None

@@ -1,14 +1,19 @@
 """What can be asked, and the key that makes two requests the same."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any, Self
 
-from benchtrail.config.meaning import BOOKKEEPING, Meaning, by_digest, by_key
+import msgspec
+
+from benchtrail.config.meaning import BOOKKEEPING, Meaning, as_changed, by_digest, by_key
+from benchtrail.config.providers import CEILINGS, Ceiling
 from benchtrail.config.schema import MODEL, ImageLimits, Model
 from benchtrail.core import records
 from benchtrail.core.records import Record, Stored
+from benchtrail.core.text import without_folders
 from benchtrail.data.images import limits
 from benchtrail.inference import messages as messaging
 from benchtrail.inference.messages import Message
@@ -26,6 +31,8 @@ class ChatRequest:
     image_rules: list[str]  # those that changed an image
     # The same under other limits, where it has a converted image.
     under: Callable[[ImageLimits], "ChatRequest"] | None = None
+    # By provider, the same within its ceiling, where an image may exceed that.
+    shrunk: dict[str, "ChatRequest"] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -60,6 +67,15 @@ class Target(Stored):
     weights_at: Annotated[str | None, BOOKKEEPING] = None  # a digest of the config's `weights`
     inherits: Annotated[bool, BOOKKEEPING] = False  # replies stored without weights are theirs
     tensors: Annotated[bool, BOOKKEEPING] = False  # some of their files are known to hold weights
+    # A digest of `serve`, where `endpoint` is a deployment, which other commands may have too.
+    command: Annotated[str | None, Meaning(MODEL, words=as_changed)] = None
+    # The SHA-256 of each file that `serve` reads, by its name.
+    scripts: Annotated[dict[str, str], Meaning(MODEL, words=as_changed)] = msgspec.field(default={})
+    # A digest of those that lie beside weights which hold none.
+    tensors_beside: Annotated[str | None, Meaning(MODEL, "tensors", as_changed)] = None
+    # These two decide which replies count, and are no part of a key.
+    served_as: Annotated[str | None, Meaning(MODEL, is_try=False)] = None
+    sees_images: Annotated[bool | None, Meaning(MODEL, is_try=False)] = None
 
     @classmethod
     def from_config(cls, model: Model, *params: Record) -> Self:
@@ -68,7 +84,15 @@ class Target(Stored):
         required = [MESSAGES_LIMIT] * (model.api == "messages")
         api = model.api
         sent = sampling(model, *required, *params)
-        return cls(endpoint, str(model.model), model.revision, sent, None if api == "chat" else api)
+        return cls(
+            endpoint,
+            str(model.model),
+            model.revision,
+            sent,
+            api=None if api == "chat" else api,
+            served_as=model.served_as and without_folders(model.served_as),
+            sees_images=model.sees_images,
+        )
 
     @property
     def name(self) -> Record:
@@ -78,7 +102,13 @@ class Target(Stored):
     @property
     def identity(self) -> Record:
         """What a request's key holds of the target."""
-        return self.name | ({"weights": self.weights} if self.weights and not self.inherits else {})
+        local = {
+            "weights": None if self.inherits else self.weights,
+            "command": self.command,
+            "scripts": list(self.scripts.values()),
+            "tensors_beside": self.tensors_beside,
+        }
+        return self.name | {part: value for part, value in local.items() if value}
 
     @property
     def token_limit(self) -> int | None:
@@ -99,18 +129,30 @@ class RequestFactory:
 
     def chat(self, messages: list[Message], turn: int, params: Record | None = None) -> ChatRequest:
         """`turn` is the repeat, or a judge's attempt: each is a request of its own."""
-        return self._chat(list(messages), turn, params, self._limits)
+        ask = partial(self._chat, list(messages), turn, params, self._limits)
+        request = ask(limits.NO_CEILING)
+        images = messaging.images_in(request.messages)
+        for provider, ceiling in CEILINGS.items():
+            if any(limits.may_exceed(image, ceiling) for image in images):
+                with suppress(limits.OverLimit):  # it may not be shrunk, so the provider decides
+                    request.shrunk[provider] = ask(ceiling)
+        return request
 
     def _chat(
-        self, messages: list[Message], turn: int, own: Record | None, bounds: ImageLimits
+        self,
+        messages: list[Message],
+        turn: int,
+        own: Record | None,
+        bounds: ImageLimits,
+        ceiling: Ceiling,
     ) -> ChatRequest:
         given = messaging.images_in(messages)
-        images, rules = limits.fit(given, bounds)
+        images, rules = limits.fit(given, bounds, ceiling)
         fitted = messages if images == given else messaging.with_images(messages, images)
         params = _plain(self.target.params | own) if own else self.target.params
         key = self._key([messaging.identity(fitted), params, turn])
         is_converted = any("recipe" in image for image in images)
-        under = partial(self._chat, messages, turn, own) if is_converted else None
+        under = partial(self._chat, messages, turn, own, ceiling=ceiling) if is_converted else None
         return ChatRequest(key, self.target.model, params, fitted, sorted(rules), under)
 
     def similarity(self, texts: list[str]) -> EmbeddingRequest:

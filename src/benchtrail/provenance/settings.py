@@ -7,10 +7,11 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from benchtrail.benchmarks import catalogue
-from benchtrail.benchmarks.base import Benchmark, panel_of
+from benchtrail.benchmarks import catalogue, wording
+from benchtrail.benchmarks.base import Benchmark, panel_of, ranking_metrics
 from benchtrail.benchmarks.errata import Correction, Erratum
 from benchtrail.benchmarks.labels import Label
+from benchtrail.benchmarks.metrics import JUDGED
 from benchtrail.benchmarks.registry import benchmark_type
 from benchtrail.config.meaning import (
     BOOKKEEPING,
@@ -32,7 +33,7 @@ from benchtrail.config.schema import (
     Override,
     Role,
 )
-from benchtrail.core import records
+from benchtrail.core import layout, records
 from benchtrail.core.records import Record, Stored
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
@@ -93,8 +94,12 @@ class Settings(Stored):
         """A control asks other questions, so settings that name single samples do not apply."""
         return self
 
-    def without_weights(self) -> Self:
-        """As 0.1.0 stored them, where that makes no difference to the result."""
+    def spelled_out(self, kind: Benchmark) -> Self:
+        """With the authors' texts in place of their stand-ins, which are all that Git may keep."""
+        return self
+
+    def earlier_form(self) -> Self:
+        """As an earlier release stored them, where its results hold without what it lacked."""
         return self
 
 
@@ -141,7 +146,11 @@ class DownloadSettings(Settings, kw_only=True):
         if given.source == "hub":
             repo = given.repo or kind.repo
             return cls(source="hub", selection=selection, repo=repo, revision=given.revision)
-        return cls(source="folder", selection=selection, path=_unnamed(given.source))
+        path = _unnamed(given.source)
+        if given.source == layout.WITHHELD:
+            receipt = receipts.read(project.workspace, f"download/{benchmark}")
+            path = receipt.settings.get("path", path) if receipt else path
+        return cls(source="folder", selection=selection, path=path)
 
 
 class RenderSettings(Settings, kw_only=True):
@@ -155,7 +164,8 @@ class RenderSettings(Settings, kw_only=True):
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         kind = project.benchmarks[benchmark]
-        settings = cls(options=kind.options(PROMPT), templates=project.templates(benchmark))
+        texts = {name: _storable(text, kind) for name, text in project.templates(benchmark).items()}
+        settings = cls(options=kind.options(PROMPT), templates=texts)
         if kind.tool_embedder:
             revision = embeddings.folder_revision(project.workspace, kind.tool_embedder)
             receipt = None if revision else receipts.read(project.workspace, f"render/{benchmark}")
@@ -166,7 +176,10 @@ class RenderSettings(Settings, kw_only=True):
             )
         return settings
 
-    def without_weights(self) -> Self:
+    def spelled_out(self, kind: Benchmark) -> Self:
+        return replace(self, templates={n: _spelled(t, kind) for n, t in self.templates.items()})
+
+    def earlier_form(self) -> Self:
         return replace(self, embedder_revision=None)
 
 
@@ -189,7 +202,8 @@ class InferSettings(Settings):
         kind, entry = project.benchmarks[benchmark], project.config.models[model]
         if entry.predictions is not None:
             tasks = project.tasks(benchmark, model)
-            files = {task: _unnamed(entry.predictions[f"{benchmark}/{task}"]) for task in tasks}
+            named = {task: entry.predictions[f"{benchmark}/{task}"] for task in tasks}
+            files = {task: _unnamed("\n".join(paths)) for task, paths in named.items()}
             return cls(kind.settings.repeats, predictions=files)
         own = entry.overrides.get(benchmark, Override())
         keys = ("models", model, "overrides", benchmark)
@@ -207,7 +221,7 @@ class InferSettings(Settings):
     def targets(self) -> dict[Role, Target]:
         return {Role.MODEL: self.target} if self.target else {}
 
-    def without_weights(self) -> Self:
+    def earlier_form(self) -> Self:
         return replace(self, target=self.target and _without_weights(self.target))
 
     def for_control(self) -> Self:
@@ -259,7 +273,7 @@ class JudgeSettings(Settings):
             settings.options.pop(named, None)
         if kind.judge:
             settings.judge = _target(project, judges[kind.judge], benchmark, kind.judge_params())
-            settings.template = project.judge_template(benchmark)
+            settings.template = _storable(project.judge_template(benchmark), kind)
         if kind.extractor:
             entry = judges[kind.extractor]
             settings.extractor = _target(project, entry, benchmark, kind.judge_params())
@@ -277,6 +291,9 @@ class JudgeSettings(Settings):
 
     def for_control(self) -> Self:
         return replace(self, corrections=[])
+
+    def spelled_out(self, kind: Benchmark) -> Self:
+        return replace(self, template=self.template and _spelled(self.template, kind))
 
     @classmethod
     def _local(cls, project: Project, name: str, job: str) -> Record:
@@ -303,7 +320,7 @@ class JudgeSettings(Settings):
     def roles(self) -> list[Role]:
         return [role for role in PANEL if getattr(self, role)]
 
-    def without_weights(self) -> Self:
+    def earlier_form(self) -> Self:
         plain = {role.value: _without_weights(to).record() for role, to in self.targets.items()}
         return self.of(self.record() | plain)
 
@@ -353,6 +370,7 @@ class ReportSettings(Settings):
     title: str
     cells: dict[str, CellSettings]  # by benchmark/model
     overall: list[list[str]] = []  # groups of benchmark/task
+    overall_metrics: dict[str, str] = {}  # of those that rank by a judge, and not by the scorer
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -362,7 +380,16 @@ class ReportSettings(Settings):
             prices = {role.value: m.prices.record() for role, (_, m) in asked if m.prices}
             point = entry.matrix.model_dump(exclude_defaults=True) if entry.matrix else None
             cells["/".join(cell)] = CellSettings(entry.label, entry.think, prices, point)
-        return cls(project.config.report.title, cells, project.overall)
+        judged = {}
+        for name in (name for group in project.overall for name in group):
+            benchmark, task = name.split("/")
+            kind = project.benchmarks[benchmark]
+            if kind.judge and ranking_metrics(type(kind), task)[:1] == [JUDGED]:
+                judged[name] = JUDGED
+        return cls(project.config.report.title, cells, project.overall, judged)
+
+    def earlier_form(self) -> Self:
+        return replace(self, overall_metrics={})
 
 
 class PageSettings(Settings):
@@ -378,6 +405,15 @@ def _target(project: Project, model: Model, benchmark: str, *defaults: Record) -
     return weights_of(project).of(Target.from_config(model, *defaults, *own), model)
 
 
+def _storable(text: str, kind: Benchmark) -> str:
+    return wording.stand_in(text) if text in kind.authors_texts.values() else text
+
+
+def _spelled(stored: str, kind: Benchmark) -> str:
+    theirs = (text for text in kind.authors_texts.values() if wording.stand_in(text) == stored)
+    return next(theirs, stored)
+
+
 def _errata(project: Project, benchmark: str) -> list[Erratum]:
     """Sorted, so that sorting the file changes nothing."""
     rows = (erratum for _, erratum in errata.rows) if (errata := project.errata(benchmark)) else ()
@@ -390,7 +426,8 @@ def _type_of(kind: Benchmark) -> str:
 
 
 def _without_weights(target: Target) -> Target:
-    return Target(**target.name, params=target.params) if target.inherits else target
+    unnamed = replace(target, weights=None, weights_at=None, inherits=False, tensors=False)
+    return unnamed if target.inherits else target
 
 
 def _unnamed(path: str) -> str:

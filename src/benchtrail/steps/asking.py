@@ -10,12 +10,15 @@ from benchtrail.core import run
 from benchtrail.core.errors import BenchtrailError, counted, listing, warn
 from benchtrail.core.records import SampleId
 from benchtrail.data.images.store import ImageStore
+from benchtrail.inference import hub_models
 from benchtrail.inference.answers import Answers, Refitting, Store
 from benchtrail.inference.failures import Category
 from benchtrail.inference.journal import Journal, failure_key
 from benchtrail.inference.requests import Target, partition
 from benchtrail.inference.sending import grouping
+from benchtrail.inference.sending.roots import Roots
 from benchtrail.inference.sending.workload import Workload
+from benchtrail.inference.served_names import Picked, Unmixed
 from benchtrail.provenance import weights
 from benchtrail.provenance.history import unfinished
 from benchtrail.provenance.jobs import AnyJob
@@ -51,10 +54,22 @@ class Call(NamedTuple):
     def answers(self, store: Store, journal: Journal) -> Answers:
         """`store` stands before the journal."""
         stands = self.model.on_failure == "count_wrong" and not run.retrying_failed()
-        return Answers(store, stands, recover=Refitting(journal, self.images).recover)
+        picked, recover = (
+            Picked(store, journal, self.model),
+            Refitting(journal, self.images).recover,
+        )
+        return Answers(picked, stands, recover=recover, providers=[self.model.preset])
 
     def note_name(self, shard: int) -> str:
         return f"{self.job.name} {self.role} {shard}"
+
+    @property
+    def names_its_checkpoint(self) -> bool:
+        """Then its finished cells stand, whatever is at its address by now. `benchtrail run` has
+        a `name` for that purpose."""
+        model, is_one_line = self.model, self.job.workspace.state("asked.json").exists()
+        has_name = is_one_line and model.label not in (None, model.model)
+        return bool(model.revision or model.weights or has_name)
 
     def check_weights(self) -> None:
         if self.target:
@@ -86,9 +101,13 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
     from benchtrail.inference.sending.pool import Pool
 
     project, workloads, fresh = calls[0].job.project, {}, set[str]()
-    warnings = dict[str, None]()
+    warnings, roots = dict[str, None](), Roots(journal)
     for call in calls:
-        job, answers = call.job, call.answers(unfinished.Recording(call.job, journal), journal)
+        job = call.job
+        store: Store = unfinished.Recording(job, journal)
+        if not call.model.served_as:
+            store = Unmixed(store, fresh, is_unfinished=bool(unfinished.replies_of(job)))
+        answers = call.answers(store, journal)
         answers.fresh = fresh  # cells share a judge's attempts
         try:
             inquiries = list(steps.module_of(job.step).inquiries(job, call.role, answers).items())
@@ -97,7 +116,7 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
             workload = Workload(
                 call.name, call.model, own, answers, call.images, call.check_weights, folder
             )
-            warnings |= dict.fromkeys(check_may_send(call, workload, journal))
+            warnings |= dict.fromkeys(check_may_send(call, workload, journal, roots))
         except BenchtrailError as error:
             project.run.note("sent", call.note_name(shard), str(error))
         else:
@@ -123,18 +142,36 @@ def ensure_answered(job: AnyJob, journal: Journal) -> None:
             raise BenchtrailError("\n".join(filter(None, notes)))
 
 
-def check_may_send(call: Call, workload: Workload, journal: Journal) -> list[str]:
+def swapped(jobs: Sequence[AnyJob]) -> list[AnyJob]:
+    """Those whose address serves another checkpoint by now. Their `send` job says so."""
+    roots = Roots(Journal(jobs[0].workspace))
+    return [
+        call.job
+        for job in jobs
+        if job.step.answers
+        for call in calls_of(job)
+        if call.target and call.model.base_url and not call.names_its_checkpoint
+        if roots.differs(call.model, partition(call.target.identity))
+    ]
+
+
+def check_may_send(call: Call, workload: Workload, journal: Journal, roots: Roots) -> list[str]:
     """Raise if the call has requests that it may not send. Gives what to say before it does."""
     journal.remember_limits(getattr(call.job.settings, "image_limits", None) or {})
+    is_at_address = call.model.base_url
+    if call.target and is_at_address and (not call.names_its_checkpoint or workload.unanswered()):
+        roots.check(call.model, partition(call.target.identity))
     caution, has_weights = Caution.left_for(call), call.target and call.target.weights
-    if not caution and not has_weights:
+    is_from_hub = not has_weights and hub_models.is_unpinned(call.model, call.job.workspace)
+    if not (caution or has_weights or is_from_hub):
         return []
     if not workload.unanswered():
         return []
     call.check_weights()
     if caution and caution.forbids:
         raise BenchtrailError(f"Nothing was sent. {caution.words}")
-    return [caution.words] if caution else []
+    said = hub_models.pin(call.model, call.job.workspace) if is_from_hub else []
+    return [*said, caution.words] if caution else said
 
 
 def _settle(role: Role, workload: Workload, journal: Journal) -> str:
@@ -145,7 +182,7 @@ def _settle(role: Role, workload: Workload, journal: Journal) -> str:
     verb = "has" if count == 1 else "have"
     missing = f"{count:,} of {counted(total, 'sample')} {verb} no {role.noun}:"
     if workload.stopped:
-        return f"{missing} {workload.stopped}"
+        return f"{missing} {workload.stopped}" if count else workload.stopped
     are_clear = total <= FEW and all(error.category is Category.SAMPLE for error in errors.values())
     is_outage = len(errors) >= total and not are_clear and not run.accepting_failed()
     if workload.model.on_failure == "count_wrong" and not is_outage:

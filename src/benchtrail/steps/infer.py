@@ -16,6 +16,7 @@ from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Response, ToolResult
 from benchtrail.inference.requests import TOKEN_LIMITS, Target, sampling
+from benchtrail.inference.served_names import Picked
 from benchtrail.provenance.facts import Departure, InferFacts, Origin
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import InferSettings
@@ -31,7 +32,7 @@ def run(job: Infer) -> Done:
         return predictions.run(job)
     journal = Journal(job.workspace)
     asking.ensure_answered(job, journal)
-    output = compute(job, journal)
+    output = compute(job, Picked(journal, journal, job.project.config.models[job.model]))
     done = save_answers(job, output, journal)
     facts = output.facts()
     for words, origin in sorted((facts.origins or {}).items()):
@@ -65,6 +66,11 @@ def inquiries(job: Infer, role: Role, answers: Answers) -> dict[str, Callable[[]
     for name in (name for name in job.settings.ask_again if name not in known):
         keys = ("models", job.model, "overrides", job.benchmark, "ask_again")
         raise job.project.error(keys, f"this run has no sample '{name}'. {suggest(name, known)}")
+    for prompt in _prompts(job.needs[0]) if job.settings.prompt else ():
+        if dropped := job.settings.own_prompts.drops(prompt, job.kind.needed_fields):
+            keys = ("models", job.model, "overrides", job.benchmark, "prompt")
+            fields = " and ".join(f"{{{name}}}" for name in dropped)
+            raise job.project.error(keys, f"sample {prompt.sample_id} needs {fields}. Add that.")
     return {
         asking.inquiry_name(p.task, p.sample_id, repeat, repeats): conversations.inquiry(p, repeat)
         for p in _prompts(job.needs[0])
@@ -131,6 +137,9 @@ def _changed_settings(job: Infer, target: Target) -> Iterator[Departure]:
     for title, text in texts.items():
         if text is not None:
             yield Departure(f"{title} {wording.mark(text)}", Origin.SETTING)
+    if target.sees_images is not None:
+        words = "images not checked" if target.sees_images else "images not seen"
+        yield Departure(f"{words} (`sees_images`)", Origin.SETTING)
     if again := len({*job.settings.ask_again}):
         yield Departure(f"{counted(again, 'sample')} asked again")
     yield from (Departure(words, Origin.SETTING) for words in _changed_params(job, target))

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from benchtrail.benchmarks import changed_defaults
 from benchtrail.core import dvc_internals, layout
 from benchtrail.core.errors import BenchtrailError, counted, some, warn
 from benchtrail.core.progress import clock
@@ -19,7 +20,8 @@ from benchtrail.provenance import dag, receipts, staleness
 from benchtrail.provenance.history import conflicts
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.weights import weights_of
-from benchtrail.workflow import account, guard, lifetime, outputs, warm
+from benchtrail.steps import asking
+from benchtrail.workflow import account, guard, lifetime, outputs, recording, warm
 from benchtrail.workflow.console import RunConsole
 from benchtrail.workflow.outlook import Outlook, money
 from benchtrail.workflow.rules import Rules, ending_on_error
@@ -41,7 +43,7 @@ class Flow(Rules):
             if snakemake.is_main_process:
                 super().__init__(snakemake, Project.load(snakemake.configfiles, snakemake.config))
                 self._begin_run()
-                snakemake.add_hooks(self._start, self._finish, self._fail)
+                snakemake.add_hooks(self._restore, self._start, self._finish, self._fail)
             else:
                 super().__init__(snakemake, Project.of_this_run())
 
@@ -49,6 +51,14 @@ class Flow(Rules):
     def python(self) -> str:
         """A cluster's node reads the rules again, and so starts each job by itself."""
         return warm.python(self._run) if self._snakemake.is_main_process else PYTHON
+
+    def _restore(self) -> None:
+        with ending_on_error():
+            if self._lock and recording.restore(self.jobs, self._stale):
+                restored = Project.load(self._snakemake.configfiles, self._snakemake.config)
+                changed_defaults.refuse(restored.old_defaults)  # some show only in the data
+                self._stale = staleness.stale_jobs(self.jobs, self._swapped)
+                self._prepare_results()
 
     def _start(self) -> None:
         """Runs before any job, and so before Snakemake deletes any output."""
@@ -83,9 +93,7 @@ class Flow(Rules):
             sum(activity.replies for activity in outlook.asking), "new reply", "new replies"
         )
         self._console.say(f"Done in {clock(self._console.seconds)}. It got {got}{spent}.")
-        behind = dvc_internals.lock_warning(self.project.workspace.root)
-        if behind and not dvc_internals.is_stage():
-            warn(behind)
+        self._record()
         self._show_scores(self._run.done())
 
     def _refuse_changed_inputs(self) -> None:
@@ -109,7 +117,13 @@ class Flow(Rules):
 
     def _rest(self) -> None:
         self._console.say("Nothing to be done: every receipt still matches.")
+        if self._lock:
+            self._record()
         self._show_scores(set())
+
+    def _record(self) -> None:
+        not_run = [job for job in self._stale if job not in self._planned]
+        recording.record(self.project.workspace, not_run)
 
     def _show_scores(self, done: set[str]) -> None:
         from benchtrail.views import console  # late, since a cluster's jobs do not need it
@@ -128,9 +142,11 @@ class Flow(Rules):
         self._snakemake.divert_messages(self._pass_on, self._rest)
         dvc_internals.check_outputs(self.project.workspace.root)
         conflicts.check(self.project.workspace)
+        changed_defaults.refuse(self.project.old_defaults)
         for doubt in self.project.doubts():
             warn(doubt)
-        self._stale = staleness.stale_jobs(self.jobs)
+        self._swapped = asking.swapped(self.jobs.all)
+        self._stale = staleness.stale_jobs(self.jobs, self._swapped)
         os.environ[VARIABLE] = self._run.name
         self._lock = self._run.lock_workspace()  # without it, only a dry run may go on
         if self._lock:

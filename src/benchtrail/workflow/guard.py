@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 
+from benchtrail.config.schema import Override, Role
 from benchtrail.core import dvc_internals, git, layout, run
 from benchtrail.core.errors import BenchtrailError, listing, some, warn
 from benchtrail.inference.journal import Journal
@@ -22,13 +23,7 @@ FILES_SHOWN = 10
 
 
 def secure_replies(jobs: Jobs, planned: list[AnyJob]) -> None:
-    guard = Guard(jobs, planned)
-    if unpulled := guard.unpulled():
-        if run.switched_on("BENCHTRAIL_REPAY"):
-            return
-        problem = "Receipts record paid replies that are not pulled yet:"
-        raise BenchtrailError(f"{_listed(problem, unpulled)}\n{dvc_internals.PULL} {OVERRIDE}")
-    for call, caution in guard.look_back():
+    for call, caution in Guard(jobs, planned).look_back():
         caution.leave_for(call)
 
 
@@ -40,15 +35,6 @@ class Guard:
         self._calls = [call for call in calls if call.target]
         weights_of(jobs.project).record_owners()
         self._absent = replies.adopt_checked_out(jobs, planned, self._journal)
-
-    def unpulled(self) -> list[ReplyFile]:
-        paid = [call.target for call in self._calls if call.target and not call.model.serve]
-        return [
-            stored
-            for stored in self._absent
-            if stored.may_answer(paid)
-            and self._archive.awaits_pull("/".join(stored.wanted.path.split("/")[:2]))
-        ]
 
     def look_back(self) -> Iterator[tuple[Call, Caution]]:
         """Adopts what history holds, and gives what each call must know before it sends."""
@@ -64,6 +50,8 @@ class Guard:
                 stored for stored in lost if call.target and stored.may_answer([call.target])
             ]:
                 yield call, self._caution(call, own)
+            elif words := _equal_repeats(call):
+                yield call, Caution(words, forbids=True)
             elif blind:
                 yield call, Caution(blind, forbids=False)
 
@@ -105,6 +93,22 @@ class Guard:
         commits = list(dict.fromkeys(stored.wanted.commit[:8] for stored in lost))
         words = f"replies of {call.name} were committed but never pushed, in {some(commits, 3)}"
         return Caution(f"{words}. Any of them that are needed are bought again.", forbids=False)
+
+
+def _equal_repeats(call: Call) -> str | None:
+    """Where our own default would make each repeat the same request over again."""
+    job, target = call.job, call.target
+    if call.role is not Role.MODEL or not target or job.settings.repeats == 1:
+        return None
+    override = call.model.overrides.get(job.base, Override())
+    is_chosen = "temperature" in job.kind.settings.params | call.model.params | override.params
+    if is_chosen or target.params.get("temperature") != 0:
+        return None
+    problem = (
+        "repeats need sampling, and the default temperature is 0. Set one, such as "
+        "`params: {temperature: 0.7}`. Write 0 if you mean it."
+    )
+    return str(job.project.error(("benchmarks", job.base, "repeats"), problem))
 
 
 def _listed(problem: str, stored: list[ReplyFile]) -> str:

@@ -14,7 +14,8 @@ from pathlib import Path
 from benchtrail.config.schema import Model
 from benchtrail.core import interrupts
 from benchtrail.core.errors import BenchtrailError
-from benchtrail.inference import keys
+from benchtrail.core.workspace import Workspace
+from benchtrail.inference import hub_models, keys
 
 LOG_LINES = 15
 THREADS = re.compile(r"(OMP|GOTO|OPENBLAS|MKL|NUMEXPR)_NUM_THREADS|VECLIB_MAXIMUM_THREADS")
@@ -30,13 +31,15 @@ class Server:
 
     def start(self) -> None:
         values = {"model": self._model.model, "port": self._port}
-        values["revision"] = self._model.revision or "main"
+        revision = self._model.revision or hub_models.commit(self._model, Workspace(self._folder))
+        values["revision"] = revision or "main"
         command = PLACEHOLDER.sub(lambda m: shlex.quote(str(values[m[2]])), self._model.serve or "")
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
         # Snakemake holds a job to one thread, but this job only waits for its server.
         inherited = {name: value for name, value in os.environ.items() if not THREADS.match(name)}
         self._log.parent.mkdir(parents=True, exist_ok=True)
         print(f"starting `{command}`; its log is {self._log}", file=sys.stderr)
+        secrets = "\n".join(keys.Secrets(self._model).in_errors)
         with self._log.open("wb") as log:
             self._watchdog = subprocess.Popen(
                 [sys.executable, "-m", "benchtrail.inference.sending.watchdog", command],
@@ -44,7 +47,7 @@ class Server:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=inherited | {"PATH": path, "BENCHTRAIL_HIDE": keys.api_key(self._model)},
+                env=inherited | {"PATH": path, "BENCHTRAIL_HIDE": secrets},
                 start_new_session=True,
             )
 
