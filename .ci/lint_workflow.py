@@ -8,8 +8,8 @@ EXPLAINED = (
     # Every job runs in the environment that Snakemake and benchtrail are installed in.
     "Specify a conda environment or container for each rule.",
     # They are that environment's interpreter and scripts, and no settings of a result.
-    "Shell command directly uses variable PYTHON from outside of the rule",
-    "Shell command directly uses variable SCRIPTS from outside of the rule",
+    "Shell command directly uses variable BENCHTRAIL_PYTHON from outside of the rule",
+    "Shell command directly uses variable BENCHTRAIL_SCRIPTS from outside of the rule",
 )
 
 linted = subprocess.run(["snakemake", "--lint"], capture_output=True, text=True)
