@@ -93,7 +93,8 @@ def test_a_retired_benchmark_that_was_tried_again_and_taken_back(team, author, e
     author.configure(benchmarks={"exam": quiz | {"limit": 1}, "quiz": quiz | {"limit": 2}})
     author.evaluate()
     author.git("checkout", "-q", ".")
-    assert "removed download/quiz" in author.reread().call("dvc", "repro")
+    author.reread().call("dvc", "repro")
+    assert author.git("status", "--short", "results") == ""  # its committed files are back
     author.share()
     clone = team.join()
     assert PASSES in clone.benchtrail("audit")
