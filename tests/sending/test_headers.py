@@ -41,7 +41,7 @@ def test_they_are_sent_replace_ours_and_change_no_key(ws, server):
 
 def test_an_echo_of_them_is_stored_nowhere(ws, server, tmp_path, capsys):
     refusal = error(400, f"too long: {LONG} {SHORT} {WRITTEN}")
-    server.answer = lambda asked: refusal if "Q1" in str(asked) else f"You sent {LONG}"
+    server.answer = lambda asked: refusal if "Q1?" in str(asked) else f"You sent {LONG}"
     evaluate(ws, server.model(headers=HEADERS, on_failure="count_wrong"), 4)
     ws.benchtrail("bundle", "-o", str(tmp_path / "bundle.zip"))
     with zipfile.ZipFile(tmp_path / "bundle.zip") as bundle:
