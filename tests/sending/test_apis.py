@@ -269,7 +269,9 @@ def test_a_response_that_uses_up_its_limit_is_truncated(ws, serve, limit, finish
 
 def test_a_rate_limit_within_a_stream_is_never_scored(ws, serve):
     limited = response(streamed=True, status="failed", error={"code": "rate_limit_exceeded"})
-    endpoint = serve(lambda seen: limited if "Q1" in json.dumps(seen.body) else response(said("1")))
+    endpoint = serve(
+        lambda seen: limited if "Q1?" in json.dumps(seen.body) else response(said("1"))
+    )
     model = {"stream": True, "on_failure": "count_wrong", "retries": 1, "outage_timeout": 0}
     with pytest.raises(BenchtrailError, match="keeps failing"):
         evaluate(ws, endpoint, 4, api="responses", **model)

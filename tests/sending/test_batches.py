@@ -299,7 +299,7 @@ def test_only_what_expired_or_failed_is_sent_again(ws, provider, api):
 
 @both
 def test_an_outage_is_never_scored(ws, provider, api):
-    provider.answer = lambda body: error(500, "oops") if "Q1" in json.dumps(body) else "Answer: 1"
+    provider.answer = lambda body: error(500, "oops") if "Q1?" in json.dumps(body) else "Answer: 1"
     with pytest.raises(BenchtrailError, match="keep coming back unanswered"):
         evaluate(ws, provider, api, on_failure="count_wrong", retries=1)
     assert provider.sizes == [6, 1]
@@ -328,7 +328,7 @@ def test_nor_are_refusals_that_come_and_go(ws, provider, api, said):
 @both
 def test_a_samples_own_failure_counts_when_it_comes_again(ws, provider, api):
     provider.answer = lambda body: (
-        error(400, "too long") if "Q1" in json.dumps(body) else "Answer: 1"
+        error(400, "too long") if "Q1?" in json.dumps(body) else "Answer: 1"
     )
     with pytest.raises(BenchtrailError, match="q1: HTTP 400: too long"):
         evaluate(ws, provider, api)
@@ -380,7 +380,7 @@ def test_a_handover_does_not_wait_for_a_model_that_left_the_config(ws, provider)
 def test_a_batch_whose_replies_cannot_be_read_is_not_bought_again(ws, provider):
     output = [{"type": "message", "content": [{"type": "output_text", "text": "Answer: 1"}]}]
     good = Raw(200, {"status": "completed", "output": output})
-    provider.answer = lambda body: good if "Q0" in json.dumps(body) else completion("as `chat`")
+    provider.answer = lambda body: good if "Q0?" in json.dumps(body) else completion("as `chat`")
     with pytest.raises(BenchtrailError, match="no reply in it can be read"):
         evaluate(ws, provider, "responses")
     assert provider.sizes == [6, 5]
