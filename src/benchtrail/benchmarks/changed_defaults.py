@@ -79,7 +79,7 @@ def _stored_as(kind: Benchmark) -> str:
     folder, given = kind.workspace / layout.RECEIPTS / "download", kind.settings
     if (folder / f"{kind.name}.json").exists():
         return kind.name
-    source = records.digest(given.source.rstrip("/"))[:12] if given.source != "hub" else None
+    source = records.path_digest(given.source) if given.source != "hub" else None
     for path in sorted(folder.glob("*.json")):
         with suppress(ValueError, KeyError, TypeError):
             stored = json.loads(path.read_bytes())["settings"]

@@ -141,3 +141,8 @@ def read(path: Path, line_type: type[S]) -> Iterator[S]:
 def write(path: Path, lines: Iterable[Storable]) -> None:
     with files.replacing(path) as file:
         file.writelines(map(line, lines))
+
+
+def path_digest(path: str) -> str:
+    """Tells one path from another without recording either."""
+    return digest(path.rstrip("/"))[:12]

@@ -146,7 +146,7 @@ class DownloadSettings(Settings, kw_only=True):
         if given.source == "hub":
             repo = given.repo or kind.repo
             return cls(source="hub", selection=selection, repo=repo, revision=given.revision)
-        path = _unnamed(given.source)
+        path = records.path_digest(given.source)
         if given.source == layout.WITHHELD:
             receipt = receipts.read(project.workspace, f"download/{benchmark}")
             path = receipt.settings.get("path", path) if receipt else path
@@ -203,7 +203,7 @@ class InferSettings(Settings):
         if entry.predictions is not None:
             tasks = project.tasks(benchmark, model)
             named = {task: entry.predictions[f"{benchmark}/{task}"] for task in tasks}
-            files = {task: _unnamed("\n".join(paths)) for task, paths in named.items()}
+            files = {task: records.path_digest("\n".join(paths)) for task, paths in named.items()}
             return cls(kind.settings.repeats, predictions=files)
         own = entry.overrides.get(benchmark, Override())
         keys = ("models", model, "overrides", benchmark)
@@ -428,8 +428,3 @@ def _type_of(kind: Benchmark) -> str:
 def _without_weights(target: Target) -> Target:
     unnamed = replace(target, weights=None, weights_at=None, inherits=False, tensors=False)
     return unnamed if target.inherits else target
-
-
-def _unnamed(path: str) -> str:
-    """Tells one path from another without recording either."""
-    return records.digest(path.rstrip("/"))[:12]
