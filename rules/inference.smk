@@ -23,7 +23,7 @@ rule check_keys:
 rule send:
     """Ask the models at one address, or behind one `serve` command, what the journal lacks."""
     input:
-        flow.if_a_key_is_missing(flow.keys_checked),
+        flow.if_in_doubt(flow.keys_checked),
     output:
         touch(SENT),
     log:
@@ -52,7 +52,7 @@ rule infer:
 rule send_to_judge:
     """Ask the judges and embedders at one endpoint what the journal lacks."""
     input:
-        flow.if_a_key_is_missing(flow.keys_checked),
+        flow.if_in_doubt(flow.keys_checked),
     output:
         touch(SENT_TO_JUDGE),
     log:

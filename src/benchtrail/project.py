@@ -7,12 +7,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from benchtrail.benchmarks import catalogue, changed_defaults, controls, errata, labels
+from benchtrail.benchmarks import (
+    catalogue,
+    changed_defaults,
+    controls,
+    errata,
+    forms,
+    labels,
+    shots,
+)
 from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, metric_of, panel_of
 from benchtrail.benchmarks.changed_defaults import OldDefault
 from benchtrail.benchmarks.errata import Errata
 from benchtrail.benchmarks.labels import LabelRow
 from benchtrail.benchmarks.registry import UnknownType, benchmark_type
+from benchtrail.benchmarks.shots import Shots
 from benchtrail.config import templates
 from benchtrail.config.advice import doubtful_params
 from benchtrail.config.document import Document, Keys
@@ -32,6 +41,7 @@ class Project:
         self._document, self.workspace, self.run = document, workspace, run
         self.values = document.values
         self._errata, self._labels = dict[str, Errata](), dict[str, list[LabelRow]]()
+        self._shots: dict[str, Shots] = {}
         self.is_overridden = bool(run.noted("run", "overridden"))  # from the command line
         self.config = document.validate(Config, document.values)
         self.old_defaults: list[OldDefault] = []  # which hold, since results were made under them
@@ -50,6 +60,11 @@ class Project:
             if self.tasks(name, model)
             and (benchmark == name or _can_be_controlled(self.config.models[model], benchmark))
         ]
+        self._as_asked = {
+            (name, id_): forms.for_model(self.benchmarks[name], self.config.models[id_].on(name))
+            for name, id_ in self.cells
+            if name in self.benchmarks
+        }
         self.overall = [self._headlines(name) for name in self.config.report.overall or ()]
         self._check_overall()
 
@@ -90,6 +105,10 @@ class Project:
         files.write(self.run.config_path, records.encode(self.values))
         self.run.note("run", "overridden", "yes" if self.is_overridden else "")
 
+    def benchmark(self, name: str, model: str = "") -> Benchmark:
+        """With the model's own repeats and tools."""
+        return self._as_asked.get((name, model)) or self.benchmarks[name]
+
     def tasks(self, benchmark: str, model: str | None = None) -> list[str]:
         chosen = self.benchmarks[benchmark].settings.tasks
         tasks = [task for task in self.benchmarks[benchmark].tasks if not chosen or task in chosen]
@@ -100,7 +119,8 @@ class Project:
             return []
         if entry.predictions is not None:
             return [task for task in tasks if f"{benchmark}/{task}" in entry.predictions]
-        return tasks
+        own = entry.overrides[benchmark].tasks if benchmark in entry.overrides else None
+        return [task for task in tasks if not own or task in own]
 
     def controls(self, benchmark: str) -> list[str]:
         """Their ids."""
@@ -124,6 +144,19 @@ class Project:
             ]
         return self._labels[name]
 
+    def shots(self, benchmark: str, model: str) -> Shots | None:
+        written = self.config.models[model].on(benchmark).shots
+        if written and written not in self._shots:
+            self._file(self.place(benchmark, model, "shots"), written)
+            self._shots[written] = shots.read(written, self.workspace)
+        return self._shots[written] if written else None
+
+    def place(self, benchmark: str, model: str, key: str) -> Keys:
+        """Where the config gives a cell that key."""
+        own = self.config.models[model].overrides.get(benchmark)
+        within = ("overrides", benchmark) if own and key in own.model_fields_set else ()
+        return ("models", model, *within, key)
+
     def asked(self, benchmark: str, model: str) -> dict[Role, tuple[str, Model]]:
         """The entries of the config that a cell asks, with their ids, by role."""
         judges = self.config.judges
@@ -131,9 +164,8 @@ class Project:
         found = {role: (name, judges[name]) for role, name in panel.items() if name in judges}
         return {Role.MODEL: (model, self.config.models[model])} | found
 
-    def templates(self, name: str) -> dict[str, str]:
-        benchmark = self.benchmarks[name]
-        found = benchmark.templates()
+    def templates(self, benchmark: Benchmark) -> dict[str, str]:
+        name, found = benchmark.name, benchmark.templates()
         if benchmark.settings.prompt:
             found["main"] = self.text(("benchmarks", name, "prompt"), benchmark.settings.prompt)
         return found
@@ -179,7 +211,8 @@ class Project:
             if kind.authors and kind.authors.is_copy:
                 yield f"{kind.wording} is absent, so {layout.wording(name)} serves for it."
             yield from labels.doubts(name, self.labels(name), self.config.models)
-            if kind.settings.common("reducers") and kind.settings.repeats == 1:
+            asked = (own for cell, own in self._as_asked.items() if cell[0] == name)
+            if kind.settings.common("reducers") and all(a.settings.repeats == 1 for a in asked):
                 doubt = "they need several replies to a sample. Set `repeats`."
                 yield str(self.error(("benchmarks", name, "reducers"), doubt))
         places: list[tuple[Keys, Record, bool]] = [
@@ -280,6 +313,16 @@ class Project:
         self._check_names((*keys, "overrides"), "benchmark", model.overrides, known)
         tasks = [f"{id_}/{task}" for id_, benchmark in known.items() for task in benchmark.tasks]
         self._check_names((*keys, "predictions"), "benchmark/task", model.predictions or (), tasks)
+        for benchmark, own in model.overrides.items():
+            at = (*keys, "overrides", benchmark, "tasks")
+            self._check_names(at, "task", own.tasks or (), known[benchmark].tasks)
+            for task in sorted({*(own.tasks or ())} - {*self.tasks(benchmark)}):
+                raise self.error(at, f"the benchmark's own `tasks` lack {task}. Add it there.")
+        for benchmark in (benchmark for benchmark in known if self.tasks(benchmark, name)):
+            wants_own = model.on(benchmark).tools in (True, "native")
+            if wants_own and not forms.has_tools(known[benchmark]):
+                problem = f"{benchmark} has no tools of its own. List some, as in [zoom, python]."
+                raise self.error(self.place(benchmark, name, "tools"), problem)
         if not any(self.tasks(benchmark, name) for benchmark in known):
             raise self.error(keys, "this model has no task to run. Check `tasks`, or remove it.")
 
@@ -293,8 +336,13 @@ class Project:
             self._check_names(keys, "benchmark", judge.overrides, self.benchmarks)
             if any(override.ask_again for override in judge.overrides.values()):
                 raise self.error(keys, "`ask_again` is for models. Change the judge's `revision`.")
-            if any(override.system or override.prompt for override in judge.overrides.values()):
-                raise self.error(keys, "set a judge's prompt with the benchmark's `judge_prompt`.")
+            for own in map(judge.on, self.benchmarks):
+                if own.system or own.prompt or own.suffix or own.shots:
+                    problem = "set a judge's prompt with the benchmark's `judge_prompt`."
+                    raise self.error(keys if judge.overrides else keys[:2], problem)
+                if own.repeats or own.tools or own.tasks:
+                    problem = "`repeats`, `tools` and `tasks` are for models. Remove them."
+                    raise self.error(keys[:2], problem)
         for section in ("models", "judges") if self.config.max_cost else ():
             for name, model in getattr(self.config, section).items():
                 if model.base_url and not model.prices:

@@ -34,6 +34,7 @@ OF_A_MODEL = {
     "prices",
     "label",
     "think",
+    "repeats",
     "matrix",
 }
 
@@ -58,7 +59,9 @@ def files(
             pins[f"wording:{name}"] = shown.pin(None)
     values = {
         "benchmarks": benchmarks,
-        "models": {name: _model(model) for name, model in config.models.items()},
+        "models": {
+            name: _model(m) | _overrides(project, name) for name, m in config.models.items()
+        },
         "judges": {name: _model(judge) for name, judge in config.judges.items()},
         "report": config.report.model_dump(exclude_defaults=True),
     }
@@ -73,6 +76,20 @@ def _model(model: Model) -> Record:
         return kept | {"predictions": dict.fromkeys(model.predictions, layout.WITHHELD)}
     preset = {"provider": model.preset, "token_limit_name": model.token_limit_name}
     return kept | {"base_url": f"http://{ADDRESS}"} | (preset if model.preset else {})
+
+
+def _overrides(project: Project, model: str) -> Record:
+    """Those that shape a cell's prompts and scores. The receipts have the rest."""
+    found = {}
+    for name in project.benchmarks:
+        own, kind = project.config.models[model].on(name), project.benchmark(name, model)
+        kept = own.model_dump(include={"repeats", "tasks"}, exclude_none=True)
+        if kind.form:
+            kept["tools"] = kind.settings.tools
+            kept |= {"rounds": own.rounds} if own.rounds and kind.settings.tools else {}
+        if kept and project.config.models[model].predictions is None:
+            found[name] = kept
+    return {"overrides": found} if found else {}
 
 
 def _benchmark(project: Project, name: str, found: dict[str, bytes], pins: Record) -> Record:

@@ -135,9 +135,11 @@ class Benchmark(ABC):
 
     workspace = Workspace()  # the project sets its own
     is_asked = True  # not if all of its replies are imported
+    form: str | None = None  # where one model's settings give it other prompts; see forms.py
 
     def __init__(self, name: str, settings: Any) -> None:
         self.name, self.settings = name, settings
+        self.forms: dict[str, Self] = {}
 
     @abstractmethod
     def load(self, release: Release, task: str) -> Iterable[Sample]: ...

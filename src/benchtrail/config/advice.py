@@ -18,7 +18,7 @@ VENDOR = re.compile(
 # A key, and the key that it belongs under.
 HOMES = {
     **dict.fromkeys((*USUAL_PARAMS, "top_k", "seed"), "params"),
-    **dict.fromkeys(("system", "prompt"), "overrides"),
+    **dict.fromkeys(("prompt", "shots", "tasks", "ask_again"), "overrides"),
     **dict.fromkeys(("publish", "title", "overall"), "report"),
 }
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from benchtrail.config.document import Document, Keys
 from benchtrail.config.schema import Point
-from benchtrail.config.yaml_file import typed
+from benchtrail.config.yaml_file import is_untyped, typed
 from benchtrail.core import layout, records
 from benchtrail.core.records import Record
 from benchtrail.core.text import natural, without_folders
@@ -43,6 +43,12 @@ class Axis:
     values: list[str]
     pattern: str | None = None
     gone: set[str] = field(default_factory=set)  # the results have them, but the disk does not
+    named: Record = field(default_factory=dict)  # what each of the values stands for
+
+    def text(self, value: str) -> Any:
+        """As a part of a longer text."""
+        stands_for = self.named.get(value, value)
+        return str(stands_for) if isinstance(stands_for, int | float) else stands_for or ""
 
     def path(self, value: str) -> str:
         return self.pattern.replace("*", value) if self.pattern else value
@@ -123,8 +129,10 @@ class _Sweep:
             return self._matching(name, given.replace("\\", "/").rstrip("/"))
         if isinstance(given, str) and "," in given:
             raise self._error((name,), f"put a list in brackets: [{given}].")
+        if isinstance(given, dict) and given:
+            return Axis(list(given), named=given)
         listed = given if isinstance(given, list) else [given]
-        if given in (None, []) or any(isinstance(value, dict | list) for value in listed):
+        if given in (None, [], {}) or any(isinstance(value, dict | list) for value in listed):
             raise self._error((name,), 'give a list of values, or a pattern such as "runs/step-*".')
         values = [NULL if value is None else str(value) for value in listed]
         if any("*" in value for value in values):
@@ -159,12 +167,25 @@ class _Sweep:
             return value
         self._used.update(PLACEHOLDER.findall(value))
         if (whole := PLACEHOLDER.fullmatch(value)) and whole[1] in at and keys != ("label",):
-            if (text := at[whole[1]]) == NULL:
-                return None
-            return typed(text) if "params" in keys else self._axes[whole[1]].path(text)
-        at = {axis: _public(text) for axis, text in at.items()} if keys == ("label",) else at
-        fill = self._for_shell if keys == ("serve",) else lambda found, text: text
-        return PLACEHOLDER.sub(lambda m: fill(m, at[m[1]]) if m[1] in at else m[0], value)
+            return self._whole(self._axes[whole[1]], at[whole[1]], keys)
+        return PLACEHOLDER.sub(lambda m: self._part(m, at, keys) if m[1] in at else m[0], value)
+
+    def _whole(self, axis: Axis, value: str, keys: Keys) -> Any:
+        if axis.named:
+            return _typed(axis.named[value]) if is_untyped(keys) else axis.named[value]
+        if value == NULL:
+            return None
+        is_path = axis.pattern and "params" not in keys
+        return typed(value) if is_untyped(keys) and not is_path else axis.path(value)
+
+    def _part(self, found: re.Match[str], at: dict[str, str], keys: Keys) -> str:
+        name = found[1]
+        if keys == ("label",):
+            return _public(at[name])
+        if not isinstance(text := self._axes[name].text(at[name]), str):
+            problem = f'this is no text, so "{found[0]}" must be all of `{keys[-1]}`.'
+            raise self._error((name, at[name]), problem)
+        return self._for_shell(found, text) if keys == ("serve",) else text
 
     def _for_shell(self, found: re.Match[str], text: str) -> str:
         try:
@@ -177,6 +198,14 @@ class _Sweep:
 
     def _error(self, keys: Keys, problem: str) -> Exception:
         return self._document.error(("models", self._name, "matrix", *keys), problem)
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _typed(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_typed, value))
+    return typed(value) if isinstance(value, str) else value
 
 
 def _public(value: str) -> str:

@@ -31,12 +31,13 @@ ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str | i
 Names = Annotated[list[str], ONE_OR_MANY, Field(min_length=1)]
 SET_BY_BENCHTRAIL = {
     "model": "the model's own `model`",
-    "messages": "`system` and `prompt` under `overrides`",
+    "messages": "`system`, `suffix`, or `prompt` under `overrides`",
     "stream": "the model's own `stream`",
     "n": "the benchmark's `repeats`",
 }
 BATCHED, BATCH_PRICE = "batch_", 0.5
-MOST_REPEATS = 1000
+MOST_REPEATS = MOST_ROUNDS = 1000
+Repeats = Annotated[int, Field(ge=1, le=MOST_REPEATS)]
 OVERALL = "overall"
 NUMERIC_PARAMS = {"max_tokens", "max_completion_tokens", "temperature", "top_p", "top_k", "seed"}
 
@@ -144,10 +145,33 @@ class Prices(Section):
         return self.model_dump(exclude={"cache_write"} if self.cache_write is None else None)
 
 
-class Override(Section):
-    system: Text | None = None
-    prompt: Text | None = None
+def _tools(given: Any) -> Any:
+    words = {"true": True, "yes": True, "false": False, "no": False, "native": "native"}
+    listed = words.get(given.lower(), [given]) if isinstance(given, str) else given
+    is_list = isinstance(listed, list) and all(isinstance(name, str) for name in listed)
+    if not (is_list or listed in words.values()):
+        raise ValueError("list them, as in [zoom, python], or write true for a benchmark's own.")
+    return listed
+
+
+class Asking(Section):
+    """How a model is asked. An empty `system` or `suffix` is none."""
+
+    system: str | None = None
+    suffix: str | None = None
     params: Record = Field(default={})
+    repeats: Repeats | None = None
+    tools: Annotated[list[str] | bool | Literal["native"] | None, BeforeValidator(_tools)] = None
+    tool_format: Literal["native", "text"] | None = None
+    rounds: Annotated[int, Field(ge=1, le=MOST_ROUNDS)] | None = None
+
+
+class Override(Asking):
+    """The same on one benchmark, with what only fits one."""
+
+    prompt: Text | None = None
+    shots: Text | None = None
+    tasks: Names | None = None
     ask_again: Names | None = None
 
 
@@ -161,7 +185,7 @@ class Point(Section):
     only: list[str] | None = Field(default=None, exclude=True)  # its cells, if its folder is gone
 
 
-class Model(Section):
+class Model(Asking):
     """A model or a judge."""
 
     model: Text | None = None
@@ -175,7 +199,6 @@ class Model(Section):
     revision: str | None = None
     weights: Names | None = None
     deployment: Text | None = None
-    params: Record = Field(default={})
     token_limit_name: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     image_limits: ImageLimits = Field(default_factory=ImageLimits)
     benchmarks: Names | None = None
@@ -251,7 +274,8 @@ class Model(Section):
     @model_validator(mode="after")
     def _one_way_to_answer(self) -> Self:
         if self.predictions is not None:
-            if self.base_url or self.serve or self.overrides or self.params or self.weights:
+            asks = self.params or self.system or self.suffix or self.tools or self.overrides
+            if self.base_url or self.serve or self.weights or asks:
                 raise ValueError("`predictions` stands alone: remove the endpoint's keys.")
         elif not self.model:
             raise ValueError("add `model`, the name that the endpoint knows, or `predictions`.")
@@ -272,6 +296,16 @@ class Model(Section):
         if self.batch and self.preset == "anthropic" and self.api != "messages":
             raise ValueError("Anthropic's batches need `api: messages`.")
         return self
+
+    def on(self, benchmark: str) -> Override:
+        """How it is asked there. A format and rounds that stand beside a list of tools are theirs,
+        and do not pass to the benchmark's own."""
+        own = self.overrides.get(benchmark, Override())
+        names = set(Asking.model_fields) - own.model_fields_set
+        if isinstance(self.tools, list) and own.tools in (True, "native"):
+            names -= {"tool_format", "rounds"}
+        inherited = {name: getattr(self, name) for name in names}
+        return own.model_copy(update=inherited | {"params": self.params | own.params})
 
     @property
     def preset(self) -> str | None:
@@ -298,7 +332,7 @@ class BenchmarkSettings(Section):
     tasks: Names | None = None
     limit: Count | None = None
     samples: Names | None = None
-    repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
+    repeats: Repeats = 1
     prompt: Text | None = None
     params: Record = Field(default={})
     controls: Annotated[list[Literal["no_image", "rotate"]], ONE_OR_MANY] | None = None

@@ -10,6 +10,8 @@ from benchtrail.core.text_files import read_text, unix_lines
 from benchtrail.core.workspace import Workspace
 
 PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}|(\\[A-Za-z]+)?\{([^{}\n]+)\}")
+FILE = re.compile(r"\.(txt|md)$", re.IGNORECASE)
+SENTENCE_END = re.compile(r"[.!?:。！？：]$")
 MOST_BYTES = 1 << 20
 
 
@@ -50,13 +52,17 @@ def named(name: str, workspace: Workspace | None = None) -> str:
 
 def chosen(value: str, workspace: Workspace) -> str:
     """A prompt named in the config: a file, or the text itself."""
-    is_text = re.search(r"[\s{]", value) and not re.search(r"\.(txt|md)$", value, re.IGNORECASE)
+    is_text = re.search(r"[\s{]", value) and not FILE.search(value)
     if is_text:
         return unix_lines(value).removesuffix("\n")
     for candidate in (f"config/{value}", value, f"{layout.PROMPT_TEMPLATES}/{value}"):
         path = workspace.user_path(candidate)
         if path.is_file():
             return _read(path)
+    if not FILE.search(value) and SENTENCE_END.search(
+        value
+    ):  # one word, or a script without spaces
+        return value
     raise BenchtrailError(f"there is no file config/{value}. Create it, or correct the name.")
 
 

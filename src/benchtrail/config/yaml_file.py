@@ -142,10 +142,14 @@ def _plain(value: Any, keys: Keys, document: Document, seen: Iterator[int]) -> A
         return {str(k): _plain(v, (*keys, str(k)), document, seen) for k, v in value.items()}
     if isinstance(value, list):
         return [_plain(v, (*keys, str(at)), document, seen) for at, v in enumerate(value)]
-    # No schema says what type an API's parameter has, so there YAML's own reading counts.
-    if isinstance(value, Unquoted) and "params" in keys[2:]:
+    if isinstance(value, Unquoted) and is_untyped(keys[2:]):
         return typed(str(value))
     return value and str(value.value if isinstance(value, TaggedScalar) else value)
+
+
+def is_untyped(keys: Keys) -> bool:
+    """No schema says what type an API's parameter or a function's argument has."""
+    return "params" in keys or "args" in keys
 
 
 def typed(text: str) -> Any:

@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from benchtrail.config import templates
 from benchtrail.config.schema import MOST_REPEATS
 from benchtrail.core.records import Record, Stored
 from benchtrail.data.images.limits import OverLimit
@@ -15,14 +14,13 @@ from benchtrail.data.images.refs import Ref
 from benchtrail.inference import requests
 from benchtrail.inference.answers import Answers, SampleFailed, Unanswered
 from benchtrail.inference.messages import (
-    IMAGE_MENTION,
     Image,
     Message,
     RenderedPrompt,
     Text,
     images_in,
-    interleave,
 )
+from benchtrail.inference.prompting import OwnPrompts
 from benchtrail.inference.replies import Completion, Response, ToolResult, Turn
 from benchtrail.inference.requests import ChatRequest, Computation, RequestFactory
 
@@ -42,35 +40,6 @@ class Tools(Stored):
     notice: str  # says that the rounds are used up
     context: Any
     schemas: list[Record] | None = None  # for the API's own function calling
-
-
-class OwnPrompts(NamedTuple):
-    """A model's own system prompt and template."""
-
-    system: str | None
-    template: str | None
-
-    def drops(self, prompt: RenderedPrompt, needed: Iterable[str]) -> list[str]:
-        """Those of these fields that the benchmark's prompt shows, and this one does not."""
-
-        def shows(text: str, name: str) -> bool:
-            lines = IMAGE_MENTION.sub("\n", prompt.fields[name]).splitlines()
-            return all(line.strip() in text for line in lines)
-
-        usual, own = prompt.messages[-1].text, self.opening(prompt)[-1].text
-        given = (name for name in needed if prompt.fields.get(name))
-        return [name for name in given if shows(usual, name) and not shows(own, name)]
-
-    def opening(self, prompt: RenderedPrompt) -> list[Message]:
-        *before, user = prompt.messages
-        if self.template is not None:
-            text = Text(templates.fill(self.template, prompt.fields, "`prompt` under `overrides`"))
-            parts = [text if isinstance(part, Text) else part for part in user.parts]
-            placed = prompt.interleaved and interleave(text.text, prompt.interleaved)
-            user = Message("user", placed or parts)
-        if self.system is not None:
-            before = [Message("system", "\n\n".join([self.system, *(m.text for m in before)]))]
-        return [*before, user]
 
 
 @dataclass
@@ -150,7 +119,7 @@ class Episode(Exchange):
     def __init__(self, cell: Conversations, prompt: RenderedPrompt, repeat: int) -> None:
         super().__init__(cell, prompt, repeat)
         self._tools = Tools.of(prompt.tools or {})
-        self._images = {"original_image": images_in(self._messages)[0]}
+        self._images = {"original_image": images_in(self._messages[-1:])[0]}
         self._turns: list[Turn] = []
 
     def run(self) -> Response:

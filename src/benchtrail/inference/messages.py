@@ -49,6 +49,10 @@ class RenderedPrompt(Stored):
     fields: Record
     tools: Record | None = None
     interleaved: list[Ref] | None = None  # the images by number, where the text places them
+    forms: "dict[str, RenderedPrompt] | None" = None  # as single models are asked
+
+    def in_form(self, form: str | None) -> "RenderedPrompt":
+        return (self.forms or {})[form] if form else self
 
 
 def interleave(text: str, images: Sequence[Ref]) -> list[Text | Image]:

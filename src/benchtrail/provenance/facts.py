@@ -57,6 +57,10 @@ class VerifyFacts(Facts):
 class RenderFacts(Facts):
     departures: dict[str, list[str]]
     content: dict[str, str]
+    forms: "dict[str, RenderFacts]" = {}
+
+    def in_form(self, form: str | None) -> "RenderFacts":
+        return self.forms[form] if form else self
 
     def departures_of(self, task: str) -> list[Departure]:
         return list(map(Departure, self.departures.get(task, ())))

@@ -29,7 +29,7 @@ class Job(Generic[S]):
         self.base, self.control = controls.split(benchmark)
         self.settings = step.settings.from_config(project, self.base, model)
         if self.control:
-            self.settings = self.settings.for_control()
+            self.settings = self.settings.for_control(self.control)
         self.needs = [job for jobs in needs.values() for job in jobs]
         self.inputs = {
             name: [path for job in jobs for path in job.outputs] for name, jobs in needs.items()
@@ -39,7 +39,7 @@ class Job(Generic[S]):
 
     @property
     def kind(self) -> Benchmark:
-        return self.project.benchmarks[self.base]
+        return self.project.benchmark(self.base, self.model)
 
     @property
     def reads(self) -> list[str]:

@@ -1,18 +1,20 @@
 """Each step's settings: all in the config that can change its result. Receipts store them."""
 
 import builtins
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from benchtrail.benchmarks import catalogue, wording
+from benchtrail.benchmarks import catalogue, controls, wording
 from benchtrail.benchmarks.base import Benchmark, panel_of, ranking_metrics
+from benchtrail.benchmarks.controls import Control
 from benchtrail.benchmarks.errata import Correction, Erratum
 from benchtrail.benchmarks.labels import Label
 from benchtrail.benchmarks.metrics import JUDGED
 from benchtrail.benchmarks.registry import benchmark_type
+from benchtrail.config import templates
 from benchtrail.config.meaning import (
     BOOKKEEPING,
     Edit,
@@ -37,7 +39,9 @@ from benchtrail.core import layout, records
 from benchtrail.core.records import Record, Stored
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
-from benchtrail.inference.conversation import Conversations, OwnPrompts, RunTool
+from benchtrail.inference.conversation import Conversations, RunTool
+from benchtrail.inference.messages import RenderedPrompt
+from benchtrail.inference.prompting import OwnPrompts, Shot
 from benchtrail.inference.requests import RequestFactory, Target
 from benchtrail.project import Project
 from benchtrail.provenance import receipts
@@ -55,6 +59,11 @@ def _by_model(edit: Edit) -> Iterator[str]:
     else:
         name = Member(edit.old or edit.new).name
         yield f"the {edit.title} {name} was {'added' if edit.new else 'removed'}"
+
+
+def _by_count(edit: Edit) -> Iterator[str]:
+    old, new = len(edit.old or ()), len(edit.new or ())
+    yield f"the {edit.title} changed" if old == new else f"{edit.title} {old} → {new}"
 
 
 def _options(cause: str) -> Meaning:
@@ -90,7 +99,7 @@ class Settings(Stored):
         """All that it needs answers from, a local embedder too."""
         return list(self.targets)
 
-    def for_control(self) -> Self:
+    def for_control(self, control: Control) -> Self:
         """A control asks other questions, so settings that name single samples do not apply."""
         return self
 
@@ -160,12 +169,15 @@ class RenderSettings(Settings, kw_only=True):
     templates: Annotated[dict[str, str], Meaning(PROMPT, "prompt template", as_changed)]
     # Of a folder that tools search with.
     embedder_revision: Annotated[str | None, Meaning(PROMPT, is_try=False)] = None
+    forms: Annotated[dict[str, Record], BOOKKEEPING] = {}  # these settings for each
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         kind = project.benchmarks[benchmark]
-        texts = {name: _storable(text, kind) for name, text in project.templates(benchmark).items()}
-        settings = cls(options=kind.options(PROMPT), templates=texts)
+        settings = cls._of_form(project, kind)
+        settings.forms = {
+            name: cls._of_form(project, kind.forms[name]).record() for name in sorted(kind.forms)
+        }
         if kind.tool_embedder:
             revision = embeddings.folder_revision(project.workspace, kind.tool_embedder)
             receipt = None if revision else receipts.read(project.workspace, f"render/{benchmark}")
@@ -175,6 +187,17 @@ class RenderSettings(Settings, kw_only=True):
                 earlier.get("embedder_revision") if is_known else None
             )
         return settings
+
+    @classmethod
+    def _of_form(cls, project: Project, kind: Benchmark) -> Self:
+        texts = {name: _storable(text, kind) for name, text in project.templates(kind).items()}
+        return cls(options=kind.options(PROMPT), templates=texts)
+
+    def in_form(self, form: str | None) -> Self:
+        """Those of one cell's prompts."""
+        own = self.of(self.forms[form]) if form else self
+        revision = self.embedder_revision if own.options.get("tools") or not self.forms else None
+        return replace(own, embedder_revision=revision, forms={})
 
     def spelled_out(self, kind: Benchmark) -> Self:
         return replace(self, templates={n: _spelled(t, kind) for n, t in self.templates.items()})
@@ -196,25 +219,39 @@ class InferSettings(Settings):
     system: Annotated[str | None, Meaning(PROMPT, "system prompt", by_presence)] = None
     prompt: Annotated[str | None, Meaning(PROMPT, "own prompt", by_presence)] = None
     ask_again: Annotated[list[str], Meaning(MODEL)] = []
+    suffix: Annotated[str | None, Meaning(PROMPT, "suffix", by_presence)] = None
+    shots: Annotated[list[Shot], Meaning(PROMPT, "shots", _by_count)] = []
+    tasks: Annotated[list[str] | None, BOOKKEEPING] = None  # unless it has all of the benchmark's
+    form: Annotated[str | None, BOOKKEEPING] = None  # of the prompts, whose settings say more
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
-        kind, entry = project.benchmarks[benchmark], project.config.models[model]
+        kind, entry = project.benchmark(benchmark, model), project.config.models[model]
+        tasks = project.tasks(benchmark, model)
         if entry.predictions is not None:
-            tasks = project.tasks(benchmark, model)
             named = {task: entry.predictions[f"{benchmark}/{task}"] for task in tasks}
             files = {task: records.path_digest("\n".join(paths)) for task, paths in named.items()}
             return cls(kind.settings.repeats, predictions=files)
-        own = entry.overrides.get(benchmark, Override())
-        keys = ("models", model, "overrides", benchmark)
+        own, shots = entry.on(benchmark), project.shots(benchmark, model)
+
+        def text(key: str) -> str | None:
+            written = getattr(own, key)
+            if key == "suffix" and written and not templates.FILE.search(written):
+                return written  # which may well be one word, such as /no_think
+            return project.text(project.place(benchmark, model, key), written) if written else None
+
         return cls(
             kind.settings.repeats,
             target=_target(project, entry, benchmark, kind.params(), kind.settings.params),
             image_limits=entry.image_limits.model_dump(exclude_defaults=True) or None,
             on_failure=None if entry.on_failure == "stop" else entry.on_failure,
-            system=own.system and project.text((*keys, "system"), own.system),
-            prompt=own.prompt and project.text((*keys, "prompt"), own.prompt),
+            system=text("system"),
+            prompt=text("prompt"),
             ask_again=sorted(own.ask_again or ()),
+            suffix=text("suffix") or None,
+            shots=list(shots.rows.values()) if shots else [],
+            tasks=None if tasks == project.tasks(benchmark) else tasks,
+            form=kind.form,
         )
 
     @property
@@ -224,8 +261,15 @@ class InferSettings(Settings):
     def earlier_form(self) -> Self:
         return replace(self, target=self.target and _without_weights(self.target))
 
-    def for_control(self) -> Self:
-        return replace(self, ask_again=[])
+    def for_control(self, control: Control) -> Self:
+        blind = [replace(shot, images=[]) for shot in self.shots]
+        return replace(
+            self, ask_again=[], shots=blind if control is controls.NO_IMAGE else self.shots
+        )
+
+    def select(self, prompts: Iterable[RenderedPrompt]) -> Iterator[RenderedPrompt]:
+        """The cell's own, out of the benchmark's."""
+        return (p.in_form(self.form) for p in prompts if not self.tasks or p.task in self.tasks)
 
     def conversations(self, answers: Answers, run_tool: RunTool) -> Conversations:
         requests = RequestFactory(self.targets[Role.MODEL], self.image_limits)
@@ -234,7 +278,7 @@ class InferSettings(Settings):
 
     @property
     def own_prompts(self) -> OwnPrompts:
-        return OwnPrompts(self.system, self.prompt)
+        return OwnPrompts(self.system, self.prompt, self.suffix, self.shots)
 
 
 class Member(NamedTuple):
@@ -289,7 +333,7 @@ class JudgeSettings(Settings):
             ]
         return settings
 
-    def for_control(self) -> Self:
+    def for_control(self, control: Control) -> Self:
         return replace(self, corrections=[])
 
     def spelled_out(self, kind: Benchmark) -> Self:
@@ -351,7 +395,7 @@ class ScoreSettings(Settings):
             sorted(set(kind.settings.common("reducers") or ())),
         )
 
-    def for_control(self) -> Self:
+    def for_control(self, control: Control) -> Self:
         return replace(self, errata_rows=[], label_rows=[], reduced_by=[])
 
     def kind(self) -> builtins.type[Benchmark]:

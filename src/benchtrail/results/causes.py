@@ -9,6 +9,7 @@ from typing import NamedTuple
 from benchtrail.config.meaning import Edit
 from benchtrail.config.schema import DATA, JUDGE, MODEL, PROMPT, SCORER
 from benchtrail.core.errors import counted
+from benchtrail.core.records import Record
 from benchtrail.data import verify
 from benchtrail.data.release import Sample
 from benchtrail.provenance import dag, predictions_files
@@ -125,7 +126,13 @@ class _Steps:
 
     def _edits(self, step: dag.AnyStep) -> list[Edit]:
         """Of the settings as stored, so that any that differ can be named."""
-        old, new = (t.receipt(step).settings if step in t.steps else {} for t in self._trails)
+
+        def stored(trail: Trail) -> Record:
+            if step is dag.RENDER:  # of the cell's own form
+                return trail.settings(step).record()
+            return trail.receipt(step).settings if step in trail.steps else {}
+
+        old, new = map(stored, self._trails)
         return [edit for edit in step.settings.edits(old, new) if edit.meaning.cause]
 
     def _blamed(self, edits: list[Edit], mattered: bool) -> Iterator[Cause]:

@@ -142,6 +142,7 @@ class Files:
     ) -> None:
         self._snapshot = snapshot
         self._outputs = {step: receipt.output for step, receipt in receipts.items()}
+        self._form = receipts[dag.INFER].settings.get("form")
         self.kind, self.control, self.withholds = kind, control, withholds
 
     def rows(self) -> list[Row]:
@@ -153,7 +154,7 @@ class Files:
     def texts(self, row: Row) -> Texts:
         task, sample_id = row.scored.key
         sample = self.samples[task, self.control.released_id(sample_id)]
-        prompt = self._prompts[task, sample_id]
+        prompt = self._prompts[task, sample_id].in_form(self._form)
         judged = self._judgements[row.at] if dag.JUDGE in self._outputs else None
         response = self._responses[row.at]
         return Texts(sample, self.control.reference(sample), prompt, response, judged)

@@ -147,6 +147,8 @@ def _infer(trail: Trail) -> Record:
         **_endpoint(settings.target.record(), trail.facts(dag.INFER)),
         "own system": settings.system and wording.mark(settings.system),
         "own prompt": settings.prompt and wording.mark(settings.prompt),
+        "suffix": settings.suffix and wording.mark(settings.suffix),
+        "shots": len(settings.shots) or None,
         "repeats": settings.repeats,
         "image limits": settings.image_limits,
     }

@@ -46,13 +46,20 @@ class Trail:
 
     def settings(self, step: Step[S, Any]) -> S:
         if ("settings", step) not in self._decoded:
-            self._decoded["settings", step] = step.settings.of(self.receipt(step).settings)
+            self._decoded["settings", step] = self._own(
+                step, step.settings.of(self.receipt(step).settings)
+            )
         return self._decoded["settings", step]
 
     def facts(self, step: Step[Any, F]) -> F:
         if ("facts", step) not in self._decoded:
-            self._decoded["facts", step] = step.facts.of(self.receipt(step).facts)
+            self._decoded["facts", step] = self._own(step, step.facts.of(self.receipt(step).facts))
         return self._decoded["facts", step]
+
+    def _own(self, step: AnyStep, stored: Any) -> Any:
+        """The prompts may have several forms, of which a cell has one."""
+        has_forms = step is dag.RENDER and stored.forms
+        return stored.in_form(self.settings(dag.INFER).form) if has_forms else stored
 
     @cached_property
     def steps(self) -> list[AnyStep]:
@@ -86,7 +93,10 @@ class Trail:
         """Unless a failed run has left one of the two with older data or settings."""
         with suppress(BenchtrailError):  # a receipt is missing
             asked = (step for step in self.steps if step in (dag.RENDER, dag.INFER, dag.JUDGE))
-            is_alike = all(control.settings(s) == self.settings(s).for_control() for s in asked)
+            is_alike = all(
+                control.settings(step) == self.settings(step).for_control(control.control)
+                for step in asked
+            )
             if is_alike and control.is_whole:
                 self.controls[control.control] = control
 

@@ -49,7 +49,8 @@ class Call(NamedTuple):
 
     @property
     def images(self) -> ImageStore:
-        return ImageStore(self.job.workspace, self.job.base)
+        shots = self.job.project.shots(self.job.base, self.job.model)
+        return ImageStore(self.job.workspace, self.job.base, shots.files if shots else None)
 
     def answers(self, store: Store, journal: Journal) -> Answers:
         """`store` stands before the journal."""

@@ -9,8 +9,10 @@ from msgspec.structs import asdict
 
 from benchtrail.benchmarks import wording
 from benchtrail.config.schema import Role
-from benchtrail.core import records
+from benchtrail.core import files, records
 from benchtrail.core.errors import counted, suggest, warn
+from benchtrail.data.images.store import extracted_path
+from benchtrail.inference import messages
 from benchtrail.inference.answers import Answers, Store
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import RenderedPrompt
@@ -34,6 +36,7 @@ def run(job: Infer) -> Done:
     asking.ensure_answered(job, journal)
     output = compute(job, Picked(journal, journal, job.project.config.models[job.model]))
     done = save_answers(job, output, journal)
+    done.side_files += _keep_shots(job)
     facts = output.facts()
     for words, origin in sorted((facts.origins or {}).items()):
         if origin is Origin.ENDPOINT:
@@ -54,7 +57,7 @@ def compute(job: Infer, store: Store | None = None) -> Output[Response, InferFac
     tally = _Tally(job, target)
     lines = (
         tally.add(conversations.inquiry(prompt, repeat)())
-        for prompt in job.read("prompts", RenderedPrompt)
+        for prompt in job.settings.select(job.read("prompts", RenderedPrompt))
         for repeat in range(job.settings.repeats)
     )
     return Output(lines, tally.facts)
@@ -62,20 +65,37 @@ def compute(job: Infer, store: Store | None = None) -> Output[Response, InferFac
 
 def inquiries(job: Infer, role: Role, answers: Answers) -> dict[str, Callable[[], Response]]:
     conversations = job.settings.conversations(answers, job.kind.run_tool)
-    repeats, known = job.settings.repeats, {str(p.sample_id) for p in _prompts(job.needs[0])}
-    for name in (name for name in job.settings.ask_again if name not in known):
-        keys = ("models", job.model, "overrides", job.benchmark, "ask_again")
-        raise job.project.error(keys, f"this run has no sample '{name}'. {suggest(name, known)}")
-    for prompt in _prompts(job.needs[0]) if job.settings.prompt else ():
-        if dropped := job.settings.own_prompts.drops(prompt, job.kind.needed_fields):
-            keys = ("models", job.model, "overrides", job.benchmark, "prompt")
-            fields = " and ".join(f"{{{name}}}" for name in dropped)
-            raise job.project.error(keys, f"sample {prompt.sample_id} needs {fields}. Add that.")
+    prompts, repeats = list(job.settings.select(_prompts(job.needs[0]))), job.settings.repeats
+    for key, problem in _misfits(job, prompts):
+        raise job.project.error(job.project.place(job.base, job.model, key), problem)
     return {
         asking.inquiry_name(p.task, p.sample_id, repeat, repeats): conversations.inquiry(p, repeat)
-        for p in _prompts(job.needs[0])
+        for p in prompts
         for repeat in range(repeats)
     }
+
+
+def _misfits(job: Infer, prompts: list[RenderedPrompt]) -> Iterator[tuple[str, str]]:
+    """Each key of the model's entry that does not go with the samples, and why."""
+    known = {str(prompt.sample_id) for prompt in prompts}
+    for name in (name for name in job.settings.ask_again if name not in known):
+        yield "ask_again", f"this run has no sample '{name}'. {suggest(name, known)}"
+    for prompt in prompts if job.settings.prompt else ():
+        if dropped := job.settings.own_prompts.drops(prompt, job.kind.needed_fields):
+            fields = " and ".join(f"{{{name}}}" for name in dropped)
+            yield "prompt", f"sample {prompt.sample_id} needs {fields}. Add that."
+    shots = None if job.control else job.project.shots(job.base, job.model)
+    if shots and (leak := shots.leak(prompts)):
+        yield "shots", f"{leak}, and would give its answer away. Remove that shot."
+
+
+def _keep_shots(job: Infer) -> list[str]:
+    """Copies their images to the results, and gives the copies' names."""
+    (call,) = asking.calls_of(job)
+    images = {extracted_path(ref): ref for shot in job.settings.shots for ref in shot.images}
+    for path, ref in images.items():
+        files.write(job.workspace / path, call.images.read(ref)[0])
+    return list(images)
 
 
 @lru_cache(maxsize=1)
@@ -133,10 +153,18 @@ def _departures(line: Response, limit: int | None) -> Iterator[Departure]:
 
 
 def _changed_settings(job: Infer, target: Target) -> Iterator[Departure]:
-    texts = {"system prompt": job.settings.system, "own prompt": job.settings.prompt}
+    settings = job.settings
+    texts = {
+        "system prompt": settings.system,
+        "own prompt": settings.prompt,
+        "suffix": settings.suffix,
+    }
     for title, text in texts.items():
         if text is not None:
             yield Departure(f"{title} {wording.mark(text)}", Origin.SETTING)
+    if settings.shots:
+        mark = records.digest([messages.identity(shot.messages()) for shot in settings.shots])[:8]
+        yield Departure(f"{counted(len(settings.shots), 'shot')} {mark}", Origin.SETTING)
     if target.sees_images is not None:
         words = "images not checked" if target.sees_images else "images not seen"
         yield Departure(f"{words} (`sees_images`)", Origin.SETTING)

@@ -1,6 +1,6 @@
 """Turns samples into messages. No reference goes into them."""
 
-from benchtrail.benchmarks.base import Prompt
+from benchtrail.benchmarks.base import Benchmark, Prompt
 from benchtrail.config import templates
 from benchtrail.core import records
 from benchtrail.core.errors import warn
@@ -23,41 +23,55 @@ def run(job: Job[RenderSettings]) -> Done:
 
 
 def compute(job: Job[RenderSettings]) -> Output[RenderedPrompt, RenderFacts]:
-    texts = job.settings.spelled_out(job.kind).templates
-    lines, departures, content = [], {}, records.TaskDigests()
+    usual = _Form(job, job.kind)
+    others = {name: _Form(job, job.kind.forms[name]) for name in job.settings.forms}
+    lines = []
     for sample in job.read("samples", Sample):
-        if sample.task not in departures:
-            departures[sample.task] = dict.fromkeys(job.kind.departures(sample.task, texts))
-        for prompt, line in _asked(job, sample, texts):
+        sample.answer = ""
+        forms = {name: form.lines(sample) for name, form in others.items()}
+        for at, line in enumerate(usual.lines(sample)):
+            line.forms = {name: own[at] for name, own in forms.items()} or None
             lines.append(line)
-            content.add(line.task, line.sample_id, [messages.identity(line.messages), line.tools])
-            departures[sample.task] |= dict.fromkeys(prompt.departures)
-    noted = {task: list(found) for task, found in departures.items()}
+    facts = usual.facts()
+    facts.forms = {name: form.facts() for name, form in others.items()}
     side_files = job.kind.authors.side_files() if job.kind.authors and not job.control else {}
-    return Output(lines, lambda: RenderFacts(noted, content.by_task()), side_files)
+    return Output(lines, lambda: facts, side_files)
 
 
-def _asked(
-    job: Job[RenderSettings], sample: Sample, texts: dict[str, str]
-) -> list[tuple[Prompt, RenderedPrompt]]:
-    sample.answer = ""
-    asked = [_rendered(job, each, texts) for each in job.control.samples(job.kind, [sample])]
-    if asked and job.control.needs:
-        _, released = _rendered(job, sample, texts)
-        return asked if asked[0][1].messages != released.messages else []
-    return asked
+class _Form:
+    """Renders the benchmark under one choice of its settings."""
 
+    def __init__(self, job: Job[RenderSettings], kind: Benchmark) -> None:
+        self._job, self._kind = job, kind
+        self._texts = job.settings.in_form(kind.form).spelled_out(kind).templates
+        self._departures: dict[str, dict[str, None]] = {}
+        self._content = records.TaskDigests()
 
-def _rendered(
-    job: Job[RenderSettings], sample: Sample, texts: dict[str, str]
-) -> tuple[Prompt, RenderedPrompt]:
-    prompt = job.control.prompt(job.kind.prompt(sample, texts))
-    if (revision := job.settings.embedder_revision) and prompt.tools:
-        context = prompt.tools["context"]  # which is part of each result's key
-        context |= {"embedder_revision": revision} if "embedder" in context else {}
-    name = f"the template '{prompt.template}' of {job.base}, for sample {sample.sample_id}"
-    words = templates.fill(texts[prompt.template], prompt.fields, name)
-    return prompt, _line(sample, prompt, words)
+    def lines(self, sample: Sample) -> list[RenderedPrompt]:
+        task, control = sample.task, self._job.control
+        if task not in self._departures:
+            self._departures[task] = dict.fromkeys(self._kind.departures(task, self._texts))
+        asked = list(map(self._rendered, control.samples(self._kind, [sample])))
+        if asked and control.needs and asked[0][1].messages == self._rendered(sample)[1].messages:
+            return []
+        for prompt, line in asked:
+            self._content.add(task, line.sample_id, [messages.identity(line.messages), line.tools])
+            self._departures[task] |= dict.fromkeys(prompt.departures)
+        return [line for _, line in asked]
+
+    def facts(self) -> RenderFacts:
+        noted = {task: list(found) for task, found in self._departures.items()}
+        return RenderFacts(noted, self._content.by_task())
+
+    def _rendered(self, sample: Sample) -> tuple[Prompt, RenderedPrompt]:
+        job = self._job
+        prompt = job.control.prompt(self._kind.prompt(sample, self._texts))
+        if (revision := job.settings.embedder_revision) and prompt.tools:
+            context = prompt.tools["context"]  # which is part of each result's key
+            context |= {"embedder_revision": revision} if "embedder" in context else {}
+        name = f"the template '{prompt.template}' of {job.base}, for sample {sample.sample_id}"
+        words = templates.fill(self._texts[prompt.template], prompt.fields, name)
+        return prompt, _line(sample, prompt, words)
 
 
 def _line(sample: Sample, prompt: Prompt, words: str) -> RenderedPrompt:

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 
-from benchtrail.config.schema import Override, Role
+from benchtrail.config.schema import Role
 from benchtrail.core import dvc_internals, git, layout, run
 from benchtrail.core.errors import BenchtrailError, listing, some, warn
 from benchtrail.inference.journal import Journal
@@ -100,15 +100,17 @@ def _equal_repeats(call: Call) -> str | None:
     job, target = call.job, call.target
     if call.role is not Role.MODEL or not target or job.settings.repeats == 1:
         return None
-    override = call.model.overrides.get(job.base, Override())
-    is_chosen = "temperature" in job.kind.settings.params | call.model.params | override.params
+    own = call.model.on(job.base)
+    is_chosen = "temperature" in job.kind.settings.params | own.params
     if is_chosen or target.params.get("temperature") != 0:
         return None
     problem = (
         "repeats need sampling, and the default temperature is 0. Set one, such as "
         "`params: {temperature: 0.7}`. Write 0 if you mean it."
     )
-    return str(job.project.error(("benchmarks", job.base, "repeats"), problem))
+    of_model = job.project.place(job.base, job.model, "repeats")
+    keys = of_model if own.repeats else ("benchmarks", job.base, "repeats")
+    return str(job.project.error(keys, problem))
 
 
 def _listed(problem: str, stored: list[ReplyFile]) -> str:

@@ -156,13 +156,16 @@ def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> Iterator[Need]:
                 yield need
 
 
-def lacks_keys(project: Project) -> bool:
+def needs_checking(project: Project) -> bool:
+    """Whether `check_keys` could find anything."""
     entries = (*project.config.models.values(), *project.config.judges.values())
-    return any(map(keys.key_problem, entries))
+    has_shots = any(own.shots for entry in entries for own in entry.overrides.values())
+    return has_shots or any(map(keys.key_problem, entries))
 
 
 def check_keys(project: Project) -> None:
-    """Raise if an endpoint that this run has work for has no key."""
+    """Raise if an endpoint that this run has work for has no key, or if a model's entry does not go
+    with its samples."""
     jobs, planned = Jobs(project), project.run.planned()
     cells = [
         cell

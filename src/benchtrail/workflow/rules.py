@@ -79,8 +79,10 @@ class Rules:
 
         return of
 
-    def if_a_key_is_missing(self, path: str) -> list[str]:
-        return [path] if self._snakemake.is_main_process and plan.lacks_keys(self.project) else []
+    def if_in_doubt(self, path: str) -> list[str]:
+        return (
+            [path] if self._snakemake.is_main_process and plan.needs_checking(self.project) else []
+        )
 
     def resources(self, rule: str) -> dict[str, Callable[[Any], Any]]:
         return resources.of_rule(self.project, rule, self._snakemake.default_resource)

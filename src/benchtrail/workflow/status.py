@@ -14,6 +14,7 @@ from benchtrail.core.run import Run
 from benchtrail.core.text import natural
 from benchtrail.core.workspace import Workspace
 from benchtrail.inference.journal import Journal
+from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Response
 from benchtrail.project import Project
 from benchtrail.provenance import dag, staleness
@@ -126,7 +127,8 @@ def _is_usable(job: AnyJob) -> bool:
 
 def _size(infer: AnyJob) -> int:
     if infer.control:
-        return infer.settings.repeats * infer.needs[0].output.read_bytes().count(b"\n")
+        prompts = infer.settings.select(infer.read("prompts", RenderedPrompt))
+        return infer.settings.repeats * sum(1 for _ in prompts)
     receipt = infer.needs[0].needs[0].receipt()
     sizes = dag.VERIFY.facts.of(receipt.facts).tasks if receipt else {}
     tasks = infer.project.tasks(infer.benchmark, infer.model)

@@ -73,7 +73,15 @@ class ARMBench(Benchmark):
     sample_version = 1
 
     def load(self, release: Release, task: str) -> Iterable[Sample]:
-        return load.samples(release, task, bool(self.settings.tools))
+        return load.samples(release, task, self._has_tool_users)
+
+    @property
+    def _has_tool_users(self) -> bool:
+        return any([self.settings.tools, *(kind.settings.tools for kind in self.forms.values())])
+
+    def options(self, mark: str) -> Record:
+        has_pages = mark == DATA and self._has_tool_users
+        return ({"tools": True} if has_pages else {}) | super().options(mark)
 
     def templates(self) -> dict[str, str]:
         return prompt.templates(self.settings.tools, self.workspace, self.authors_texts)
@@ -110,7 +118,7 @@ class ARMBench(Benchmark):
 
     @property
     def tool_embedder(self) -> str | None:
-        return self.settings.embedder if self.settings.tools else None
+        return self.settings.embedder if self._has_tool_users else None
 
     def run_tool(
         self, context: Record, name: str, arguments: Any, images: dict[str, Ref], new_image: str

@@ -1,5 +1,6 @@
 """Finds the bytes behind a reference. Files under results/images/ are named by their hash."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from benchtrail.core import files, layout, records
@@ -15,14 +16,17 @@ def extracted_path(ref: Ref) -> str:
 
 
 class ImageStore:
-    def __init__(self, workspace: Workspace, benchmark: str) -> None:
-        self._workspace = workspace
+    def __init__(
+        self, workspace: Workspace, benchmark: str, elsewhere: Mapping[str, Path] | None = None
+    ) -> None:
+        """`elsewhere` has, by their hash, images that are not among the results yet."""
+        self._workspace, self._elsewhere = workspace, elsewhere or {}
         self._release = workspace / layout.data(benchmark)
 
     def locate(self, ref: Ref) -> Path:
         if "file" in ref:
             return self._release / ref["file"]
-        return self._workspace / extracted_path(ref)
+        return self._elsewhere.get(ref["sha256"]) or self._workspace / extracted_path(ref)
 
     def read(self, ref: Ref) -> tuple[bytes, str]:
         """The bytes to send and their format. A derived image is made once, then kept."""

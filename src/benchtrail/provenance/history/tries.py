@@ -83,6 +83,8 @@ def _try(job: str, asking: InferSettings, rendering: Record, wrote: dict[str, st
     if not (target := asking.target):
         files = [sha for path, sha in list(wrote.items())[1:] if not path.endswith(".questions")]
         return Try(benchmark, model, None, records.digest(files)[:16])
+    if "forms" in rendering:
+        rendering = RenderSettings.of(rendering).in_form(asking.form).record()
     meanings = RenderSettings.meanings(rendering)
     tried = {name: value for name, value in rendering.items() if meanings[name].is_try}
     for name, meaning in declared(InferSettings).items():

@@ -1,0 +1,85 @@
+"""A file of worked examples: rows of `question`, `answer` and `images`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from benchtrail.benchmarks import sheets
+from benchtrail.benchmarks.custom.images import BETWEEN_PATHS, USUAL
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.hashing import hash_file
+from benchtrail.core.workspace import Workspace
+from benchtrail.data.images import refs
+from benchtrail.data.images.refs import Ref
+from benchtrail.data.rows import Row
+from benchtrail.inference.messages import RenderedPrompt, images_in
+from benchtrail.inference.prompting import Shot
+
+MOST_SHOTS = 100
+
+
+class Shots(NamedTuple):
+    rows: dict[str, Shot]  # by their place in the file
+    files: dict[str, Path]  # their images, by SHA-256
+
+    def leak(self, prompts: Sequence[RenderedPrompt]) -> str | None:
+        """Names a shot that is also one of these samples, if there is one."""
+        questions, by_images = defaultdict(set), defaultdict(list)
+        for prompt in prompts:
+            questions[prompt.task].add(_question(prompt))
+            by_images[_hashes(images_in(prompt.messages))].append(prompt)
+        for place, shot in self.rows.items():
+            own = _words(shot.question)
+            for prompt in by_images[_hashes(shot.images)]:
+                # Where a task asks the same of every image, the image is the question.
+                is_fixed = len(questions[prompt.task]) == 1 < len(prompts)
+                wordings = _question(prompt), _words(prompt.messages[-1].text)
+                if own in wordings or (shot.images and (is_fixed or wordings[0] in own)):
+                    return f"{place} is the sample {prompt.sample_id} of {prompt.task}"
+        return None
+
+
+def read(written: str, workspace: Workspace) -> Shots:
+    """An image's path starts at the file's folder, or else at the workspace."""
+    path, shots = workspace.user_path(written), Shots({}, {})
+
+    def image(row: Row, name: str) -> Ref:
+        from benchtrail.data.images.probe import BadImage, probe
+
+        beside = path.parent / name.replace("\\", "/")
+        file = beside if beside.is_file() else workspace.user_path(name)
+        if not file.is_file():
+            raise row.fault(f"there is no image {name[:200]}. Give its path from {written}.")
+        try:
+            found: Ref = {"sha256": str(hash_file(file)), **probe(file)}
+        except BadImage as error:
+            raise row.fault(f"{name} {error}") from None
+        shots.files[found["sha256"]] = file
+        return found
+
+    def add(row: Row) -> None:
+        if len(shots.rows) == MOST_SHOTS:
+            raise BenchtrailError(f"{written} has over {MOST_SHOTS} shots. Keep fewer.")
+        cells = (cell for column in USUAL for cell in row.texts(column))
+        names = (name for cell in cells for name in BETWEEN_PATHS.sub("\\1\0", cell).split("\0"))
+        images = [image(row, name.strip()) for name in names if name.strip()]
+        question = row.text("question", "" if images else None)
+        shots.rows[row.place] = Shot(question, row.text("answer"), images)
+
+    sheets.read(path, written, ["question", "answer"], add)
+    if not shots.rows:
+        raise BenchtrailError(f"{written} has no shot. Add rows of question, answer and images.")
+    return shots
+
+
+def _hashes(images: list[Ref]) -> frozenset[str]:
+    return frozenset(source["sha256"] for image in images for source in refs.originals(image))
+
+
+def _question(prompt: RenderedPrompt) -> str:
+    return _words(prompt.fields.get("question", ""))
+
+
+def _words(text: str) -> str:
+    return " ".join(text.casefold().split())
