@@ -340,8 +340,10 @@ class Project:
                 if own.system or own.prompt or own.suffix or own.shots:
                     problem = "set a judge's prompt with the benchmark's `judge_prompt`."
                     raise self.error(keys if judge.overrides else keys[:2], problem)
-                if own.repeats or own.tools or own.tasks:
-                    problem = "`repeats`, `tools` and `tasks` are for models. Remove them."
+                if own.repeats or own.tools or own.tasks or judge.program:
+                    problem = (
+                        "`repeats`, `tools`, `tasks` and `python` are for models. Remove them."
+                    )
                     raise self.error(keys[:2], problem)
         for section in ("models", "judges") if self.config.max_cost else ():
             for name, model in getattr(self.config, section).items():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from benchtrail.benchmarks.authors import AUTHORS, OURS, Authors, Repository
-from benchtrail.benchmarks.metrics import JUDGED, Metric, amount
+from benchtrail.benchmarks.metrics import JUDGED, TOOL_CALLS, Metric, amount
 from benchtrail.benchmarks.wording import is_shipped
 from benchtrail.config.schema import PANEL, PROMPT, BenchmarkSettings, ExtractedSettings, Role
 from benchtrail.config.templates import fields_in, named
@@ -22,6 +22,7 @@ from benchtrail.inference.judging import Question
 
 T = TypeVar("T")
 AVERAGE = "average"  # the task that a benchmark's mean over its tasks is filed under
+NO_TOOLS = "no tools"  # a departure, where the authors give some
 LAST_LINE = "last line"  # stands in for an answer where no rule finds one
 
 
@@ -321,7 +322,8 @@ def ranking_metrics(kind: type[Benchmark], task: str) -> list[str]:
 
 def metric_of(kind: type[Benchmark], name: str) -> Metric:
     title = "judged accuracy" if name == JUDGED else name.replace("_", " ")
-    return kind.declared_metrics.get(name) or (amount if name in kind.amounts else Metric)(title)
+    is_amount = name in (*kind.amounts, TOOL_CALLS)
+    return kind.declared_metrics.get(name) or (amount if is_amount else Metric)(title)
 
 
 def panel_of(kind: Benchmark) -> dict[Role, str]:

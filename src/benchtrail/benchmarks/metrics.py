@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 JUDGED, TOLERANT = "judge_accuracy", "tolerant_accuracy"
+TOOL_CALLS = "tool_calls"
 
 
 @dataclass(frozen=True)

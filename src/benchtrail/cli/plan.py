@@ -18,6 +18,7 @@ def plan(given: Namespace) -> int:
     needs = _needs(project)
     for problem in (
         *planning.key_problems(needs),
+        *planning.machine_problems(needs),
         *planning.advice(needs),
         *planning.missing_extras(project, needs),
     ):
@@ -51,7 +52,11 @@ def plan(given: Namespace) -> int:
             f"Batches with {held} are on their way. They count as unanswered here, but are not "
             "sent again: a run collects them if the config still has the model and its address."
         )
-    if unpriced := sorted({row.endpoint for row in rows if row.to_send and row.cost is None}):
+    agents = {row.endpoint for row in rows if row.counts_samples}
+    if agents:
+        names = ", ".join(sorted(agents))
+        output.say(f"For {names}, it counts samples: the calls that your Python makes are unknown.")
+    if unpriced := sorted({r.endpoint for r in rows if r.to_send and r.cost is None} - agents):
         output.say(f"No cost is known for {', '.join(unpriced)}: add `prices`.")
     if not all(row.exact for row in rows):
         output.say(

@@ -19,6 +19,7 @@ from pydantic import (
 
 from benchtrail.config.advice import unknown_key_remedy
 from benchtrail.config.headers import check_headers
+from benchtrail.config.programs import Command, Entry, Tools
 from benchtrail.config.providers import IGNORED, PRESETS, WITH_BATCHES, preset_name
 from benchtrail.core.errors import suggest
 from benchtrail.core.records import Record
@@ -145,15 +146,6 @@ class Prices(Section):
         return self.model_dump(exclude={"cache_write"} if self.cache_write is None else None)
 
 
-def _tools(given: Any) -> Any:
-    words = {"true": True, "yes": True, "false": False, "no": False, "native": "native"}
-    listed = words.get(given.lower(), [given]) if isinstance(given, str) else given
-    is_list = isinstance(listed, list) and all(isinstance(name, str) for name in listed)
-    if not (is_list or listed in words.values()):
-        raise ValueError("list them, as in [zoom, python], or write true for a benchmark's own.")
-    return listed
-
-
 class Asking(Section):
     """How a model is asked. An empty `system` or `suffix` is none."""
 
@@ -161,7 +153,7 @@ class Asking(Section):
     suffix: str | None = None
     params: Record = Field(default={})
     repeats: Repeats | None = None
-    tools: Annotated[list[str] | bool | Literal["native"] | None, BeforeValidator(_tools)] = None
+    tools: Tools | None = None
     tool_format: Literal["native", "text"] | None = None
     rounds: Annotated[int, Field(ge=1, le=MOST_ROUNDS)] | None = None
 
@@ -193,6 +185,11 @@ class Model(Asking):
     base_url: str | None = None
     serve: Text | None = None
     predictions: dict[str, Names] | None = None
+    python: Entry | None = None
+    adapter: Entry | None = None
+    args: Record = Field(default={})
+    interpreter: Text | None = None
+    directory: Text | None = None
     api: Literal["chat", "responses", "messages"] = "chat"
     api_key_env: str | None = None
     headers: Annotated[dict[str, str], AfterValidator(check_headers)] = Field(default={})
@@ -275,8 +272,10 @@ class Model(Asking):
     def _one_way_to_answer(self) -> Self:
         if self.predictions is not None:
             asks = self.params or self.system or self.suffix or self.tools or self.overrides
-            if self.base_url or self.serve or self.weights or asks:
+            if self.base_url or self.serve or self.weights or asks or self.program:
                 raise ValueError("`predictions` stands alone: remove the endpoint's keys.")
+        elif self.program and not (self.model or self.base_url or self.serve):
+            pass  # it answers by itself
         elif not self.model:
             raise ValueError("add `model`, the name that the endpoint knows, or `predictions`.")
         elif not (self.base_url or self.serve):
@@ -288,6 +287,32 @@ class Model(Asking):
         if self.max_cost and not self.prices:
             raise ValueError("`max_cost` needs `prices`.")
         return self
+
+    @model_validator(mode="after")
+    def _fits_its_program(self) -> Self:
+        asked: list[Asking] = [self, *self.overrides.values()]
+        if self.python and self.adapter:
+            raise ValueError("keep either `python` or `adapter`.")
+        if self.adapter and self.model:
+            raise ValueError("an adapter loads its own model. Remove `model`, or use `python`.")
+        if self.adapter and any(own.system or getattr(own, "shots", None) for own in asked):
+            raise ValueError("an adapter gets one question. Remove `system` and `shots`.")
+        if self.program and not self.model and any(own.params for own in asked):
+            raise ValueError("`params` go to a `model`, and there is none. Put them under `args`.")
+        if self.program and (self.batch or any(own.tools for own in asked)):
+            raise ValueError("your Python makes its own calls. Remove `batch` and `tools`.")
+        if self.args and not self.program:
+            raise ValueError("`args` are for `python` or `adapter`. An API's go under `params`.")
+        return self
+
+    @property
+    def program(self) -> str | None:
+        return self.python or self.adapter
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a job loads it, and so needs the machine to itself."""
+        return bool(self.serve or (self.program and not self.model))
 
     @model_validator(mode="after")
     def _has_batches(self) -> Self:
@@ -305,6 +330,8 @@ class Model(Asking):
         if isinstance(self.tools, list) and own.tools in (True, "native"):
             names -= {"tool_format", "rounds"}
         inherited = {name: getattr(self, name) for name in names}
+        if self.program:
+            inherited["tools"] = False  # not even a benchmark's own
         return own.model_copy(update=inherited | {"params": self.params | own.params})
 
     @property
@@ -375,6 +402,15 @@ class WordedSettings(BenchmarkSettings):
     wording: Annotated[Text | None, PROMPT] = None  # `ours`, `authors`, or a clone of theirs
 
 
+class Sandbox(Section):
+    """For each call of the tool `python`."""
+
+    timeout: Amount = 60
+    memory_mb: Annotated[int, Field(ge=64, le=1 << 30)] = 4096
+    interpreter: Text | None = None
+    command: Command | None = None
+
+
 class ReportSettings(Section):
     title: Text = "Leaderboard"
     publish: bool = False
@@ -387,4 +423,5 @@ class Config(Section):
     judges: dict[str, Model] = Field(default={})
     max_cost: Amount | None = None
     max_requests: Annotated[int, Field(ge=0)] | None = None
+    sandbox: Sandbox = Field(default_factory=Sandbox)
     report: ReportSettings = Field(default_factory=ReportSettings)

@@ -1,6 +1,7 @@
 """One run of the workflow: what its jobs share, and whether it still goes on."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.workspace import Workspace
 
 VARIABLE = "BENCHTRAIL_RUN"  # tells a job which run it belongs to
+THREADS = re.compile(r"(OMP|GOTO|OPENBLAS|MKL|NUMEXPR)_NUM_THREADS|VECLIB_MAXIMUM_THREADS")
 
 
 class Run:
@@ -113,6 +115,11 @@ class Run:
 
     def _note_path(self, topic: str, name: str) -> Path:
         return self.folder / topic / records.digest(name)[:16]
+
+
+def child_environment() -> dict[str, str]:
+    """Snakemake holds a job to one thread. That is not meant for a model that it starts."""
+    return {name: value for name, value in os.environ.items() if not THREADS.match(name)}
 
 
 def switched_on(variable: str) -> bool:

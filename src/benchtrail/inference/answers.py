@@ -17,10 +17,10 @@ from benchtrail.data.images.refs import Ref
 from benchtrail.data.images.store import ImageStore
 from benchtrail.inference.journal import Journal, failure_key
 from benchtrail.inference.messages import images_in
-from benchtrail.inference.requests import ChatRequest, Computation, Request
+from benchtrail.inference.requests import ChatRequest
+from benchtrail.inference.work import Work
 
 Inquiry = Callable[[], object]
-Work = Request | Computation
 
 
 class Unanswered(Exception):
@@ -30,6 +30,14 @@ class Unanswered(Exception):
 
 class SampleFailed(Exception):
     """One sample has no result. The message says why."""
+
+
+class ProgramFailed(SampleFailed):
+    """An agent raised, crashed or hung."""
+
+    def __init__(self, error: str, traceback: str) -> None:
+        super().__init__("\n    ".join([error, *traceback.splitlines()]))
+        self.error = error.partition("\n")[0]
 
 
 class Store(Protocol):
@@ -57,9 +65,9 @@ class Answers:
             raise Unanswered(work)
         return form.of(value)
 
-    def failure(self, request: Request) -> str | None:
+    def failure(self, key: str) -> str | None:
         """The error that stands in place of a reply, if one does."""
-        stored = self.store.get(failure_key(request.key)) if self.accept_failures else None
+        stored = self.store.get(failure_key(key)) if self.accept_failures else None
         return stored["error"] if stored else None
 
 

@@ -11,7 +11,7 @@ from benchtrail.core.workspace import Workspace
 from benchtrail.data import pins
 from benchtrail.inference import requests
 from benchtrail.inference.replies import Similarity, cosine
-from benchtrail.inference.requests import Computation
+from benchtrail.inference.work import Computation
 
 
 def folder_revision(workspace: Workspace, name: str) -> str | None:

@@ -90,6 +90,9 @@ class Journal:
         place = self._place(key)
         return (place.segment.name, place.offset) if place else None
 
+    def keys(self, partition: str) -> list[str]:
+        return [key for key in self._index(partition) if key in self]
+
     def has_answers(self, partition: str) -> bool:
         return bool(self._index(partition))
 

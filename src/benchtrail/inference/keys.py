@@ -17,7 +17,7 @@ def api_key(model: Model) -> str:
 
 
 def key_problem(model: Model) -> str | None:
-    for name, value in _variables(model).items():
+    for name, value in variables(model).items():
         held = "the key" if name == model.api_key_env else "the header's value"
         if not value:
             return f"the variable {name} is not set. Export {held} in it."
@@ -30,7 +30,7 @@ class Secrets:
     """What a model's requests carry, and its endpoint may echo."""
 
     def __init__(self, model: Model) -> None:
-        held = _variables(model).values()
+        held = variables(model).values()
         # A header that the config spells out may be the model's name, so a reply keeps it.
         written_out = _spellings(model.headers.values(), SHORTEST_WRITTEN_OUT)
         self.in_replies = _spellings(held, SHORTEST_IN_REPLY)
@@ -43,7 +43,7 @@ def hide(secrets: Iterable[str], text: str) -> str:
     return text
 
 
-def _variables(model: Model) -> dict[str, str]:
+def variables(model: Model) -> dict[str, str]:
     key = {model.api_key_env: api_key(model)} if model.api_key_env else {}
     return key | headers.variables(model.headers)
 

@@ -20,6 +20,11 @@ class Text(Stored, tag="text"):
 
 class Image(Stored, tag="image"):
     image: Ref
+    detail: str | None = None  # as an agent asked for it
+
+    @property
+    def options(self) -> Record:
+        return {"detail": self.detail} if self.detail else {}
 
 
 class Message(Stored):
@@ -74,10 +79,10 @@ def images_in(messages: Iterable[Message]) -> list[Ref]:
 
 def with_images(messages: Iterable[Message], images: Iterable[Ref]) -> list[Message]:
     """The messages with these images in the places of their own."""
-    others = map(Image, images)
+    others = iter(images)
 
     def swapped(part: Text | Image) -> Text | Image:
-        return next(others) if isinstance(part, Image) else part
+        return replace(part, image=next(others)) if isinstance(part, Image) else part
 
     return [
         replace(message, content=list(map(swapped, message.content)))
@@ -87,7 +92,7 @@ def with_images(messages: Iterable[Message], images: Iterable[Ref]) -> list[Mess
     ]
 
 
-def as_json(messages: Iterable[Message], image: Callable[[Ref], Record]) -> list[Record]:
+def as_json(messages: Iterable[Message], image: Callable[[Image], Record]) -> list[Record]:
     """`image` gives the part that stands for an image."""
     written = []
     for message in messages:
@@ -95,10 +100,10 @@ def as_json(messages: Iterable[Message], image: Callable[[Ref], Record]) -> list
         written.append(record)
         for at, part in enumerate(message.parts):
             if isinstance(part, Image):
-                record["content"][at] = image(part.image)
+                record["content"][at] = image(part)
     return written
 
 
 def identity(messages: Iterable[Message]) -> list[Record]:
     """What a key knows of the messages."""
-    return as_json(messages, lambda image: {"image": refs.identity(image)})
+    return as_json(messages, lambda part: {"image": refs.identity(part.image), **part.options})

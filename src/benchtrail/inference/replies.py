@@ -4,7 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import Any, Self
 
+from benchtrail.core import records
 from benchtrail.core.records import Record, SampleId, Stored
+from benchtrail.data.images.refs import Ref
+from benchtrail.inference.agents.stored import AgentRun
 from benchtrail.inference.journal import failure_key
 
 Usage = dict[str, int | float]  # counts of tokens, and the `cost` where the provider tells it
@@ -41,6 +44,10 @@ class Completion(Served):
     echo: Record | None = None
 
     @property
+    def digest(self) -> str:
+        return records.digest(self.record())[:16]
+
+    @property
     def truncated(self) -> bool:
         return self.ending == "length"
 
@@ -49,6 +56,16 @@ class Completion(Served):
         """How the reply ended, in chat's words, or None if that is not known. 0.1.0 stored each
         provider's own word."""
         return FINISH_REASONS.get((self.finish_reason or "").partition(":")[0])
+
+
+class Solved(Completion, kw_only=True):
+    """An agent's answer, as the journal has it."""
+
+    run: AgentRun
+
+    @property
+    def reply(self) -> Completion:
+        return Completion.of(self.record())
 
 
 class Similarity(Served):
@@ -61,7 +78,12 @@ class ToolResult(Stored):
 
     tool: str
     arguments: Any
-    output: Record  # `text`, perhaps `image`, and whatever else the benchmark's tool notes
+    output: Record  # `text`, perhaps images, and whatever else the tool notes
+
+    @property
+    def images(self) -> list[Ref]:
+        """A benchmark's own tool gives at most one."""
+        return [image] if (image := self.output.get("image")) else self.output.get("images", [])
 
 
 class Turn:
@@ -99,12 +121,22 @@ class Response(Stored, kw_only=True):
     turns: list[Turn] | None = None  # what led up to the reply, in an episode with tools
     image_rules: list[str] | None = None
     imported_verdict: float | None = None  # another harness's
+    run: AgentRun | None = None  # an agent's calls, whose replies are the turns
+    # By key, the versions of a user's code that it came from. A file has each in one line only.
+    code: dict[str, Record] | None = None
 
     def answers(self) -> list[Turn]:
         last = [Turn(self.key, self.reply)] if self.key and self.error is None else []
         return [*(self.turns or ()), *last]
 
     def entries(self) -> Iterator[Entry]:
+        yield from (self.code or {}).items()
+        if self.run and self.key:
+            yield from ((turn.key, turn.answer.record()) for turn in self.turns or ())
+            yield self.key, self.reply.record() | {"run": self.run.record()}
+            if self.run.failed:
+                yield failure_key(self.run.failed), {"error": self.error}
+            return
         yield from ((turn.key, turn.answer.record()) for turn in self.answers())
         if self.key and self.error is not None:
             yield failure_key(self.key), {"error": self.error}

@@ -19,6 +19,7 @@ from benchtrail.inference import messages as messaging
 from benchtrail.inference.messages import Message
 
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+BY_ITSELF = "python"  # the endpoint of a program that asks no model of the config
 MESSAGES_LIMIT = {"max_tokens": 16384}  # that API requires one
 
 
@@ -41,14 +42,6 @@ class EmbeddingRequest:
     model: str
     params: Record
     texts: list[str]
-
-
-@dataclass(slots=True)
-class Computation:
-    """Local work that is journalled too, so that a replay needs no tool and no embedder."""
-
-    key: str
-    run: Callable[[], Stored]
 
 
 Request = ChatRequest | EmbeddingRequest
@@ -79,6 +72,8 @@ class Target(Stored):
 
     @classmethod
     def from_config(cls, model: Model, *params: Record) -> Self:
+        if model.program and not model.model:  # nothing is sent, and `Program` says the rest
+            return cls(BY_ITSELF, without_folders(model.program), model.revision, {})
         where = records.digest(model.base_url or model.serve)[:16]
         endpoint = model.deployment or f"{'address' if model.base_url else 'command'} {where}"
         required = [MESSAGES_LIMIT] * (model.api == "messages")
@@ -125,6 +120,7 @@ class RequestFactory:
         self.target = target
         self._identity = target.identity
         self._partition = partition(self._identity)
+        self.image_limits = image_limits
         self._limits = ImageLimits(**image_limits or {})
 
     def chat(self, messages: list[Message], turn: int, params: Record | None = None) -> ChatRequest:

@@ -37,7 +37,7 @@ def paths(model: Model, workspace: Workspace) -> list[Path]:
 def digest(model: Model, workspace: Workspace) -> str | None:
     """The digest of the weights, or None unless they are all here. For one file, its SHA-256."""
     parts = [_files(path) for path in paths(model, workspace)]
-    return _digest(parts, model, workspace) if parts and all(parts) else None
+    return _digest(parts, str(model.model), workspace) if parts and all(parts) else None
 
 
 def beside(model: Model, workspace: Workspace) -> str | None:
@@ -56,14 +56,23 @@ def beside(model: Model, workspace: Workspace) -> str | None:
         elif path.is_file() or not holds_workspace:  # deeper folders may be other checkpoints
             parts[folder] = _tensors({f.name: f for f in sorted(folder.glob("[!.]*"))})
     found = list(filter(None, parts.values()))
-    return _digest(found, model, workspace) if found else None
+    return _digest(found, str(model.model), workspace) if found else None
 
 
-def _digest(parts: list[dict[str, Path]], model: Model, workspace: Workspace) -> str:
+def of_path(path: Path, workspace: Workspace) -> str:
+    found = {name: file for name, file in _files(path).items() if "__pycache__" not in name}
+    return _digest([found], path.name, workspace)
+
+
+def holds_tensors(path: Path) -> bool:
+    return bool(_tensors(_files(path)))
+
+
+def _digest(parts: list[dict[str, Path]], owner: str, workspace: Workspace) -> str:
     hashes = Hashes(Workspace(workspace.origin.absolute()))
     unread = [path for part in parts for path in part.values() if not hashes.remembered(path)]
     size = sum(path.stat().st_size for path in unread)
-    progress = Progress(f"hash the weights of {model.model}", size, unit="MB", per=10**6)
+    progress = Progress(f"hash the weights of {owner}", size, unit="MB", per=10**6)
     listings = [
         {name: str(hashes(path, progress.advance)) for name, path in part.items()} for part in parts
     ]
@@ -74,7 +83,7 @@ def _digest(parts: list[dict[str, Path]], model: Model, workspace: Workspace) ->
 
 def has_tensors(model: Model, workspace: Workspace) -> bool:
     """Whether any of the model's files is in a known format of weights."""
-    return any(_tensors(_files(path)) for path in paths(model, workspace))
+    return any(map(holds_tensors, paths(model, workspace)))
 
 
 def _tensors(found: dict[str, Path]) -> dict[str, Path]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from benchtrail.benchmarks.errata import Erratum
 from benchtrail.config.schema import Role
 from benchtrail.core.records import Stored
+from benchtrail.inference.programs.code import Code
 
 # How releases before 0.3.0, whose receipts have no `origins`, worded what a setting caused.
 SETTING_IN_WORDS = re.compile(r"\S+=|\S+ (unset|is ignored)|(system|own) prompt |images? ")
@@ -82,6 +83,7 @@ class InferFacts(ReplyFacts, kw_only=True):
     beyond: dict[str, dict[str, float]] = {}  # another harness's verdicts on samples left out here
     origins: dict[str, Origin] | None = None  # by a departure's words
     matched_by: dict[str, str] = {}  # by task, how another harness's rows found their samples
+    code: dict[str, Code] = {}  # by key, the versions of a user's code that gave the replies
 
     def note(self, found: Mapping[str, Iterable[Departure]]) -> None:
         """Stores each task's departures."""

@@ -1,7 +1,8 @@
 """Each step's settings: all in the config that can change its result. Receipts store them."""
 
 import builtins
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import PurePath
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -20,6 +21,7 @@ from benchtrail.config.meaning import (
     Edit,
     Meaning,
     as_changed,
+    as_text,
     by_presence,
     declared,
     edits,
@@ -39,12 +41,18 @@ from benchtrail.core import layout, records
 from benchtrail.core.records import Record, Stored
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
-from benchtrail.inference.conversation import Conversations, RunTool
 from benchtrail.inference.messages import RenderedPrompt
+from benchtrail.inference.programs.code import Versions
+from benchtrail.inference.programs.program import Launcher, Program
 from benchtrail.inference.prompting import OwnPrompts, Shot
 from benchtrail.inference.requests import RequestFactory, Target
+from benchtrail.inference.solvers.agent import Agent
+from benchtrail.inference.solvers.base import Asker, OneReply, Solver
+from benchtrail.inference.solvers.tool_loop import ToolLoop
+from benchtrail.inference.tools.of_benchmark import BenchmarkKit, RunTool
+from benchtrail.inference.tools.toolset import ModelKit, Toolset
 from benchtrail.project import Project
-from benchtrail.provenance import receipts
+from benchtrail.provenance import programs, receipts
 from benchtrail.provenance.weights import weights_of
 
 
@@ -59,6 +67,14 @@ def _by_model(edit: Edit) -> Iterator[str]:
     else:
         name = Member(edit.old or edit.new).name
         yield f"the {edit.title} {name} was {'added' if edit.new else 'removed'}"
+
+
+def _by_part(edit: Edit) -> Iterator[str]:
+    if edit.old and edit.new:
+        yield from list(edit.inner(f"{edit.title} ")) or as_changed(edit)
+    else:
+        named = as_text((edit.old or edit.new).get("names") or (edit.old or edit.new)["entry"])
+        yield f"{edit.title} {'added' if edit.new else 'removed'}: {named}"
 
 
 def _by_count(edit: Edit) -> Iterator[str]:
@@ -223,6 +239,10 @@ class InferSettings(Settings):
     shots: Annotated[list[Shot], Meaning(PROMPT, "shots", _by_count)] = []
     tasks: Annotated[list[str] | None, BOOKKEEPING] = None  # unless it has all of the benchmark's
     form: Annotated[str | None, BOOKKEEPING] = None  # of the prompts, whose settings say more
+    tools: Annotated[Toolset | None, Meaning(MODEL, words=_by_part, keys=declared(Toolset))] = None
+    program: Annotated[Program | None, Meaning(MODEL, words=_by_part, keys=declared(Program))] = (
+        None
+    )
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -233,6 +253,7 @@ class InferSettings(Settings):
             files = {task: records.path_digest("\n".join(paths)) for task, paths in named.items()}
             return cls(kind.settings.repeats, predictions=files)
         own, shots = entry.on(benchmark), project.shots(benchmark, model)
+        program = programs.of_model(project, model)
 
         def text(key: str) -> str | None:
             written = getattr(own, key)
@@ -252,6 +273,8 @@ class InferSettings(Settings):
             shots=list(shots.rows.values()) if shots else [],
             tasks=None if tasks == project.tasks(benchmark) else tasks,
             form=kind.form,
+            tools=Toolset.from_config(own, project.config.sandbox, project.workspace),
+            program=program and replace(program, most_calls=own.rounds),
         )
 
     @property
@@ -271,10 +294,35 @@ class InferSettings(Settings):
         """The cell's own, out of the benchmark's."""
         return (p.in_form(self.form) for p in prompts if not self.tasks or p.task in self.tasks)
 
-    def conversations(self, answers: Answers, run_tool: RunTool) -> Conversations:
+    @property
+    def programs(self) -> list[Program]:
+        return [self.program] if self.program else self.tools.functions if self.tools else []
+
+    def solvers(
+        self,
+        answers: Answers,
+        versions: Iterable[str],
+        run_tool: RunTool = lambda *_: {},
+        launcher: Launcher | None = None,
+    ) -> Callable[[RenderedPrompt, int], Solver]:
+        """`versions` are the keys of the user's code that counts. A replay needs no more."""
         requests = RequestFactory(self.targets[Role.MODEL], self.image_limits)
-        own, counts_wrong = self.own_prompts, bool(self.on_failure)
-        return Conversations(requests, answers, run_tool, own, counts_wrong, self.ask_again)
+        asker = Asker(requests, answers, self.own_prompts, bool(self.on_failure), self.ask_again)
+        versions_of = partial(Versions, keys=list(versions), launcher=launcher)
+        if self.program:
+            return partial(Agent, asker, code=versions_of(self.program))
+        if self.tools:
+            tools = self.tools.tools(versions_of, launcher)
+            return partial(ToolLoop, asker, kit=partial(ModelKit, asker, self.tools, tools))
+
+        def as_prompted(prompt: RenderedPrompt, repeat: int) -> Solver:
+            if not prompt.tools:
+                return OneReply(asker, prompt, repeat)
+            return ToolLoop(
+                asker, prompt, repeat, partial(BenchmarkKit, asker, run_tool, prompt.tools)
+            )
+
+        return as_prompted
 
     @property
     def own_prompts(self) -> OwnPrompts:

@@ -1,15 +1,15 @@
 """What jobs take in from outside results/: folders, the Hub and predictions files."""
 
 import os
-from functools import cache
+from functools import cache, partial
 
 from benchtrail.core import layout
 from benchtrail.core.errors import warn
 from benchtrail.data import hashlist, pins
 from benchtrail.data.hashlist import Listing
 from benchtrail.data.release import IsUnwanted, Release, SampleKey, Source, search_digest
-from benchtrail.provenance import dag, folders, predictions_files, receipts
-from benchtrail.provenance.facts import DownloadFacts, VerifyFacts
+from benchtrail.provenance import dag, folders, predictions_files, programs, receipts
+from benchtrail.provenance.facts import DownloadFacts, InferFacts, VerifyFacts
 from benchtrail.provenance.folders import Download
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import HashOf, Receipt
@@ -20,7 +20,7 @@ def changed(job: AnyJob, receipt: Receipt, hash_of: HashOf) -> list[str]:
     is absent is no change, since its copy serves."""
     if job.step is dag.INFER:
         by_task = predictions_files.changed(job, receipt, hash_of)
-        return [os.path.commonpath(paths) for paths in by_task.values()]
+        return [*map(os.path.commonpath, by_task.values()), *changed_code(job, receipt, hash_of)]
     if job.step is dag.VERIFY:
         are_wanted = not all(map(unwanted(job), VerifyFacts.of(receipt.facts).bad_rows))
         return [job.kind.settings.common("errata") or layout.CONFIG] if are_wanted else []
@@ -41,6 +41,14 @@ def changed(job: AnyJob, receipt: Receipt, hash_of: HashOf) -> list[str]:
         if search_digest(comparison.source.matching(pattern)) != found
     ]
     return [f"{root}/{name}" for name in (*comparison.changed, *patterns)]
+
+
+def changed_code(job: AnyJob, receipt: Receipt, hash_of: HashOf | None = None) -> list[str]:
+    """Of a user's programs. Without `hash_of`, it also asks their Python what is installed."""
+    own = job.settings.programs if job.step is dag.INFER else []
+    made = InferFacts.of(receipt.facts).code if own else {}
+    changes = partial(programs.changes, job.project, job.model, made=made, hash_of=hash_of)
+    return [name for program in own for name in changes(program)]
 
 
 def check_present(job: AnyJob, receipt: Receipt | None) -> None:

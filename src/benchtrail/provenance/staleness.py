@@ -26,6 +26,7 @@ def stale_jobs(jobs: Jobs, doubted: Container[AnyJob] = ()) -> list[AnyJob]:
             or any(hashes(path) != sha for path, sha in receipt.files(workspace, hashes))
             or receipt.basis != basis(job, kept.get)
             or sources.changed(job, receipt, hashes)
+            or sources.changed_code(job, receipt)
             or (run.retrying_failed() and _has_failures(job, receipt))
             or (job.step is dag.REPORT and retired.leftovers(jobs, hashes))
         ):

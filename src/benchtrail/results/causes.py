@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from benchtrail.config.meaning import Edit
 from benchtrail.config.schema import DATA, JUDGE, MODEL, PROMPT, SCORER
-from benchtrail.core.errors import counted
+from benchtrail.core.errors import counted, some
 from benchtrail.core.records import Record
 from benchtrail.data import verify
 from benchtrail.data.release import Sample
+from benchtrail.inference.programs.code import differences
 from benchtrail.provenance import dag, predictions_files
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.results.entry import Entry, Part
@@ -121,7 +122,10 @@ class _Steps:
             if prompts and not rendering and not data_moved:
                 yield Cause(PROMPT, "the code that writes the prompts changed", replies)
             yield from self._blamed(asking, replies)
-            if replies and not prompts and not asking:
+            before, after = (trail.facts(dag.INFER).code.values() for trail in self._trails)
+            if before and after and (edited := differences(before, after)):
+                yield Cause(MODEL, f"its code changed ({some(edited, 5)})", replies)
+            elif replies and not prompts and not asking:
                 yield Cause(MODEL, "the same requests got other replies")
 
     def _edits(self, step: dag.AnyStep) -> list[Edit]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from benchtrail.benchmarks import extraction
 from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score, metric_of
+from benchtrail.benchmarks.metrics import TOOL_CALLS
 from benchtrail.core import layout, records
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.data.release import Sample, SampleKey, key_of
@@ -38,6 +39,8 @@ class Answered(NamedTuple):
 
     def line(self, kind: Benchmark, result: Score) -> Scored:
         sample, response, _ = self
+        if response.key and response.calls is not None:  # and so was not imported
+            result.metrics.setdefault(TOOL_CALLS, response.calls)
         _check(type(kind), sample, result)
         return Scored(
             sample.task,

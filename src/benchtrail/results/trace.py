@@ -7,7 +7,7 @@ from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.custom.settings import TABLES
 from benchtrail.config.meaning import as_text
 from benchtrail.core import layout
-from benchtrail.core.errors import BenchtrailError, counted
+from benchtrail.core.errors import BenchtrailError, counted, some
 from benchtrail.core.records import Record
 from benchtrail.data import hashlist
 from benchtrail.inference.answers import Answers, Unanswered
@@ -59,10 +59,12 @@ def last_request(trail: Trail, texts: Texts) -> list[Message]:
     """Found by replaying the stored turns. Empty for an imported reply."""
     if trail.is_imported:
         return []
-    answers = Answers(dict(texts.response.entries()), accept_failures=True)
-    conversations = trail.settings(dag.INFER).conversations(answers, lambda *_: {})
+    code = {key: own.record() for key, own in trail.facts(dag.INFER).code.items()}
+    answers = Answers(dict(texts.response.entries()) | code, accept_failures=True)
+    solver = trail.settings(dag.INFER).solvers(answers, code)(texts.prompt, texts.response.repeat)
     try:
-        return conversations.last_messages(texts.prompt, texts.response.repeat)
+        solver.run()
+        return solver.sent
     except Unanswered:
         problem = "The stored reply does not answer the stored prompt. Run `benchtrail audit`."
         raise BenchtrailError(problem) from None
@@ -151,6 +153,23 @@ def _infer(trail: Trail) -> Record:
         "shots": len(settings.shots) or None,
         "repeats": settings.repeats,
         "image limits": settings.image_limits,
+        **_programs(trail),
+    }
+
+
+def _programs(trail: Trail) -> Record:
+    settings, versions = trail.settings(dag.INFER), trail.facts(dag.INFER).code.values()
+    files = {name: sha for code in versions for name, sha in code.files.items() if sha}
+    packages = {name: version for code in versions for name, version in code.packages.items()}
+    found: Record = {}
+    if program := settings.program:
+        weights = [f"{name} ({digest[:12]})" for name, digest in program.weights.items()]
+        found = {program.kind: program.entry, "args": program.args, "weights in args": weights}
+    if tools := settings.tools:
+        found = {"tools": tools.words.removeprefix("tools "), "sandbox": tools.sandbox}
+    return found | {
+        "code": some([f"{name} ({sha[:12]})" for name, sha in sorted(files.items())], 12) or None,
+        "packages": [f"{name} {version}" for name, version in sorted(packages.items())],
     }
 
 

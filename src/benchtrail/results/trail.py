@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from benchtrail.benchmarks import controls
-from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, tasks_behind
+from benchtrail.benchmarks.base import AVERAGE, NO_TOOLS, Benchmark, has_average, tasks_behind
 from benchtrail.benchmarks.controls import Control
 from benchtrail.core import layout
 from benchtrail.core.errors import BenchtrailError
@@ -166,6 +166,9 @@ class Trail:
             for name in self.tasks_behind(task)
             for departure in self.facts(step).departures_of(name)
         ]
+        asking = self.settings(dag.INFER)
+        if asking.tools or asking.program:  # the benchmark's prompts know nothing of those
+            found = [departure for departure in found if departure.words != NO_TOOLS]
         if self.repeats not in ((1, AUTHORS_PASSES) if self.kind.passes else (1,)):
             found.append(Departure(f"repeats={self.repeats}", Origin.SETTING))
         return list(dict.fromkeys(found))

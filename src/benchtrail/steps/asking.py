@@ -19,7 +19,7 @@ from benchtrail.inference.sending import grouping
 from benchtrail.inference.sending.roots import Roots
 from benchtrail.inference.sending.workload import Workload
 from benchtrail.inference.served_names import Picked, Unmixed
-from benchtrail.provenance import weights
+from benchtrail.provenance import programs, weights
 from benchtrail.provenance.history import unfinished
 from benchtrail.provenance.jobs import AnyJob
 
@@ -71,6 +71,23 @@ class Call(NamedTuple):
         model, is_one_line = self.model, self.job.workspace.state("asked.json").exists()
         has_name = is_one_line and model.label not in (None, model.model)
         return bool(model.revision or model.weights or has_name)
+
+    @property
+    def needs_machine(self) -> bool:
+        """Whether it runs a user's or a model's code."""
+        settings = self.job.settings
+        return self.role is Role.MODEL and bool(settings.program or settings.tools)
+
+    def problem_here(self) -> str | None:
+        """Why that code cannot run on this machine."""
+        from benchtrail.inference.programs import sandbox
+
+        project, settings = self.job.project, self.job.settings
+        problems = map(programs.launcher(project, self.name).problem, settings.programs)
+        problem = next(filter(None, problems), None)
+        if not problem and settings.tools and settings.tools.sandbox:
+            return sandbox.problem(project.config.sandbox, project.workspace)
+        return problem
 
     def check_weights(self) -> None:
         if self.target:
@@ -158,6 +175,8 @@ def swapped(jobs: Sequence[AnyJob]) -> list[AnyJob]:
 
 def check_may_send(call: Call, workload: Workload, journal: Journal, roots: Roots) -> list[str]:
     """Raise if the call has requests that it may not send. Gives what to say before it does."""
+    if call.needs_machine and workload.unanswered() and (problem := call.problem_here()):
+        raise BenchtrailError(f"Nothing was sent: {problem}")
     journal.remember_limits(getattr(call.job.settings, "image_limits", None) or {})
     is_at_address = call.model.base_url
     if call.target and is_at_address and (not call.names_its_checkpoint or workload.unanswered()):
@@ -192,6 +211,8 @@ def _settle(role: Role, workload: Workload, journal: Journal) -> str:
         return ""
     failures = [f"{name}: {why}" for name, why in sorted(workload.failed.items())]
     remedy = JUDGE_REMEDY if role is not Role.MODEL else OUTAGE_REMEDY if is_outage else REMEDY
+    if role is Role.MODEL and workload.model.program and is_outage:
+        remedy = "Mend that, and run again. The calls that were answered are not bought again."
     return f"{listing(missing, failures, FAILURES_SHOWN)}\n{remedy}"
 
 

@@ -3,23 +3,29 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import PurePath
 
 from msgspec.structs import asdict
 
 from benchtrail.benchmarks import wording
 from benchtrail.config.schema import Role
 from benchtrail.core import files, records
-from benchtrail.core.errors import counted, suggest, warn
+from benchtrail.core.errors import BenchtrailError, counted, suggest, warn
+from benchtrail.core.records import Record
 from benchtrail.data.images.store import extracted_path
 from benchtrail.inference import messages
-from benchtrail.inference.answers import Answers, Store
+from benchtrail.inference.answers import Answers, Store, Unanswered
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import RenderedPrompt
+from benchtrail.inference.programs.code import Code
 from benchtrail.inference.replies import Response, ToolResult
-from benchtrail.inference.requests import TOKEN_LIMITS, Target, sampling
+from benchtrail.inference.requests import BY_ITSELF, TOKEN_LIMITS, Target, sampling
 from benchtrail.inference.served_names import Picked
+from benchtrail.inference.solvers.base import Solver
+from benchtrail.provenance import programs
 from benchtrail.provenance.facts import Departure, InferFacts, Origin
+from benchtrail.provenance.history import tries
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import InferSettings
 from benchtrail.steps import asking, predictions
@@ -35,9 +41,16 @@ def run(job: Infer) -> Done:
     journal = Journal(job.workspace)
     asking.ensure_answered(job, journal)
     output = compute(job, Picked(journal, journal, job.project.config.models[job.model]))
-    done = save_answers(job, output, journal)
+    try:
+        done = save_answers(job, output, journal)
+    except Unanswered:
+        if job.settings.programs:
+            raise BenchtrailError("its code changed during the run. Run again.") from None
+        raise
     done.side_files += _keep_shots(job)
     facts = output.facts()
+    if facts.code:
+        tries.note(job, journal, facts.code)
     for words, origin in sorted((facts.origins or {}).items()):
         if origin is Origin.ENDPOINT:
             warn(f"{job.benchmark}/{job.model}: {words}.")
@@ -53,10 +66,11 @@ def compute(job: Infer, store: Store | None = None) -> Output[Response, InferFac
     if not (target := job.settings.target):
         return predictions.compute(job, originals={})
     answers = Answers(store or stored_answers(job, Response), bool(job.settings.on_failure))
-    conversations = job.settings.conversations(answers, job.kind.run_tool)
+    is_replay = not store and job.settings.programs
+    solver = _solvers(job, answers, _stored_versions(job) if is_replay else _present_versions(job))
     tally = _Tally(job, target)
     lines = (
-        tally.add(conversations.inquiry(prompt, repeat)())
+        tally.add(solver(prompt, repeat).run())
         for prompt in job.settings.select(job.read("prompts", RenderedPrompt))
         for repeat in range(job.settings.repeats)
     )
@@ -64,15 +78,33 @@ def compute(job: Infer, store: Store | None = None) -> Output[Response, InferFac
 
 
 def inquiries(job: Infer, role: Role, answers: Answers) -> dict[str, Callable[[], Response]]:
-    conversations = job.settings.conversations(answers, job.kind.run_tool)
+    solver = _solvers(job, answers, _present_versions(job))
     prompts, repeats = list(job.settings.select(_prompts(job.needs[0]))), job.settings.repeats
     for key, problem in _misfits(job, prompts):
         raise job.project.error(job.project.place(job.base, job.model, key), problem)
     return {
-        asking.inquiry_name(p.task, p.sample_id, repeat, repeats): conversations.inquiry(p, repeat)
+        asking.inquiry_name(p.task, p.sample_id, repeat, repeats): solver(p, repeat).run
         for p in prompts
         for repeat in range(repeats)
     }
+
+
+def _solvers(
+    job: Infer, answers: Answers, versions: list[str]
+) -> Callable[[RenderedPrompt, int], Solver]:
+    launcher = programs.launcher(job.project, job.model)
+    return job.settings.solvers(answers, versions, job.kind.run_tool, launcher)
+
+
+def _stored_versions(job: Infer) -> list[str]:
+    return [key for line in records.read(job.output, Response) for key in line.code or ()]
+
+
+def _present_versions(job: Infer) -> list[str]:
+    receipt = job.settings.programs and job.receipt()
+    present = partial(programs.present, job.project, job.model)
+    earlier = InferFacts.of(receipt.facts).code if receipt else {}
+    return [key for program in job.settings.programs for key in present(program, earlier)]
 
 
 def _misfits(job: Infer, prompts: list[RenderedPrompt]) -> Iterator[tuple[str, str]]:
@@ -84,6 +116,12 @@ def _misfits(job: Infer, prompts: list[RenderedPrompt]) -> Iterator[tuple[str, s
         if dropped := job.settings.own_prompts.drops(prompt, job.kind.needed_fields):
             fields = " and ".join(f"{{{name}}}" for name in dropped)
             yield "prompt", f"sample {prompt.sample_id} needs {fields}. Add that."
+    for prompt in prompts if job.project.config.models[job.model].adapter else ():
+        if (count := len(messages.images_in(prompt.messages))) > 1:
+            problem = (
+                f"`predict` takes one image, and {job.base} has {count} in {prompt.sample_id}."
+            )
+            yield "adapter", f"{problem} Use `python`, or leave it out of the model's `benchmarks`."
     shots = None if job.control else job.project.shots(job.base, job.model)
     if shots and (leak := shots.leak(prompts)):
         yield "shots", f"{leak}, and would give its answer away. Remove that shot."
@@ -110,8 +148,14 @@ class _Tally:
         self._replies, self._content = ReplyTally(), records.TaskDigests()
         self._departures: dict[str, set[Departure]] = defaultdict(set)
         self._failed: Counter[str] = Counter()
+        self._code: Record = {}
 
     def add(self, line: Response) -> Response:
+        if line.code:
+            line.code = {
+                key: own for key, own in line.code.items() if key not in self._code
+            } or None
+            self._code |= line.code or {}
         for turn in line.answers():
             self._replies.add(turn)
         self._content.add(line.task, line.sample_id, line.content())
@@ -129,6 +173,7 @@ class _Tally:
         failed, content = self._failed.total(), self._content.by_task()
         facts = InferFacts(**asdict(replies), failed=failed, content=content, departures={})
         facts.note(departures)
+        facts.code = {key: Code.of(own) for key, own in self._code.items()}
         return facts
 
 
@@ -147,9 +192,11 @@ def _departures(line: Response, limit: int | None) -> Iterator[Departure]:
         )
     if any(getattr(turn.answer, "crowded", False) for turn in line.answers()):
         yield Departure("prompts may exceed the server's context", Origin.ENDPOINT)
-    for turn in line.turns or ():
-        if isinstance(turn.answer, ToolResult) and turn.answer.output.get("splitter") == "fallback":
+    for result in (turn.answer for turn in line.turns or () if isinstance(turn.answer, ToolResult)):
+        if result.output.get("splitter") == "fallback":
             yield Departure("sentences split without Punkt")
+        if result.output.get("raised"):
+            yield Departure(f"the tool {result.tool} raised errors", Origin.ENDPOINT)
 
 
 def _changed_settings(job: Infer, target: Target) -> Iterator[Departure]:
@@ -165,12 +212,17 @@ def _changed_settings(job: Infer, target: Target) -> Iterator[Departure]:
     if settings.shots:
         mark = records.digest([messages.identity(shot.messages()) for shot in settings.shots])[:8]
         yield Departure(f"{counted(len(settings.shots), 'shot')} {mark}", Origin.SETTING)
+    if settings.tools:
+        yield Departure(settings.tools.words, Origin.SETTING)
+    if program := settings.program:
+        yield Departure(f"{program.kind} {PurePath(program.entry).name}")
     if target.sees_images is not None:
         words = "images not checked" if target.sees_images else "images not seen"
         yield Departure(f"{words} (`sees_images`)", Origin.SETTING)
     if again := len({*job.settings.ask_again}):
         yield Departure(f"{counted(again, 'sample')} asked again")
-    yield from (Departure(words, Origin.SETTING) for words in _changed_params(job, target))
+    if target.endpoint != BY_ITSELF:
+        yield from (Departure(words, Origin.SETTING) for words in _changed_params(job, target))
 
 
 def _changed_params(job: Infer, target: Target) -> Iterator[str]:

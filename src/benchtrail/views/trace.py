@@ -9,11 +9,11 @@ from benchtrail.core import records
 from benchtrail.core.errors import BenchtrailError, some, suggest, warn
 from benchtrail.core.records import Record, finite
 from benchtrail.data.images import refs
-from benchtrail.inference.messages import Image
+from benchtrail.inference.messages import Image, Message
 from benchtrail.provenance import dag, receipts
 from benchtrail.provenance.history import tries
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
-from benchtrail.results import summary, trace
+from benchtrail.results import summary, trace, transcript
 from benchtrail.results.board import BenchmarkBoard
 from benchtrail.results.cell import Cell, Derived
 from benchtrail.results.entry import Entry
@@ -158,7 +158,15 @@ class _SampleTrace:
         _, reference, _, response, judged = self._texts
         return self._row.scored.record() | {
             "metrics": self._metrics,
-            "messages": [message.record() for message in self._messages],
+            "messages": _records(self._messages),
+            "calls": [
+                {
+                    **call._asdict(),
+                    "messages": _records(call.messages),
+                    "reply": call.reply.record(),
+                }
+                for call in transcript.calls(response)
+            ],
             "reply": records.versioned(response),
             "reference": reference,
             "judgement": judged and records.versioned(judged),
@@ -174,10 +182,11 @@ class _SampleTrace:
             yield from _block(
                 "question (the prompt that was sent is unknown)", self._texts.question
             )
+        calls = list(transcript.calls(response))
         for message in self._messages:
-            texts = [_image(p.image) if isinstance(p, Image) else p.text for p in message.parts]
-            calls = [as_text(call.get("function")) for call in message.tool_calls or ()]
-            yield from _block(message.role, "\n".join([*texts, *calls]))
+            yield from _message(message)
+        for number, call in enumerate(calls, 1):
+            yield from _call(number, call)
         said = {
             "reasoning": response.reply.reasoning,
             "reply": response.reply.response,
@@ -202,11 +211,37 @@ class _SampleTrace:
         yield from (f"  {metric}: {words}" for metric, words in self._derived.items())
 
 
+def _records(messages: list[Message]) -> list[Record]:
+    return [message.record() for message in messages]
+
+
+def _call(number: int, call: transcript.Call) -> Iterator[str]:
+    reply = call.reply
+    facts = filter(
+        None, ["continued" * call.continues, as_text(call.params), as_text(reply.usage or {})]
+    )
+    yield f"  call {number} ({'; '.join([*facts, f'key {call.key[:25]}'])}):"
+    thought = _block("reasoning", reply.reasoning) if reply.reasoning else ()
+    asked = (line for message in call.messages for line in _message(message))
+    said = _message(Message("assistant", reply.response, reply.tool_calls))
+    yield from (textwrap.indent(line, "  ") for line in (*asked, *thought, *said))
+
+
+def _message(message: Message) -> Iterator[str]:
+    texts = [_image(p.image) if isinstance(p, Image) else p.text for p in message.parts]
+    calls = [as_text(call.get("function")) for call in message.tool_calls or ()]
+    return _block(message.role, "\n".join([*texts, *calls]))
+
+
 def _image(image: refs.Ref) -> str:
-    sources = (f"{s.get('file', 'embedded')} sha256 {s['sha256']}" for s in refs.originals(image))
+    sources = (f"{_origin(own)} sha256 {own['sha256']}" for own in refs.originals(image))
     recipe = f", made by {as_text(image['recipe'])} from" if "recipe" in image else ","
     size = f"{image['width']}x{image['height']}"
     return f"[image {size} {image['format']}{recipe} {'; '.join(sources)}]"
+
+
+def _origin(image: refs.Ref) -> str:
+    return image.get("file", "made in the episode" if "data" in image else "embedded")
 
 
 def _block(title: str, text: str) -> Iterator[str]:

@@ -24,6 +24,7 @@ from benchtrail.inference.sending.batches.tickets import Tickets
 from benchtrail.inference.sending.pool import Pool
 from benchtrail.inference.sending.roots import Roots
 from benchtrail.inference.sending.workload import Workload
+from benchtrail.inference.work import Work
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
@@ -54,7 +55,7 @@ class _Attempt:
     call: Call
     sample: str
     inquiry: Inquiry
-    request: Request
+    request: Work
     answers: Answers
     trial: Trial = field(init=False)
 
@@ -63,6 +64,11 @@ class _Attempt:
         job, role, name, _ = self.call
         self.trial = Trial(name, role, benchmark=job.benchmark, sample=self.sample)
         self.trial.images = len(images_in(messages))
+
+    @property
+    def is_run(self) -> bool:
+        """A user's Python must run first, so the whole sample is tried."""
+        return not isinstance(self.request, Request)
 
 
 class Check:
@@ -92,7 +98,7 @@ class Check:
         for name, calls in self._calls(dag.INFER).items():
             trial = self._trials[name] = self._skipped(calls, "it has nothing left to ask")
             model = calls[0].model
-            sweep = model.matrix.sweep if model.matrix and model.serve else None
+            sweep = model.matrix.sweep if model.matrix and model.is_local else None
             if sweep in served:
                 trial.detail = f"it is served as {served[str(sweep)]} is"
             elif attempt := self._first(calls):
@@ -145,7 +151,7 @@ class Check:
             return None
         first = None
         for attempt in (attempt for call in calls for attempt in self._unanswered(call)):
-            if attempt.trial.images or attempt.call.role is not Role.MODEL:
+            if attempt.trial.images or attempt.call.role is not Role.MODEL or attempt.is_run:
                 return attempt
             first = first or attempt
         return first
@@ -162,7 +168,7 @@ class Check:
         for sample, inquiry in inquiries.items():
             try:
                 work = next_need(inquiry)
-                if isinstance(work, Request):
+                if isinstance(work, Request) or (work and call.needs_machine):
                     yield _Attempt(call, sample, inquiry, work, answers)
             except SampleFailed:
                 continue
@@ -186,7 +192,7 @@ class Check:
 
         async def all_at_once() -> None:
             """But for servers that are started here, which may each need the whole machine."""
-            served = [own for own in pools.values() if own[0].model.serve]
+            served = [own for own in pools.values() if own[0].model.is_local]
             others = (in_turn([own]) for own in pools.values() if own not in served)
             await asyncio.gather(in_turn(served), *others)
 
@@ -224,6 +230,10 @@ class Check:
 
     def _conclude(self, attempt: _Attempt, workload: Workload) -> None:
         trial, stored = attempt.trial, self._journal.get(attempt.request.key)
+        if attempt.is_run and not (workload.stopped or workload.failed):
+            line = attempt.inquiry()
+            assert isinstance(line, Response)
+            stored = line.reply.record()
         if stored is None:
             trial.outcome = "failed"
             trial.detail = workload.stopped or workload.failed[attempt.sample]

@@ -16,7 +16,7 @@ from benchtrail.core.errors import BenchtrailError, counted, some, warn
 from benchtrail.core.progress import clock
 from benchtrail.core.run import VARIABLE
 from benchtrail.project import Project
-from benchtrail.provenance import dag, receipts, staleness
+from benchtrail.provenance import dag, programs, receipts, staleness
 from benchtrail.provenance.history import conflicts
 from benchtrail.provenance.jobs import AnyJob, Jobs
 from benchtrail.provenance.weights import weights_of
@@ -154,6 +154,7 @@ class Flow(Rules):
             self._prepare_results()
         self.project.share_with_jobs()
         weights_of(self.project).share_with_jobs()
+        programs.share_with_jobs(self.project)
 
     def _prepare_results(self) -> None:
         workspace, past, stale = self.project.workspace, time.time() - 3, set(self._stale)

@@ -80,7 +80,7 @@ class Guard:
 
     def _caution(self, call: Call, lost: list[ReplyFile]) -> Caution:
         """A model that is served here costs only time, and needs no network."""
-        may_forbid = not call.model.serve and not run.switched_on("BENCHTRAIL_REPAY")
+        may_forbid = not call.model.is_local and not run.switched_on("BENCHTRAIL_REPAY")
         override = f" {OVERRIDE}" if may_forbid else ""
         if error := self._archive.unreachable:
             problem = f"DVC's remote cannot be reached ({error}), and it may hold these replies:"

@@ -17,7 +17,7 @@ from benchtrail.inference import keys, tokens
 from benchtrail.inference.answers import SampleFailed, Unanswered
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.replies import Response, Usage
-from benchtrail.inference.requests import Computation, Request
+from benchtrail.inference.requests import Request
 from benchtrail.project import Project
 from benchtrail.provenance import dag, staleness
 from benchtrail.provenance.history import conflicts
@@ -43,6 +43,7 @@ class Forecast(NamedTuple):
     exact: bool
     tokens: Usage
     cost: float | None
+    counts_samples: bool  # and not requests
 
 
 class Need:
@@ -67,7 +68,7 @@ class Need:
             self.waiting += self.call.role is not Role.MODEL and run.retrying_failed()
         except Unanswered as unanswered:
             work = unanswered.work
-            if isinstance(work, Computation):  # a tool must run first
+            if not isinstance(work, Request):  # a tool or an agent must run first
                 self.waiting += 1
             elif work.key not in self._seen:
                 self._pending.append(work)
@@ -80,14 +81,21 @@ class Need:
 
     def forecast(self) -> Forecast:
         (job, role, name, model), usage = self.call, self._likely_usage()
-        has_turns = role is Role.MODEL and getattr(job.kind.settings, "tools", False)
+        has_own_tools = role is Role.MODEL and getattr(job.kind.settings, "tools", False)
+        has_turns = has_own_tools or self.call.needs_machine
+        is_open = bool(model.program and self.count)  # what an agent will ask cannot be known
         return Forecast(
             *(job.benchmark, job.model, role, name),
             answered=len(self._answered),
             to_send=self.count,
             exact=not self.count or not (has_turns or self.waiting),
-            tokens={name: round(count) for name, count in usage.items() if name != "cost"},
-            cost=round(model.prices.cost(usage, model.batch), 6) if model.prices else None,
+            tokens={}
+            if is_open
+            else {k: round(count) for k, count in usage.items() if k != "cost"},
+            cost=round(model.prices.cost(usage, model.batch), 6)
+            if model.prices and not is_open
+            else None,
+            counts_samples=is_open,
         )
 
     def _likely_usage(self) -> dict[str, float]:
@@ -159,8 +167,11 @@ def needs(jobs: Jobs, cells: Iterable[tuple[str, str]]) -> Iterator[Need]:
 def needs_checking(project: Project) -> bool:
     """Whether `check_keys` could find anything."""
     entries = (*project.config.models.values(), *project.config.judges.values())
-    has_shots = any(own.shots for entry in entries for own in entry.overrides.values())
-    return has_shots or any(map(keys.key_problem, entries))
+    asked = [project.config.models[model].on(base) for base, model in project.cells]
+    has_more = any(own.shots or isinstance(own.tools, list) for own in asked)
+    return (
+        has_more or any(entry.program for entry in entries) or any(map(keys.key_problem, entries))
+    )
 
 
 def check_keys(project: Project) -> None:
@@ -173,8 +184,18 @@ def check_keys(project: Project) -> None:
         if {dag.INFER.job_name(*cell), dag.JUDGE.job_name(*cell)} & planned
         and jobs.get(dag.INFER, *cell).is_ready(planned)
     ]
-    if problems := key_problems(n for n in needs(jobs, cells) if n.call.job.name in planned):
+    due = [need for need in needs(jobs, cells) if need.call.job.name in planned]
+    if problems := key_problems(due):
         raise BenchtrailError(listing("Nothing was sent, because a key is missing:", problems))
+    if problems := machine_problems(due):
+        raise BenchtrailError(listing("Nothing was sent, because some code cannot run:", problems))
+
+
+def machine_problems(found: Iterable[Need]) -> list[str]:
+    calls = (need.call for need in found if need.count and need.call.needs_machine)
+    distinct = {(call.name, str(call.job.settings.tools)): call for call in calls}
+    problems = {(call.name, call.problem_here()) for call in distinct.values()}
+    return sorted(f"{name}: {problem}" for name, problem in problems if problem)
 
 
 def key_problems(found: Iterable[Need]) -> list[str]:

@@ -43,4 +43,4 @@ def of_rule(
 
 
 def _taken_by(model: Model) -> str | None:
-    return SERVERS if model.serve else model.base_url and f"endpoint_{grouping.address(model)}"
+    return SERVERS if model.is_local else model.base_url and f"endpoint_{grouping.address(model)}"

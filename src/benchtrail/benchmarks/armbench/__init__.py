@@ -9,8 +9,17 @@ from pydantic import ValidationError, WrapValidator
 
 from benchtrail.benchmarks import wording
 from benchtrail.benchmarks.armbench import authors, load, prompt, score, tools
-from benchtrail.benchmarks.base import Benchmark, Choice, Column, Judgement, Prompt, Reply, Score
-from benchtrail.benchmarks.metrics import TOLERANT, amount
+from benchtrail.benchmarks.base import (
+    NO_TOOLS,
+    Benchmark,
+    Choice,
+    Column,
+    Judgement,
+    Prompt,
+    Reply,
+    Score,
+)
+from benchtrail.benchmarks.metrics import TOLERANT, TOOL_CALLS
 from benchtrail.config.schema import DATA, PROMPT, Count, ExtractedSettings, Text, WordedSettings
 from benchtrail.core.records import Record
 from benchtrail.data.images.refs import Ref
@@ -55,7 +64,6 @@ class ARMBench(Benchmark):
         "Tool Use and Visual Reasoning. arXiv:2512.05111."
     )
     authors_repository = authors.REPOSITORY
-    declared_metrics: ClassVar = {"tool_calls": amount("tool calls")}
     names: ClassVar = {
         load.PERCEPTION: "fine-grained perception",
         load.INSTRUCTIONS: "instruction following",
@@ -104,7 +112,7 @@ class ARMBench(Benchmark):
             theirs.append(templates["tools-spent"])  # the note on tools' results covers it
         found = wording.departures(templates, theirs=theirs)
         if not settings.tools:
-            return [*found, "no tools"]
+            return [*found, NO_TOOLS]
         if self.authors:
             found.append("own wording of tool results")
         found.append(
@@ -136,7 +144,7 @@ class ARMBench(Benchmark):
     def score(self, sample: Sample, reply: Reply, judgement: Judgement) -> Score:
         result = score.score(sample.slices["rm_tag"], sample.answer, reply)
         if self.settings.tools:
-            result.metrics["tool_calls"] = reply.tool_calls
+            result.metrics[TOOL_CALLS] = reply.tool_calls
         return result
 
     def choice(self, sample: Sample, reply: Reply, result: Score) -> Choice | None:

@@ -15,7 +15,7 @@ QUALITY = 92
 SQUEEZED_QUALITY = 85
 SQUEEZE_STEP = 0.8
 
-Locate = Callable[[Ref], Path]
+Locate = Callable[[Ref], Path | io.BytesIO]
 
 
 def picture(ref: Ref, locate: Locate, at_least: Size | None = None) -> Image.Image:
@@ -59,7 +59,7 @@ def encode(image: Image.Image, encoding: str, quality: int = QUALITY) -> bytes:
     return buffer.getvalue()
 
 
-def _as_seen(path: Path, upright: Size, at_least: Size | None) -> Image.Image:
+def _as_seen(path: Path | io.BytesIO, upright: Size, at_least: Size | None) -> Image.Image:
     image: Image.Image = open_image(path)
     if at_least:
         image.draft(None, at_least if image.size == upright else at_least[::-1])

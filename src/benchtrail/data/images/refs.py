@@ -19,6 +19,7 @@ class Ref(TypedDict):
     sha256: NotRequired[str]
     bytes: NotRequired[int]
     plain: NotRequired[bool]  # it can be sent as it stands
+    data: NotRequired[str]  # in base64, where a tool or an agent made it
     # A derived image.
     recipe: NotRequired[Record]
     sources: NotRequired[list["Ref"]]

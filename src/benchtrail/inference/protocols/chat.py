@@ -21,7 +21,10 @@ class ChatCompletions(ChatApi):
     def body(self, encode: Encode) -> Record:
         messages = as_json(
             self.request.messages,
-            lambda image: {"type": "image_url", "image_url": {"url": encode(image).url}},
+            lambda part: {
+                "type": "image_url",
+                "image_url": {"url": encode(part.image).url, **part.options},
+            },
         )
         body = {**self.request.params, "model": self.request.model, "messages": messages}
         return STREAMED | body if self.streams else body

@@ -155,7 +155,11 @@ def _items(message: Message, encode: Encode) -> list[Record]:
     content = [
         {"type": "input_text", "text": part.text}
         if isinstance(part, Text)
-        else {"type": "input_image", "image_url": encode(part.image).url, "detail": "auto"}
+        else {
+            "type": "input_image",
+            "image_url": encode(part.image).url,
+            "detail": part.detail or "auto",
+        }
         for part in message.parts
     ]
     return [{"role": "user", "content": content}]

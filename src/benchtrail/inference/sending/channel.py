@@ -24,6 +24,7 @@ from benchtrail.inference.sending.endpoint import Endpoint
 from benchtrail.inference.sending.health import Health
 from benchtrail.inference.sending.limits import RateLimit, Share, pause
 from benchtrail.inference.sending.workload import Workload
+from benchtrail.inference.work import Postponed
 
 if TYPE_CHECKING:
     from benchtrail.inference.sending.client import Client
@@ -31,10 +32,6 @@ if TYPE_CHECKING:
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
 STALL_SECONDS = 20
-
-
-class Postponed(Exception):
-    """The request was not sent, because the model is down or the job is ending."""
 
 
 class Halt(Exception):

@@ -14,6 +14,7 @@ from benchtrail.core.errors import BenchtrailError, warn
 from benchtrail.data.images.store import ImageStore
 from benchtrail.inference import keys
 from benchtrail.inference.journal import Journal
+from benchtrail.inference.programs.process import Processes
 from benchtrail.inference.requests import Request
 from benchtrail.inference.sending.batches.tickets import Tickets
 from benchtrail.inference.sending.limits import RateLimit, Slots
@@ -37,7 +38,7 @@ class Endpoint:
         self.rate = RateLimit(max(model.requests_per_minute or 0 for model in models))
         self._reader = ThreadPoolExecutor(1)  # one, as a decoded image can be very large
         self.in_flight: dict[str, asyncio.Event] = {}  # so that equal requests wait for one
-        self.computing = asyncio.Lock()
+        self.computing, self.processes = asyncio.Lock(), Processes()
         self._server = Server(models[0], folder, server_log) if models[0].serve else None
         self._opening: asyncio.Task[None] | None = None
         self._held = ExitStack()

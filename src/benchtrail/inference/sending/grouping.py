@@ -13,6 +13,7 @@ def address(model: Model) -> str:
     """A digest that is the same for models at one address, or behind one `serve` command."""
     if not model.base_url:
         own = {"serve", "model", "revision", "api_key_env", "shards", "resources"}
+        own |= set() if model.serve else {"python", "adapter", "args", "interpreter"}
         return records.digest(model.model_dump(include=own))[:8]
     where = urlsplit(model.base_url).port if is_loopback(model.base_url) else model.base_url
     return records.digest(where)[:8]
@@ -28,8 +29,8 @@ def grouped(entries: Mapping[str, Model]) -> dict[str, list[str]]:
 
 
 def shards(model: Model) -> int:
-    """Only a model that is served afresh for each gains by several jobs."""
-    return model.shards if model.serve else 1
+    """Only a model that is loaded afresh for each gains by several jobs."""
+    return model.shards if model.is_local else 1
 
 
 def swaps_weights(model: Model) -> bool:

@@ -59,6 +59,7 @@ class Pool:
                 await asyncio.gather(*(runs[sender]() for sender in turn))
         finally:
             watching.cancel()
+            await endpoint.processes.aclose()
             endpoint.close()
         run.note("pace", address, str(endpoint.rate.last_start))
         for who, sender in senders.items():

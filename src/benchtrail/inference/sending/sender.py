@@ -15,15 +15,16 @@ from benchtrail.core.text import printable
 from benchtrail.inference.answers import SampleFailed, next_need
 from benchtrail.inference.failures import Category
 from benchtrail.inference.messages import images_in
-from benchtrail.inference.requests import ChatRequest, Computation
+from benchtrail.inference.requests import ChatRequest, Request
 from benchtrail.inference.sending.budget import Budget
-from benchtrail.inference.sending.channel import STALL_SECONDS, Channel, Failed, Halt, Postponed
+from benchtrail.inference.sending.channel import STALL_SECONDS, Channel, Failed, Halt
 from benchtrail.inference.sending.endpoint import Endpoint
 from benchtrail.inference.sending.health import LAST_FEW, Health, Outage
 from benchtrail.inference.sending.limits import Share, pause
 from benchtrail.inference.sending.sight import BLIND, UNTESTED, Sight
 from benchtrail.inference.sending.witness import Witness
 from benchtrail.inference.sending.workload import Item, Workload
+from benchtrail.inference.work import Computation, Execution, Host, Postponed, Work
 
 
 class Doubt(NamedTuple):
@@ -118,8 +119,9 @@ class Sender:
         workload = item.workload
         try:
             while not workload.stopped:
-                await self._obtain(item, is_probe)
+                await self._obtain(item.work, item, is_probe)
                 if (work := next_need(workload.inquiries[item.name])) is None:
+                    workload.solved += 1
                     return self._advance()
                 item.work = work
         except Postponed:
@@ -130,15 +132,14 @@ class Sender:
         except Failed as failed:
             self._doubts.append(Doubt(item, failed))
         except SampleFailed as failure:
-            workload.failed[item.name] = str(failure)
+            workload.fail(item, failure)
             self._advance()
         except Exception as error:
             workload.stop(error)
         finally:
             self._review_doubts()
 
-    async def _obtain(self, item: Item, is_probe: bool) -> None:
-        work = item.work
+    async def _obtain(self, work: Work, item: Item, is_probe: bool) -> None:
         journal = self._endpoint.journal
         in_flight = self._endpoint.in_flight
         while work.key in in_flight:
@@ -149,18 +150,37 @@ class Sender:
             return
         in_flight[work.key] = asyncio.Event()
         try:
-            if isinstance(work, Computation):
-                async with self._endpoint.computing:
-                    if self.stopped:
-                        raise Postponed
-                    journal.add(work.key, (await asyncio.to_thread(work.run)).record())
-            else:
+            if isinstance(work, Request):
                 await self.channel.send(work, item.workload, is_probe)
                 item.workload.answers.fresh.add(work.key)
                 if isinstance(work, ChatRequest):
                     self._sight.note(work, item.workload)
+            else:
+                await self.perform(work, item, is_probe)
         finally:
             in_flight.pop(work.key).set()
+
+    async def perform(self, work: Computation | Execution, item: Item, is_probe: bool) -> None:
+        """Work on this machine. Where an agent's call fails, that call becomes the item's work, and
+        is dealt with as any request is. The agent then starts anew, and finds it answered."""
+
+        async def obtain(request: Request) -> None:
+            try:
+                await self._obtain(request, item, is_probe)
+            except Exception:
+                item.work = request if item.work is work else item.work
+                raise
+
+        endpoint = self._endpoint
+        if isinstance(work, Execution):
+            images, closing = item.workload.images, self.channel.closing
+            return await work.run(
+                Host(endpoint.journal, images, endpoint.processes, closing, obtain)
+            )
+        async with endpoint.computing:
+            if self.stopped:
+                raise Postponed
+            endpoint.journal.add(work.key, (await asyncio.to_thread(work.run)).record())
 
     def _review_doubts(self) -> None:
         """A failure is scored as wrong only if it comes again, among other requests."""

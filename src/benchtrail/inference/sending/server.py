@@ -12,13 +12,12 @@ import time
 from pathlib import Path
 
 from benchtrail.config.schema import Model
-from benchtrail.core import interrupts
+from benchtrail.core import interrupts, run
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.workspace import Workspace
 from benchtrail.inference import hub_models, keys
 
 LOG_LINES = 15
-THREADS = re.compile(r"(OMP|GOTO|OPENBLAS|MKL|NUMEXPR)_NUM_THREADS|VECLIB_MAXIMUM_THREADS")
 PLACEHOLDER = re.compile(r"""(["']?)\{(model|port|revision)\}\1""")
 
 
@@ -35,8 +34,6 @@ class Server:
         values["revision"] = revision or "main"
         command = PLACEHOLDER.sub(lambda m: shlex.quote(str(values[m[2]])), self._model.serve or "")
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-        # Snakemake holds a job to one thread, but this job only waits for its server.
-        inherited = {name: value for name, value in os.environ.items() if not THREADS.match(name)}
         self._log.parent.mkdir(parents=True, exist_ok=True)
         print(f"starting `{command}`; its log is {self._log}", file=sys.stderr)
         secrets = "\n".join(keys.Secrets(self._model).in_errors)
@@ -47,7 +44,7 @@ class Server:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=inherited | {"PATH": path, "BENCHTRAIL_HIDE": secrets},
+                env=run.child_environment() | {"PATH": path, "BENCHTRAIL_HIDE": secrets},
                 start_new_session=True,
             )
 

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from benchtrail.config.schema import Model
 from benchtrail.core.errors import explained
 from benchtrail.data.images.store import ImageStore
-from benchtrail.inference.answers import Answers, Inquiry, SampleFailed, Work, next_need
-from benchtrail.inference.failures import Failure
+from benchtrail.inference.answers import Answers, Inquiry, ProgramFailed, SampleFailed, next_need
+from benchtrail.inference.failures import Category, Failure
+from benchtrail.inference.work import Work
+
+FAILURES_AT_THE_START = 10
 
 
 @dataclass(eq=False)
@@ -23,6 +26,17 @@ class Workload:
     failed: dict[str, str] = field(default_factory=dict)  # sample: why
     failed_requests: dict[str, Failure] = field(default_factory=dict)  # by key
     stopped: str | None = None  # why the rest was not sent
+    solved: int = 0  # by this job
+
+    def fail(self, item: "Item", failure: SampleFailed) -> None:
+        """A program that has only ever failed is not given the rest, unless failures may stand."""
+        self.failed[item.name] = str(failure)
+        if isinstance(failure, ProgramFailed):
+            self.failed_requests[item.work.key] = Failure(Category.REFUSED, failure.error)
+            is_hopeless = not self.solved and len(self.failed) >= FAILURES_AT_THE_START
+            if is_hopeless and self.model.on_failure == "stop":
+                why = f"its first {len(self.failed)} samples failed, such as {item.name}: {failure}"
+                self.stopped = self.stopped or why
 
     def unanswered(self) -> list["Item"]:
         items = []

@@ -3,7 +3,7 @@ inflates a score."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -28,9 +28,12 @@ class Try(NamedTuple):
     setting: str  # a digest
 
 
-def note(job: AnyJob, journal: Journal) -> None:
-    """For a try that is never finished, or never committed."""
-    found = _try(job.name, job.settings, job.needs[0].settings.record(), {})
+def note(job: AnyJob, journal: Journal, code: Iterable[str] = ()) -> None:
+    """For a try that is never finished, or never committed. A user's `code` is known only at the
+    end."""
+    if job.settings.programs and not code:
+        return
+    found = _try(job.name, job.settings, job.needs[0].settings.record(), {}, code)
     name = records.digest(found)[:24]
     if not (journal.root / TOPIC / name).exists():
         journal.note(TOPIC, name, records.encode(found))
@@ -75,10 +78,13 @@ def _in_receipts(workspace: Workspace) -> Iterator[Try]:
     for receipt in (receipt for receipt in found if receipt.job.startswith(steps[1])):
         with suppress(ValueError, TypeError, KeyError, StopIteration):
             rendering = prompts[str(next(iter(receipt.read.values())))]
-            yield _try(receipt.job, InferSettings.of(receipt.settings), rendering, receipt.wrote)
+            asking, code = InferSettings.of(receipt.settings), receipt.facts.get("code", ())
+            yield _try(receipt.job, asking, rendering, receipt.wrote, code)
 
 
-def _try(job: str, asking: InferSettings, rendering: Record, wrote: dict[str, str]) -> Try:
+def _try(
+    job: str, asking: InferSettings, rendering: Record, wrote: dict[str, str], code: Iterable[str]
+) -> Try:
     _, benchmark, model = job.split("/")
     if not (target := asking.target):
         files = [sha for path, sha in list(wrote.items())[1:] if not path.endswith(".questions")]
@@ -90,6 +96,7 @@ def _try(job: str, asking: InferSettings, rendering: Record, wrote: dict[str, st
     for name, meaning in declared(InferSettings).items():
         if meaning.is_try and name not in (*PLACED, asking.inline) and getattr(asking, name):
             tried[name] = asking.record()[name]
+    tried |= {"code": sorted(code)} if code else {}
     placed = (getattr(asking, name) for name in PLACED)
     setting = records.digest([target.identity, target.params, *placed, tried])[:16]
     return Try(benchmark, model, target.model, setting)

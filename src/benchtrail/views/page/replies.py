@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 
 from benchtrail.benchmarks.reading.thinking import after_thinking
 from benchtrail.core.records import Record
-from benchtrail.inference.conversation import CALL_END
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.replies import Completion, Response, ToolResult
+from benchtrail.inference.solvers.tool_loop import CALL_END
 from benchtrail.provenance import dag
 from benchtrail.results.cell import Derived
 from benchtrail.results.rows import Row, Texts

@@ -6,10 +6,10 @@ from typing import Any
 from benchtrail.benchmarks.armbench.tools.tool import GO_ON, Refusal, Scene, Tool, parameter
 from benchtrail.core.records import Record
 from benchtrail.data.images import refs
+from benchtrail.inference.tools.zoom import in_patches
 
 PATCH = 28
 FEWEST_PIXELS = 3_136
-MOST_PIXELS = 12_845_056
 LONGEST_IMAGE = 200  # as an aspect ratio
 LONGEST_CROP = 100  # as an aspect ratio
 DOUBLED_BELOW = 224
@@ -44,14 +44,7 @@ def _box(given: Any) -> list[float]:
 def _in_patches(width: int, height: int) -> refs.Size:
     if max(width, height) / min(width, height) > LONGEST_IMAGE:
         raise Refusal("the image is too long and thin to zoom into.")
-    sides = [max(PATCH, round(side / PATCH) * PATCH) for side in (width, height)]
-    if math.prod(sides) > MOST_PIXELS:
-        excess = math.sqrt(width * height / MOST_PIXELS)
-        sides = [math.floor(side / excess / PATCH) * PATCH for side in (width, height)]
-    elif math.prod(sides) < FEWEST_PIXELS:
-        growth = math.sqrt(FEWEST_PIXELS / (width * height))
-        sides = [math.ceil(side * growth / PATCH) * PATCH for side in (width, height)]
-    return sides[0], sides[1]
+    return in_patches((width, height), PATCH, FEWEST_PIXELS)
 
 
 def _crop(box: list[float], size: refs.Size) -> list[int]:

@@ -15,7 +15,7 @@ from benchtrail.inference.answers import SampleFailed, next_need
 from benchtrail.inference.failures import RETRIED, Category, Failure
 from benchtrail.inference.protocols import api_for, reader_at
 from benchtrail.inference.replies import Usage
-from benchtrail.inference.requests import Computation, Request, token_limit
+from benchtrail.inference.requests import Request, token_limit
 from benchtrail.inference.sending.batches.desk import Desk, Stopped, service_for
 from benchtrail.inference.sending.batches.service import Pack, QueueFull, Result, Service, Status
 from benchtrail.inference.sending.batches.tickets import Ticket, Tickets
@@ -127,10 +127,9 @@ class Batcher:
                 raise SampleFailed(str(failure))
             if item.work.key not in self._journal:
                 work = item.work
-                if not isinstance(work, Computation):
+                if isinstance(work, Request):
                     return True
-                async with self._endpoint.computing:
-                    self._journal.add(work.key, (await asyncio.to_thread(work.run)).record())
+                await self._sender.perform(work, item, is_probe=False)
             if (following := next_need(workload.inquiries[item.name])) is None:
                 self._advance()
                 break

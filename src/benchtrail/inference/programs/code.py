@@ -1,0 +1,170 @@
+"""A version of a program's code: what it was seen to import and read.
+
+Whatever a program gave is stored under the version that gave it, and counts for as long as all of
+that version's files are unchanged. A late import makes a further version, beside the first.
+"""
+
+import json
+import subprocess
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from benchtrail.core import records
+from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.records import Record, Stored
+from benchtrail.inference.answers import Answers
+from benchtrail.inference.journal import Journal
+from benchtrail.inference.programs import guests
+from benchtrail.inference.programs.program import Launcher, Program
+
+TOPIC = "programs"
+OUTSIDE = ".../"  # begins the name of a file that lies outside the program's folder
+ABSENT = ""  # in place of the hash of a file that the program looked for in vain
+MOST_DATA_FILES = 100
+SURVEY_SECONDS = 60
+HashOf = Callable[[str], str | None]
+
+
+class Code(Stored):
+    files: dict[str, str]  # the SHA-256 of each
+    packages: dict[str, str] = {}  # noqa: RUF012
+    schema: Record | None = None  # of a tool
+
+    def key(self, program: Program) -> str:
+        return f"{program.partition}-{records.digest(self.record())}"
+
+
+class Versions:
+    """Those of a program that count for one cell. A replay has no launcher."""
+
+    def __init__(self, program: Program, keys: Iterable[str], launcher: Launcher | None) -> None:
+        self.program, self._launcher = program, launcher
+        self.keys = [key for key in keys if key.startswith(program.partition)]
+
+    @property
+    def launcher(self) -> Launcher:
+        assert self._launcher
+        return self._launcher
+
+    def add(self, code: Code) -> str:
+        if (key := code.key(self.program)) not in self.keys:
+            self.keys.append(key)
+        return key
+
+    def stored(self, key: str, answers: Answers) -> dict[str, Record]:
+        return {key: answers.store.get(key) or {}}
+
+
+class Seen(Stored):
+    """What this machine knows of a program's files, and no receipt may say."""
+
+    places: dict[str, str] = {}  # noqa: RUF012
+    written: list[str] = []  # noqa: RUF012
+
+    @classmethod
+    def of_program(cls, program: Program, journal: Journal) -> "Seen":
+        path = journal.root / TOPIC / program.partition
+        return cls.of(json.loads(path.read_bytes())) if path.exists() else cls()
+
+
+def from_report(uses: Record, program: Program, launcher: Launcher, journal: Journal) -> Code:
+    """A file that the program also writes is its log or its cache, and no part of it."""
+    names = {path: _name(Path(path), uses["modules"].get(path), launcher) for path in uses["files"]}
+    seen = Seen.of_program(program, journal)
+    seen.places |= {name: path for path, name in names.items() if name.startswith(OUTSIDE)}
+    seen.written = sorted({*seen.written, *map(names.__getitem__, uses["written"])})
+    journal.note(TOPIC, program.partition, records.encode(seen.record()))
+    read = sorted(names.keys() - {*uses["written"]}, key=names.__getitem__)
+    if len({*read} - uses["modules"].keys()) > MOST_DATA_FILES:
+        raise BenchtrailError(
+            f"{program.entry} reads over {MOST_DATA_FILES} files, such as {names[read[-1]]}. Name "
+            "their folder in `args`, and it is hashed as a whole."
+        )
+    packages = dict(sorted(uses["packages"].items()))
+    return Code({names[path]: uses["files"][path] for path in read}, packages)
+
+
+class Comparison:
+    """Holds versions of a program against this machine. What is absent here, as it is for an
+    auditor, is no change."""
+
+    def __init__(
+        self, program: Program, launcher: Launcher, hash_of: HashOf, surveys: bool
+    ) -> None:
+        """If it `surveys`, it asks the program's Python what is installed. That imports nothing."""
+        self._program, self._launcher, self._hash_of = program, launcher, hash_of
+        self._seen = Seen.of_program(program, Journal(launcher.workspace))
+        self._surveys = surveys
+
+    def changes(self, code: Code) -> Iterator[str]:
+        is_here = self.is_here(code)
+        for name, sha in self._hashes(code).items():
+            if (sha or (is_here and name.endswith(".py"))) and sha != code.files[name]:
+                yield name
+        versions = self._survey(code).get("versions", {})
+        yield from (name for name in versions if versions[name] != code.packages[name])
+
+    def is_here(self, code: Code) -> bool:
+        """Whether any of its modules is or, where it has none of its own, any of its packages."""
+        if not any(name.endswith(".py") for name in code.files):
+            return bool(self._survey(code).get("versions"))
+        return any(sha for name, sha in self._hashes(code).items() if name.endswith(".py"))
+
+    def _hashes(self, code: Code) -> dict[str, str]:
+        places = self._seen.places | self._survey(code).get("places", {})
+        return {
+            name: self._hash_of(places.get(name) or str(self._launcher.path(name))) or ABSENT
+            for name in sorted(code.files.keys() - {*self._seen.written})
+            if name in places or not name.startswith(OUTSIDE)
+        }
+
+    def _survey(self, code: Code) -> Record:
+        launcher = self._launcher
+        outside = (name for name in code.files if name.startswith(OUTSIDE) and name.endswith(".py"))
+        modules = [name.removeprefix(OUTSIDE) for name in outside]
+        if not (self._surveys and (modules or code.packages)) or launcher.problem(self._program):
+            return {}
+        file = launcher.file(self._program)
+        asked = {"modules": modules, "packages": list(code.packages)}
+        request = json.dumps({"survey": asked, "folders": [str(file.parent)] if file else []})
+        found = _surveyed(launcher, request)
+        places = {OUTSIDE + name: path for name, path in found.get("places", {}).items()}
+        return found | {"places": places}
+
+
+def differences(old: Iterable[Code], new: Iterable[Code]) -> list[str]:
+    """The files and packages that two sets of versions do not share."""
+
+    def parts(versions: Iterable[Code]) -> dict[str, str]:
+        return {n: v for code in versions for n, v in (code.files | code.packages).items()}
+
+    before, after = parts(old), parts(new)
+    return sorted(name for name in before.keys() | after if before.get(name) != after.get(name))
+
+
+@lru_cache(maxsize=64)
+def _surveyed(launcher: Launcher, request: str) -> Record:
+    with suppress(OSError, ValueError, subprocess.TimeoutExpired):  # then a run of it will say why
+        done = subprocess.run(
+            [str(launcher.interpreter), str(guests.WORKER)],
+            input=f"{request}\n".encode(),
+            capture_output=True,
+            cwd=launcher.folder,
+            env=launcher.environment(),
+            timeout=SURVEY_SECONDS,
+        )
+        return json.loads(done.stdout)
+    return {}
+
+
+def _name(path: Path, module: str | None, launcher: Launcher) -> str:
+    """It names no folder of this machine."""
+    for folder in (launcher.folder, launcher.workspace.origin.absolute()):
+        if path.is_relative_to(folder) and launcher.path(str(path.relative_to(folder))) == path:
+            return path.relative_to(folder).as_posix()
+    if module is None:
+        return f"{OUTSIDE}{records.path_digest(str(path.parent))}/{path.name}"
+    depth = module.count(".") + 1 + (path.name == "__init__.py")
+    return OUTSIDE + "/".join(path.parts[-depth:])

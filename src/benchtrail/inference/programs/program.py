@@ -1,0 +1,160 @@
+"""A user's program: what a receipt says of it, and where it is on this machine."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from benchtrail.config.meaning import BOOKKEEPING, Meaning, as_changed
+from benchtrail.config.schema import MODEL, Config, Model
+from benchtrail.core import layout, records, run
+from benchtrail.core.records import Record, Stored
+from benchtrail.core.text import without_folders
+from benchtrail.core.workspace import Workspace
+from benchtrail.inference import keys, requests, weights
+
+Kind = Literal["agent", "adapter", "tool"]
+MAY_BE_A_PATH = re.compile(r"(~/|[^~\0\n])[^\0\n]{0,254}")
+OURS = (layout.RESULTS, "logs", layout.ONE_LINE)  # folders that change with every run
+
+
+class Program(Stored):
+    """Its code is known only once it has run, and so is a fact of the job; see code.py."""
+
+    kind: Annotated[Kind, Meaning(MODEL)]
+    entry: Annotated[str, Meaning(MODEL)]  # FILE.py:NAME or MODULE:NAME
+    named: Annotated[str, BOOKKEEPING]  # a digest of `entry` and `args` with their folders
+    args: Annotated[Record, Meaning(MODEL)] = {}  # noqa: RUF012
+    # A digest for each of the `args` that names a folder, or a file of tensors.
+    weights: Annotated[dict[str, str], Meaning(MODEL, words=as_changed)] = {}  # noqa: RUF012
+    tensors: Annotated[list[str], BOOKKEEPING] = []  # noqa: RUF012
+    most_calls: Annotated[int | None, Meaning(MODEL, "rounds", is_try=False)] = None
+
+    @classmethod
+    def from_config(cls, kind: Kind, entry: str, args: Record) -> Self:
+        named = records.digest([entry, args])[:12]
+        return cls(kind, without_folders(entry), named, _without_folders(args))
+
+    @property
+    def identity(self) -> list[Any]:
+        return [self.kind, self.named, self.weights]
+
+    @property
+    def partition(self) -> str:
+        """The journal's folder for the versions of its code."""
+        return requests.partition([self.kind, self.named])
+
+
+@dataclass(eq=False)
+class Launcher:
+    """How one model's programs are started here."""
+
+    workspace: Workspace
+    config: Config
+    name: str  # the model's id
+
+    @property
+    def model(self) -> Model:
+        return self.config.models[self.name]
+
+    @property
+    def folder(self) -> Path:
+        """The programs run in it, and their paths start there."""
+        return Path(os.path.abspath(self.workspace.user_path(self.model.directory or ".")))
+
+    @property
+    def log(self) -> Path:
+        return self.workspace / f"logs/python/{self.name}.log"
+
+    @property
+    def interpreter(self) -> str | None:
+        """None if the config names one that is not here."""
+        return find_interpreter(self.model.interpreter, self.path(self.model.interpreter or ""))
+
+    def path(self, written: str) -> Path:
+        start = Path(self.model.directory or "") / Path(written).expanduser()
+        return Path(os.path.abspath(self.workspace.user_path(str(start))))
+
+    def written(self, program: Program) -> str:
+        """Its entry as the config has it."""
+        if program.kind != "tool":
+            return str(self.model.program)
+        lists = (asking.tools for asking in (self.model, *self.model.overrides.values()))
+        entries = (entry for tools in lists if isinstance(tools, list) for entry in tools)
+        return next(e for e in entries if Program.from_config("tool", e, {}) == program)
+
+    def file(self, program: Program) -> Path | None:
+        """None where the entry names a module."""
+        place = self.written(program).rpartition(":")[0]
+        return self.path(place) if place.endswith(".py") else None
+
+    def problem(self, program: Program) -> str | None:
+        """Why it cannot run here, as far as that is known without trying."""
+        if not self.interpreter:
+            return f"there is no Python at {self.model.interpreter}. Correct `interpreter`."
+        if not self.folder.is_dir():
+            return f"there is no folder {self.model.directory}. Correct `directory`."
+        if (file := self.file(program)) and not file.is_file():
+            written = self.written(program).rpartition(":")[0]
+            return f"there is no file {written}. Paths start at {self.folder}."
+        return None
+
+    def paths_in_args(self) -> dict[str, Path]:
+        """By the argument's name. A folder that holds the workspace is named for another reason."""
+        found = {name: self.path(text) for name, text in _texts(self.model.args)}
+        root = Path(os.path.abspath(self.workspace.root))
+        ours = [root / name for name in OURS]
+        return {
+            name: path
+            for name, path in found.items()
+            if os.path.exists(path) and not any(map(path.is_relative_to, ours))
+            if not root.is_relative_to(path) and not self.folder.is_relative_to(path)
+        }
+
+    def weights_in_args(self) -> dict[str, Path]:
+        found = self.paths_in_args().items()
+        return {
+            n: path for n, path in found if path.is_dir() or path.name.endswith(weights.SUFFIXES)
+        }
+
+    def environment(self) -> dict[str, str]:
+        """Without the run's keys, under any name."""
+        entries = (*self.config.models.values(), *self.config.judges.values())
+        secrets = {
+            name: value for entry in entries for name, value in keys.variables(entry).items()
+        }
+        long = [value for value in secrets.values() if len(value) >= keys.SHORTEST_WRITTEN_OUT]
+        kept = {
+            name: value
+            for name, value in run.child_environment().items()
+            if name not in secrets and not any(secret in value for secret in long)
+        }
+        direct = ",".join(filter(None, [kept.get("no_proxy") or kept.get("NO_PROXY"), "127.0.0.1"]))
+        return kept | {"NO_PROXY": direct, "no_proxy": direct, "PYTHONUNBUFFERED": "1"}
+
+
+def find_interpreter(written: str | None, path: Path) -> str | None:
+    """A virtual environment's Python is a link that must not be followed."""
+    if not written:
+        return sys.executable
+    return shutil.which(path / "bin/python" if path.is_dir() else path) or shutil.which(written)
+
+
+def _texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _texts(inner, f"{name}.{key}".lstrip("."))
+    elif isinstance(value, str) and MAY_BE_A_PATH.fullmatch(value):
+        yield name, value
+
+
+def _without_folders(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_folders(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_folders, value))
+    return without_folders(value) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""Tools that a model may call: zoom, Python, a user's function, or a benchmark's own."""
