@@ -5,15 +5,34 @@ import os
 from pathlib import Path
 
 from inspect_ai import Task, task
+from inspect_ai.agent import agent, agent_bridge
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageUser, ContentImage, ContentText
+from inspect_ai.model import ChatMessageUser, ContentImage, ContentText, messages_to_openai
 from inspect_ai.scorer import match
-from inspect_ai.solver import generate
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import python
+from openai import AsyncOpenAI
 
 
 def _inline(image: bytes) -> str:
     kind = "png" if image.startswith(b"\x89PNG") else "jpeg"
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
+
+
+@agent
+def two_calls():
+    client = AsyncOpenAI(api_key="x")
+
+    async def execute(state):
+        async with agent_bridge(state) as bridge:
+            messages = await messages_to_openai(state.messages)
+            first = await client.chat.completions.create(model="inspect", messages=messages)
+            said = {"role": "assistant", "content": first.choices[0].message.content}
+            again = [*messages, said, {"role": "user", "content": "Are you sure?"}]
+            await client.chat.completions.create(model="inspect", messages=again)
+            return bridge.state
+
+    return execute
 
 
 @task
@@ -33,4 +52,7 @@ def workload() -> Task:
         )
         for images in questions
     ]
-    return Task(dataset=samples, solver=generate(), scorer=match())
+    if os.environ.get("SOLVER") == "python":  # `local` isolates nothing, but needs no Docker
+        return Task(samples, solver=[use_tools(python()), generate()], sandbox="local")
+    solver = two_calls() if os.environ.get("SOLVER") == "agent" else generate()
+    return Task(dataset=samples, solver=solver, scorer=match())

@@ -60,7 +60,8 @@ def test_it_is_loaded_once_in_an_environment_without_benchtrail(adapted, tmp_pat
     assert f"adapter theirs.inference:{name}" in ws.row(benchmark="quiz")["protocol"]
     shutil.rmtree(env)
     assert ws.evaluate() == []
-    ws.benchtrail("audit")
+    ws.benchtrail("bundle", "-o", "b.zip")
+    ws.benchtrail("audit", "b.zip")
 
 
 def test_a_folder_in_its_args_is_its_weights(adapted):

@@ -8,6 +8,7 @@ from benchtrail.benchmarks import catalogue, errata, labels
 from benchtrail.config.schema import Model
 from benchtrail.core import layout, records
 from benchtrail.core.records import Record
+from benchtrail.core.text import without_folders
 from benchtrail.data import pins as lock
 from benchtrail.project import Project
 from benchtrail.provenance.settings import ScoreSettings
@@ -70,6 +71,8 @@ def files(
 
 def _model(model: Model) -> Record:
     kept = model.model_dump(include=OF_A_MODEL, exclude_defaults=True)
+    if model.program and not model.model:
+        kept["model"] = without_folders(model.program)
     if model.matrix and model.matrix.only:
         kept["matrix"]["only"] = model.matrix.only
     if model.predictions is not None:

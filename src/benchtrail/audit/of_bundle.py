@@ -21,7 +21,7 @@ from benchtrail.provenance.jobs import AnyJob
 from benchtrail.provenance.receipts import Receipt
 
 # Whatever its config says, a bundle leads to no command, no weights and no download.
-NEVER_OBEYED = ("serve", "weights", "api_key_env", "headers")
+NEVER_OBEYED = ("serve", "weights", "api_key_env", "headers", "python", "adapter", "interpreter")
 
 
 @dataclass

@@ -66,6 +66,8 @@ def changes(
     """The files and packages that differ from those versions'. With `hash_of`, as for an audit, no
     process is started, and packages are not compared."""
     own = launcher(project, model)
+    if not own.written(program):
+        return []
     comparison = Comparison(program, own, hash_of or Hashes(project.workspace), not hash_of)
     versions = (code for key, code in made.items() if key.startswith(program.partition))
     return list(dict.fromkeys(name for code in versions for name in comparison.changes(code)))

@@ -42,6 +42,11 @@ class Process:
     async def answer(self, request: Record, seconds: float) -> Record:
         return await asyncio.wait_for(asyncio.shield(self.ask(request)[1]), seconds)
 
+    def check(self) -> None:
+        """A child that it forked would keep its pipes open after a crash."""
+        if self._child.returncode is not None:
+            self.kill()
+
     def kill(self) -> None:
         """With its children."""
         if not self.is_killed:

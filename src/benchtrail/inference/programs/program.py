@@ -80,12 +80,12 @@ class Launcher:
         return Path(os.path.abspath(self.workspace.user_path(str(start))))
 
     def written(self, program: Program) -> str:
-        """Its entry as the config has it."""
+        """Its entry as the config has it. A bundle's config has none."""
         if program.kind != "tool":
-            return str(self.model.program)
+            return self.model.program or ""
         lists = (asking.tools for asking in (self.model, *self.model.overrides.values()))
         entries = (entry for tools in lists if isinstance(tools, list) for entry in tools)
-        return next(e for e in entries if Program.from_config("tool", e, {}) == program)
+        return next((e for e in entries if Program.from_config("tool", e, {}) == program), "")
 
     def file(self, program: Program) -> Path | None:
         """None where the entry names a module."""

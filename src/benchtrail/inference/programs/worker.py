@@ -81,6 +81,7 @@ class Worker:
         while left > 0 and not answer.done():
             began = time.monotonic()
             await _briefly(answer, host)
+            process.check()
             left -= 0 if is_waiting() else time.monotonic() - began
         if not answer.done():
             return await self._timed_out(process, id_, is_alone)

@@ -1,13 +1,12 @@
 """A user's function as a tool. Its schema is stored too, so only a sending job imports it."""
 
-import asyncio
+import base64
 from contextlib import suppress
 from functools import partial
 
-import pybase64
-
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.records import Record
+from benchtrail.data.images.store import made
 from benchtrail.inference import requests
 from benchtrail.inference.answers import Answers, Unanswered
 from benchtrail.inference.programs.code import Code, Versions
@@ -49,7 +48,8 @@ class Function(Tool):
 
     async def _run(self, call: Call, host: Host) -> None:
         """A broken tool says nothing about the model, so it stops the cell."""
-        from benchtrail.data.images.store import made
+        import asyncio
+
         from benchtrail.inference.programs.worker import Worker
 
         worker = Worker.of(self._program, self._versions.launcher, host)
@@ -63,9 +63,7 @@ class Function(Tool):
         text = "\n".join(part["text"] for part in parts if "text" in part)
         output = {
             "text": text[:MOST_STORED_CHARACTERS],
-            "images": [
-                made(pybase64.b64decode(part["image"])) for part in parts if "image" in part
-            ],
+            "images": [made(base64.b64decode(part["image"])) for part in parts if "image" in part],
             "raised": "raised" in outcome.answer,
             "code": version,
         }
