@@ -182,6 +182,8 @@ class Project:
             if kind.settings.common("reducers") and kind.settings.repeats == 1:
                 doubt = "they need several replies to a sample. Set `repeats`."
                 yield str(self.error(("benchmarks", name, "reducers"), doubt))
+        if (file := self.config.report.reported) and not self.workspace.user_path(file).is_file():
+            yield f"{file} is absent. Only the copy in the report's receipt can serve for it."
         places: list[tuple[Keys, Record, bool]] = [
             (("benchmarks", name), benchmark.settings.params, False)
             for name, benchmark in self.benchmarks.items()

@@ -317,6 +317,13 @@ def ranking_metrics(kind: type[Benchmark], task: str) -> list[str]:
     return [column.metric for column in kind.columns(task, ()) if column.ranks]
 
 
+def metrics_of(kind: type[Benchmark]) -> set[str]:
+    """Those that a type makes known before anything is scored."""
+    columns = (column for task in kind.tasks for column in kind.columns(task, ()) if column.title)
+    named = (*kind.declared_metrics, *kind.amounts, *(column.metric for column in columns))
+    return {kind.headline, *named, *({*kind.judged} - {*Benchmark.judged})}
+
+
 def metric_of(kind: type[Benchmark], name: str) -> Metric:
     title = "judged accuracy" if name == JUDGED else name.replace("_", " ")
     return kind.declared_metrics.get(name) or (amount if name in kind.amounts else Metric)(title)

@@ -345,6 +345,7 @@ class ReportSettings(Section):
     title: Text = "Leaderboard"
     publish: bool = False
     overall: Names | None = None
+    reported: Text | None = None
 
 
 class Config(Section):

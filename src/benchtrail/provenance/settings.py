@@ -7,12 +7,13 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from benchtrail.benchmarks import catalogue, wording
+from benchtrail.benchmarks import catalogue, reported, wording
 from benchtrail.benchmarks.base import Benchmark, panel_of, ranking_metrics
 from benchtrail.benchmarks.errata import Correction, Erratum
 from benchtrail.benchmarks.labels import Label
 from benchtrail.benchmarks.metrics import JUDGED
 from benchtrail.benchmarks.registry import benchmark_type
+from benchtrail.benchmarks.reported import ReportedNumber
 from benchtrail.config.meaning import (
     BOOKKEEPING,
     Edit,
@@ -35,6 +36,7 @@ from benchtrail.config.schema import (
 )
 from benchtrail.core import layout, records
 from benchtrail.core.records import Record, Stored
+from benchtrail.core.text import without_folders
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
 from benchtrail.inference.conversation import Conversations, OwnPrompts, RunTool
@@ -366,11 +368,33 @@ class CellSettings(Stored):
     point: Record | None = None  # in a sweep
 
 
+class ReportedFile(Stored):
+    """The receipt holds its numbers, so a commit or a bundle needs no other copy."""
+
+    name: str
+    numbers: list[ReportedNumber]
+
+    @classmethod
+    def from_config(cls, project: Project) -> "ReportedFile | None":
+        if not (written := project.config.report.reported):
+            return None
+        name, path = without_folders(written), project.workspace.user_path(written)
+        if path.is_file():
+            return cls(name, reported.read(path, written, project.benchmarks))
+        receipt = receipts.read(project.workspace, "report")
+        earlier = ReportSettings.of(receipt.settings).reported if receipt else None
+        if earlier and earlier.name == name:
+            return earlier
+        problem = f"there is no file {written}. Paths start at the workspace."
+        raise project.error(("report", "reported"), problem)
+
+
 class ReportSettings(Settings):
     title: str
     cells: dict[str, CellSettings]  # by benchmark/model
     overall: list[list[str]] = []  # groups of benchmark/task
     overall_metrics: dict[str, str] = {}  # of those that rank by a judge, and not by the scorer
+    reported: Annotated[ReportedFile | None, Meaning(None, "reported numbers", as_changed)] = None
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -386,7 +410,8 @@ class ReportSettings(Settings):
             kind = project.benchmarks[benchmark]
             if kind.judge and ranking_metrics(type(kind), task)[:1] == [JUDGED]:
                 judged[name] = JUDGED
-        return cls(project.config.report.title, cells, project.overall, judged)
+        published = ReportedFile.from_config(project)
+        return cls(project.config.report.title, cells, project.overall, judged, published)
 
     def earlier_form(self) -> Self:
         return replace(self, overall_metrics={})

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benchtrail.benchmarks.base import AVERAGE, Column
+from benchtrail.benchmarks.reported import ReportedNumber
 from benchtrail.core.errors import counted, some
 from benchtrail.core.text import natural
 from benchtrail.provenance import dag
@@ -12,6 +13,7 @@ from benchtrail.results.derivations import DERIVATIONS
 from benchtrail.results.entry import Entry
 from benchtrail.results.numbers import ALL, NumberId
 from benchtrail.results.ranking import Ranking, not_alike
+from benchtrail.results.reported import Reported
 
 MODELS_NAMED = 6
 WORTH_A_LOOK = 0.1  # of a cell's replies
@@ -32,6 +34,7 @@ class Board:
         self.formula = ""  # of that mean, in words
         self.cells: list[Cell] = []  # its entries, where those are cells
         self.left_out: list[str] = []  # why a model is not on it
+        self.reported = Reported()  # what others have published
         self._rankings: dict[NumberId, Ranking] = {}
 
     @property
@@ -101,7 +104,7 @@ class Board:
 class BenchmarkBoard(Board):
     """It is laid out as the benchmark's authors lay theirs out. Derived metrics follow theirs."""
 
-    def __init__(self, cells: list[Cell]) -> None:
+    def __init__(self, cells: list[Cell], reported: Sequence[ReportedNumber] = ()) -> None:
         first, kind = cells[0], cells[0].kind
         # The type's title, unless the config gives the benchmark an id of its own.
         is_usual = first.benchmark == first.trail.settings(dag.SCORE).type
@@ -126,6 +129,7 @@ class BenchmarkBoard(Board):
                         title = f"{task} {metric.title}" if len(kind.tasks) > 1 else metric.title
                         self._add(NumberId(task, ALL, name), title)
         self.cells = [cell for entry in self.entries for cell in entry.cells]
+        self.reported = Reported(self.cells, (n for n in reported if n.benchmark == self.benchmark))
 
     def _add(self, number_id: NumberId, title: str) -> Ranking:
         if (ranking := self.ranking(number_id, title)) not in self.columns:

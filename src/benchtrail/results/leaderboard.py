@@ -43,9 +43,10 @@ class Leaderboard:
         """`stale` names the cells that the config has left behind, where the config is known.
         Unless it `recomputes`, a number is taken from the summary if that still holds."""
         self.snapshot, self.withholds = source, withholds
-        self.report = report or _reported(source) or _scored(source)
+        self.report = report or _last_report(source) or _scored(source)
         self._stale = stale
         self.is_edited = False  # the config or the data has changed since the last run
+        self.has_stale_reported = False  # so has the file of reported numbers
         self._published = {} if recomputes or not self._is_vouched else self._summary
         self.cells = [Cell(t, self.report.cells[t.name], derivations) for t in self._trails()]
         for cell in self.cells:
@@ -91,7 +92,8 @@ class Leaderboard:
             raise BenchtrailError(
                 f"No cell is finished: {names} must be run again. Run the workflow."
             )
-        own = {name: BenchmarkBoard(cells) for name, cells in by_benchmark.items()}
+        reported = self.report.reported.numbers if self.report.reported else []
+        own = {name: BenchmarkBoard(cells, reported) for name, cells in by_benchmark.items()}
         boards: dict[str, Board] = {**own}
         if means := [entry for entry in self._means if entry.is_whole]:
             boards[OVERALL] = OverallBoard(means, own, [*self.left_out.values()])
@@ -149,19 +151,20 @@ class Leaderboard:
 
     @classmethod
     def _of_work_tree(cls, source: Snapshot, withholds: bool) -> Self:
-        reported = _reported(source)
+        last = _last_report(source)
         try:
             jobs = Jobs(Project.load(workspace=source.workspace))
             wanted, edited = jobs.get(dag.REPORT).settings, staleness.edited(jobs)
         except BenchtrailError:  # stored results can be read whatever state the config is in
             return cls(source, withholds=withholds)
-        report = reported or wanted
+        report = last or wanted
         report.cells = wanted.cells | report.cells
         scoring = jobs.of(dag.SCORE)
         fresh = (job for job in scoring if edited.isdisjoint((job, *job.upstream)))
         stale = report.cells.keys() - {f"{job.benchmark}/{job.model}" for job in fresh}
         opened = cls(source, report, stale=stale, withholds=withholds)
         opened.is_edited = bool(edited)
+        opened.has_stale_reported = report.reported != wanted.reported
         return opened
 
     def _trails(self) -> list[Trail]:
@@ -218,7 +221,7 @@ class Leaderboard:
         )
 
 
-def _reported(source: Snapshot) -> ReportSettings | None:
+def _last_report(source: Snapshot) -> ReportSettings | None:
     receipt = source.receipt(dag.REPORT.name)
     return ReportSettings.of(receipt.settings) if receipt else None
 

@@ -7,8 +7,9 @@ from benchtrail.core import records
 from benchtrail.core.text import markdown
 from benchtrail.results.board import Board
 from benchtrail.results.leaderboard import Leaderboard
-from benchtrail.results.numbers import FAULTS
+from benchtrail.results.numbers import ALL, FAULTS, NumberId
 from benchtrail.results.ranking import LEADER, TIED
+from benchtrail.views.sources import NOT_MEASURED, Sources
 
 KEY = (
     "Shares are percentages, with 95% intervals in brackets. **Bold** leads its column; ≈ cannot "
@@ -27,7 +28,8 @@ def document(leaderboard: Leaderboard) -> bytes:
         for task, words in board.warnings.items():
             blocks.append(f"> **Warning.** {markdown(task)}: {markdown(words)}")
         blocks += [f"> **Caution.** {markdown(words)}" for words in board.cautions()]
-        blocks += ["\n".join(_table(board)), "\n".join(_notes(board))]
+        sources = Sources()
+        blocks += ["\n".join(_table(board, sources)), "\n".join(_notes(board, sources))]
     return records.utf8("\n\n".join(blocks) + "\n")
 
 
@@ -39,13 +41,15 @@ def marked(value: str, mark: str | None) -> str:
     return {LEADER: f"**{value}**", TIED: f"≈ {value}"}.get(mark or "", value)
 
 
-def _table(board: Board) -> Iterator[str]:
+def _table(board: Board, sources: Sources) -> Iterator[str]:
     entries, primary = board.entries, list(board.primary.values())
     has_think = any(entry.settings.think is not None for entry in entries)
     has_think |= any(cell.kind.published for cell in board.cells)
     ranked = primary if len(entries) > 1 else []
     titles = ["Think"] * has_think + [column.title for column in board.columns]
-    titles += map(str.title, FAULTS)
+    shown = [column.number_id for column in board.columns]
+    further = board.reported.columns(shown)
+    titles += [*map(_title, further), *map(str.title, FAULTS)]
     titles += [f"{column.title} rank" if len(ranked) > 1 else "Rank" for column in ranked]
     yield row(["Model", *map(markdown, titles)])
     yield row([":--", *["--:"] * len(titles)])
@@ -57,11 +61,25 @@ def _table(board: Board) -> Iterator[str]:
                 cells.append(f"{marked(f'{number.value:z.2f}', mark)} ({number.interval()})")
             else:
                 cells.append("–")
+        cells += (
+            f"{n.value:z.2f} ({n.interval()})" if n else "–"
+            for n in map(entry.numbers.get, further)
+        )
         cells += (str(entry.count(fault)) for fault in FAULTS)
         yield row([*cells, *(f"#{column.ranks.get(entry.model, '–')}" for column in ranked)])
+    # The columns that rank come first, since they order the lines.
+    for line in board.reported.lines([*(c.number_id for c in primary), *shown, *further]):
+        numbers = map(line.numbers.get, [*shown, *further])
+        cells = [f"*{markdown(line.model)}* (reported)", *[""] * has_think]
+        cells += (f"*{n.value:z.2f}* \\[{sources.mark(n)}\\]" if n else "–" for n in numbers)
+        yield row([*cells, *[""] * (len(FAULTS) + len(ranked))])
 
 
-def _notes(board: Board) -> Iterator[str]:
+def _title(number_id: NumberId) -> str:
+    return " ".join(part for part in number_id if part != ALL)
+
+
+def _notes(board: Board, sources: Sources) -> Iterator[str]:
     for task, column in board.primary.items():
         if task == AVERAGE and len(board.primary) > 1:
             continue
@@ -80,4 +98,9 @@ def _notes(board: Board) -> Iterator[str]:
         for protocol in dict.fromkeys(protocols.values()):
             models = ", ".join(entry.label for entry, own in protocols.items() if own == protocol)
             yield f"  - protocol of {markdown(models)}: {markdown(protocol)}"
-    yield from (f"- {markdown(words)}" for words in board.left_out)
+    if sources.marks:
+        yield f"- {NOT_MEASURED}"
+        yield from (f"  - \\[{mark}\\] {markdown(said)}" for said, mark in sources.marks.items())
+    replications = (each.words() for each in board.reported.replications)
+    for words in (*replications, *board.reported.left_out, *board.left_out):
+        yield f"- {markdown(words)}"

@@ -14,7 +14,7 @@ from benchtrail.benchmarks.catalogue.rules.rule import Item, Rule
 from benchtrail.benchmarks.custom import cells, choices, load, prompt, references, score
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.table import TableBenchmark
-from benchtrail.benchmarks.metrics import TOLERANT
+from benchtrail.benchmarks.metrics import TOLERANT, Metric
 from benchtrail.benchmarks.reading import read_number
 from benchtrail.config.schema import DATA, PROMPT, SCORER, ExtractedSettings
 from benchtrail.config.templates import chosen, fields_in
@@ -42,6 +42,7 @@ NO_BEARING = {
 
 def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
     rule = RULES[entry.rule] if entry.rule else None
+    guesses = rule and rule.guesses
     attributes = {
         "entry": entry,
         "rule": rule,
@@ -49,6 +50,7 @@ def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
         "is_ours": is_ours,
         "tasks": {name: task.size for name, task in entry.tasks.items()},
         "averaged": tuple(entry.average or ()),
+        "declared_metrics": {GUESSING: Metric("accuracy with guessing")} if guesses else {},
         "judged": (entry.headline, TOLERANT) if not rule or rule.needs_llm else (TOLERANT,),
         **entry.model_dump(
             include={"title", "repo", "licence", "citation", "headline", "mean_over"}
