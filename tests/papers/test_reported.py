@@ -63,7 +63,7 @@ def test_a_bundle_carries_them(study, withhold):
     study.configure(report={"reported": str(study.write("my/papers.csv", PAPERS))}).evaluate()
     study.benchtrail("bundle", "-o", "paper.zip", *withhold)
     (study / "my/papers.csv").unlink()
-    study.benchtrail("audit", "paper.zip")
+    assert "FINDING" not in study.benchtrail("audit", "paper.zip", status=2 if withhold else 0)
     assert len(reported(study, str(study / "paper.zip")).numbers) == 5
 
 

@@ -30,6 +30,16 @@ class _Parser(argparse.ArgumentParser):
         self.add_argument("--rev", "--bundle", dest="rev", help=f"read the results of {REVISION}")
         return self
 
+    def with_gate(self, does: str) -> "_Parser":
+        self.add_argument("--fail-on-regression", action="store_true", help=does)
+        self.add_argument(
+            "--alpha",
+            type=_probability,
+            metavar="P",
+            help="with that: count that only if its p-value is below P",
+        )
+        return self
+
     def with_cell(self, nargs: str | None = None) -> "_Parser":
         for name in ("benchmark", "model"):
             self.add_argument(name, metavar=name.upper(), nargs=nargs, help="its id in the config")
@@ -92,6 +102,7 @@ def _evaluating(commands: _Commands) -> None:
         metavar="TYPE",
         help="one that `benchtrail benchmarks` lists; it may be repeated",
     )
+    run.add_argument("--task", action="append", help="this one only; it may be repeated")
     run.add_argument("--source", default="hub", help="hub (default), sample, a folder or a table")
     run.add_argument("--limit", type=_count, metavar="N", help="samples for each task")
     run.add_argument("--dir", default=layout.ONE_LINE, help="its workspace (default: %(default)s)")
@@ -111,7 +122,8 @@ def _evaluating(commands: _Commands) -> None:
         default=[],
         type=_parameter,
         metavar="KEY=VALUE",
-        help="any other key of the model or the benchmarks, such as wording=ours",
+        help="any other key of the model or the benchmarks, such as wording=ours, judge=NAME, "
+        "controls=[no_image] or columns.answer=label",
     )
     run.add_argument(
         "--concurrency", type=_count, metavar="N", help="requests at once (default: 8)"
@@ -163,6 +175,7 @@ def _reading(commands: _Commands) -> None:
     compare.add_argument("second", metavar="MODEL", help="the model to subtract")
     compare.add_argument("--benchmark", help="this benchmark only")
     compare.add_argument("--metric", help="in place of the headline and judged scores")
+    compare.with_gate("exit 1 if the first is worse in a task's headline or judged score")
     compare.with_revision().with_json()
 
     export = commands.add(
@@ -211,6 +224,14 @@ def _writing(commands: _Commands) -> None:
         "--format", choices=("latex", "markdown", "csv"), help="(default: by FILE, or else latex)"
     )
     table.add_argument("-o", "--output", type=_path, metavar="FILE", help="(default: print it)")
+    table.add_argument("--no-intervals", action="store_true", help="give the scores alone")
+    table.add_argument(
+        "--baseline", metavar="MODEL", help="add each difference from it, with its paired test"
+    )
+    table.add_argument(
+        "--rows", metavar="AXIS", help="an ablation's grid: an axis of a `matrix`, or `model`"
+    )
+    table.add_argument("--columns", metavar="AXIS", help="the grid's other axis")
 
     plot = commands.add(
         "plot", "draw the leaderboard, or the curves of a sweep", "It needs the `plot` extra."
@@ -221,10 +242,17 @@ def _writing(commands: _Commands) -> None:
     plot.add_argument("--x", metavar="AXIS", help="draw curves along this axis of a `matrix`")
 
     for command in (table, plot):
-        command.add_argument(
-            "--benchmark", action="append", default=[], help="this one only; it may be repeated"
-        )
-        command.with_revision().add_argument("--metric", help="in place of the headline")
+        for option, does in {
+            "--benchmark": "this one only",
+            "--model": "an id, a sweep's name, a reported model or a pattern such as 'ckpt-*'",
+            "--metric": "in place of the headline",
+        }.items():
+            command.add_argument(
+                option, action="append", default=[], help=f"{does}; it may be repeated"
+            )
+        command.add_argument("--slice", metavar="NAME", help="a score for each of its labels")
+        command.add_argument("--no-reported", action="store_true", help="only what was run here")
+        command.with_revision()
 
 
 def _auditing(commands: _Commands) -> None:
@@ -234,17 +262,7 @@ def _auditing(commands: _Commands) -> None:
         "new", metavar="REV", nargs="?", help="the newer one (default: the work tree)"
     )
     diff.add_argument("--all", action="store_true", help="list slices too, as --json always does")
-    diff.add_argument(
-        "--fail-on-regression",
-        action="store_true",
-        help="exit 1 if a task's headline or judged score got worse",
-    )
-    diff.add_argument(
-        "--alpha",
-        type=_probability,
-        metavar="P",
-        help="with that: count that only if its p-value is below P",
-    )
+    diff.with_gate("exit 1 if a task's headline or judged score got worse")
     forms = diff.add_mutually_exclusive_group()
     forms.add_argument("--json", action="store_true", help="print JSON")
     forms.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")

@@ -39,7 +39,5 @@ def diff(given: Namespace) -> int:
     if not given.fail_on_regression:
         return 0
     if not found.is_reliable:
-        raise BenchtrailError(
-            "A regression cannot be ruled out, since the numbers are out of date."
-        )
+        raise results.cannot_gate()
     return int(any(change.is_regression(given.alpha) for change in found.changes))

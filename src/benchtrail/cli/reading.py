@@ -4,10 +4,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from benchtrail.cli import output, results
-from benchtrail.core.errors import counted, some
+from benchtrail.core.errors import BenchtrailError, counted, some
 from benchtrail.core.records import Record
 from benchtrail.core.text import columns, formatted
-from benchtrail.results.compare import Difference, models
+from benchtrail.results.compare import Comparison, Difference, Regression, models, regressions
 from benchtrail.results.gap import Gap, Share
 from benchtrail.results.numbers import ALL
 from benchtrail.views.trace import Trace
@@ -37,16 +37,40 @@ def trace(given: Namespace) -> int:
 
 
 def compare(given: Namespace) -> int:
+    if given.alpha is not None and not given.fail_on_regression:
+        raise BenchtrailError("--alpha is the gate's threshold. Add --fail-on-regression.")
     leaderboard = results.opened(given)
     boards = (
         [leaderboard.board(given.benchmark)] if given.benchmark else leaderboard.boards.values()
     )
-    found = models(boards, given.first, given.second, given.metric)
+    pair = given.first, given.second
+    found, worse = models(boards, *pair, given.metric), []
+    if given.fail_on_regression:
+        if leaderboard.warnings:
+            raise results.cannot_gate()
+        worse = list(regressions(boards, *pair, given.metric, given.alpha))
     if given.json:
         rows = [row._asdict() for row in found.comparisons]
         gaps, warnings = list(map(_record, found.gaps)), leaderboard.warnings + found.warnings
-        output.say_json(vars(found) | {"comparisons": rows, "gaps": gaps, "warnings": warnings})
-        return 0
+        record = vars(found) | {"comparisons": rows, "gaps": gaps, "warnings": warnings}
+        gate = {"regressions": [each._asdict() for each in worse]}
+        output.say_json(record | gate if given.fail_on_regression else record)
+    else:
+        _show(found, given)
+        if given.fail_on_regression:
+            output.say("", *([_regression(each, *pair) for each in worse] or ["No regression."]))
+    return int(bool(worse))
+
+
+def _regression(found: Regression, first: str, second: str) -> str:
+    return (
+        f"Regression: on {found.benchmark}/{found.task}, {first} has {found.metric} "
+        f"{found.first:.2f}, and {second} has {found.second:.2f} "
+        f"(p = {formatted(found.p_value, '.2g')})."
+    )
+
+
+def _show(found: Comparison, given: Namespace) -> None:
     header = ["benchmark", "task", "slice", "metric", given.first, given.second, "difference"]
     header += ["95% interval", "p", "corrected", "ahead", "n", "detectable", "n needed"]
     output.say(*columns(header, list(map(_row, found.comparisons))), "", KEY)
@@ -55,7 +79,6 @@ def compare(given: Namespace) -> int:
     for gap in found.gaps:
         output.say("", *_gap(gap, given.first, given.second))
     output.say(*(f"Warning: {warning}" for warning in found.warnings))
-    return 0
 
 
 def _row(row: Difference) -> list[str]:

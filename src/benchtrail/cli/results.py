@@ -1,14 +1,14 @@
 """Opens the results that a command reads."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from benchtrail.core.errors import warn
+from benchtrail.core.errors import BenchtrailError, warn
 from benchtrail.project import Project
 from benchtrail.provenance import snapshot
 from benchtrail.provenance.snapshot import Bundle, Snapshot
 from benchtrail.results.leaderboard import Leaderboard
-from benchtrail.views.grid import Grid
+from benchtrail.views.grid import Grid, Selection
 
 
 def opened(given: Namespace, withhold: Callable[[Snapshot], bool] = lambda _: False) -> Leaderboard:
@@ -27,9 +27,15 @@ def withholds(source: Snapshot) -> bool:
     return Project.load(workspace=source.workspace).config.report.publish
 
 
-def grid(given: Namespace) -> Grid:
+def cannot_gate() -> BenchtrailError:
+    return BenchtrailError("A regression cannot be ruled out, since the numbers are out of date.")
+
+
+def grid(given: Namespace, axes: Sequence[str] = ()) -> Grid:
     """A paper needs no answer, and should name no local folder."""
-    found = Grid(opened(given, withhold=lambda _: True), given.benchmark, given.metric)
-    for words in found.warnings:
+    reported = not (given.no_reported or axes or getattr(given, "x", None))
+    chosen = Selection(given.benchmark, given.model, given.metric, given.slice, axes, reported)
+    found = Grid(opened(given, withhold=lambda _: True), chosen)
+    for words in (*found.warnings, *found.omissions):
         warn(words)
     return found

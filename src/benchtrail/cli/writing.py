@@ -2,25 +2,44 @@
 
 from argparse import Namespace
 from importlib.util import find_spec
+from pathlib import Path
 
 from benchtrail.cli import output, results
 from benchtrail.core import files, records
 from benchtrail.core.errors import BenchtrailError, missing_extra
-from benchtrail.views.table import FORMATS
+from benchtrail.views.grid import SWEEP
+from benchtrail.views.table import latex, plain
+from benchtrail.views.table.layout import Table
 
 BY_SUFFIX = {".md": "markdown", ".csv": "csv"}
 
 
 def table(given: Namespace) -> int:
-    grid, suffix = results.grid(given), given.output.suffix.lower() if given.output else ""
-    write = FORMATS[given.format or BY_SUFFIX.get(suffix, "latex")]
-    content = records.utf8(write(grid, grid.snapshot.version))
+    laid_out = Table(results.grid(given, _axes(given)), not given.no_intervals, given.baseline)
+    path = given.output or Path()
+    match given.format or BY_SUFFIX.get(path.suffix.lower()):
+        case "markdown":
+            text = plain.as_markdown(laid_out)
+        case "csv":
+            text = plain.as_csv(laid_out)
+        case _:
+            text = latex.document(laid_out, path.stem)
+    content = records.utf8(text)
     if given.output:
         files.write(given.output, content)
         output.say(f"Wrote {given.output}")
     else:
         output.emit(content)
     return 0
+
+
+def _axes(given: Namespace) -> list[str]:
+    axes = [axis for axis in (given.rows, given.columns) if axis]
+    if axes and (len({*axes}) < 2 or {*axes} == {*SWEEP}):
+        raise BenchtrailError(
+            "Give --rows and --columns a different axis each, as in --rows model --columns style."
+        )
+    return axes
 
 
 def plot(given: Namespace) -> int:

@@ -13,8 +13,9 @@ from benchtrail.results import gap, stats
 from benchtrail.results.board import Board
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import check_name
-from benchtrail.results.numbers import ALL
+from benchtrail.results.numbers import ALL, NumberId
 from benchtrail.results.ranking import Ranking, differences, not_alike
+from benchtrail.results.summary import DECIMALS
 
 
 class Difference(NamedTuple):
@@ -36,6 +37,15 @@ class Difference(NamedTuple):
     detectable_gap: float | None
     samples_needed: int | None
     note: str | None
+
+
+class Regression(NamedTuple):
+    benchmark: str
+    task: str
+    metric: str
+    first: float
+    second: float
+    p_value: float | None  # none where the two cannot be tested sample by sample
 
 
 @dataclass
@@ -68,9 +78,30 @@ def models(
     return found
 
 
-def _add(found: Comparison, board: Board, one: Entry, other: Entry, metric: str | None) -> None:
+def regressions(
+    boards: Iterable[Board], first: str, second: str, metric: str | None, alpha: float | None
+) -> Iterator[Regression]:
+    """The tasks on which `first` is worse, by the rule that `diff` has for two versions."""
+    for board in boards:
+        entries = {entry.model: entry for entry in board.entries}
+        if not (one := entries.get(first)) or not (other := entries.get(second)):
+            continue
+        for number_id in (w for w in _shared(one, other, metric) if w.slice == ALL):
+            task, _, name = number_id
+            new, old = (round(each.numbers[number_id].value, DECIMALS) for each in (one, other))
+            paired = one.against(other, number_id)
+            p_value = paired.p_value if paired else None
+            if one.metric(name).sign * (new - old) < 0 and stats.counts(p_value, alpha):
+                yield Regression(board.benchmark, task, name, new, old, p_value)
+
+
+def _shared(one: Entry, other: Entry, metric: str | None) -> list[NumberId]:
     shared = (number_id for number_id in one.numbers if number_id in other.numbers)
-    chosen = [w for w in shared if (w.metric == metric if metric else one.leads(w.metric))]
+    return [w for w in shared if (w.metric == metric if metric else one.leads(w.metric))]
+
+
+def _add(found: Comparison, board: Board, one: Entry, other: Entry, metric: str | None) -> None:
+    chosen = _shared(one, other, metric)
     found.comparisons += filter(None, (difference(board.ranking(w), one, other) for w in chosen))
     tasks = list(dict.fromkeys(w.task for w in chosen if w.slice == ALL))
     for task in [task for task in tasks if task != AVERAGE] or tasks:

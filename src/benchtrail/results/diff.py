@@ -7,6 +7,7 @@ from typing import NamedTuple
 from benchtrail.config.schema import DATA, SCORER
 from benchtrail.provenance import dag
 from benchtrail.provenance.snapshot import Unavailable
+from benchtrail.results import stats
 from benchtrail.results.causes import ORDER, Cause, Versions
 from benchtrail.results.cell import Cell
 from benchtrail.results.entry import Entry, Move
@@ -45,8 +46,7 @@ class Change:
         return [move.name for move in self.moves or () if move.way == way]
 
     def is_regression(self, alpha: float | None) -> bool:
-        counts = alpha is None or self.p_value is None or self.p_value < alpha
-        return self.leading and not self.is_gain and counts
+        return self.leading and not self.is_gain and stats.counts(self.p_value, alpha)
 
 
 class Unpaired(NamedTuple):

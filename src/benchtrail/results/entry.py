@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from benchtrail.benchmarks.base import AVERAGE
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.config.schema import Point, Role
+from benchtrail.core.text import natural
 from benchtrail.data.release import SampleKey
 from benchtrail.provenance.facts import Departure
 from benchtrail.provenance.settings import CellSettings
@@ -65,6 +66,12 @@ class Entry(ABC):
     @property
     def label(self) -> str:
         return self.cells[0].trail.shown(self.settings.label or self.model)
+
+    @property
+    def place(self) -> tuple[object, int]:
+        """A key that sorts by name, and a sweep's points in their own order."""
+        point = self.point
+        return (natural(point.sweep), point.position) if point else (natural(self.model), -1)
 
     @property
     def is_whole(self) -> bool:

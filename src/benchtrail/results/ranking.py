@@ -36,6 +36,11 @@ class Ranking:
     def entry(self, model: str) -> Entry:
         return self.entries[list(self.numbers).index(model)]
 
+    def among(self, entries: Iterable[Entry]) -> "Ranking":
+        """As if the board had only these, so its marks and ranks are among them alone."""
+        kept = [entry for entry in entries if entry in self.entries]
+        return self if len(kept) == len(self.entries) else Ranking(self.title, kept, self.number_id)
+
     @cached_property
     def tests(self) -> dict[tuple[str, str], stats.Test]:
         """By the better model and the worse. Only these need the scores of single samples."""

@@ -100,6 +100,11 @@ def paired_p(gaps: Sequence[float]) -> float:
     return _permutation_p(moved)
 
 
+def counts(p_value: float | None, alpha: float | None) -> bool:
+    """Whether a gate takes a loss seriously. One that cannot be tested is not excused."""
+    return alpha is None or p_value is None or p_value < alpha
+
+
 def mcnemar(wins: int, losses: int) -> float:
     if wins == losses:
         return 1.0
@@ -127,7 +132,7 @@ def pairwise(units: Sequence[Sequence[float]]) -> dict[tuple[int, int], Test]:
 
     table = np.array(units)
     pairs = list(itertools.combinations(range(len(units)), 2))
-    alone = [_p_among_many(table[a] - table[b]) for a, b in pairs]
+    alone = [p_among_many(table[a] - table[b]) for a, b in pairs]
     agrees = [np.nansum(table[a] - table[b]) >= 0 for a, b in pairs]
     corrected = dict(zip(pairs, holm(np.where(agrees, alone, 1.0).tolist()), strict=True))
     tests = {}
@@ -189,7 +194,7 @@ def prediction_powered(
     return Estimate(*(min(1.0, max(0.0, part)) for part in (value, value - reach, value + reach)))
 
 
-def _p_among_many(gaps: Any) -> float:
+def p_among_many(gaps: Any) -> float:
     """`paired_p`, but its draws give no p-value small enough for thousands of pairs. So the normal
     approximation stands in for them wherever the result is far from the threshold."""
     moved = gaps[abs(gaps) > 1e-12]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchtrail.core import layout, records
 from benchtrail.core.records import Record
-from benchtrail.core.text import csv_text, natural
+from benchtrail.core.text import csv_text
 from benchtrail.results import summary
 from benchtrail.results.cell import Cell
 from benchtrail.results.entry import Entry
@@ -50,15 +50,12 @@ def costs(cells: Iterable[Cell]) -> Iterator[Cost]:
 
 def models(entries: Sequence[Entry]) -> dict[str, list[str | None]]:
     """By column. Sweeps are in their order, and each axis is the text that was written."""
-
-    def place(entry: Entry) -> tuple[object, int]:
-        point = entry.point
-        return (natural(point.sweep), point.position) if point else (natural(entry.model), -1)
-
     rows = [
         {"model": entry.model, "label": records.encodable(entry.label)}
         | ({"sweep": entry.point.sweep, **entry.point.axes} if entry.point else {})
-        for entry in sorted({entry.model: entry for entry in entries}.values(), key=place)
+        for entry in sorted(
+            {entry.model: entry for entry in entries}.values(), key=lambda e: e.place
+        )
     ]
     columns = dict.fromkeys([*MODEL_COLUMNS, *(name for row in rows for name in row)])
     return {name: [row.get(name) for row in rows] for name in columns}

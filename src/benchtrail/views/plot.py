@@ -22,12 +22,15 @@ from benchtrail.results.numbers import Number
 from benchtrail.views import frames
 from benchtrail.views.files import MODEL_COLUMNS
 from benchtrail.views.grid import Column, Grid
+from benchtrail.views.sources import Sources
 
 # Okabe and Ito's, which readers with any colour vision can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS, DASHES = "osD^v", ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)))
 MOST_ACROSS, PANEL_INCHES, ROW_INCHES = 3, 2.3, 0.2
 WORTH_LOG_SCALE = 50
+GREY = "#555555"
+VALUES_AT = 1.18  # of a panel's width
 STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 9,
@@ -46,10 +49,13 @@ UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 def draw(grid: Grid, axis: str | None, file_format: str, version: str) -> bytes:
     with rc_context(STYLE):
-        figure = _curves(grid, axis) if axis else _leaderboard(grid)
-        notes = " ".join(["Bars are 95% intervals.", *grid.caveats])
+        sources = Sources()
+        figure = _curves(grid, axis) if axis else _leaderboard(grid, sources)
+        cited = [f"({mark})\xa0{said.removesuffix('.')}." for said, mark in sources.marks.items()]
+        key = ["Open marks are reported by others, and were not measured here."] if cited else []
+        notes = " ".join(["Bars are 95% intervals.", *grid.caveats, *key, *cited])
         wrapped = textwrap.fill(printable(notes), int(figure.get_figwidth() * 19))
-        figure.text(0.01, 0, wrapped, fontsize=6.5, color="#555555", va="top")
+        figure.text(0.01, 0, wrapped, fontsize=6.5, color=GREY, va="top")
         origin = {"Title": f"Made by benchtrail {__version__} from {version}"}
         file = io.BytesIO()
         figure.savefig(
@@ -62,27 +68,39 @@ def draw(grid: Grid, axis: str | None, file_format: str, version: str) -> bytes:
     return file.getvalue()
 
 
-def _leaderboard(grid: Grid) -> Figure:
+def _leaderboard(grid: Grid, sources: Sources) -> Figure:
     models = grid.models
     labels = [printable(grid.labels[model]) for model in models]
+    labels += (printable(f"{row.model} (reported)") for row in grid.reported)
     margin = 0.06 * max(map(len, labels))
-    figure, panels = _panels(grid, 0.8 + ROW_INCHES * len(models), margin, sharey=True)
+    figure, panels = _panels(grid, 0.8 + ROW_INCHES * len(labels), margin, sharey=True)
     for panel, column in panels:
         numbers = column.ranking.numbers
         for at, model in enumerate(models):
             if number := numbers.get(model):
                 panel.plot([number.low, number.high], [at, at], color=COLOURS[0], linewidth=1.2)
                 panel.plot(number.value, at, "o", color=COLOURS[0], markersize=3.5, clip_on=False)
-            shown = format(number.value, column.form) if number else "–"
-            edge = panel.get_yaxis_transform()
-            panel.text(1.16, at, shown, transform=edge, ha="right", va="center_baseline")
-        panel.set_yticks(range(len(models)), labels)
-        panel.set(ylim=(len(models) - 0.5, -0.5), xlabel=_unit(column))
+            _beside(panel, at, format(number.value, column.form) if number else "–")
+        for at, row in enumerate(grid.reported, len(models)):
+            if cited := row.numbers.get(column):
+                panel.plot(cited.value, at, "D", color=GREY, mfc="white", ms=3.5, clip_on=False)
+                edge, mark = panel.get_yaxis_transform(), sources.mark(cited)
+                panel.text(VALUES_AT + 0.01, at, mark, transform=edge, size=6, color=GREY)
+            _beside(panel, at, format(cited.value, column.form) if cited else "–", GREY)
+        if grid.reported:
+            panel.axhline(len(models) - 0.5, color=GREY, linewidth=0.5)
+        panel.set_yticks(range(len(labels)), labels)
+        panel.set(ylim=(len(labels) - 0.5, -0.5), xlabel=_unit(column))
         panel.set_xlim(_within_range(column, panel.get_xlim()))
         panel.tick_params(axis="y", length=0, pad=6)
         panel.spines["left"].set_visible(False)
         panel.grid()
     return figure
+
+
+def _beside(panel: Axes, row: int, text: str, colour: str = "black") -> None:
+    edge = panel.get_yaxis_transform()
+    panel.text(VALUES_AT, row, text, transform=edge, ha="right", va="center_baseline", color=colour)
 
 
 def _curves(grid: Grid, axis: str) -> Figure:
@@ -105,7 +123,7 @@ def _curves(grid: Grid, axis: str) -> Figure:
                 legend[name] = _curve(panel, drawn, at, len(curves))
         for model, dash in zip(levels, itertools.cycle(DASHES), strict=False):
             if number := numbers.get(model):
-                line = panel.axhline(number.value, color="#555555", linestyle=dash, linewidth=0.9)
+                line = panel.axhline(number.value, color=GREY, linestyle=dash, linewidth=0.9)
                 legend[grid.labels[model]] = line
         _mark_values(panel, places, is_numeric)
         panel.set(xlabel=axis, ylabel=_unit(column), ylim=_within_range(column, panel.get_ylim()))

@@ -1,0 +1,1 @@
+"""A paper's table: `layout` arranges a grid's numbers, and each other module writes a format."""
