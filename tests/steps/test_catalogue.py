@@ -37,6 +37,13 @@ MATHVISTA |= {"answer_type": "text", "metadata": {"task": "T", "skills": ["one",
 BLINK = {"question": "Which?", "prompt": "Pick.", "choices": ["cat", "dog"], "image_1": IMAGE}
 DOCVQA = ASKED | {"questionId": "7", "answers": ["A dog", "dog"]}
 
+CHARXIV = {"image": IMAGE, "figure_path": "images/7.jpg", "category": "cs", "original_id": "1"}
+CHARXIV |= {"reasoning_q": "How far?", "reasoning_a": "0.50", "reasoning_a_type": 4}
+BLANK = ASKED | {"taskId": 1, "ansType": "blank", "options": [], "choiceAns": None, "blankAns": "B"}
+BLANK |= {"type": "Visual Tracking", "subtype": "Maze", "coT": "The solution."}
+CHOICE = BLANK | {"taskId": 2, "ansType": "choice", "options": ["1", "0"], "choiceAns": 1}
+VSTAR = {"image": IMAGE, "text": "Which?\n(A) cat\n(B) dog", "label": "B", "question_id": "0"}
+
 # Each type's files, a reply that is right by its rule, and one that only a careful reader accepts.
 RELEASES = {
     "mmmu": ({f"Art_Theory/validation{SHARD}": [MMMU]}, "B", "B) dog"),
@@ -103,6 +110,13 @@ RELEASES = {
     ),
     "ai2d": ({f"data/test{SHARD}": [ASKED | {"options": ["1", "0"], "answer": "1"}]}, "B", None),
     "realworldqa": ({f"data/test{SHARD}": [ASKED | {"answer": "Yes"}]}, "yes.", None),
+    "charxiv": ({"val.parquet": [CHARXIV]}, "It is 0.5.", None),
+    "babyvision": (
+        {f"data/train{SHARD}": [BLANK, CHOICE | {"blankAns": None}]},
+        r"\boxed{B}",
+        None,
+    ),
+    "vstar": ({f"data/test{SHARD}": [VSTAR | {"category": "attributes"}]}, "(B) dog", None),
 }
 
 
@@ -173,6 +187,54 @@ def test_mathvista_in_its_authors_layout(ws, endpoint):
     ws.evaluate()
     assert "(Unit: m)" in endpoint.seen[0].text and ws.value() == 100
     assert "own prompt wording" in ws.row()["protocol"]
+
+
+def test_charxiv_is_judged_and_asks_alike_in_both_layouts(ws, serve):
+    model, judge = serve("About a half."), serve("VERDICT: yes")
+    rows = [CHARXIV, CHARXIV | {"figure_path": "images/8.jpg", "reasoning_a_type": 3}]
+    benchmarks = release(ws, "charxiv", {"val.parquet": rows})
+    ws.configure(benchmarks=benchmarks, models={"m": model.model(concurrency=1)}).evaluate()
+    assert "no judge, so rules stand in" in ws.row()["protocol"]
+    asked = sorted(seen.text for seen in model.take())
+    assert asked[1] == "How far?\nAnswer with a number with 2 decimal places."
+    assert "written in the chart" in asked[0]
+
+    benchmarks = {"charxiv": {"source": "repo", "judge": "j"}}
+    row = {"figure_id": 7, "query": "How far?", "answer": "0.50", "inst_category": 4}
+    ws.write("repo/data/reasoning_val.json", json.dumps({"7": row}, indent=2))
+    ws.write("repo/images/7.jpg", IMAGE["bytes"])
+    ws.configure(benchmarks=benchmarks, judges={"j": judge.model("j")}).evaluate()
+    assert not model.seen and "0.50" in judge.seen[0].text
+    assert ws.value(slice="answer_type=number in general") == 100
+    assert [line["sample_id"] for line in ws.lines("scores", "charxiv/m")] == ["7"]
+    assert "judged by j" in ws.row()["protocol"] and "Every number follows" in ws.benchtrail(
+        "audit"
+    )
+
+
+def test_babyvision_shows_its_judge_the_options_and_the_model_no_solution(ws, serve):
+    model, judge = serve(r"\boxed{B}"), serve("VERDICT: no")
+    benchmarks = {"babyvision": release(ws, "babyvision")["babyvision"] | {"judge": "j"}}
+    ws.configure(benchmarks=benchmarks, models={"m": model.model()}, judges={"j": judge.model("j")})
+    ws.evaluate()
+    assert headline(ws) == {"accuracy": 0, "tolerant_accuracy": 100}
+    for asked in (model, judge):
+        assert sorted("(A) 1\n(B) 0" in seen.text for seen in asked.seen) == [False, True]
+        assert not any("solution" in seen.text for seen in asked.seen)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"choiceAns": 5}, "names no option"),
+        ({"choiceAns": -1}, "'choiceAns' must be an option's index"),
+        ({"ansType": "choise"}, "Did you mean 'choice'"),
+    ],
+)
+def test_a_row_whose_answer_cannot_be_computed_is_named(ws, endpoint, change, words):
+    benchmarks = release(ws, "babyvision", {"train.parquet": [CHOICE | change]})
+    with pytest.raises(BenchtrailError, match=words):
+        ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).evaluate()
 
 
 def test_blink_is_a_mean_over_its_tasks(ws, serve):
@@ -265,7 +327,7 @@ def test_a_blank_option_keeps_its_place(ws, serve, reply, score):
 
 def test_the_listing(ws):
     listed = {one["type"]: one for one in ws.benchtrail("benchmarks", "--json")["benchmarks"]}
-    assert len(listed) == 16 and listed["mmmu-pro"]["tasks"]["vision"] == 1730
+    assert len(listed) == 19 and listed["mmmu-pro"]["tasks"]["vision"] == 1730
     assert "real replies" in ws.benchtrail("benchmarks")
 
 

@@ -4,10 +4,13 @@ import glob
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self, cast
 
-from benchtrail.benchmarks import wording
+from pydantic import model_validator
+
+from benchtrail.benchmarks import grading, wording
 from benchtrail.benchmarks.base import Benchmark, Column, Judgement, Prompt, Reply, Score
+from benchtrail.benchmarks.catalogue.computed import WithComputed
 from benchtrail.benchmarks.catalogue.entry import Entry
 from benchtrail.benchmarks.catalogue.rules import RULES
 from benchtrail.benchmarks.catalogue.rules.rule import Item, Rule
@@ -16,12 +19,13 @@ from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.table import TableBenchmark
 from benchtrail.benchmarks.metrics import TOLERANT, Metric
 from benchtrail.benchmarks.reading import read_number
-from benchtrail.config.schema import DATA, PROMPT, SCORER, ExtractedSettings
-from benchtrail.config.templates import chosen, fields_in
+from benchtrail.config.schema import DATA, PROMPT, SCORER, ExtractedSettings, JudgedSettings
+from benchtrail.config.templates import chosen, fields_in, named
 from benchtrail.core.errors import suggest, warn
 from benchtrail.core.records import Record
 from benchtrail.data.release import Release, Sample
 from benchtrail.data.rows import Fault, Row
+from benchtrail.inference.judging import Question
 
 GUESSING = "accuracy_with_guessing"
 # The keys of a user's entry that cannot change a step's result.
@@ -35,6 +39,7 @@ NO_BEARING = {
         "rule",
         "headline",
         "departures",
+        "judged",
     },
     SCORER: {"prompts"},
 }
@@ -45,6 +50,7 @@ def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
     guesses = rule and rule.guesses
     attributes = {
         "entry": entry,
+        "Settings": JudgedEntrySettings if entry.judged else EntrySettings,
         "rule": rule,
         "has_authors_rule": rule is not None,
         "is_ours": is_ours,
@@ -62,6 +68,14 @@ def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
 
 class EntrySettings(ExtractedSettings):
     all_images: Annotated[bool | None, PROMPT] = None  # by default, as the entry says
+
+
+class JudgedEntrySettings(EntrySettings, JudgedSettings):
+    @model_validator(mode="after")
+    def _has_one_reader(self) -> Self:
+        if self.judge and self.extractor:
+            raise ValueError("a judge reads whole replies. Remove `extractor`.")
+        return self
 
 
 class CatalogueBenchmark(TableBenchmark):
@@ -109,6 +123,8 @@ class CatalogueBenchmark(TableBenchmark):
         texts = [] if self.settings.prompt else self.entry.prompts_of(task)
         fields = set().union(*map(fields_in, texts))
         slices = set(self.entry.slices)
+        if self.entry.computed:
+            release = cast(Release, WithComputed(release, self.entry.computed))
         for sample in load.samples(release, table, self._used, partial(self._complete, task)):
             fields, slices = fields - sample.fields.keys(), slices - sample.slices.keys()
             yield sample
@@ -166,7 +182,19 @@ class CatalogueBenchmark(TableBenchmark):
             found.append("unparsed choices count as wrong, where the authors guess")
         if self.rule and self.rule.needs_llm and not self.extractor:
             found.append("no extractor, so rules stand in for the authors' LLM")
+        if self.entry.judged and not self.judge:
+            found.append("no judge, so rules stand in for the authors' LLM")
         return found
+
+    def judge_template(self) -> str:
+        return named("judge", self.workspace)
+
+    def question_for_judge(
+        self, sample: Sample, reply: Reply, template: str
+    ) -> Question[bool] | None:
+        """With the options, since the reference is then a letter."""
+        asked = {"question": "\n".join(filter(None, self.asks(sample)))}
+        return grading.question(replace(sample, fields=asked), reply, template)
 
     @property
     def slices_show_answers(self) -> bool:
@@ -180,6 +208,8 @@ class CatalogueBenchmark(TableBenchmark):
         tolerant = score.score(self.table(sample.task), sample, reply, judgement)
         if self.rule is None:
             tolerant.metrics[TOLERANT] = tolerant.score
+            if self.judge:
+                tolerant.score = bool(judgement.verdict)
             return tolerant
         item = _item(sample)
         text = reply.text
@@ -220,7 +250,7 @@ class CatalogueBenchmark(TableBenchmark):
         return [
             *(Column(part.partition("=")[2], task, cls.headline, part) for part in parts),
             Column(name + cls.headline, task, cls.headline, ranks=True),
-            *([Column(f"{name}tolerant", task, TOLERANT)] if cls.rule else []),
+            *([Column(f"{name}tolerant", task, TOLERANT)] if cls.rule or cls.entry.judged else []),
         ]
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from benchtrail.benchmarks.catalogue.computed import Computed
 from benchtrail.benchmarks.catalogue.rules import RULES
 from benchtrail.benchmarks.custom.settings import Columns, CustomSettings, Scorer, TableSettings
 from benchtrail.benchmarks.metrics import TOLERANT
@@ -61,6 +62,8 @@ class Entry(TableSettings):
     mean_over: Text | None = None  # a slice, whose labels then weigh the same
     average: Names | None = None  # tasks, whose mean is the task `average`
     departures: list[Text] = Field(default=[])
+    computed: dict[str, Computed] = Field(default={})  # columns for the rows that lack them
+    judged: bool = False  # the headline is a judge's verdict, where the config names a judge
 
     @model_validator(mode="after")
     def _names_what_there_is(self) -> Self:
@@ -70,7 +73,11 @@ class Entry(TableSettings):
             if name and name not in known:
                 raise ValueError(f"there is no {what} '{name}'. {suggest(name, known)}")
         if self.scorer == "judge":
-            raise ValueError("an entry has no judge. Use `type: custom` for `scorer: judge`.")
+            raise ValueError(
+                "write `judged: true`. `scorer` is the rule that stands beside a judge."
+            )
+        if self.judged and self.rule:
+            raise ValueError("either a `rule` or a judge gives the headline. Keep one.")
         if "average" in self.tasks:
             raise ValueError("`average` cannot be the name of a task. Rename it.")
         if self.rule and self.headline == TOLERANT:
