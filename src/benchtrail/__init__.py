@@ -8,10 +8,11 @@ from benchtrail.core import layout
 if TYPE_CHECKING:
     from benchtrail.core.errors import BenchtrailError
     from benchtrail.views.frames import Results, load
+    from benchtrail.workflow.in_memory import load_benchmark
     from benchtrail.workflow.one_line import evaluate
 
 __version__ = "0.3.0"
-__all__ = ["SNAKEFILE", "BenchtrailError", "Results", "evaluate", "load"]
+__all__ = ["SNAKEFILE", "BenchtrailError", "Results", "evaluate", "load", "load_benchmark"]
 
 SNAKEFILE = str(layout.starter() / "Snakefile")  # what a workspace's own Snakefile includes
 
@@ -20,6 +21,7 @@ _HOMES = {
     "Results": "views.frames",
     "evaluate": "workflow.one_line",
     "load": "views.frames",
+    "load_benchmark": "workflow.in_memory",
 }
 
 

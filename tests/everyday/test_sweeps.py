@@ -174,10 +174,13 @@ def test_frames_are_typed_and_come_from_any_folder_and_revision(board):
     samples = benchtrail.load(board / "quiz").samples
     assert samples.columns == [
         *("benchmark", "task", "model", "sample_id", "repeat", "question", "reference"),
-        *("response", "extracted", "status", "score", "slice_score"),
+        *("response", "extracted", "status", "score", "reasoning", "prompt_tokens"),
+        *("completion_tokens", "latency", "tool_calls", "images", "slice_score"),
     ]
     row = samples.filter(model="a", sample_id="1_1").row(0)
-    assert row == ("more", "test", "a", "1_1", 0, "=1", "1", "Answer: 1", "1", "ok", 1.0, "007")
+    assert row[:11] == ("more", "test", "a", "1_1", 0, "=1", "1", "Answer: 1", "1", "ok", 1.0)
+    assert row[11:14] + row[15:] == (None, 100, 10, 0, ["results/data/more/0.png"], "007")
+    assert 0 <= row[14] < 60
     board.configure(report={})
     with pytest.warns(UserWarning, match="changed since the last run"):
         benchtrail.load(board.root)

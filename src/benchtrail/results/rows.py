@@ -1,6 +1,6 @@
 """A row is one reply to one sample. This is the only place where a cell's files are joined."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
@@ -14,7 +14,7 @@ from benchtrail.core import records
 from benchtrail.core.records import Record, SampleId, Stored
 from benchtrail.data.release import Sample, SampleKey, key_of
 from benchtrail.inference.messages import RenderedPrompt
-from benchtrail.inference.replies import Judged, Response
+from benchtrail.inference.replies import Completion, Judged, Response
 from benchtrail.provenance import dag
 from benchtrail.provenance.receipts import Receipt
 from benchtrail.provenance.snapshot import Snapshot
@@ -57,6 +57,14 @@ class Scored(Stored):
         self.extracted, self.parts, self.span = None, {}, None
 
 
+class Effort(NamedTuple):
+    """What a reply took, over all its turns. Each is none unless every turn tells it."""
+
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    seconds: float | None
+
+
 class Texts(NamedTuple):
     """All about a row that could give an answer away."""
 
@@ -70,6 +78,16 @@ class Texts(NamedTuple):
     def question(self) -> str:
         """Where the data has no question of its own, the prompt is the question."""
         return self.sample.fields.get("question") or self.prompt.messages[-1].text
+
+    @property
+    def effort(self) -> Effort:
+        answers = [*(turn.answer for turn in self.response.turns or ()), self.response.reply]
+        replies = [answer for answer in answers if isinstance(answer, Completion)]
+        return Effort(
+            _total((reply.usage or {}).get("prompt_tokens") for reply in replies),
+            _total((reply.usage or {}).get("completion_tokens") for reply in replies),
+            _total(None if reply.batch else reply.latency for reply in replies),
+        )
 
 
 @dataclass(slots=True, eq=False)
@@ -183,6 +201,11 @@ class Files:
 def _by_sample(snapshot: Snapshot, path: str, sha: str, line_type: Any) -> dict[SampleKey, Any]:
     """One copy serves all the models of a benchmark."""
     return {key_of(line): line for line in snapshot.lines(path, sha, line_type)}
+
+
+def _total(parts: Iterable[Any]) -> Any:
+    known = list(parts)
+    return None if None in known else sum(known)
 
 
 def in_words(score: float) -> str:

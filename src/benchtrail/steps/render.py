@@ -41,14 +41,14 @@ def _asked(
     job: Job[RenderSettings], sample: Sample, texts: dict[str, str]
 ) -> list[tuple[Prompt, RenderedPrompt]]:
     sample.answer = ""
-    asked = [_rendered(job, each, texts) for each in job.control.samples(job.kind, [sample])]
+    asked = [rendered(job, each, texts) for each in job.control.samples(job.kind, [sample])]
     if asked and job.control.needs:
-        _, released = _rendered(job, sample, texts)
+        _, released = rendered(job, sample, texts)
         return asked if asked[0][1].messages != released.messages else []
     return asked
 
 
-def _rendered(
+def rendered(
     job: Job[RenderSettings], sample: Sample, texts: dict[str, str]
 ) -> tuple[Prompt, RenderedPrompt]:
     prompt = job.control.prompt(job.kind.prompt(sample, texts))

@@ -18,6 +18,7 @@ from benchtrail.results import summary
 from benchtrail.results.cell import Cell
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard
+from benchtrail.results.rows import Texts
 from benchtrail.views import files
 
 SAMPLES = pl.Schema(
@@ -25,6 +26,10 @@ SAMPLES = pl.Schema(
     | {"repeat": pl.Int64}
     | dict.fromkeys(["question", "reference", "response", "extracted", "status"], pl.String)
     | {"score": pl.Float64}
+)
+OF_A_REPLY = pl.Schema(
+    {"reasoning": pl.String, "prompt_tokens": pl.Int64, "completion_tokens": pl.Int64}
+    | {"latency": pl.Float64, "tool_calls": pl.Int64, "images": pl.List(pl.String)}
 )
 
 
@@ -107,8 +112,8 @@ def _frame(row_type: type, rows: Iterable[tuple[Any, ...]]) -> pl.DataFrame:
 
 
 def _samples(cells: list[Cell], taken: list[str]) -> pl.DataFrame:
-    """A metric or a slice whose name is taken gets `metric_` or `slice_` before it."""
-    rows, metrics, slices = [], list[Record](), list[Record]()
+    """A column whose name is taken gets `reply_`, `metric_` or `slice_` before it."""
+    rows, replies, metrics, slices = [], [], list[Record](), list[Record]()
     for cell in cells:
         for row, derived in cell.derived().items():
             line, texts = row.scored, row.texts
@@ -117,17 +122,27 @@ def _samples(cells: list[Cell], taken: list[str]) -> pl.DataFrame:
             ids = map(_text, (cell.benchmark, line.task, cell.model, line.sample_id))
             said = map(_text, (texts.question, texts.reference, reply, line.extracted))
             rows.append((*ids, line.repeat, *said, line.status, line.score))
+            replies.append(_of_reply(cell, texts))
             metrics.append(line.metrics | {d.metric: d.observation.value for d in derived})
             slices.append(line.slices)
         cell.trail.release()
     table = pl.DataFrame(rows, SAMPLES, orient="row")
-    more = [("metric", _numbers(metrics, name)) for name in sorted(set().union(*metrics))]
+    more = [("reply", column) for column in pl.DataFrame(replies, OF_A_REPLY, orient="row")]
+    more += [("metric", _numbers(metrics, name)) for name in sorted(set().union(*metrics))]
     more += [("slice", _labels(slices, name)) for name in sorted(set().union(*slices))]
     for prefix, column in more:
         while column.name in (*table.columns, *taken):
             column = column.rename(f"{prefix}_{column.name}")
         table = table.with_columns(column)
     return table
+
+
+def _of_reply(cell: Cell, texts: Texts) -> tuple[object, ...]:
+    response, effort = texts.response, texts.effort
+    # Another harness's file may be silent about calls that were made.
+    calls = response.calls if cell.trail.is_imported else response.calls or 0
+    images = list(map(_text, cell.trail.image_paths(texts.sample)))
+    return _text(response.reply.reasoning or None), *effort, calls, images
 
 
 def _numbers(rows: list[Record], name: str) -> pl.Series:
