@@ -1,6 +1,8 @@
 """A board ranks the entries of one benchmark, and knows its columns and its notes."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from benchtrail.benchmarks.base import AVERAGE, Column
 from benchtrail.benchmarks.reported import ReportedNumber
@@ -17,11 +19,28 @@ from benchtrail.results.reported import Reported
 
 MODELS_NAMED = 6
 WORTH_A_LOOK = 0.1  # of a cell's replies
-FAULTS_IN_WORDS = {
-    "unparsed": "unparsed",
-    "truncated": "cut off by the token limit",
+FAULTS_IN_WORDS = {  # the gravest first
     "failed": "failed, and scored as wrong",
+    "truncated": "cut off by the token limit",
+    "unparsed": "unparsed",
 }
+
+
+class Faults(NamedTuple):
+    cell: Cell
+    fault: str
+    number: int
+    replies: int
+
+    @property
+    def words(self) -> str:
+        replies = counted(self.replies, "reply", "replies")
+        return f"{self.number:,} of {replies} {FAULTS_IN_WORDS[self.fault]}."
+
+
+class Doubt(NamedTuple):
+    about: str  # the check or the derivation that raised it
+    words: str
 
 
 class Board:
@@ -74,31 +93,48 @@ class Board:
         facts = (cell.trail.facts(dag.SCORE) for cell in self.cells)
         return {task: baseline for each in facts for task, baseline in each.baselines.items()}
 
+    @property
+    def unbeaten(self) -> dict[str, list[Cell]]:
+        """By task, the cells that are not shown to beat its baseline."""
+        found = defaultdict(list)
+        for cell in self.cells:
+            for task, baseline in cell.trail.facts(dag.SCORE).baselines.items():
+                if not baseline.is_beaten:
+                    found[task].append(cell)
+        return {task: found[task] for task in self.baselines if task in found}
+
+    def doubts(self, titled: bool = False) -> Iterator[Doubt]:
+        """What a check or a control has against single models."""
+        for cell in self.cells:
+            for about, words in _against(cell, self._task_names(titled)):
+                yield Doubt(about, f"{cell.label if titled else cell.model} {words}")
+
     def cautions(self, titled: bool = False) -> list[str]:
         """What speaks against its numbers. `titled` names models and tasks as the page does."""
-        models = {cell: cell.label if titled else cell.model for cell in self.cells}
-        tasks = {
+        found = [doubt.words for doubt in self.doubts(titled)]
+        for task, cells in self.unbeaten.items():
+            weak = [cell.label if titled else cell.model for cell in cells]
+            who = f"{some(weak, MODELS_NAMED)} {'is' if len(weak) == 1 else 'are'}"
+            where = self._task_names(titled)[task]
+            found.append(
+                f"{who} not shown to beat the baseline on {where}: {self.baselines[task]}."
+            )
+        return found
+
+    def faults(self, fault: str) -> Iterator[Faults]:
+        """Where so many replies have it that it deserves a look."""
+        for cell in self.cells:
+            sizes, ran = cell.trail.facts(dag.VERIFY).tasks, cell.trail.tasks
+            replies = cell.trail.repeats * sum(sizes[task].samples for task in sizes if task in ran)
+            if (count := cell.count(fault)) >= (1 if fault == "failed" else WORTH_A_LOOK * replies):
+                yield Faults(cell, fault, count, replies)
+
+    def _task_names(self, titled: bool) -> dict[str, str]:
+        return {
             task: cell.kind.names.get(task, task.replace("_", " ")) if titled else task
             for cell in self.cells
             for task in cell.trail.tasks
         }
-        found = [f"{models[cell]} {said}" for cell in self.cells for said in _against(cell, tasks)]
-        for task, baseline in self.baselines.items():
-            own = {cell: cell.trail.facts(dag.SCORE).baselines.get(task) for cell in self.cells}
-            if weak := [models[cell] for cell, test in own.items() if test and not test.is_beaten]:
-                who = f"{some(weak, MODELS_NAMED)} {'is' if len(weak) == 1 else 'are'}"
-                found.append(f"{who} not shown to beat the baseline on {tasks[task]}: {baseline}.")
-        return found
-
-    def faults(self) -> Iterator[tuple[Cell, str]]:
-        """Where so many replies are faulty that it deserves a look."""
-        for cell in self.cells:
-            sizes, ran = cell.trail.facts(dag.VERIFY).tasks, cell.trail.tasks
-            replies = cell.trail.repeats * sum(sizes[task].samples for task in sizes if task in ran)
-            for fault, words in FAULTS_IN_WORDS.items():
-                count = cell.count(fault)
-                if count >= (1 if fault == "failed" else WORTH_A_LOOK * replies):
-                    yield cell, f"{count:,} of {counted(replies, 'reply', 'replies')} {words}."
 
 
 class BenchmarkBoard(Board):
@@ -144,12 +180,14 @@ def _shows(column: Column, number_id: NumberId) -> bool:
     return is_named and (number_id.task, number_id.slice) == (column.task, column.slice)
 
 
-def _against(cell: Cell, tasks: dict[str, str]) -> Iterator[str]:
+def _against(cell: Cell, tasks: dict[str, str]) -> Iterator[Doubt]:
     if pile := cell.trail.facts(dag.SCORE).pile:
-        yield (
+        yield Doubt(
+            "pile",
             f"piles its choices on one position: it chose {pile.label} in {pile.chosen:,} of "
-            f"{pile.total:,} replies, and {pile.label} is right in {pile.right:,}."
+            f"{pile.total:,} replies, and {pile.label} is right in {pile.right:,}.",
         )
     for derivation in cell.derivations:
         for task in cell.trail.tasks:
-            yield from derivation.cautions(task, tasks[task], cell.numbers)
+            for words in derivation.cautions(task, tasks[task], cell.numbers):
+                yield Doubt(derivation.name, words)

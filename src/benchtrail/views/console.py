@@ -1,6 +1,5 @@
 """What a run ends on: the scores, what deserves a look, and where the page is."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -9,13 +8,14 @@ from rich.table import Table
 from rich.text import Text
 
 from benchtrail.core import layout
-from benchtrail.core.errors import BenchtrailError, listing, some
+from benchtrail.core.errors import BenchtrailError, listing
 from benchtrail.core.text import UNWRAPPED, printable
 from benchtrail.project import Project
 from benchtrail.provenance import dag
 from benchtrail.results.board import Board
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.results.numbers import Number
+from benchtrail.views import notices
 
 MOST_MODELS, MOST_NOTICES = 20, 10
 
@@ -37,7 +37,7 @@ def _show(project: Project, boards: Collection[Board], behind: Collection[str]) 
         if more := len(board.entries[MOST_MODELS:]):
             console.print(f"  ... and {more} more", style="dim")
     console.print("\nIn brackets: the 95% interval.", style="dim")
-    if found := _notices(boards):
+    if found := notices.of(boards):
         text = Text(printable(listing("Worth a look:", found, MOST_NOTICES)))
         text.highlight_regex("^Worth a look:", "bold yellow")
         console.print(text, soft_wrap=True)
@@ -82,17 +82,3 @@ def _number(number: Number | None) -> Text:
     if number is None:
         return Text("–")
     return Text.assemble(f"{number.value:z.1f} ", (f"({number.interval('z.0f')})".rjust(8), "dim"))
-
-
-def _notices(boards: Collection[Board]) -> list[str]:
-    """What holds for several cells or tasks is said once."""
-    places = defaultdict(list)
-    for board in boards:
-        for cell, words in board.faults():
-            places[words].append(cell.name)
-    for board in boards:
-        for words in (*board.cautions(), *board.left_out):
-            places[words].append(board.benchmark)
-        for task, words in board.warnings.items():
-            places[words].append(f"{board.benchmark}/{task}")
-    return [f"{some(names, 2)}: {words}" for words, names in places.items()]
