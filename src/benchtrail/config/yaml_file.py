@@ -86,6 +86,13 @@ def _parsed(text: str, shown: str) -> Document:
     return document
 
 
+def value_of(text: str, keys: Keys) -> Any:
+    """One value, as it would be read under these keys of a model or a benchmark."""
+    name = "params" if "params" in keys else "value"
+    document = _parsed(f"section:\n entry:\n  {name}: {text}", f"the option {'.'.join(keys)}")
+    return document.values["section"]["entry"][name]
+
+
 def encode(value: Any) -> bytes:
     yaml = YAML()
     yaml.width = 4096  # a long text stays on one line

@@ -20,18 +20,21 @@ from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.steps import asking
 from benchtrail.workflow import launch, plan
+from benchtrail.workflow.keywords import Keywords
 from benchtrail.workflow.own_workspace import OwnWorkspace
 
 if TYPE_CHECKING:
     from benchtrail.views.frames import Results
 
 FIRST_CONTACT_SECONDS = 3  # for which an address that has never answered is tried
+WITHOUT_ADDRESS = {"predictions", "python", "adapter"}
 
 
 def evaluate(
     *,
     model: str,
     benchmark: str | Sequence[str],
+    task: str | Sequence[str] | None = None,
     base_url: str | None = None,
     provider: str | None = None,
     api_key_env: str | None = None,
@@ -49,8 +52,6 @@ def evaluate(
     `BenchtrailError`, and never exits."""
     from benchtrail.views.frames import load
 
-    if not (base_url or provider):
-        raise BenchtrailError("Say where the model is: give --base-url (base_url) or --provider.")
     entry = {
         "model": model,
         "label": name or model,
@@ -60,23 +61,34 @@ def evaluate(
         "api_key_env": api_key_env,
         "params": dict(params or {}),
         "concurrency": concurrency,
-        "start_timeout": FIRST_CONTACT_SECONDS,
     }
     types = [benchmark] if isinstance(benchmark, str) else list(benchmark)
-    entry |= {key: settings.pop(key) for key in settings.keys() & Model.model_fields}
-    named = (_benchmark(type_, str(source), limit) for type_ in types)
-    benchmarks = {id_: given | settings for id_, given in named}
-    _run(OwnWorkspace(Path(dir).expanduser().absolute()), _given(entry), benchmarks)
+    benchmarks = dict(_benchmark(type_, str(source), limit) for type_ in types)
+    keywords = Keywords(_given(entry), benchmarks, {"tasks": task or None} | settings)
+    _settle_address(keywords.model)
+    _run(OwnWorkspace(Path(dir).expanduser().absolute()), keywords)
     results = load(dir)
     _ = results.samples  # now, since the next call may write over their files
     return results
 
 
-def _run(workspace: OwnWorkspace, entry: Record, benchmarks: Record) -> None:
+def _settle_address(entry: Record) -> None:
+    if "serve" in entry:
+        return
+    if entry.keys() & {"base_url", "provider"}:
+        entry.setdefault("start_timeout", FIRST_CONTACT_SECONDS)
+    elif entry.keys() & WITHOUT_ADDRESS:
+        del entry["model"]  # it only names the row
+    else:
+        raise BenchtrailError("Say where the model is: give --base-url (base_url) or --provider.")
+
+
+def _run(workspace: OwnWorkspace, keywords: Keywords) -> None:
+    entry, benchmarks = keywords.model, keywords.benchmarks
     model, place = _id(entry["label"]), "the options"
     before = workspace.asked()["benchmarks"]
     benchmarks = {id_: _choices(before.get(id_, {}), own) | own for id_, own in benchmarks.items()}
-    config = {"benchmarks": benchmarks, "models": {model: entry}}
+    config = {"benchmarks": benchmarks, "models": {model: entry}, "judges": keywords.judges}
     Project(Document(place, config), workspace, Run(workspace))  # before anything is written
     with workspace.opened():
         asked = workspace.asked()
@@ -91,8 +103,9 @@ def _run(workspace: OwnWorkspace, entry: Record, benchmarks: Record) -> None:
         asked = {
             "benchmarks": asked["benchmarks"] | benchmarks,
             "models": asked["models"] | {model: entry},
+            "judges": asked.get("judges", {}) | keywords.judges,
         }
-        config = asked | {"benchmarks": _still_there(asked["benchmarks"], benchmarks)}
+        config = _given(asked) | {"benchmarks": _still_there(asked["benchmarks"], benchmarks)}
         workspace.configure(config)
         if len(config["models"]) > 1 or len(config["benchmarks"]) > len(benchmarks):
             workspace.configure(_what_is_free(workspace, config, model, list(benchmarks)))
@@ -157,7 +170,9 @@ def _what_is_free(workspace: OwnWorkspace, asked: Record, model: str, named: lis
             file=sys.stderr,
         )
     kept = {id_: [b for b in project.benchmarks if (b, id_) not in due] for id_ in asked["models"]}
-    models = {id_: asked["models"][id_] | {"benchmarks": own} for id_, own in kept.items() if own}
+    # A model of predictions may have none for the benchmarks that are left.
+    kept = {id_: own for id_, own in kept.items() if any(project.tasks(b, id_) for b in own)}
+    models = {id_: asked["models"][id_] | {"benchmarks": own} for id_, own in kept.items()}
     return asked | {"models": models}
 
 

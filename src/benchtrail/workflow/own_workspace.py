@@ -39,7 +39,7 @@ class OwnWorkspace(Workspace):
             yield
 
     def asked(self) -> Record:
-        """The `benchmarks` and `models` of its finished runs."""
+        """The `benchmarks`, `models` and any `judges` of its finished runs."""
         path = self.state("asked.json")
         return json.loads(path.read_bytes()) if path.exists() else {"benchmarks": {}, "models": {}}
 

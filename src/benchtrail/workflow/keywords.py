@@ -1,0 +1,137 @@
+"""Sorts the keywords of `evaluate` into a config. The schema says whose each key is."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from benchtrail.benchmarks import catalogue, registry
+from benchtrail.benchmarks.base import Benchmark
+from benchtrail.config.advice import unknown_key_remedy
+from benchtrail.config.schema import PANEL, Model, Override, Role
+from benchtrail.core import records
+from benchtrail.core.errors import BenchtrailError, suggest
+from benchtrail.core.records import Record
+
+# A config's paths start at its workspace, but a command's start at the working directory.
+MAY_NAME_FILES = {
+    *("prompt", "judge_prompt", "system", "suffix", "shots", "errata", "labels", "wording"),
+    *("weights", "predictions", "embedder", "python", "adapter", "interpreter", "tools"),
+}
+ADDRESSES = ("base_url", "provider", "serve")
+OF_AN_ADDRESS = ("base_url", "provider", "api", "api_key_env", "headers")
+
+
+class Keywords:
+    """It adds to one model's entry, and to those of the benchmarks by their ids."""
+
+    def __init__(self, model: Record, benchmarks: dict[str, Record], given: Mapping[str, Any]):
+        self.model, self.benchmarks, self.judges = model, benchmarks, dict[str, Record]()
+        for key, value in given.items():
+            if value is not None:
+                self._add(key.split("."), value)
+        if "matrix" in model:
+            raise BenchtrailError(
+                "One line runs one model. For a `matrix`, run `benchtrail init DIR` and write it "
+                "in the config there."
+            )
+        for benchmark in benchmarks.values():
+            self._name_judges(benchmark)
+
+    def _add(self, keys: list[str], value: Any) -> None:
+        """A key that both have is the model's, unless `benchmark.` stands before it."""
+        owner = keys.pop(0) if keys[0] in ("model", "benchmark") and keys[1:] else None
+        key = keys[0]
+        for inner in reversed(keys):
+            value = {inner: value}
+        value = _plain(value, False)
+        having = [
+            own for own in self.benchmarks.values() if key in _kind(own).Settings.model_fields
+        ]
+        if key in Model.model_fields and owner != "benchmark":
+            _merge(self.model, value)
+        elif key == "tasks" and owner != "model":
+            self._choose_tasks(value[key])
+        elif having and owner != "model":
+            for benchmark in having:
+                _merge(benchmark, value)
+        elif key in Override.model_fields and owner != "benchmark":
+            _merge(self.model, {"overrides": dict.fromkeys(self.benchmarks, value)})
+        else:
+            known = {} if owner == "benchmark" else Model.model_fields | Override.model_fields
+            for benchmark in self.benchmarks.values() if owner != "model" else ():
+                known |= _kind(benchmark).Settings.model_fields
+            remedy = unknown_key_remedy(key, known)
+            raise BenchtrailError(f"the options: {key}: unknown key. {remedy}")
+
+    def _choose_tasks(self, given: Any) -> None:
+        """Among several benchmarks, one that has none of these tasks runs all of its own."""
+        tasks = list(map(str, given if isinstance(given, list) else [given]))
+        known = {task for own in self.benchmarks.values() for task in _kind(own).tasks}
+        for task in (task for task in tasks if task not in known):
+            raise BenchtrailError(f"the options: there is no task '{task}'. {suggest(task, known)}")
+        for benchmark in self.benchmarks.values():
+            if own := [task for task in tasks if task in _kind(benchmark).tasks]:
+                benchmark["tasks"] = own
+
+    def _name_judges(self, benchmark: Record) -> None:
+        """A judge is its keys or its `model` alone, and by default is at the model's address. An
+        embedder's name alone is a local one's, as in the config."""
+        for role in PANEL:
+            given = benchmark.get(role)
+            if isinstance(given, str) and role is not Role.EMBEDDER:
+                given = {"model": given}
+            if isinstance(given, dict):
+                if given.keys().isdisjoint(ADDRESSES):
+                    given = {k: self.model[k] for k in OF_AN_ADDRESS if k in self.model} | given
+                if given.keys().isdisjoint(ADDRESSES):
+                    remedy = f"Set {role}.base_url or {role}.provider."
+                    raise BenchtrailError(f"the options: the {role} has no address. {remedy}")
+                benchmark[role.value] = f"{role}-{records.digest(given)[:6]}"
+                self.judges[benchmark[role]] = given
+
+
+def _kind(benchmark: Record) -> type[Benchmark]:
+    name = str(benchmark["type"])
+    if not name.endswith(catalogue.SUFFIXES):
+        try:
+            return registry.benchmark_type(name)
+        except registry.UnknownType as error:
+            raise registry.UnknownType(f"the options: {error}") from None
+    if not os.path.isfile(name):
+        raise BenchtrailError(f"the options: there is no file {name}. Correct the name.")
+    return catalogue.from_file(Path(name), name)
+
+
+def _plain(value: Any, may_be_file: bool) -> Any:
+    """As JSON, and with each file that it names as an absolute path."""
+    if isinstance(value, Mapping):
+        return {
+            key: inner if key == "params" else _plain(inner, may_be_file or key in MAY_NAME_FILES)
+            for key, inner in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_plain(inner, may_be_file) for inner in value]
+    if isinstance(value, Path):
+        value = str(value)
+    if may_be_file and isinstance(value, str):
+        # Of a pattern or of FILE.py:NAME, the part that can exist.
+        fixed = re.sub(r"(?<=\.py):\w+$|(?<=/)[^/]*\*.*", "", value)
+        if os.path.isfile(fixed) or (os.path.isdir(fixed) and value not in ("python", "ours")):
+            return os.path.join(os.getcwd(), value)
+    return value
+
+
+def _merge(entry: Record, more: Mapping[str, Any]) -> None:
+    for key, value in more.items():
+        if isinstance(value, Mapping):
+            earlier = entry.get(key)
+            # `judge=NAME` and then `judge.base_url=URL` describe one judge.
+            named = {"model": earlier} if key in PANEL and isinstance(earlier, str) else {}
+            entry[key] = dict(earlier) if isinstance(earlier, dict) else named
+            _merge(entry[key], value)
+        elif key in PANEL and isinstance(entry.get(key), dict):
+            entry[key]["model"] = value
+        else:
+            entry[key] = value
