@@ -88,10 +88,10 @@ class LoadedBenchmark:
         lacks = tuple(f"no {role}" for role in PANEL) if kind.headline in kind.judged else ()
         self._stand_ins = [words for words in self.departures if words.startswith(lacks)]
         image_files = _ImageFiles(job.workspace.state("images"))
-        texts = job.settings.spelled_out(kind).templates
+        form = render.Form(job, kind)
         self.samples: list[LoadedSample] = []
         for sample in _samples(job, image_files):
-            _, line = render.rendered(job, replace(sample, answer=""), texts)
+            (line,) = form.lines(replace(sample, answer=""))
             said = line.messages[-1].text, sample.answer, dict(sample.slices)
             self.samples += (
                 LoadedSample(
