@@ -54,6 +54,7 @@ def test_lists_files_and_a_judge_fit_on_the_line(tmp_path, endpoint):
     here = Workspace(tmp_path)
     here.quiz(8)
     here.edit("quiz/questions.jsonl", '"q7"', '"007"')
+    here.write("shots.csv", "question,answer\nTwo?,2\n")
     here.write("brief.txt", "{question} Be brief.")
     endpoint.answer = lambda seen: "VERDICT: yes" if seen.body["model"] == "grader" else "One."
     line = ["run", "--benchmark", "custom", "--source", "quiz", "--task", "test"]
@@ -63,10 +64,24 @@ def test_lists_files_and_a_judge_fit_on_the_line(tmp_path, endpoint):
         "benchmark.params={stop: [END], top_k: 4}",
     ):
         line += ["--set", setting]
-    model = ["--model", "m", "--base-url", endpoint.url, "--set", "revision=1.10"]
+    model = [
+        "--set",
+        "suffix=[Now.]",
+        "--set",
+        "shots=shots.csv",
+        "--model",
+        "m",
+        "--base-url",
+        endpoint.url,
+        "--set",
+        "revision=1.10",
+    ]
     assert "100.0" in here.call("benchtrail", *line, *model)
     asked, judged = ([s for s in endpoint.seen if s.body["model"] == m] for m in ("m", "grader"))
-    assert sorted(seen.text for seen in asked) == ["Q1? Be brief.", "Q7? Be brief."]
+    assert sorted(seen.text.split()[-4:] for seen in asked) == [
+        [question, "Be", "brief.", "[Now.]"] for question in ("Q1?", "Q7?")
+    ]
+    assert asked[0].text.startswith("Two?")
     assert (asked[0].body["stop"], asked[0].body["top_k"], judged[0].body["seed"]) == (
         ["END"],
         4,

@@ -43,7 +43,7 @@ def _value(key: str, text: str) -> Any:
         return yaml_file.value_of(text, keys)
     if text == "null":
         return None
-    return yaml_file.typed(text) if "params" in keys else text
+    return yaml_file.typed(text) if yaml_file.is_untyped(keys) else text
 
 
 def serve_local(given: Namespace) -> int:

@@ -19,7 +19,7 @@ VENDOR = re.compile(
 HOMES = {
     **dict.fromkeys((*USUAL_PARAMS, "top_k", "seed"), "params"),
     **dict.fromkeys(("prompt", "shots", "tasks", "ask_again"), "overrides"),
-    **dict.fromkeys(("publish", "title", "overall"), "report"),
+    **dict.fromkeys(("publish", "title", "overall", "reported"), "report"),
 }
 
 

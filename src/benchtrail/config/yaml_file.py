@@ -88,7 +88,7 @@ def _parsed(text: str, shown: str) -> Document:
 
 def value_of(text: str, keys: Keys) -> Any:
     """One value, as it would be read under these keys of a model or a benchmark."""
-    name = "params" if "params" in keys else "value"
+    name = "params" if is_untyped(keys) else "value"
     document = _parsed(f"section:\n entry:\n  {name}: {text}", f"the option {'.'.join(keys)}")
     return document.values["section"]["entry"][name]
 

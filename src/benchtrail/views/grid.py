@@ -1,5 +1,6 @@
 """The chosen numbers of several boards side by side, as a table, a figure or the page has them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -81,6 +82,16 @@ class Grid:
         ranked = dict.fromkeys(model for column in columns for model in column.ranking.numbers)
         is_ordered = self.chosen.models or self.chosen.axes
         return [model for model in self._order if model in ranked] if is_ordered else list(ranked)
+
+    @cached_property
+    def sweep_labels(self) -> dict[str, str]:
+        """What its points' labels have before the axes in brackets, if that tells it apart."""
+        stems = defaultdict(set)
+        for entry in self.entries:
+            if entry.point:
+                stems[entry.point.sweep].add(self.labels[entry.model].rpartition(" (")[0])
+        found = {sweep: (len(own) == 1 and min(own)) or sweep for sweep, own in stems.items()}
+        return found if len({*found.values()}) == len(found) else {name: name for name in found}
 
     @cached_property
     def reported(self) -> list[ReportedRow]:

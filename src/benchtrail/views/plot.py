@@ -30,7 +30,7 @@ MARKERS, DASHES = "osD^v", ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)))
 MOST_ACROSS, PANEL_INCHES, ROW_INCHES = 3, 2.3, 0.2
 WORTH_LOG_SCALE = 50
 GREY = "#555555"
-VALUES_AT = 1.18  # of a panel's width
+VALUES_AT = 1.24  # of a panel's width
 STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 9,
@@ -95,7 +95,18 @@ def _leaderboard(grid: Grid, sources: Sources) -> Figure:
         panel.tick_params(axis="y", length=0, pad=6)
         panel.spines["left"].set_visible(False)
         panel.grid()
+    if grid.chosen.slice:
+        _on_one_scale(panels)
     return figure
+
+
+def _on_one_scale(panels: list[tuple[Axes, Column]]) -> None:
+    """The slices of one score are there to be compared."""
+    for _, alike in itertools.groupby(panels, lambda p: (p[1].board, p[1].ranking.metric)):
+        own = [panel for panel, _ in alike]
+        ends = [end for panel in own for end in panel.get_xlim()]
+        for panel in own:
+            panel.set_xlim(min(ends), max(ends))
 
 
 def _beside(panel: Axes, row: int, text: str, colour: str = "black") -> None:
@@ -114,7 +125,8 @@ def _curves(grid: Grid, axis: str) -> Figure:
     places = {value: value if is_numeric else at for at, value in enumerate(values)}
     levels = models.filter(pl.col(axis).is_null())["model"]
     figure, panels = _panels(grid, 2.1, 0)
-    curves, legend = list(_series(points, [other for other in axes if other != axis])), {}
+    others = [other for other in axes if other != axis]
+    curves, legend = list(_series(points, others, grid.sweep_labels)), {}
     for panel, column in panels:
         numbers = column.ranking.numbers
         for at, (name, curve) in enumerate(curves):
@@ -153,11 +165,13 @@ def _curve(panel: Axes, points: list[tuple[float, Number]], at: int, among: int)
     return line
 
 
-def _series(points: pl.DataFrame, others: list[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+def _series(
+    points: pl.DataFrame, others: list[str], labels: dict[str, str]
+) -> Iterator[tuple[str, pl.DataFrame]]:
     for curve in points.sort("sweep", *others, maintain_order=True).partition_by("sweep", *others):
         first = curve.row(0, named=True)
         values = (f"{a} = {first[a]}".removesuffix(".0") for a in others if first[a] is not None)
-        yield ", ".join([first["sweep"], *values]), curve
+        yield ", ".join([labels[first["sweep"]], *values]), curve
 
 
 def _mark_values(panel: Axes, places: dict[Any, float], is_numeric: bool) -> None:
@@ -165,6 +179,7 @@ def _mark_values(panel: Axes, places: dict[Any, float], is_numeric: bool) -> Non
         names = list(map(printable, places))
         slant, anchor = (35, "right") if len("  ".join(names)) > 30 else (0, "center")
         panel.set_xticks(list(places.values()), names, rotation=slant, ha=anchor)
+        panel.set_xlim(-0.3, len(places) - 0.7)
     elif 0 < min(places) <= max(places) / WORTH_LOG_SCALE and _is_uneven(sorted(places)):
         panel.set_xscale("log")
         panel.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))

@@ -10,6 +10,7 @@ from benchtrail.benchmarks import catalogue, registry
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.config.advice import unknown_key_remedy
 from benchtrail.config.schema import PANEL, Model, Override, Role
+from benchtrail.config.yaml_file import is_untyped
 from benchtrail.core import records
 from benchtrail.core.errors import BenchtrailError, suggest
 from benchtrail.core.records import Record
@@ -108,7 +109,9 @@ def _plain(value: Any, may_be_file: bool) -> Any:
     """As JSON, and with each file that it names as an absolute path."""
     if isinstance(value, Mapping):
         return {
-            key: inner if key == "params" else _plain(inner, may_be_file or key in MAY_NAME_FILES)
+            key: inner
+            if is_untyped((key,))
+            else _plain(inner, may_be_file or key in MAY_NAME_FILES)
             for key, inner in value.items()
         }
     if isinstance(value, list | tuple):

@@ -79,7 +79,7 @@ def document(table: Table, name: str = "") -> str:
         else:
             said.append(rf"\caption{{{_tex(table.caption)}}}")
             said += [rf"\label{{tab:{label}}}"] if name else []
-        said.append(r"\smallskip")
+        said.append(r"\medskip")
         for block in blocks:
             said += [r"\sbox0{%", *_tabular(table, block), *FITTED]
         said += [*_notes(table, blocks), rf"\end{{{environment}}}"]

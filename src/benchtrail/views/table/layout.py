@@ -142,8 +142,11 @@ class Table:
 
     def _by_axes(self, down: str, across: str) -> tuple[str, list[Heading], list[Line]]:
         """Whatever else sets the models apart goes into the lines' labels, so none is averaged."""
-        entries = {entry.model: entry for entry in self.grid.entries}
-        places = {model: _coordinates(entries[model], entries) for model in self.grid.models}
+        points = {entry.model: entry.point for entry in self.grid.entries if entry.point}
+        places = {
+            model: {SWEEP[0]: self.grid.sweep_labels[points[model].sweep], **points[model].axes}
+            for model in self.grid.models
+        }
         down, across = (SWEEP[0] if axis in SWEEP else axis for axis in (down, across))
         others = [
             axis
@@ -167,21 +170,6 @@ class Table:
             for label, own in rows.items()
         ]
         return f"{down} / {across}", headings, lines
-
-
-def _coordinates(entry: Entry, entries: dict[str, Entry]) -> dict[str, str]:
-    """A sweep goes by its label, less the axes in brackets, where all its points share that."""
-    assert entry.point
-    sweep = entry.point.sweep
-
-    def names(of: str) -> set[str]:
-        points = (e for e in entries.values() if e.point and e.point.sweep == of)
-        return {e.label.rpartition(" (")[0] if e.settings.label else "" for e in points}
-
-    own, *rest = names(sweep)
-    sweeps = {e.point.sweep for e in entries.values() if e.point} - {sweep}
-    is_telling = own and not rest and not any(own in names(other) for other in sweeps)
-    return {SWEEP[0]: own if is_telling else sweep, **entry.point.axes}
 
 
 def p_value(contrast: Contrast) -> str:
