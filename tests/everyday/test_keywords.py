@@ -36,6 +36,18 @@ def test_a_key_or_a_task_goes_to_the_benchmarks_that_have_it():
     }
 
 
+def test_a_path_starts_at_the_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("zoom/a.jsonl", "tools.py"):
+        Workspace(tmp_path).write(name, "")
+    given = {"tools": ["zoom", "tools.py:draw"], "weights": "zoom/*.jsonl", "label": "tools.py"}
+    assert sorted_out(["nmr"], **given).model == {
+        "tools": ["zoom", f"{tmp_path}/tools.py:draw"],
+        "weights": f"{tmp_path}/zoom/*.jsonl",
+        "label": "tools.py",
+    }
+
+
 @pytest.mark.parametrize(
     ("given", "words"),
     [

@@ -91,7 +91,7 @@ def test_a_slice_that_the_data_lacks_is_named(study):
         ("zerobnch,test,M,accuracy,5,S,,", "Did you mean 'zerobench'"),
         ("quiz,tests,M,accuracy,5,S,,", "no task 'tests'. Did you mean 'test'"),
         ("quiz,test,M,acuracy,5,S,,", "no metric 'acuracy'. Did you mean 'accuracy'"),
-        ("quiz,test,M,Pass@8,5,S,,", "Did you mean 'pass@8'"),
+        ("quiz,test,M,pas@8,5,S,,", "Did you mean 'pass@8'"),
         ("quiz,test,M,accuracy,n/a,S,,", "'n/a' is no number"),
         ("quiz,test,M,accuracy,nan,S,,", "'nan' is no number"),
         ("quiz,test,M,accuracy,850,S,,", "from 0 to 100"),
@@ -108,6 +108,11 @@ def test_a_bad_row_stops_the_run_before_it_buys(study, endpoint, row, words):
     assert not endpoint.seen
 
 
+def test_a_misspelt_column_cannot_make_a_slice_pass_for_the_whole(study):
+    with pytest.raises(BenchtrailError, match=r"'slices' would be ignored\. Call it 'slice'"):
+        with_papers(study, PAPERS.replace("slice", "slices")).evaluate()
+
+
 def test_a_missing_file_stops_snakemake_before_it_buys(study, endpoint):
     said = study.configure(report={"reported": "none.csv"}).snakemake(status=1)
     assert "report.reported: there is no file none.csv" in said and not endpoint.seen
@@ -115,7 +120,12 @@ def test_a_missing_file_stops_snakemake_before_it_buys(study, endpoint):
 
 def test_a_spreadsheets_way_of_saving_gives_the_same_numbers(study):
     plain = ReportedFile.from_config(with_papers(study).project())
-    saved = PAPERS.replace(",", ";").replace("99.5", "99,5 %").replace("\n", "\r\n")
+    saved = (
+        PAPERS.replace("quiz,test", "QUIZ,Test")
+        .replace(",", ";")
+        .replace("99.5", "99,5 %")
+        .replace("\n", "\r\n")
+    )
     study.write(
         "papers.csv", f"Our related work\r\n\r\n{saved.replace('value', 'Value')}".encode("utf-16")
     )

@@ -40,6 +40,17 @@ def download(ws, status=0):
     return ws.call("benchtrail", "plan", status=status)
 
 
+def test_load_benchmark_fetches_what_it_needs_and_pins_nothing(ws, hub):
+    script = """
+import benchtrail
+(sample,) = benchtrail.load_benchmark("nmr", tasks="path_tracing", limit=1).samples
+print(sample.images[0].mode)
+"""
+    assert "RGB" in ws.call("python", "-c", script)
+    assert sum(name.endswith(".png") for name in hub.fetched) == 1
+    assert not (ws / "config/sources.lock").exists()
+
+
 @pytest.mark.slow
 def test_only_needed_files_are_fetched_once_and_the_pin_holds_offline(ws, hub):
     nmr = ws.config["benchmarks"]["nmr"]

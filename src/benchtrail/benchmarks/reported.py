@@ -1,8 +1,10 @@
 """`report.reported`: a table of scores that others have published."""
 
+import difflib
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,7 +20,6 @@ NEEDED = ("benchmark", "model", "metric", "value", "source")
 OPTIONAL = ("task", "slice", "setting")
 NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d{1,2})?) ?(%?)", re.IGNORECASE)
 # What papers report of repeats and controls, whether or not this config asks for those.
-PASSES = re.compile(r"pass[@^][1-9]\d*")
 OF_THE_HEADLINE = ("majority_", "circular_", "no_image_", "corrected_")
 
 
@@ -55,6 +56,7 @@ def read(path: Path, shown: str, benchmarks: Mapping[str, Benchmark]) -> list[Re
 class _Table:
     def __init__(self, benchmarks: Mapping[str, Benchmark]) -> None:
         self._benchmarks = benchmarks
+        self._names = [*benchmarks, *(name for name in registry.names() if name != "custom")]
         self._first: dict[str, tuple[float, Row]] = {}  # by all but the value
         self._shares = defaultdict[str, list[tuple[float, Row]]](list)  # by benchmark
 
@@ -102,12 +104,9 @@ class _Table:
                     )
 
     def _benchmark(self, row: Row) -> tuple[str, type[Benchmark]]:
-        name = _words(row, "benchmark")
-        if ids := self.ids(name) if name != "custom" or name in self._benchmarks else []:
+        name = _one_of(row, "benchmark", self._names)
+        if ids := self.ids(name):
             return name, type(self._benchmarks[ids[0]])
-        if name not in (types := set(registry.names()) - {"custom"}):
-            remedy = suggest(name, {*self._benchmarks, *types})
-            raise row.fault(f"there is no benchmark '{name}'. {remedy}")
         return name, registry.benchmark_type(name)
 
 
@@ -115,7 +114,7 @@ def _check_columns(row: Row) -> None:
     """Without its `slice`, a row would pass for the whole task's score."""
     lacking = [column for column in OPTIONAL if not row.header(column)]
     for header in row.values:
-        if meant := next((column for column in lacking if header == f"{column}s"), None):
+        for meant in difflib.get_close_matches(header, lacking, n=1, cutoff=0.8):
             raise row.fault(f"the column '{header}' would be ignored. Call it '{meant}'.")
 
 
@@ -123,18 +122,25 @@ def _words(row: Row, column: str, default: str | None = None) -> str:
     return " ".join(sheets.text(row, column, default).split())
 
 
+def _one_of(row: Row, column: str, known: Collection[str]) -> str:
+    """In any case of letters."""
+    written = _words(row, column)
+    alike = [name for name in known if name.casefold() == written.casefold()]
+    if not alike:
+        raise row.fault(f"there is no {column} '{written}'. {suggest(written, {*known})}")
+    return written if written in alike else alike[0]
+
+
 def _task(row: Row, kind: type[Benchmark]) -> str:
-    return sheets.task(row, [*kind.tasks, AVERAGE] if kind.averaged else kind.tasks)
+    """It may be left out where there is only one."""
+    tasks = [*kind.tasks, AVERAGE] if kind.averaged else list(kind.tasks)
+    return _one_of(row, "task", tasks) if row.has("task") or tasks[1:] else tasks[0]
 
 
 def _metric(row: Row, kind: type[Benchmark]) -> str:
-    name = _words(row, "metric")
-    known = {*metrics_of(kind), *(prefix + kind.headline for prefix in OF_THE_HEADLINE)}
-    if name not in known and not PASSES.fullmatch(name):
-        k = "".join(re.findall(r"\d", name)).lstrip("0") or "5"
-        remedy = suggest(name, {*known, f"pass@{k}", f"pass^{k}"})
-        raise row.fault(f"{_words(row, 'benchmark')} has no metric '{name}'. {remedy}")
-    return name
+    k = "".join(re.findall("[0-9]", _words(row, "metric"))).lstrip("0") or "5"
+    derived = (f"pass@{k}", f"pass^{k}", *(prefix + kind.headline for prefix in OF_THE_HEADLINE))
+    return _one_of(row, "metric", [*sorted(metrics_of(kind)), *derived])
 
 
 def _slice(row: Row) -> str:
@@ -149,7 +155,7 @@ def _slice(row: Row) -> str:
 
 
 def _value(row: Row, metric: Metric) -> float:
-    written = _words(row, "value").replace("−", "-")
+    written = unicodedata.normalize("NFKC", _words(row, "value")).replace("−", "-")
     if not (found := NUMBER.fullmatch(written)):
         raise row.fault(f"the value {written[:40]!r} is no number. Write one such as 64.6.")
     if metric.scale != 100 and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", found[1]):

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from benchtrail.benchmarks import catalogue, registry
+from benchtrail.benchmarks.authors import AUTHORS, OURS
 from benchtrail.benchmarks.base import Benchmark
 from benchtrail.config.advice import unknown_key_remedy
+from benchtrail.config.document import Keys
 from benchtrail.config.schema import PANEL, Model, Override, Role
 from benchtrail.config.yaml_file import is_untyped
 from benchtrail.core import records
@@ -16,9 +18,10 @@ from benchtrail.core.errors import BenchtrailError, suggest
 from benchtrail.core.records import Record
 
 # A config's paths start at its workspace, but a command's start at the working directory.
-MAY_NAME_FILES = {
-    *("prompt", "judge_prompt", "system", "suffix", "shots", "errata", "labels", "wording"),
-    *("weights", "predictions", "embedder", "python", "adapter", "interpreter", "tools"),
+MAY_NAME_FOLDERS = {"weights", "predictions", "wording", "embedder"}
+MAY_NAME_FILES = MAY_NAME_FOLDERS | {
+    *("prompt", "judge_prompt", "system", "suffix", "shots", "errata", "labels"),
+    *("python", "adapter", "interpreter", "tools"),
 }
 ADDRESSES = ("base_url", "provider", "serve")
 OF_AN_ADDRESS = ("base_url", "provider", "api", "api_key_env", "headers")
@@ -46,7 +49,7 @@ class Keywords:
         key = keys[0]
         for inner in reversed(keys):
             value = {inner: value}
-        value = _plain(value, False)
+        value = _plain(value)
         having = [
             own for own in self.benchmarks.values() if key in _kind(own).Settings.model_fields
         ]
@@ -105,24 +108,26 @@ def _kind(benchmark: Record) -> type[Benchmark]:
     return catalogue.from_file(Path(name), name)
 
 
-def _plain(value: Any, may_be_file: bool) -> Any:
+def _plain(value: Any, keys: Keys = ()) -> Any:
     """As JSON, and with each file that it names as an absolute path."""
+    if is_untyped(keys):
+        return value
     if isinstance(value, Mapping):
-        return {
-            key: inner
-            if is_untyped((key,))
-            else _plain(inner, may_be_file or key in MAY_NAME_FILES)
-            for key, inner in value.items()
-        }
+        return {key: _plain(inner, (*keys, key)) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(inner, may_be_file) for inner in value]
+        return [_plain(inner, keys) for inner in value]
     if isinstance(value, Path):
         value = str(value)
-    if may_be_file and isinstance(value, str):
+    if (
+        isinstance(value, str)
+        and MAY_NAME_FILES.intersection(keys)
+        and value not in (OURS, AUTHORS)
+    ):
         # Of a pattern or of FILE.py:NAME, the part that can exist.
-        fixed = re.sub(r"(?<=\.py):\w+$|(?<=/)[^/]*\*.*", "", value)
-        if os.path.isfile(fixed) or (os.path.isdir(fixed) and value not in ("python", "ours")):
-            return os.path.join(os.getcwd(), value)
+        fixed = re.sub(r"(?<=\.py):\w+$|[^/]*\*.*", "", value) or "."
+        exists = os.path.exists if MAY_NAME_FOLDERS.intersection(keys) else os.path.isfile
+        if exists(fixed):
+            return os.path.abspath(value)
     return value
 
 

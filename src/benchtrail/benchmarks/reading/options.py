@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from string import ascii_uppercase
 
 from benchtrail.benchmarks.reading.numbers import stated_number
@@ -35,7 +36,8 @@ class Options:
     def with_text(self, text: str) -> set[str]:
         """Those that the text is, in the strictest sense in which any is."""
         for form in (plain, normalised, formula, lambda one: ARTICLE.sub("", normalised(one))):
-            if same := {at for at, own in self.written.items() if own and form(own) == form(text)}:
+            said = form(text)
+            if same := {at for at, own in self.written.items() if own and form(own) == said}:
                 return same
         return set()
 
@@ -85,6 +87,7 @@ class Options:
         return with_unit if len(same) > 1 else same
 
 
+@lru_cache(maxsize=256)  # a reply is held against each option many times
 def plain(text: str) -> str:
     return " ".join(re.sub(r"\*\*|`", "", plain_signs(unwrap(text))).split())
 

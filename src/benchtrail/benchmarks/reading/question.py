@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from benchtrail.benchmarks.reading.words import main_clause
 from benchtrail.benchmarks.reading.wrappers import plain_signs
@@ -124,6 +124,7 @@ def _topic(text: str) -> list[str]:
     return [_stem(word) for word in words if not FILLER.fullmatch(word)]
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     word = word.casefold()
     if compared := re.fullmatch(f"({MORE})|{LESS}", word):
