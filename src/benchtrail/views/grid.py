@@ -162,7 +162,7 @@ class Grid:
                 metrics = sorted({number.metric for number in board.reported.numbers})
                 yield (
                     f"{board.title}: no reported number belongs in these columns. They are of "
-                    f"{some(metrics, NAMED)}, and the leaderboard has them all."
+                    f"{some(metrics, NAMED)}, and leaderboard.md has them all. See --metric."
                 )
 
     def _by_board(self) -> dict[Board, dict[NumberId, Column]]:
