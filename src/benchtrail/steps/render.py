@@ -23,8 +23,8 @@ def run(job: Job[RenderSettings]) -> Done:
 
 
 def compute(job: Job[RenderSettings]) -> Output[RenderedPrompt, RenderFacts]:
-    usual = _Form(job, job.kind)
-    others = {name: _Form(job, job.kind.forms[name]) for name in job.settings.forms}
+    usual = Form(job, job.kind)
+    others = {name: Form(job, job.kind.forms[name]) for name in job.settings.forms}
     lines = []
     for sample in job.read("samples", Sample):
         sample.answer = ""
@@ -38,7 +38,7 @@ def compute(job: Job[RenderSettings]) -> Output[RenderedPrompt, RenderFacts]:
     return Output(lines, lambda: facts, side_files)
 
 
-class _Form:
+class Form:
     """Renders the benchmark under one choice of its settings."""
 
     def __init__(self, job: Job[RenderSettings], kind: Benchmark) -> None:

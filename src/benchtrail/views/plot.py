@@ -22,12 +22,15 @@ from benchtrail.results.numbers import Number
 from benchtrail.views import frames
 from benchtrail.views.files import MODEL_COLUMNS
 from benchtrail.views.grid import Column, Grid
+from benchtrail.views.sources import Sources
 
 # Okabe and Ito's, which readers with any colour vision can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS, DASHES = "osD^v", ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)))
 MOST_ACROSS, PANEL_INCHES, ROW_INCHES = 3, 2.3, 0.2
 WORTH_LOG_SCALE = 50
+GREY = "#555555"
+VALUES_AT = 1.24  # of a panel's width
 STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 9,
@@ -46,10 +49,13 @@ UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 def draw(grid: Grid, axis: str | None, file_format: str, version: str) -> bytes:
     with rc_context(STYLE):
-        figure = _curves(grid, axis) if axis else _leaderboard(grid)
-        notes = " ".join(["Bars are 95% intervals.", *grid.caveats])
+        sources = Sources()
+        figure = _curves(grid, axis) if axis else _leaderboard(grid, sources)
+        cited = [f"({mark})\xa0{said.removesuffix('.')}." for said, mark in sources.marks.items()]
+        key = ["Open marks are reported by others, and were not measured here."] if cited else []
+        notes = " ".join(["Bars are 95% intervals.", *grid.caveats, *key, *cited])
         wrapped = textwrap.fill(printable(notes), int(figure.get_figwidth() * 19))
-        figure.text(0.01, 0, wrapped, fontsize=6.5, color="#555555", va="top")
+        figure.text(0.01, 0, wrapped, fontsize=6.5, color=GREY, va="top")
         origin = {"Title": f"Made by benchtrail {__version__} from {version}"}
         file = io.BytesIO()
         figure.savefig(
@@ -62,27 +68,50 @@ def draw(grid: Grid, axis: str | None, file_format: str, version: str) -> bytes:
     return file.getvalue()
 
 
-def _leaderboard(grid: Grid) -> Figure:
+def _leaderboard(grid: Grid, sources: Sources) -> Figure:
     models = grid.models
     labels = [printable(grid.labels[model]) for model in models]
+    labels += (printable(f"{row.model} (reported)") for row in grid.reported)
     margin = 0.06 * max(map(len, labels))
-    figure, panels = _panels(grid, 0.8 + ROW_INCHES * len(models), margin, sharey=True)
+    figure, panels = _panels(grid, 0.8 + ROW_INCHES * len(labels), margin, sharey=True)
     for panel, column in panels:
         numbers = column.ranking.numbers
         for at, model in enumerate(models):
             if number := numbers.get(model):
                 panel.plot([number.low, number.high], [at, at], color=COLOURS[0], linewidth=1.2)
                 panel.plot(number.value, at, "o", color=COLOURS[0], markersize=3.5, clip_on=False)
-            shown = format(number.value, column.form) if number else "–"
-            edge = panel.get_yaxis_transform()
-            panel.text(1.16, at, shown, transform=edge, ha="right", va="center_baseline")
-        panel.set_yticks(range(len(models)), labels)
-        panel.set(ylim=(len(models) - 0.5, -0.5), xlabel=_unit(column))
+            _beside(panel, at, format(number.value, column.form) if number else "–")
+        for at, row in enumerate(grid.reported, len(models)):
+            if cited := row.numbers.get(column):
+                panel.plot(cited.value, at, "D", color=GREY, mfc="white", ms=3.5, clip_on=False)
+                edge, mark = panel.get_yaxis_transform(), sources.mark(cited)
+                panel.text(VALUES_AT + 0.01, at, mark, transform=edge, size=6, color=GREY)
+            _beside(panel, at, format(cited.value, column.form) if cited else "–", GREY)
+        if grid.reported:
+            panel.axhline(len(models) - 0.5, color=GREY, linewidth=0.5)
+        panel.set_yticks(range(len(labels)), labels)
+        panel.set(ylim=(len(labels) - 0.5, -0.5), xlabel=_unit(column))
         panel.set_xlim(_within_range(column, panel.get_xlim()))
         panel.tick_params(axis="y", length=0, pad=6)
         panel.spines["left"].set_visible(False)
         panel.grid()
+    if grid.chosen.slice:
+        _on_one_scale(panels)
     return figure
+
+
+def _on_one_scale(panels: list[tuple[Axes, Column]]) -> None:
+    """The slices of one score are there to be compared."""
+    for _, alike in itertools.groupby(panels, lambda p: (p[1].board, p[1].ranking.metric)):
+        own = [panel for panel, _ in alike]
+        ends = [end for panel in own for end in panel.get_xlim()]
+        for panel in own:
+            panel.set_xlim(min(ends), max(ends))
+
+
+def _beside(panel: Axes, row: int, text: str, colour: str = "black") -> None:
+    edge = panel.get_yaxis_transform()
+    panel.text(VALUES_AT, row, text, transform=edge, ha="right", va="center_baseline", color=colour)
 
 
 def _curves(grid: Grid, axis: str) -> Figure:
@@ -96,7 +125,8 @@ def _curves(grid: Grid, axis: str) -> Figure:
     places = {value: value if is_numeric else at for at, value in enumerate(values)}
     levels = models.filter(pl.col(axis).is_null())["model"]
     figure, panels = _panels(grid, 2.1, 0)
-    curves, legend = list(_series(points, [other for other in axes if other != axis])), {}
+    others = [other for other in axes if other != axis]
+    curves, legend = list(_series(points, others, grid.sweep_labels)), {}
     for panel, column in panels:
         numbers = column.ranking.numbers
         for at, (name, curve) in enumerate(curves):
@@ -105,7 +135,7 @@ def _curves(grid: Grid, axis: str) -> Figure:
                 legend[name] = _curve(panel, drawn, at, len(curves))
         for model, dash in zip(levels, itertools.cycle(DASHES), strict=False):
             if number := numbers.get(model):
-                line = panel.axhline(number.value, color="#555555", linestyle=dash, linewidth=0.9)
+                line = panel.axhline(number.value, color=GREY, linestyle=dash, linewidth=0.9)
                 legend[grid.labels[model]] = line
         _mark_values(panel, places, is_numeric)
         panel.set(xlabel=axis, ylabel=_unit(column), ylim=_within_range(column, panel.get_ylim()))
@@ -135,11 +165,13 @@ def _curve(panel: Axes, points: list[tuple[float, Number]], at: int, among: int)
     return line
 
 
-def _series(points: pl.DataFrame, others: list[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+def _series(
+    points: pl.DataFrame, others: list[str], labels: dict[str, str]
+) -> Iterator[tuple[str, pl.DataFrame]]:
     for curve in points.sort("sweep", *others, maintain_order=True).partition_by("sweep", *others):
         first = curve.row(0, named=True)
         values = (f"{a} = {first[a]}".removesuffix(".0") for a in others if first[a] is not None)
-        yield ", ".join([first["sweep"], *values]), curve
+        yield ", ".join([labels[first["sweep"]], *values]), curve
 
 
 def _mark_values(panel: Axes, places: dict[Any, float], is_numeric: bool) -> None:
@@ -147,6 +179,7 @@ def _mark_values(panel: Axes, places: dict[Any, float], is_numeric: bool) -> Non
         names = list(map(printable, places))
         slant, anchor = (35, "right") if len("  ".join(names)) > 30 else (0, "center")
         panel.set_xticks(list(places.values()), names, rotation=slant, ha=anchor)
+        panel.set_xlim(-0.3, len(places) - 0.7)
     elif 0 < min(places) <= max(places) / WORTH_LOG_SCALE and _is_uneven(sorted(places)):
         panel.set_xscale("log")
         panel.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
