@@ -62,6 +62,14 @@ def test_a_wrong_key_is_named(given, words):
         sorted_out(["nmr"], **given)
 
 
+def test_a_users_python_needs_no_address(tmp_path):
+    here = Workspace(tmp_path)
+    here.quiz(2)
+    here.write("agent.py", "def solve(sample, start):\n    return str(start + 1)\n")
+    line = "run --model mine --benchmark custom --source quiz --set python=agent.py:solve"
+    assert "100.0" in here.call("benchtrail", *line.split(), "--set", "args.start=0")
+
+
 def test_lists_files_and_a_judge_fit_on_the_line(tmp_path, endpoint):
     here = Workspace(tmp_path)
     here.quiz(8)

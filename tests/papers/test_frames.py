@@ -27,3 +27,11 @@ def test_what_is_not_known_is_null_and_an_axis_keeps_its_name(ws, serve):
         ("low", "Hm.", 100, 0),
         (None, None, None, None),
     ]
+
+
+def test_an_agent_costs_what_its_calls_did(ws, endpoint):
+    ask = "sample.client.chat.completions.create(model=sample.model, messages=sample.messages)"
+    ws.write("agent.py", f"def solve(sample):\n    {ask}\n    {ask}\n    return '1'\n")
+    models = {"m": endpoint.model(python="agent.py:solve")}
+    ws.configure(benchmarks=ws.quiz(1), models=models).evaluate()
+    assert benchtrail.load(ws.root).samples["prompt_tokens"].to_list() == [200]

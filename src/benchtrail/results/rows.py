@@ -81,7 +81,10 @@ class Texts(NamedTuple):
 
     @property
     def effort(self) -> Effort:
-        answers = [*(turn.answer for turn in self.response.turns or ()), self.response.reply]
+        answers = [turn.answer for turn in self.response.turns or ()]
+        answers += (
+            [] if self.response.run else [self.response.reply]
+        )  # an agent's own is no request
         replies = [answer for answer in answers if isinstance(answer, Completion)]
         return Effort(
             _total((reply.usage or {}).get("prompt_tokens") for reply in replies),
@@ -206,7 +209,7 @@ def _by_sample(snapshot: Snapshot, path: str, sha: str, line_type: Any) -> dict[
 
 def _total(parts: Iterable[Any]) -> Any:
     known = list(parts)
-    return None if None in known else sum(known)
+    return None if not known or None in known else sum(known)
 
 
 def in_words(score: float) -> str:

@@ -75,7 +75,7 @@ class LoadedSample:
     @property
     def messages(self) -> list[Record]:
         """In OpenAI's chat form, as a run sends them to a model without `image_limits`."""
-        return as_json(self._messages, self._files.part)
+        return as_json(self._messages, lambda part: self._files.part(part.image))
 
 
 class LoadedBenchmark:
