@@ -6,13 +6,16 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
+import benchtrail
+
 from support import ROOT
-from support.toolbox import calling, results
-from support.workspace import is_running, wait_until
+from support.toolbox import calling, needs_sandbox, results
+from support.workspace import Workspace, is_running, wait_until
 
 ROTATE = ("rotate", {"degrees": 90})
 
@@ -23,7 +26,7 @@ def examples(ws):
     return ws
 
 
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+@needs_sandbox
 def test_the_guide_leads_from_an_agent_to_a_paired_comparison(examples, endpoint):
     ws, guide = examples, (ROOT / "docs/agents.md").read_text()
     assert (ws / "agents/second_look.py").read_text().split('"""')[2].strip() in guide
@@ -95,3 +98,33 @@ def test_a_hanging_agent_ends_with_its_run_and_its_call_is_kept(agent, endpoint,
     wait_until(lambda: not is_running(int((ws / "pid").read_text())), 20)
     ws.snakemake()
     assert (ws.value(), len(endpoint.take())) == (100, 1)
+
+
+def test_evaluate_takes_a_function_whose_paths_start_where_it_is_called(tmp_path, monkeypatch):
+    here = Workspace(tmp_path)
+    here.quiz(2)
+    here.write("said.txt", "1")
+    here.write("my_agent.py", "def solve(sample, file):\n    return open(file).read()")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    solve = importlib.import_module("my_agent").solve
+    line = {"benchmark": "custom", "source": "quiz", "args": {"file": Path("said.txt")}}
+    for said, score in (("1", 1), ("2", 0)):
+        here.write("said.txt", said)
+        samples = benchtrail.evaluate(python=solve, **line).samples
+        assert samples.select("model", "score").unique().rows() == [("my_agent-py-solve", score)]
+    with pytest.raises(benchtrail.BenchtrailError, match="cannot be imported by another process"):
+        benchtrail.evaluate(python=lambda sample: "1", **line)
+
+
+@needs_sandbox
+def test_one_line_takes_tools_and_the_sandbox(tmp_path, endpoint):
+    here = Workspace(tmp_path)
+    here.quiz(1)
+    shutil.copy(ROOT / "examples/agents/rotate.py", tmp_path)
+    endpoint.answer = calling(ROTATE, ("python", {"code": "while True: pass"}))
+    line = ["run", "--model", "m", "--base-url", endpoint.url, "--benchmark", "custom"]
+    line += ["--source", "quiz", "--set", "tools=python,rotate.py:rotate"]
+    assert "100.0" in here.call("benchtrail", *line, "--set", "sandbox.timeout=0.5")
+    last = endpoint.take()[-1]
+    assert (len(last.images), "timed out after 0.5 s" in last.text) == (2, True)

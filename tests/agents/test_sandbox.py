@@ -10,9 +10,7 @@ import pytest
 
 from benchtrail.core.errors import BenchtrailError
 
-from support.toolbox import results, running
-
-needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+from support.toolbox import needs_sandbox, results, running
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def test_a_path_starts_at_the_working_directory(tmp_path, monkeypatch):
         Workspace(tmp_path).write(name, "")
     given = {"tools": ["zoom", "tools.py:draw"], "weights": "zoom/*.jsonl", "label": "tools.py"}
     assert sorted_out(["nmr"], **given).model == {
-        "tools": ["zoom", f"{tmp_path}/tools.py:draw"],
+        "tools": ["zoom", "tools.py:draw"],
         "weights": f"{tmp_path}/zoom/*.jsonl",
         "label": "tools.py",
     }

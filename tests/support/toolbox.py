@@ -1,8 +1,13 @@
 """A scripted model that calls the tools that it is given, in whichever form it is asked."""
 
 import json
+import shutil
+
+import pytest
 
 from support.endpoint import completion
+
+needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
 
 
 def calling(*calls, answer="Answer: 1"):

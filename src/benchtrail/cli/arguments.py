@@ -91,7 +91,7 @@ def _evaluating(commands: _Commands) -> None:
         "It keeps a workspace of its own, in which a further model joins the earlier ones. It buys "
         "replies only for the model and the benchmarks that it is given.",
     )
-    run.add_argument("--model", required=True, metavar="NAME", help="as the endpoint knows it")
+    run.add_argument("--model", metavar="NAME", help="as the endpoint knows it")
     run.add_argument("--base-url", metavar="URL", help="such as http://localhost:8000/v1")
     run.add_argument("--provider", help="such as openai, for its address and its key's variable")
     run.add_argument("--api-key-env", metavar="VARIABLE", help="the one that holds the key")

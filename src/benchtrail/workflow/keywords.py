@@ -1,5 +1,6 @@
 """Sorts the keywords of `evaluate` into a config. The schema says whose each key is."""
 
+import inspect
 import os
 import re
 from collections.abc import Mapping
@@ -21,7 +22,7 @@ from benchtrail.core.records import Record
 MAY_NAME_FOLDERS = {"weights", "predictions", "wording", "embedder"}
 MAY_NAME_FILES = MAY_NAME_FOLDERS | {
     *("prompt", "judge_prompt", "system", "suffix", "shots", "errata", "labels"),
-    *("python", "adapter", "interpreter", "tools"),
+    "interpreter",
 }
 ADDRESSES = ("base_url", "provider", "serve")
 OF_AN_ADDRESS = ("base_url", "provider", "api", "api_key_env", "headers")
@@ -32,6 +33,7 @@ class Keywords:
 
     def __init__(self, model: Record, benchmarks: dict[str, Record], given: Mapping[str, Any]):
         self.model, self.benchmarks, self.judges = model, benchmarks, dict[str, Record]()
+        self.sandbox: Record = {}
         for key, value in given.items():
             if value is not None:
                 self._add(key.split("."), value)
@@ -55,6 +57,8 @@ class Keywords:
         ]
         if key in Model.model_fields and owner != "benchmark":
             _merge(self.model, value)
+        elif key == "sandbox" and isinstance(value[key], dict):
+            _merge(self.sandbox, value[key])
         elif key == "tasks" and owner != "model":
             self._choose_tasks(value[key])
         elif having and owner != "model":
@@ -110,12 +114,14 @@ def _kind(benchmark: Record) -> type[Benchmark]:
 
 def _plain(value: Any, keys: Keys = ()) -> Any:
     """As JSON, and with each file that it names as an absolute path."""
-    if is_untyped(keys):
-        return value
+    if is_untyped(keys) and not isinstance(value, Mapping | list | tuple):
+        return str(value) if isinstance(value, Path) else value
     if isinstance(value, Mapping):
         return {key: _plain(inner, (*keys, key)) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(inner, keys) for inner in value]
+    if callable(value):
+        return _entry_of(value)
     if isinstance(value, Path):
         value = str(value)
     if (
@@ -123,12 +129,22 @@ def _plain(value: Any, keys: Keys = ()) -> Any:
         and MAY_NAME_FILES.intersection(keys)
         and value not in (OURS, AUTHORS)
     ):
-        # Of a pattern or of FILE.py:NAME, the part that can exist.
-        fixed = re.sub(r"(?<=\.py):\w+$|[^/]*\*.*", "", value) or "."
+        fixed = re.sub(r"[^/]*\*.*", "", value) or "."  # of a pattern, the part that can exist
         exists = os.path.exists if MAY_NAME_FOLDERS.intersection(keys) else os.path.isfile
         if exists(fixed):
             return os.path.abspath(value)
     return value
+
+
+def _entry_of(function: Any) -> str:
+    """Another process runs it, and so has to import it."""
+    module, name = inspect.getmodule(function), getattr(function, "__qualname__", "<instance>")
+    if not module or module.__name__ == "__main__" or not module.__file__ or "<" in name:
+        raise BenchtrailError(
+            f"the options: {name} cannot be imported by another process. Put it at the top level "
+            "of a file other than this script, and give FILE.py:NAME."
+        )
+    return f"{os.path.relpath(module.__file__)}:{name}"
 
 
 def _merge(entry: Record, more: Mapping[str, Any]) -> None:

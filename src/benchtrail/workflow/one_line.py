@@ -32,7 +32,7 @@ WITHOUT_ADDRESS = {"predictions", "python", "adapter"}
 
 def evaluate(
     *,
-    model: str,
+    model: str | None = None,
     benchmark: str | Sequence[str],
     task: str | Sequence[str] | None = None,
     base_url: str | None = None,
@@ -66,6 +66,8 @@ def evaluate(
     benchmarks = dict(_benchmark(type_, str(source), limit) for type_ in types)
     keywords = Keywords(_given(entry), benchmarks, {"tasks": task or None} | settings)
     _settle_address(keywords.model)
+    _settle_label(keywords.model)
+    _settle_directory(keywords.model)
     _run(OwnWorkspace(Path(dir).expanduser().absolute()), keywords)
     results = load(dir)
     _ = results.samples  # now, since the next call may write over their files
@@ -78,9 +80,22 @@ def _settle_address(entry: Record) -> None:
     if entry.keys() & {"base_url", "provider"}:
         entry.setdefault("start_timeout", FIRST_CONTACT_SECONDS)
     elif entry.keys() & WITHOUT_ADDRESS:
-        del entry["model"]  # it only names the row
+        entry.pop("model", None)  # it only names the row
     else:
         raise BenchtrailError("Say where the model is: give --base-url (base_url) or --provider.")
+
+
+def _settle_label(entry: Record) -> None:
+    if not (label := entry.get("label") or entry.get("python") or entry.get("adapter")):
+        raise BenchtrailError("Name the model: give --model (model).")
+    entry["label"] = label if "label" in entry else Path(label).name
+
+
+def _settle_directory(entry: Record) -> None:
+    """A user's Python runs where the line is typed, and not in the workspace."""
+    asked = (entry, *entry.get("overrides", {}).values())
+    if entry.keys() & {"python", "adapter"} or any(":" in str(own.get("tools")) for own in asked):
+        entry["directory"] = os.path.abspath(entry.get("directory", "."))
 
 
 def _run(workspace: OwnWorkspace, keywords: Keywords) -> None:
@@ -89,6 +104,7 @@ def _run(workspace: OwnWorkspace, keywords: Keywords) -> None:
     before = workspace.asked()["benchmarks"]
     benchmarks = {id_: _choices(before.get(id_, {}), own) | own for id_, own in benchmarks.items()}
     config = {"benchmarks": benchmarks, "models": {model: entry}, "judges": keywords.judges}
+    config["sandbox"] = keywords.sandbox
     Project(Document(place, config), workspace, Run(workspace))  # before anything is written
     with workspace.opened():
         asked = workspace.asked()
@@ -104,6 +120,7 @@ def _run(workspace: OwnWorkspace, keywords: Keywords) -> None:
             "benchmarks": asked["benchmarks"] | benchmarks,
             "models": asked["models"] | {model: entry},
             "judges": asked.get("judges", {}) | keywords.judges,
+            "sandbox": asked.get("sandbox", {}) | keywords.sandbox,
         }
         config = _given(asked) | {"benchmarks": _still_there(asked["benchmarks"], benchmarks)}
         workspace.configure(config)
