@@ -162,7 +162,7 @@ def test_a_faulty_table_names_the_cause(ws, endpoint, name):
         evaluate(ws, endpoint, name, FAULTY[name][0])
 
 
-@pytest.mark.parametrize("english_rows", [0, 2000])
+@pytest.mark.parametrize("english_rows", [0, 1000])
 @pytest.mark.parametrize(
     ("encoding", "question"),
     [
@@ -173,16 +173,35 @@ def test_a_faulty_table_names_the_cause(ws, endpoint, name):
         ("cp1251", "Сколько кошек на картинке?"),
         ("gbk", "这是什么"),
         ("cp1252", "Que voit-on à côté de l'église ?"),
-        ("cp1252", "Qual è la città più grande?"),
         ("cp1252", "What is 3 × 4?"),
-        ("cp1252", "Is it 5 µm?"),
     ],
 )
 def test_a_table_in_a_code_page(tmp_path, capsys, encoding, question, english_rows):
-    rows = [["id", "question"], *enumerate(["How many cats?"] * english_rows + [question])]
-    (path := tmp_path / "t.csv").write_bytes(separated(rows).encode(encoding))
-    *_, last = tables.read_table(path, "t.csv")
-    assert last.get("question") == question and "t.csv is not UTF-8" in capsys.readouterr().err
+    assert among_english(tmp_path, encoding, question, english_rows).get("question") == question
+    assert "t.csv is not UTF-8" in capsys.readouterr().err
+
+
+def among_english(folder, encoding, question, count):
+    """The question's row, or the file's fault."""
+    english = ["How many cats?"] * count
+    rows = [["id", "question"], *enumerate([*english, question, *english])]
+    (path := folder / "t.csv").write_bytes(separated(rows).encode(encoding))
+    return list(tables.read_table(path, "t.csv"))[: count + 1][-1]
+
+
+@pytest.mark.parametrize("english_rows", [0, 200])
+@pytest.mark.parametrize(
+    ("encoding", "question"),
+    [
+        *(("cp1254", q) for q in ("Bu hangi ağaç?", "Işık ne renk?", "Kaç kuş var?", "Şu ne?")),
+        *(("cp1252", q) for q in ("Qual è la città più grande?", "Qual è?", "Is it 5 µm?", "£5")),
+        ("cp1250", "Hány fő?"),
+        ("cp1257", "Kiek žmonių?"),
+    ],
+)
+def test_a_few_words_are_read_rightly_or_refused(tmp_path, encoding, question, english_rows):
+    row = among_english(tmp_path, encoding, question, english_rows)
+    assert "can set `encoding`" in str(row) or row.get("question") == question
 
 
 @pytest.mark.parametrize("cells", ["Length?,5 µm", "Temp?,20°C", "Où est-il ?,à Paris"])
@@ -320,6 +339,28 @@ def test_saved_forms_of_predictions(ws, name, content):
     (ws / "results/responses/quiz/m.jsonl").unlink()
     ws.evaluate()  # from the copy
     assert ws.benchtrail("audit")
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "field", "values"),
+    [
+        ("calls", ["2.0", "NaN"], "calls", [2, None]),
+        ("calls", ["2.00E+00", "\uff13"], "calls", [2, 3]),
+        ("repeat", ["0.00E+00", "0.0"], "repeat", [0, 0]),
+        ("request_failed", ["0.0", "1.0"], "error", [None, "1.0"]),
+        ("request_failed", ["No", "nan"], "error", [None, None]),
+        ("finish_reason", ["Length ", "max_output_tokens"], "finish_reason", ["length"] * 2),
+    ],
+)
+def test_further_columns_as_pandas_and_spreadsheets_save_them(ws, column, cells, field, values):
+    rows = ([f"q{n}", "1", cell] for n, cell in enumerate(cells))
+    with_predictions(ws, "p.csv", separated([["sample_id", "response", column], *rows]))
+    assert [line.get(field) for line in ws.lines("responses")] == values
+
+
+def test_a_count_that_is_no_number_is_not_dropped(ws):
+    with pytest.raises(BenchtrailError, match=r"p.csv:3: 'calls' is 'about 2'"):
+        with_predictions(ws, "p.csv", "sample_id,response,calls\nq0,1,\nq1,1,about 2\n")
 
 
 def test_missing_extra_and_doubled_predictions(ws):

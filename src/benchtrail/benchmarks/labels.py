@@ -42,15 +42,13 @@ class LabelRow(NamedTuple):
 def read(path: Path, shown: str, tasks: Collection[str]) -> list[LabelRow]:
     def parse(row: Row) -> LabelRow:
         model, task = sheets.text(row, "model"), sheets.task(row, tasks)
-        repeat = row.text("repeat", "").strip().removesuffix(".0") or "0"
-        if not repeat.isdecimal():
-            raise row.fault("'repeat' must be a whole number. Put back what the sheet had.")
+        repeat = row.count("repeat") or 0
         written = row.text("draw", "").strip().lower()
         if not (draw := DRAW.fullmatch(written)) and written:
             raise row.fault("'draw' was altered. Put back what the sheet had.")
         if (right := sheets.truth(row, "right")) is None:
             return LabelRow(row.place, model, None)
-        label = Label(task, sheets.text(row, "sample_id"), int(repeat[:9]), right)
+        label = Label(task, sheets.text(row, "sample_id"), repeat, right)
         if draw:
             label.number, label.reply = int(draw[1]), draw[2]
         return LabelRow(row.place, model, label)

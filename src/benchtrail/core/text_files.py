@@ -1,6 +1,7 @@
 """Reading text files however they were saved."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,11 +10,11 @@ from benchtrail.core.errors import BenchtrailError, warn
 
 BLOCK = 8 << 20  # bytes
 NUL_WITHIN = 50  # lines
-# Most files that are not Unicode are Windows-1252, and a few accents can pass for anything else.
-PRIOR = {"cp1252": 1.5}
+# Only the text around such bytes tells code pages apart. Rows of English would outvote it.
+TELLING = re.compile(rb"[ -~]{0,12}(?:[\x80-\xff][ -~]{0,12})+")
+LEAD = 2  # how much likelier a guess must be than any that reads the text otherwise
 LATIN = ("cp1250", "cp1252", "cp1254", "cp1257")
 CONFIDENT = 0.07  # a few symbols, such as 20°C, reach less than this as Chinese or Korean
-LEAD_IN = 60  # bytes before the first that is not UTF-8; chardet weighs only its input's start
 LFS_POINTER = b"version https://git-lfs"
 LFS_CAUSE = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`."
 
@@ -54,7 +55,6 @@ def encoding_of(path: Path, shown: str, given: str | None = None) -> str:
     expected = given or "utf-8"
     decoder = codecs.getincrementaldecoder(expected)()
     line = 1
-    start = 0
     with path.open("rb") as file:
         try:
             while block := file.read(BLOCK):
@@ -68,8 +68,7 @@ def encoding_of(path: Path, shown: str, given: str | None = None) -> str:
                 return expected
         except UnicodeDecodeError as error:
             line += block.count(b"\n", 0, error.start)
-            start = max(0, error.start - LEAD_IN) // 4 * 4  # keeps UTF-16 and UTF-32 in step
-    found = _detected(block[start:])
+    found = _detected(block if b"\0" in block else b" ".join(TELLING.findall(block)))
     if found and found.startswith(("utf-16", "utf-32")):
         return found
     if given or not found or _is_partly_utf8(block):
@@ -84,7 +83,7 @@ def encoding_of(path: Path, shown: str, given: str | None = None) -> str:
 def _detected(content: bytes) -> str | None:
     import chardet
 
-    guesses = chardet.detect_all(
+    best, *others = chardet.detect_all(
         content,
         ignore_threshold=True,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
@@ -92,8 +91,12 @@ def _detected(content: bytes) -> str | None:
         compat_names=False,
         no_match_encoding=None,
     )
-    best = max(guesses, key=lambda one: one["confidence"] * PRIOR.get(str(one["encoding"]), 1))
-    return best["encoding"] if best["encoding"] in LATIN or best["confidence"] > CONFIDENT else None
+    found = best["encoding"]
+    if not found or (found not in LATIN and best["confidence"] <= CONFIDENT):
+        return None
+    rivals = (one["encoding"] for one in others if one["confidence"] * LEAD > best["confidence"])
+    readings = {content.decode(name, "replace") for name in (found, *rivals) if name}
+    return found if len(readings) == 1 else None
 
 
 def _is_partly_utf8(content: bytes) -> bool:

@@ -7,6 +7,7 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -21,6 +22,8 @@ QUOTED = r"""(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
 LATEX_ESCAPE = re.compile(
     r"(?<!\\)\\(?=(?:frac|text|begin|bar|vec)\{|(?:alpha|beta|theta|times|rho|right|neq|tan|angle|approx)(?![a-z]))"
 )
+
+NOTHING = ("nan", "na", "n/a", "none", "null")  # how pandas, R and SQL write an empty cell
 
 
 class Fault(BenchtrailError):
@@ -125,6 +128,16 @@ class Row:
         if isinstance(value, list | dict | bytes):
             raise self.fault(f"'{column}' must be text, not {type(value).__name__}.")
         return as_text(value)
+
+    def count(self, column: str) -> int | None:
+        """A whole number however it is written, or None for an empty cell."""
+        written = self.text(column, "").strip()
+        if not written or written.lower() in NOTHING:
+            return None
+        with suppress(ValueError):
+            if (number := float(written)).is_integer() and 0 <= number < 1e9:
+                return int(number)
+        raise self.fault(f"'{column}' is {written[:20]!r}. Write a whole number from 0.")
 
     def items(self, column: str) -> list[Any]:
         """The cell as a list: a real one, one written out as text, or a single value."""

@@ -1,7 +1,6 @@
 """Takes replies from predictions files, in place of an endpoint."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
@@ -9,17 +8,18 @@ from pathlib import Path
 
 from benchtrail.benchmarks import harnesses
 from benchtrail.benchmarks.harnesses import extras
+from benchtrail.benchmarks.sheets import TRUTHS
 from benchtrail.config import templates
 from benchtrail.core import files, layout, records
 from benchtrail.core.errors import BenchtrailError, counted, listing, some
 from benchtrail.core.hashing import Hashes, hash_file
 from benchtrail.core.records import Record
 from benchtrail.data.images import refs
-from benchtrail.data.rows import Fault, Row, matching_id
+from benchtrail.data.rows import NOTHING, Fault, Row, matching_id
 from benchtrail.data.tables import read_table
 from benchtrail.data.verify import LeftOut
 from benchtrail.inference.messages import RenderedPrompt, images_in
-from benchtrail.inference.replies import Completion, Response, ToolResult, Usage
+from benchtrail.inference.replies import FINISH_REASONS, Completion, Response, ToolResult, Usage
 from benchtrail.provenance import predictions_files, sources
 from benchtrail.provenance.facts import InferFacts
 from benchtrail.provenance.history.archive import Archive
@@ -219,13 +219,12 @@ def _sample_id(row: Row, known: set[str], tasks: dict[str, str]) -> str:
 
 
 def _repeat(row: Row, repeats: int) -> int:
-    written = row.text("repeat", "").strip().removesuffix(".0") or "0"
-    if written not in map(str, range(repeats)):
+    if (repeat := row.count("repeat") or 0) >= repeats:
         raise row.fault(
-            f"'repeat' is {written[:20]}, but must be from 0 to {repeats - 1}. "
+            f"'repeat' is {repeat}, but must be from 0 to {repeats - 1}. "
             "Correct it, or raise the benchmark's `repeats`."
         )
-    return int(written)
+    return repeat
 
 
 def _response(row: Row, task: str, sample_id: str, repeat: int) -> Response:
@@ -234,13 +233,13 @@ def _response(row: Row, task: str, sample_id: str, repeat: int) -> Response:
     reply = Completion(row.text("response", ""), row.text("reasoning", ""))
     line = Response(task=task, sample_id=sample_id, repeat=repeat, reply=reply)
     # What `benchtrail export` adds, so that importing its files gives the same scores.
-    if str(row.get("finish_reason")).lower() in ("length", "max_tokens"):
+    if FINISH_REASONS.get(str(row.get("finish_reason")).strip().lower()) == "length":
         reply.finish_reason = "length"
     failure = row.get("request_failed") or (not reply.response and row.get("error"))
-    if failure and str(failure).strip().lower() not in ("", "false", "0"):
+    said = str(failure).strip().lower()
+    if failure and said not in ("", *NOTHING) and TRUTHS.get(said, True):
         line.error = str(failure)
-    if re.fullmatch(r"[0-9]{1,9}", str(row.get("calls"))):
-        line.calls = int(row.get("calls"))
+    line.calls = row.count("calls")
     return line
 
 
