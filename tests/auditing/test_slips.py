@@ -47,9 +47,8 @@ def test_columns_that_the_model_will_not_see(ws, capsys):
     ws.write("quiz/wide.csv", "id,question,answer,image,image2,A,B\nq0,Q?,B,0.png,1.png,cat,dog\n")
     ws.config["models"].pop("theirs")
     quiz = ws.config["benchmarks"]["quiz"] | {"file": "wide.csv"}
-    ws.configure(benchmarks={"quiz": quiz}).evaluate()
-    said = capsys.readouterr().err
-    assert "the options are not sent" in said and "images in image2 are not sent" in said
+    with pytest.raises(BenchtrailError, match=r"(?s)options are not sent.*image2 are not sent"):
+        ws.configure(benchmarks={"quiz": quiz}).evaluate()
     quiz |= {"scorer": "choice", "columns": {"images": ["image", "image2"]}}
     ws.configure(benchmarks={"quiz": quiz}).evaluate()
     assert "not sent" not in capsys.readouterr().err

@@ -393,18 +393,28 @@ def test_plan_warns_of_the_top_p_that_repeats_bring(ws, endpoint, name, params, 
     assert ("top_p: null" in ws.call("benchtrail", "plan")) == warns
 
 
-@pytest.mark.parametrize(("context", "is_flagged"), [(None, True), (32_768, False)])
-def test_a_prompt_beyond_ollamas_context(ws, endpoint, monkeypatch, context, is_flagged):
-    loaded = [{"name": "m:latest", "context_length": context}] if context else []
+@pytest.mark.parametrize(("is_loaded", "sent"), [(True, 0), (False, 1)])
+@pytest.mark.parametrize("remedy", ["restart", "switch"])
+def test_a_prompt_beyond_ollamas_context(ws, endpoint, monkeypatch, is_loaded, sent, remedy):
+    loaded = {"name": "m:latest", "context_length": 4096}
     monkeypatch.setattr(
         Handler,
         "do_GET",
-        lambda self: self.reply({"models": loaded * (self.path == "/api/ps")}),
+        lambda self: self.reply({"models": [loaded] * (is_loaded or bool(endpoint.seen))}),
         raising=False,
     )
     benchmarks = ws.quiz(1, prompt="{question}" + " word" * ollama.USUAL_CONTEXT)
-    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model(provider="ollama")}).evaluate()
-    assert ("may exceed the server's context" in ws.row()["protocol"]) == is_flagged
+    ws.configure(benchmarks=benchmarks, models={"m": endpoint.model(provider="ollama")})
+    with pytest.raises(BenchtrailError, match="OLLAMA_CONTEXT_LENGTH=16384"):
+        ws.evaluate()
+    assert len(endpoint.take()) == sent
+    if remedy == "restart":
+        loaded["context_length"] = 16384
+    else:
+        monkeypatch.setenv(ollama.FITS, "1")
+    ws.evaluate()
+    assert len(endpoint.take()) == 1
+    assert ("may exceed the server's context" in ws.row()["protocol"]) == (remedy == "switch")
 
 
 @pytest.mark.parametrize(

@@ -80,8 +80,17 @@ def openai_batch(ws):
 
 @pytest.fixture
 def importing(ws):
-    models = {"theirs": {"predictions": {"quiz/test": "saved"}}}
+    models = {"theirs": {"predictions": {"quiz/test": "saved"}, "on_failure": "count_wrong"}}
     return ws.configure(benchmarks=ws.quiz(4, answers="0123"), models=models)
+
+
+def test_a_sample_that_the_file_lacks_is_no_score(importing):
+    evalscope(ws := importing)
+    del ws.config["models"]["theirs"]["on_failure"]
+    with pytest.raises(BenchtrailError, match=r"1 reply absent from the file \(q3\)"):
+        ws.configure().evaluate()
+    ws.configure(benchmarks=ws.quiz(4, answers="0123", samples=["q0", "q1", "q2"])).evaluate()
+    assert (ws.value(), ws.row()["failed"]) == (66.6667, "0")
 
 
 @pytest.mark.parametrize("save", [vlmevalkit, lmms_eval, evalscope, inspect, openai_batch])

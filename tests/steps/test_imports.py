@@ -102,7 +102,8 @@ def test_a_shared_question_is_never_guessed_at(ws):
     with pytest.raises(BenchtrailError, match="made from this release"):
         importing(ws, "saved.jsonl").evaluate()
     ws.write_lines("saved.jsonl", [line | {"answer": "2"}])
-    ws.evaluate()
+    ws.config["models"]["m"]["on_failure"] = "count_wrong"
+    ws.configure().evaluate()
     assert [line["response"] for line in ws.lines("responses")][2] == "2"
 
 

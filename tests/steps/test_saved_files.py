@@ -302,13 +302,15 @@ def test_a_label_cannot_run_as_a_formula(ws, endpoint):
     assert ws.benchtrail("audit")
 
 
-def test_slice_labels_that_look_alike_get_a_warning(ws, endpoint, capsys):
+def test_slice_labels_that_look_alike_stop_the_run(ws, endpoint):
     rows = [[n, "Q", "1", topic] for n, topic in enumerate(["Acme", "ACME.", "Bolt", "Bolt"])]
     ws.write("my/q.csv", separated([["id", "question", "answer", "topic"], *rows]))
     quiz = {"type": "custom", "source": "my", "slices": ["topic"], "text_only": True}
-    ws.configure(benchmarks={"quiz": quiz}, models={"m": endpoint.model()}).evaluate()
-    warnings = [line for line in capsys.readouterr().err.split("\n") if "different slices" in line]
-    assert len(warnings) == 1 and "topic=ACME. and topic=Acme" in warnings[0]
+    with pytest.raises(BenchtrailError, match=r"(?s)topic=ACME. and topic=Acme.*\[like_slices\]"):
+        ws.configure(benchmarks={"quiz": quiz}, models={"m": endpoint.model()}).evaluate()
+    assert not endpoint.seen
+    ws.configure(benchmarks={"quiz": quiz | {"accept": "like_slices"}}).evaluate()
+    assert ws.row(slice="topic=Acme")["n"] == "1"
 
 
 def with_predictions(ws, name, content, **settings):

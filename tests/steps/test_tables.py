@@ -193,11 +193,12 @@ def test_every_shard_is_read(run, file, capsys):
     assert "warning" not in capsys.readouterr().err
 
 
-def test_a_lone_shard_warns_and_a_new_one_is_noticed(run, capsys):
+def test_a_lone_shard_stops_and_a_new_one_is_noticed(run):
     first, second = ({name: content} for name, content in SHARDS.items())
-    assert len(run(first, file="data/test-*.parquet")) == 1
-    assert "only 1 of 2 shards" in capsys.readouterr().err
-    assert len(run(second, file="data/test-*.parquet")) == 2
+    with pytest.raises(BenchtrailError, match="only 1 of 2 shards"):
+        run(first, file="data/test-*.parquet")
+    assert len(run({}, file="data/test-*.parquet", accept=["some_shards"])) == 1
+    assert len(run(second, file="data/test-*.parquet", accept=["some_shards"])) == 2
     with pytest.raises(BenchtrailError, match=r"matches no file.*test-00000"):
         run({}, file="data/val-*.parquet")
 
@@ -218,7 +219,7 @@ def test_shards_and_images_at_the_root_come_from_the_hub(ws, endpoint, tmp_path,
     assert "Every number follows" in ws.benchtrail("audit")
 
 
-def test_a_table_of_vlmevalkit(ws, run, endpoint, capsys):
+def test_a_table_of_vlmevalkit(ws, run, endpoint):
     images = [picture(1, kind=kind) for kind in ("webp", "gif", "bmp", "jpeg")]
     cells = ["2", *map(inline, images[:3]), str([inline(images[3])] * 2)]
     row = {
@@ -230,14 +231,12 @@ def test_a_table_of_vlmevalkit(ws, run, endpoint, capsys):
         "answer": "A",
     }
     rows = [{"index": at, **row, "image": cell} for at, cell in enumerate(cells)]
-    samples = run({"Q.TSV": as_tsv(rows)}, scorer="choice", text_only=False)
+    samples = run({"Q.TSV": as_tsv(rows)}, scorer="choice", accept="unsent_columns")
     assert [sample["sample_id"] for sample in samples] == [*"01234"]
     assert samples[0]["images"] == samples[2]["images"] and len(samples[4]["images"]) == 2
     assert not any("image" in sample["fields"] for sample in samples[1:])
-    assert "put {hint} in the benchmark's `prompt`" in capsys.readouterr().err
     run({}, scorer="choice", text_only=False, prompt="{hint} {question}", samples=["0"])
     assert endpoint.seen[-1].text.startswith("Look up.") and ws.value() == 100
-    assert "hint" not in capsys.readouterr().err
 
 
 BARE = {"question": "Which?", "answer": "red"}
@@ -347,7 +346,7 @@ def line_on_nothing(colour):
 
 
 @pytest.mark.parametrize(
-    ("image", "warning"),
+    ("image", "doubt"),
     [
         (line_on_nothing("white"), "a.png is mostly white on a transparent ground"),
         (encoded(Image.new("I;16", (8, 8), 4095)), "a.png has 16 bits, but no value over 4,095"),
@@ -356,10 +355,20 @@ def line_on_nothing(colour):
     ],
     ids=["white", "twelve bits", "black", "sixteen bits"],
 )
-def test_lost_contrast_is_named(run, capsys, image, warning):
-    run({"q.jsonl": as_lines(ROW | {"image": "a.png"}), "a.png": image}, text_only=False)
-    said = capsys.readouterr().err
-    assert warning in said if warning else "warning" not in said
+def test_lost_contrast_stops_the_run(run, image, doubt):
+    files = {"q.jsonl": as_lines(ROW | {"image": "a.png"}), "a.png": image}
+    if doubt:
+        with pytest.raises(BenchtrailError, match=doubt):
+            run(files)
+    assert len(run(files, accept=["faint_images"] if doubt else [])) == 1
+
+
+def test_a_hint_is_sent_or_is_left_out_on_purpose(run, endpoint):
+    with pytest.raises(BenchtrailError, match=r"(?s)'hint' is not sent.*\[unsent_columns\]"):
+        run({"q.jsonl": as_lines(ROW | {"hint": "Look up."})})
+    run({}, accept=["unsent_columns"])
+    run({}, prompt="{hint} {question}")
+    assert ["Look up." in seen.text for seen in endpoint.seen] == [False, True]
 
 
 def test_text_only_says_that_images_are_still_sent(run, capsys):

@@ -103,15 +103,37 @@ def test_what_was_never_pushed_is_named_and_then_bought(team, author, endpoint, 
     assert endpoint.take() == []
 
 
-def test_history_that_cannot_be_seen_is_mentioned_before_paying(team, author, endpoint, capsys):
-    team.join("--depth=1").configure(models=at(endpoint, 0.1)).evaluate()
-    assert "git fetch --unshallow" in capsys.readouterr().err
+def test_a_shallow_clone_buys_nothing_until_it_has_the_history(team, author, endpoint):
+    author.git("switch", "-qc", "warm")
+    author.configure(models=at(endpoint, 0.1)).evaluate()
+    author.publish()
+    endpoint.take()
+    clone = team.join("--depth=1").configure(models=at(endpoint, 0.1))
+    with pytest.raises(BenchtrailError, match=r"Nothing was sent.*git fetch --unshallow"):
+        clone.evaluate()
+    clone.git("fetch", "-q", "--unshallow")  # which still follows one branch alone
+    clone.evaluate()
+    assert endpoint.take() == []
+
+
+@pytest.mark.parametrize("remedy", ["fetch", "repay"])
+def test_commits_that_cannot_be_fetched_stop_what_would_pay(
+    team, author, endpoint, monkeypatch, remedy
+):
     clone = team.join()
+    origin = clone.git("remote", "get-url", "origin").strip()
     clone.git("remote", "set-url", "origin", str(team.home / "gone"))
     clone.configure(benchmarks=clone.quiz(4)).evaluate()
-    assert "Git's remote" not in capsys.readouterr().err
-    clone.configure(models=at(endpoint, 0.1)).evaluate()
-    assert "Git's remote cannot be reached" in capsys.readouterr().err
+    endpoint.take()
+    with pytest.raises(BenchtrailError, match=r"Nothing was sent\. Git's remote cannot be reached"):
+        clone.configure(models=at(endpoint, 0.1)).evaluate()
+    assert endpoint.take() == []
+    if remedy == "fetch":
+        clone.git("fetch", "-q", origin)
+    else:
+        monkeypatch.setenv("BENCHTRAIL_REPAY", "1")
+    clone.evaluate()
+    assert len(endpoint.take()) == 4
 
 
 def test_replies_whose_receipt_is_lost_are_not_bought_again(ws, endpoint, capsys):

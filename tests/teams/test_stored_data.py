@@ -187,7 +187,7 @@ def test_a_clone_with_windows_line_ends(team, endpoint):
     assert "q.csv has changed" in clone.benchtrail("audit", status=1)
 
 
-def test_questions_that_change_under_a_predictions_file(ws, capsys):
+def test_questions_that_change_under_a_predictions_file(ws, monkeypatch):
     rows = [{"sample_id": f"q{n}", "response": "1"} for n in range(3)]
     ws.write_lines("p.jsonl", rows)
     models = {"m": {"predictions": {"quiz/test": "p.jsonl"}}}
@@ -196,9 +196,13 @@ def test_questions_that_change_under_a_predictions_file(ws, capsys):
         assert ws.row()["protocol"] == "imported predictions"
     ws.edit("quiz/questions.jsonl", "Q0?", "Another?")
     ws.write("quiz/1.png", picture(99))
-    ws.evaluate()
     mark = "2 questions changed since the predictions"
-    assert mark in ws.row()["protocol"] and mark in capsys.readouterr().err
+    with pytest.raises(BenchtrailError, match=rf"{mark} \(q0, q1\)"):
+        ws.evaluate()
+    with monkeypatch.context() as once:
+        once.setenv("BENCHTRAIL_SAME_QUESTIONS", "1")
+        ws.evaluate()
+    (ws / "results/responses/quiz/m.jsonl").unlink()
     ws.edit("quiz/questions.jsonl", '"answer": "3"', '"answer": "1"')
     ws.evaluate()
     assert mark in ws.row()["protocol"] and PASSES in ws.benchtrail("audit")

@@ -3,6 +3,7 @@
 import io
 import os
 import subprocess
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import IO, NamedTuple
 from benchtrail.core.errors import BenchtrailError
 
 FETCH_SECONDS = 30
+FRESH_SECONDS = 3600  # for which the user's own fetch stands in for ours
 Reader = Callable[[str], bytes]
 
 
@@ -139,10 +141,25 @@ def _next_file(output: IO[bytes]) -> bytes | None:
 def prefetch(folder: Path) -> bool:
     """Fetch colleagues' commits into refs/prefetch/, as `git maintenance` does, and without asking
     for a password. Gives whether every remote answered."""
-    options = ("--all", "--prefetch", "--prune", "--no-tags", "--no-write-fetch-head")
+    answered = [_prefetch(folder, remote) for remote in answer(folder, "remote").splitlines()]
+    return all(answered)
+
+
+def was_just_fetched(folder: Path) -> bool:
+    """By the user, who can give a password. A fetch that fails leaves FETCH_HEAD empty."""
+    head = folder / text(folder, "rev-parse", "--git-path", "FETCH_HEAD")
+    with suppress(OSError):
+        return head.stat().st_size > 0 and time.time() - head.stat().st_mtime < FRESH_SECONDS
+    return False
+
+
+def _prefetch(folder: Path, remote: str) -> bool:
+    """Every branch, even in a clone that follows only one."""
+    options = ("--refmap=", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc")
+    branches = f"+refs/heads/*:refs/prefetch/remotes/{remote}/*"
     try:
         return not subprocess.call(
-            ["git", "fetch", *options, "--no-auto-gc", "--no-recurse-submodules"],
+            ["git", "fetch", *options, "--no-recurse-submodules", "--", remote, branches],
             cwd=folder,
             env=os.environ | {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "true"},
             stdin=subprocess.DEVNULL,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from benchtrail.core import layout, records
 from benchtrail.core.hashing import hash_file
@@ -60,6 +60,9 @@ def slice_names(slices: Record) -> Iterator[str]:
         yield from (f"{name}={one}" for one in (labels if isinstance(labels, list) else [labels]))
 
 
+DoubtKind = Literal["unsent_columns", "absent_images", "faint_images", "some_shards", "like_slices"]
+
+
 class Source(Protocol):
     def matching(self, pattern: str) -> list[str]:
         """The sorted names that match a glob, in which `*` also matches `/`."""
@@ -81,6 +84,13 @@ def search_digest(found: list[str]) -> str:
     return records.digest(found)[:16]
 
 
+class Doubt(NamedTuple):
+    """Data that would give a wrong number, unless it is meant to be that way."""
+
+    kind: DoubtKind
+    words: str
+
+
 class Release:
     """Reads a source for a loader, noting every file that was needed and every fault."""
 
@@ -93,6 +103,7 @@ class Release:
         self.searches: dict[str, str] = {}  # a new match for one of these changes the data
         self.faults: list[str] = []
         self.warnings: list[str] = []
+        self.doubts: list[Doubt] = []
         self.unread: list[tuple[str, str]] = []  # the id and the fault of rows that gave no sample
         self.blamed: dict[SampleKey, None] = {}  # the samples that some of the faults belong to
         self.bad_rows: dict[SampleKey, str] = {}  # unwanted samples, whose faults stop nothing

@@ -14,7 +14,15 @@ from benchtrail.core.errors import BenchtrailError, counted, listing, some, sugg
 from benchtrail.core.hashing import sha256
 from benchtrail.core.progress import track
 from benchtrail.data.images.refs import Ref
-from benchtrail.data.release import Release, Sample, SampleKey, checksum_fault, inside, slice_names
+from benchtrail.data.release import (
+    Doubt,
+    Release,
+    Sample,
+    SampleKey,
+    checksum_fault,
+    inside,
+    slice_names,
+)
 from benchtrail.data.rows import Fault
 
 Loader = Callable[[Release, str], Iterable[Sample]]
@@ -52,6 +60,9 @@ def check(
         f"the excluded sample '{sample_id}' is faulty, and is in no score. {fault}"
         for (_, sample_id), fault in release.bad_rows.items()
     )
+    for group in _lookalike_slices(chosen):
+        words = f"{name}: {' and '.join(group)} count as different slices. Spell them alike."
+        release.doubts.append(Doubt("like_slices", words))
     return everything, chosen
 
 
@@ -188,7 +199,7 @@ def resolve(
     ]
 
 
-def lookalike_slices(samples: Iterable[Sample]) -> list[list[str]]:
+def _lookalike_slices(samples: Iterable[Sample]) -> list[list[str]]:
     """Groups of slices whose labels differ only in case, Unicode form or a closing full stop."""
     spellings = defaultdict(set)
     for name in {name for sample in samples for name in slice_names(sample.slices)}:
@@ -224,4 +235,4 @@ def _check_contrast(release: Release, ref: Ref, source: Path | bytes, shown: str
     from benchtrail.data.images.probe import lost_contrast
 
     if not ref["plain"] and (doubt := lost_contrast(source)):
-        release.warnings.append(f"{shown} {doubt}")
+        release.doubts.append(Doubt("faint_images", f"{shown} {doubt}"))

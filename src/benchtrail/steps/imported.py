@@ -7,7 +7,7 @@ from pathlib import Path
 from benchtrail.benchmarks.harnesses import Saved
 from benchtrail.benchmarks.harnesses.base import Imported
 from benchtrail.benchmarks.harnesses.join import Joiner
-from benchtrail.core.errors import counted
+from benchtrail.core.errors import counted, some
 from benchtrail.data import verify
 from benchtrail.data.folder import Copy
 from benchtrail.data.rows import Fault
@@ -24,6 +24,7 @@ class Taken:
     lines: dict[SampleRepeat, Response] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     departures: list[str] = field(default_factory=list)
+    objections: list[str] = field(default_factory=list)  # these stop a run, but not an audit
     warnings: list[str] = field(default_factory=list)
     beyond: dict[str, float] = field(default_factory=dict)  # verdicts on samples that we left out
     ways: list[str] = field(default_factory=list)  # by which rows were matched to samples
@@ -32,7 +33,7 @@ class Taken:
 def take(
     job: Job[InferSettings], task: str, saved: Mapping[Path, Saved], wanted: list[SampleRepeat]
 ) -> Taken:
-    """Harnesses drop samples that fail, so one that the files lack counts as failed."""
+    """A sample that the files lack may have failed, or may never have been asked."""
     harnesses = dict.fromkeys(file.harness.name for file in saved.values())
     taken = Taken(departures=[f"saved by {' and '.join(harnesses)}"])
     joiner = _joiner(job, task)
@@ -51,8 +52,13 @@ def take(
         taken.lines |= {which: _line(task, which, nothing) for which in absent}
         words = f"{counted(len(absent), 'reply', 'replies')} absent from the file"
         taken.departures.append(words)
-        remedy = "Set `samples` to score only those that it has."
-        taken.warnings.append(f"{words}, and scored as failed. {remedy}")
+        if job.project.config.models[job.model].on_failure != "count_wrong":
+            ids = list(dict.fromkeys(sample_id for sample_id, _ in absent))
+            taken.objections.append(
+                f"{words} ({some(ids, 5)}). If that run had a limit, set the benchmark's `samples` "
+                "to those that it has. If their requests failed, give the model "
+                "`on_failure: count_wrong` to score them as wrong."
+            )
     if any(line.error is not None for line in taken.lines.values()):
         taken.departures.append("failures counted wrong")
     return taken

@@ -14,6 +14,7 @@ from benchtrail.core import files, layout, records
 from benchtrail.core.errors import BenchtrailError, counted, listing, some
 from benchtrail.core.hashing import Hashes, hash_file
 from benchtrail.core.records import Record
+from benchtrail.core.run import switched_on
 from benchtrail.data.images import refs
 from benchtrail.data.rows import NOTHING, Fault, Row, matching_id
 from benchtrail.data.tables import read_table
@@ -29,6 +30,8 @@ from benchtrail.steps import imported
 from benchtrail.steps.imported import Taken
 from benchtrail.steps.output import Done, Output, save
 
+SAME_QUESTIONS = "BENCHTRAIL_SAME_QUESTIONS"
+
 
 def run(job: Job[InferSettings]) -> Done:
     receipt, hashes = job.receipt(), Hashes(job.workspace)
@@ -43,7 +46,9 @@ def run(job: Job[InferSettings]) -> Done:
                 "in DVC's cache or on a remote that can be reached. Restore the file."
             )
     originals = present(job)
-    output = compute(job, originals)  # first, so that a faulty file leaves the last good copy
+    output, objections = _imported(job, originals)
+    if objections:  # first, so that a faulty file leaves the last good copy
+        raise BenchtrailError("\n".join(objections))
     copies = {task: list(names) for task, names in kept.items()}
     for task, paths in originals.items():
         copies[task] = predictions_files.copies(job.benchmark, job.model, task, len(paths))
@@ -70,6 +75,13 @@ def compute(
     job: Job[InferSettings], originals: dict[str, list[Path]]
 ) -> Output[Response, InferFacts]:
     """For a task without originals, the copies under results/data/ serve."""
+    return _imported(job, originals)[0]
+
+
+def _imported(
+    job: Job[InferSettings], originals: dict[str, list[Path]]
+) -> tuple[Output[Response, InferFacts], list[str]]:
+    """Also gives what stops a run. An audit repeats what was once accepted."""
     prompts = list(job.read("prompts", RenderedPrompt))
     read = {
         task: originals.get(task) or [job.workspace / copy for copy in copies]
@@ -83,7 +95,7 @@ def compute(
     lines = [line for own in taken.values() for line in own.lines.values()]
     content = records.TaskDigests((line.task, line.sample_id, line.content()) for line in lines)
     facts = InferFacts(usage=_usage(lines), content=content.by_task(), departures={}, origins={})
-    memories, warnings = dict[str, bytes](), list[str]()
+    memories, warnings, objections = dict[str, bytes](), list[str](), list[str]()
     for task, own in taken.items():
         name = layout.questions_answered(job.benchmark, job.model, task)
         asked = (prompt for prompt in prompts if prompt.task == task)
@@ -91,13 +103,15 @@ def compute(
         memory = _first_seen(job.workspace / name, _hash(read[task]), now)
         memories[name] = records.encode(memory)
         departures = ["imported predictions"]
-        if count := sum(memory["questions"][id_] != digest for id_, digest in now.items()):
-            changed = f"{counted(count, 'question')} changed since the predictions"
-            departures.append(changed)
-            own.warnings.append(
-                f"{changed}, so they may answer others. Give a file that was made for the present "
-                "questions; any new content counts."
-            )
+        if changed := [id_ for id_, digest in now.items() if memory["questions"][id_] != digest]:
+            mark = f"{counted(len(changed), 'question')} changed since the predictions"
+            departures.append(mark)
+            if not _are_same_questions(job, task, mark):
+                own.objections.append(
+                    f"{mark} ({some(changed, 5)}), so those replies may answer others. Give a file "
+                    "that was made for the present questions. If the edit changes no answer, run "
+                    f"once with {SAME_QUESTIONS}=1."
+                )
         facts.departures[task] = departures + own.departures
         if own.beyond:
             facts.beyond[task] = dict(sorted(own.beyond.items()))
@@ -107,7 +121,15 @@ def compute(
                 own.warnings.append(f"rows were matched to samples by {facts.matched_by[task]}.")
         cell = f"{job.benchmark}/{job.model}"
         warnings += (f"{cell}, {task}: {words}" for words in dict.fromkeys(own.warnings))
-    return Output(lines, lambda: facts, memories, warnings)
+        objections += (f"{cell}, {task}: {words}" for words in own.objections)
+    return Output(lines, lambda: facts, memories, warnings), objections
+
+
+def _are_same_questions(job: Job[InferSettings], task: str, mark: str) -> bool:
+    """By the user's word, now or in the run that left this mark."""
+    receipt = job.receipt()
+    marks = InferFacts.of(receipt.facts).departures.get(task, []) if receipt else []
+    return mark in marks or switched_on(SAME_QUESTIONS)
 
 
 def _vouched(job: Job[InferSettings]) -> dict[str, dict[str, str]]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
+from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.core import files, layout, records
 from benchtrail.core.errors import BenchtrailError, counted, listing, warn
 from benchtrail.core.hashing import Hashes
@@ -10,7 +11,7 @@ from benchtrail.data import hashlist, verify
 from benchtrail.data.folder import Copy
 from benchtrail.data.images.refs import Ref
 from benchtrail.data.images.store import extracted_path
-from benchtrail.data.release import Sample
+from benchtrail.data.release import Release, Sample
 from benchtrail.provenance import sources
 from benchtrail.provenance.facts import TaskFacts, VerifyFacts
 from benchtrail.provenance.jobs import Job
@@ -31,9 +32,13 @@ def run(job: Job[VerifySettings]) -> Done:
 
     if changed := [n for n, sha in _listing(job).items() if hashes(f"{home}/{n}") != sha]:
         raise BenchtrailError(listing(f"These files in {home} changed. Run again.", changed))
-    output = compute(job, keep)
-    for group in verify.lookalike_slices(output.lines)[:10]:
-        warn(f"{job.benchmark}: {' and '.join(group)} count as different slices. Spell them alike.")
+    release = _release(job)
+    output = _verified(job, release, keep)
+    _refuse_doubts(job, release)
+    for warning in release.warnings[:MOST_WARNINGS]:
+        warn(warning)
+    if further := len(release.warnings[MOST_WARNINGS:]):
+        warn(f"{job.benchmark} has {counted(further, 'further warning')}.")
     for task, size in output.facts().tasks.items():
         held, card = size.in_release, size.card
         if card not in (None, held) and job.kind.settings.source != "sample":
@@ -46,8 +51,30 @@ def run(job: Job[VerifySettings]) -> Done:
     return save(job, output)
 
 
-def compute(
-    job: Job[VerifySettings], keep: verify.KeepImage | None = None
+def compute(job: Job[VerifySettings]) -> Output[Sample, VerifyFacts]:
+    return _verified(job, _release(job), keep=None)
+
+
+def _release(job: Job[VerifySettings]) -> Release:
+    return sources.release(job, Copy(job.workspace, job.benchmark))
+
+
+def _refuse_doubts(job: Job[VerifySettings], release: Release) -> None:
+    """A user's own table can be mended. A published benchmark is run as its authors released it."""
+    settings = job.kind.settings
+    if not isinstance(settings, CustomSettings):
+        release.warnings += (doubt.words for doubt in release.doubts)
+    elif doubts := [doubt for doubt in release.doubts if doubt.kind not in settings.accept]:
+        problem = f"{job.benchmark} would give a doubtful number, so no model was asked:"
+        kinds = ", ".join(dict.fromkeys([*settings.accept, *(doubt.kind for doubt in doubts)]))
+        raise BenchtrailError(
+            f"{listing(problem, [doubt.words for doubt in doubts], MOST_WARNINGS)}\n"
+            f"If that is meant, give the benchmark `accept: [{kinds}]`."
+        )
+
+
+def _verified(
+    job: Job[VerifySettings], release: Release, keep: verify.KeepImage | None
 ) -> Output[Sample, VerifyFacts]:
     """`keep` is given each image that lies inside a table."""
     name, extracted, side_files = job.benchmark, {}, {}
@@ -57,14 +84,10 @@ def compute(
         if keep:
             keep(ref, content)
 
-    release, kind = sources.release(job, Copy(job.workspace, name)), job.kind
+    kind = job.kind
     everything, chosen = verify.check(
         release, name, kind.load, job.settings.tasks, kind.settings, _listing(job), extract
     )
-    for warning in release.warnings[:MOST_WARNINGS]:
-        warn(warning)
-    if further := len(release.warnings[MOST_WARNINGS:]):
-        warn(f"{name} has {counted(further, 'further warning')}.")
     if job.settings.limit or job.settings.samples:
         ids = {(sample.task, sample.sample_id) for sample in chosen}
         every_id = ((sample.task, sample.sample_id) for sample in everything)

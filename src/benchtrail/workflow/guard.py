@@ -53,19 +53,18 @@ class Guard:
             elif words := _equal_repeats(call):
                 yield call, Caution(words, forbids=True)
             elif blind:
-                yield call, Caution(blind, forbids=False)
+                may_forbid = _may_forbid(call)
+                yield call, Caution(f"{blind} {OVERRIDE}" if may_forbid else blind, may_forbid)
 
     def _fetch_commits(self) -> str | None:
         """Gives why some of the team's commits cannot be seen, if they cannot."""
-        root, unseen = self._workspace.origin, "replies that colleagues pushed may be bought again"
+        root, unseen = self._workspace.origin, "replies that colleagues pushed cannot be seen"
         if not dvc_internals.has_remote(root) or not git.answer(root, "remote"):
             return None
         if git.answer(root, "rev-parse", "--is-shallow-repository") == "true":
-            return f"this clone is shallow, so {unseen}. `git fetch --unshallow` gets the history."
-        if not git.prefetch(root):
-            return (
-                f"Git's remote cannot be reached without asking you, so {unseen} since `git fetch`."
-            )
+            return f"This clone is shallow, so {unseen}. Run `git fetch --unshallow`."
+        if not git.prefetch(root) and not git.was_just_fetched(root):
+            return f"Git's remote cannot be reached unattended, so {unseen}. Run `git fetch --all`."
         return None
 
     def _adopt_unvouched(self) -> None:
@@ -79,8 +78,7 @@ class Guard:
                         self._journal.fill(new)
 
     def _caution(self, call: Call, lost: list[ReplyFile]) -> Caution:
-        """A model that is served here costs only time, and needs no network."""
-        may_forbid = not call.model.serve and not run.switched_on("BENCHTRAIL_REPAY")
+        may_forbid = _may_forbid(call)
         override = f" {OVERRIDE}" if may_forbid else ""
         if error := self._archive.unreachable:
             problem = f"DVC's remote cannot be reached ({error}), and it may hold these replies:"
@@ -93,6 +91,11 @@ class Guard:
         commits = list(dict.fromkeys(stored.wanted.commit[:8] for stored in lost))
         words = f"replies of {call.name} were committed but never pushed, in {some(commits, 3)}"
         return Caution(f"{words}. Any of them that are needed are bought again.", forbids=False)
+
+
+def _may_forbid(call: Call) -> bool:
+    """A model that is served here costs only time, and needs no network."""
+    return not call.model.serve and not run.switched_on("BENCHTRAIL_REPAY")
 
 
 def _equal_repeats(call: Call) -> str | None:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from benchtrail.benchmarks.custom.settings import TABLES
-from benchtrail.data.release import Release, inside
+from benchtrail.data.release import Doubt, Release, inside
 from benchtrail.data.rows import Fault
 
 SHARD = re.compile(r"(.*)-\d+-of-(\d+)(?:-[0-9a-f]+)?(\.\w+)")
@@ -19,7 +19,7 @@ def tables(release: Release, patterns: list[str] | None) -> list[str]:
         [name for p in patterns for name in _matching(release, p)] if patterns else _only(release)
     )
     names = list(dict.fromkeys(found))
-    release.warnings += _lacking_shards(release, names)
+    release.doubts += (Doubt("some_shards", words) for words in _lacking_shards(release, names))
     return names
 
 

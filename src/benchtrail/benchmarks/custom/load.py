@@ -13,7 +13,7 @@ from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.custom.survey import Survey
 from benchtrail.core import records
 from benchtrail.core.hashing import sha256
-from benchtrail.data.release import Release, Sample
+from benchtrail.data.release import Doubt, Release, Sample
 from benchtrail.data.rows import Fault, Row, column_name, is_nested
 
 __all__ = ["options_of", "samples"]
@@ -44,7 +44,8 @@ def samples(
     shown = release.shown(names[0])
     if table.survey.samples:
         table.survey.check(shown)
-        release.warnings += (f"{shown}: {doubt}" for doubt in table.survey.doubts())
+        release.doubts += (Doubt(kind, f"{shown}: {why}") for kind, why in table.survey.doubts())
+        release.warnings += (f"{shown}: {words}" for words in table.survey.warnings())
     elif len(release.faults) == known_faults:
         raise Fault(f"{shown} has no samples. Add a row for each question.")
 

@@ -17,6 +17,7 @@ from benchtrail.config.schema import (
     Section,
     Text,
 )
+from benchtrail.data.release import DoubtKind
 
 TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 Scorer = Literal["exact", "number", "choice", "auto", "anls", "relaxed", "contains", "judge"]
@@ -26,6 +27,10 @@ Files = Annotated[Names, PlainSerializer(lambda names: names[0] if len(names) ==
 
 # A column's name, or false for none.
 Column = Annotated[Text | Literal[False], BeforeValidator(lambda name: name != "false" and name)]
+
+
+def _listed(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
 
 
 class Columns(Section):
@@ -76,6 +81,7 @@ class TableSettings(Section):
 class CustomSettings(TableSettings, JudgedSettings, ExtractedSettings):
     file: Annotated[Files | None, DATA] = None
     slices: Annotated[Names | None, DATA] = None
+    accept: Annotated[list[DoubtKind], BeforeValidator(_listed), DATA] = Field(default=[])
 
     @model_validator(mode="before")
     @classmethod

@@ -7,7 +7,7 @@ from benchtrail.benchmarks.custom import choices, images
 from benchtrail.benchmarks.custom.settings import CustomSettings
 from benchtrail.benchmarks.reading.numerals import DECIMAL_COMMA
 from benchtrail.core.errors import some, suggest
-from benchtrail.data.release import Sample
+from benchtrail.data.release import Doubt, Sample
 from benchtrail.data.rows import Fault, Row, column_name, is_nested, loose_name, structured
 from benchtrail.inference.messages import IMAGE_MENTION
 
@@ -66,7 +66,23 @@ class Survey:
                 "thousands separator. Write the numbers with a decimal point."
             )
 
-    def doubts(self) -> Iterator[str]:
+    def doubts(self) -> Iterator[Doubt]:
+        yield from (Doubt("unsent_columns", words) for words in self._unsent())
+        if self._unplaced:
+            yield Doubt(
+                "absent_images",
+                f"a mention such as <image 2> has no image in {some(self._unplaced, 5)}, and stays "
+                "text. They count from 1. Check `columns: {images: [...]}`.",
+            )
+
+    def warnings(self) -> Iterator[str]:
+        if self._settings.text_only and self._has_image:
+            yield (
+                "its images are sent: `text_only` only allows rows to have none. To ask without "
+                "them too, set `controls: [no_image]`."
+            )
+
+    def _unsent(self) -> Iterator[str]:
         settings = self._settings
         columns = self._settings.columns
         headers = self._headers
@@ -86,16 +102,6 @@ class Survey:
             yield (
                 f"the column '{name}' is not sent. If the model should see it, put {{{name}}} "
                 "in the benchmark's `prompt`."
-            )
-        if settings.text_only and self._has_image:
-            yield (
-                "its images are sent: `text_only` only allows rows to have none. To ask without "
-                "them too, set `controls: [no_image]`."
-            )
-        if self._unplaced:
-            yield (
-                f"a mention such as <image 2> has no image in {some(self._unplaced, 5)}, and stays "
-                "text. They count from 1. Check `columns: {images: [...]}`."
             )
 
 

@@ -67,7 +67,7 @@ class Channel:
         self._quiet_since = 0.0
         self._stall_seconds = STALL_SECONDS
         self.in_flight = self._undecided = 0
-        self._context = ollama.Context(health.name, self._model)
+        self._context = ollama.Context(self._model)
         self.closing = asyncio.Event()
 
     async def send(self, request: Request, workload: Workload, is_probe: bool) -> None:
@@ -139,9 +139,10 @@ class Channel:
                 raise (BenchtrailError(why) if fatal.about_params else Halt(why)) from None
 
     async def _exchange(self, client: "Client", request: Request, body: bytes) -> None:
+        is_crowded = await self._context.is_exceeded(request, client)
+        if is_crowded and self._context.is_known:
+            self._context.check(request)
         self._budget.admit(request.key)
-        if is_crowded := await self._context.is_exceeded(request, client):
-            self._context.warn_once()
         attempt = self._health.next_attempt()
         started = time.monotonic()
         self._quiet_since = self._quiet_since if self.in_flight else started
@@ -167,6 +168,8 @@ class Channel:
             self._quiet_since = time.monotonic()
         # By now the model is loaded, so the size of its context can be known.
         reply.crowded = is_crowded and await self._context.is_exceeded(request, client)
+        if reply.crowded:
+            self._context.check(request)
         self._endpoint.journal.add(request.key, reply.record())
         self._budget.replies += 1
         self._share.succeeded()

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from benchtrail.config.schema import Model
-from benchtrail.core.errors import warn
+from benchtrail.core import run
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference import tokens
 from benchtrail.inference.failures import Failure
 from benchtrail.inference.requests import Request
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 PORT = 11434
 USUAL_CONTEXT = 4096
+FITS = "BENCHTRAIL_PROMPTS_FIT"
 
 
 def serves(model: Model) -> bool:
@@ -24,12 +26,10 @@ def serves(model: Model) -> bool:
 class Context:
     """The size of a model's context, which Ollama tells only once the model is loaded."""
 
-    def __init__(self, name: str, model: Model) -> None:
-        self._name = name
+    def __init__(self, model: Model) -> None:
         self._model = model
         self._size = 0
         self._applies = serves(model)
-        self._has_warned = False
 
     async def is_exceeded(self, request: Request, client: "Client") -> bool:
         if not self._applies:
@@ -41,12 +41,17 @@ class Context:
                 self._size = next((m["context_length"] for m in loaded if m["name"] in names), 0)
         return needed > (self._size or USUAL_CONTEXT)
 
-    def warn_once(self) -> None:
-        if not self._has_warned:
-            self._has_warned = True
-            warn(
-                f"{self._name}: a prompt may exceed Ollama's context of "
-                f"{self._size or USUAL_CONTEXT:,} tokens, and Ollama would drop its start in "
-                "silence. Start it with a larger OLLAMA_CONTEXT_LENGTH, and change the model's "
-                "`revision` to ask again."
+    @property
+    def is_known(self) -> bool:
+        return bool(self._size)
+
+    def check(self, request: Request) -> None:
+        """Takes a request that exceeds it. Raises, unless the user doubts the estimate."""
+        if not run.switched_on(FITS):
+            needed = round(tokens.in_prompt(request))
+            raise BenchtrailError(
+                f"a prompt of about {needed:,} tokens may exceed Ollama's context of "
+                f"{self._size or USUAL_CONTEXT:,}, and Ollama would drop its start in silence. "
+                f"Start it with OLLAMA_CONTEXT_LENGTH={2 ** (2 * needed - 1).bit_length()}. If you "
+                f"know that the prompts fit, set {FITS}=1."
             )
