@@ -32,7 +32,7 @@ from benchtrail.inference.sending.batches.tickets import Tickets
 from benchtrail.inference.sending.client import Client
 from benchtrail.provenance.jobs import Jobs
 
-from support import ROOT
+from support import ROOT, batches
 from support.batches import Batches
 from support.endpoint import RESET, Raw, completion, error
 from support.workspace import wait_until
@@ -316,13 +316,37 @@ def test_nor_is_a_model_that_refuses_everything(ws, provider, api, said, answere
 
 
 @both
+@pytest.mark.parametrize("said", ["unable", "too long"])
+@pytest.mark.parametrize("late", [1, 8])
+def test_nor_is_an_outage_in_the_last_requests(ws, provider, api, said, late):
+    fates = iter(["Answer: 1"] * (12 - late))
+    provider.answer = lambda body: next(fates, error(400, said))
+    with pytest.raises(BenchtrailError, match="itself seems at fault"):
+        evaluate(ws, provider, api, 12, on_failure="count_wrong")
+    provider.answer = lambda body: "Answer: 1"
+    evaluate(ws, provider, api, 12, on_failure="count_wrong")
+    assert (ws.value(), provider.sizes) == (100, [12, late + 1, late])
+
+
+def test_a_batch_whose_images_are_dropped_is_not_scored(ws, provider, monkeypatch):
+    def counted(text):
+        return completion("1", usage={"prompt_tokens": 20 if "Q" in text else 30})
+
+    monkeypatch.setattr(batches, "completion", counted)
+    provider.answer = lambda body: "Q"
+    provider.before = lambda call: counted("") if call == "POST /chat/completions" else None
+    with pytest.raises(BenchtrailError, match="not shown its images"):
+        evaluate(ws, provider)
+
+
+@both
 @pytest.mark.parametrize("said", ["unable", "could not process image"])
 def test_nor_are_refusals_that_come_and_go(ws, provider, api, said):
     down = [error(400, said)]
     fates = iter(["Answer: 1"] * 5 + down * 25 + down * 24)  # it ends late in the second batch
     provider.answer = lambda body: next(fates, "Answer: 1")
     evaluate(ws, provider, api, 30, on_failure="count_wrong")
-    assert (ws.value(), provider.sizes) == (100, [30, 25, 24])
+    assert (ws.value(), provider.sizes) == (100, [30, 25 + 1, 24 + 1])  # with a witness
 
 
 @both
@@ -333,7 +357,7 @@ def test_a_samples_own_failure_counts_when_it_comes_again(ws, provider, api):
     with pytest.raises(BenchtrailError, match="q1: HTTP 400: too long"):
         evaluate(ws, provider, api)
     evaluate(ws, provider, api, on_failure="count_wrong")
-    assert (ws.row()["failed"], provider.sizes) == ("1", [6, 1, 1])
+    assert (ws.row()["failed"], provider.sizes) == ("1", [6, 1, 1 + 1])
 
 
 def test_a_batch_of_responses(ws, provider):

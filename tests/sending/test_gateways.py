@@ -1,11 +1,14 @@
 """Gateways that fall back to another model, or that drop images."""
 
+import csv
+import shutil
+
 import pytest
 
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference.served_names import bare
 
-from support.endpoint import completion
+from support.endpoint import completion, error
 
 
 def evaluate(ws, endpoint, count=6, **model):
@@ -88,7 +91,62 @@ def test_a_model_that_counts_few_tokens_for_an_image_goes_on(ws, serve):
 
 def test_counts_that_no_text_changes_are_no_evidence(ws, serve):
     endpoint = serve(lambda seen: completion("1", usage={"prompt_tokens": 5}))
-    assert len(evaluate(ws, endpoint)) == 6
+    ws.configure(benchmarks=ws.quiz(6), models={"m": endpoint.model()})
+    ws.edit("quiz/questions.jsonl", "Q0?", "A question that has many more words?")
+    ws.evaluate()
+    assert len(endpoint.seen) == 6
+
+
+def test_dropped_images_are_found_where_every_prompt_is_the_same(ws, serve):
+    def answer(seen):
+        return completion("1", usage={"prompt_tokens": len(seen.text) // 4})
+
+    with pytest.raises(BenchtrailError, match="not shown its images"):
+        evaluate(ws, serve(answer))
+
+
+def without_a_test(ws, endpoint):
+    """A run that gets every reply, and cannot test the model."""
+    answer = endpoint.answer
+    endpoint.answer = lambda seen: error(400, "no") if seen.is_witness else answer(seen)
+    with pytest.raises(BenchtrailError, match="a test of that failed"):
+        evaluate(ws, endpoint, 3)
+    endpoint.answer = answer
+
+
+@pytest.mark.parametrize("is_handed_over", [False, True])
+def test_the_next_run_makes_a_test_that_was_left(ws, serve, is_handed_over):
+    without_a_test(ws, endpoint := serve(counting(tokens_an_image=0)))
+    if is_handed_over:
+        shutil.rmtree(ws / ".benchtrail")
+    with pytest.raises(BenchtrailError, match="not shown its images"):
+        evaluate(ws, endpoint, 3)
+    assert [seen.is_witness for seen in endpoint.seen] == [True, True]
+
+
+def test_replies_that_pass_a_late_test_are_not_bought_again(ws, serve):
+    without_a_test(ws, endpoint := serve(counting(tokens_an_image=4)))
+    assert all(seen.is_witness for seen in evaluate(ws, endpoint, 3)) and ws.value() == 100
+    (ws / "results/responses/quiz/m.jsonl").unlink()
+    assert evaluate(ws, endpoint, 3) == []
+
+
+def test_a_handover_carries_no_reply_that_was_set_aside(ws, serve):
+    endpoint = serve(counting(tokens_an_image=0))
+    with pytest.raises(BenchtrailError, match="not shown its images"):
+        evaluate(ws, endpoint, 3)
+    shutil.rmtree(ws / ".benchtrail")  # as a colleague has only results/
+    endpoint.answer = counting(tokens_an_image=85)
+    assert len(evaluate(ws, endpoint, 3)) == 3
+
+
+def test_replies_that_are_set_aside_are_costed(ws, serve):
+    evaluate(ws, endpoint := serve(falls_back), served_as="any")
+    endpoint.answer = lambda seen: completion("1", model="big")
+    evaluate(ws, endpoint, served_as="big", prices={"input": 1000, "output": 10_000})
+    (cost,) = csv.DictReader((ws / "results/costs.csv").read_text().splitlines())
+    assert (cost["requests"], float(cost["cost"])) == ("8", 1.6)
+    assert "Every number follows" in ws.benchtrail("audit")
 
 
 def test_check_tries_it_and_the_user_can_skip_it(ws, serve):

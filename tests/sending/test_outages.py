@@ -2,6 +2,7 @@
 
 import random
 import re
+import sys
 import threading
 import time
 from collections import Counter
@@ -11,6 +12,7 @@ import pytest
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference.sending import health
 
+from support import ROOT
 from support.endpoint import RESET, Endpoint, Raw, error
 
 TOLERANT = {"on_failure": "count_wrong"}
@@ -149,6 +151,25 @@ def test_an_outage_in_the_last_requests_is_never_scored(ws, serve, reply, left, 
     down.until = 1
     ws.evaluate()
     assert ws.value() == 100
+
+
+def test_each_shard_fails_for_its_last_requests(ws):
+    ws.write(
+        "tiring.py",
+        f"import sys; sys.path.append({str(ROOT / 'tests/support')!r})\n"
+        "from endpoint import Endpoint, error\n"
+        "answer = lambda seen: '1' if seen.number < 4 else error(400, 'unable')\n"
+        "Endpoint(answer, int(sys.argv[1])).serve_forever()\n",
+    )
+    model = {"model": "m", "serve": f"{sys.executable} tiring.py {{port}}", "shards": 4}
+    model |= {"on_failure": "count_wrong", "outage_timeout": 0.05, "concurrency": 1}
+    ws.configure(benchmarks=ws.quiz(32), models={"m": model})
+    for _ in range(4):  # here the shards take turns, and the first to give up stops the rest
+        with pytest.raises(BenchtrailError, match="4 of 8 samples have no reply: the server keeps"):
+            ws.evaluate()
+        assert not stored_failures(ws)
+    ws.evaluate()
+    assert (ws.value(), ws.row()["failed"]) == (100, "0")
 
 
 def test_an_outage_that_ends_just_before_the_witness(ws, serve):

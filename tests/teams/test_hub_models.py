@@ -1,5 +1,7 @@
 """A Hub model that is served without a `revision`."""
 
+import shutil
+
 import pytest
 
 from support.hub import Hub
@@ -39,3 +41,18 @@ def test_a_command_that_cannot_ask_for_the_pin_stops_when_main_moves(ws, hub):
     hub.commit = "b" * 40
     assert f"Set `revision: {hub.commit}`" in check(ws, "", status=1)
     assert (ws / "notes").read_text().count("request") == 1
+
+
+@pytest.mark.parametrize("remembered_by", ["journal", "git"])
+def test_a_pin_that_is_moved_or_deleted_never_takes_over_stored_replies(ws, hub, remembered_by):
+    model = {"model": "org/model", "serve": f"{serve_command(ws / 'notes')} {{revision}}"}
+    ws.configure(benchmarks=ws.quiz(1), models={"m": model}).snakemake()
+    if remembered_by == "git":
+        ws.commit()
+        shutil.rmtree(ws / ".benchtrail")
+    first, hub.commit = hub.commit, "b" * 40
+    ws.edit("config/sources.lock", first, hub.commit)
+    assert f"Set `revision: {hub.commit}`" in " ".join(ws.snakemake(status=1).split())
+    (ws / "config/sources.lock").unlink()
+    check(ws, "{revision}")
+    assert first in (ws / "logs/check/m.server.log").read_text()

@@ -24,7 +24,7 @@ from benchtrail.core.workspace import Workspace
 from benchtrail.inference import segments
 from benchtrail.inference.segments import Place
 
-KEY = re.compile(r"[0-9a-f]{12}(\.failed|\.aside)?-[0-9a-f]{64}")
+KEY = re.compile(r"[0-9a-f]{12}(\.failed|\.aside|\.doubted)?-[0-9a-f]{64}")
 
 
 class DiskFull(BenchtrailError):
@@ -50,6 +50,11 @@ def partition_of(key: str) -> str:
 def failure_key(key: str) -> str:
     """An accepted failure is kept apart, so that it never passes for an answer."""
     return key.replace("-", ".failed-")
+
+
+def doubt_key(key: str) -> str:
+    """Marks a reply whose model may not have been shown the images, until a test tells."""
+    return key.replace("-", ".doubted-")
 
 
 def _aside_key(key: str) -> str:
@@ -120,6 +125,14 @@ class Journal:
         self.add(_aside_key(key), {"replies": [one.record() for one in kept]})
         self.add(key, None)
 
+    def replies_aside(self, key: str) -> list[Record]:
+        return [one.reply for one in self._aside(key)]
+
+    def doubted(self, partition: str) -> list[str]:
+        """The keys of the replies that have that mark."""
+        marks = filter(self.__contains__, self._index(f"{partition}.doubted"))
+        return [mark.replace(".doubted-", "-") for mark in marks]
+
     def restore(self, key: str, is_wanted: Callable[[Record], bool]) -> None:
         """Takes back a reply that was set aside, if one is wanted after all."""
         for one in self._aside(key):
@@ -186,8 +199,8 @@ class Journal:
             path = self._folder(partition) / "buying.lock"
             held = files.lock(path, wait=False)
             self._share(path)
-        for name in (partition, f"{partition}.aside"):  # so that what it has written is seen
-            self._partitions.pop(name, None)
+        for part in ("", ".aside", ".doubted"):  # so that what it has written is seen
+            self._partitions.pop(partition + part, None)
         return held
 
     @contextmanager

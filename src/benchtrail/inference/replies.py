@@ -31,6 +31,12 @@ class Served(Stored, kw_only=True):
     latency: float | None = None
     batch: bool = False  # it was bought at the batch price, and its latency is 0
     crowded: bool = False  # its prompt may not have fitted the server's context
+    set_aside: "list[Served] | None" = None  # what earlier replies to its request used
+
+    def follow(self, earlier: list[Record]) -> None:
+        """Takes over the cost of replies that were set aside, since no result holds those."""
+        used = [Served(usage=one.get("usage"), batch=one.get("batch", False)) for one in earlier]
+        self.set_aside = used or None
 
 
 class Completion(Served):

@@ -53,14 +53,18 @@ class ReplyTally:
         reply = turn.answer
         if isinstance(reply, Served) and reply.latency is not None and turn.key not in self._seen:
             self._seen.add(turn.key)
-            usage = reply.usage or {}
-            self._usage.update({"requests": 1, "unmetered": not usage} | usage)
-            self._usage.update(["costed"] * ("cost" in usage))
-            if reply.batch:
-                self._usage.update({BATCHED + name: count for name, count in usage.items()})
+            for bought in (reply, *(reply.set_aside or ())):
+                self._count(bought)
             self._served.add(reply.served_model or "")
             self._providers.add(reply.provider or "")
             self._fingerprints.add(reply.fingerprint or "")
+
+    def _count(self, reply: Served) -> None:
+        usage = reply.usage or {}
+        self._usage.update({"requests": 1, "unmetered": not usage} | usage)
+        self._usage.update(["costed"] * ("cost" in usage))
+        if reply.batch:
+            self._usage.update({BATCHED + name: count for name, count in usage.items()})
 
     def facts(self) -> ReplyFacts:
         usage: Usage = {name: round(count, 9) for name, count in sorted(self._usage.items())}

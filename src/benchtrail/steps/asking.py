@@ -71,6 +71,11 @@ class Call(NamedTuple):
         has_name = is_one_line and model.label not in (None, model.model)
         return bool(model.revision or model.weights or has_name)
 
+    @property
+    def is_from_hub(self) -> bool:
+        has_no_weights = bool(self.target and not self.target.weights)
+        return has_no_weights and hub_models.is_unpinned(self.model, self.job.workspace)
+
     def check_weights(self) -> None:
         if self.target:
             weights.check_unchanged(self.target, self.model, self.job.project)
@@ -125,7 +130,11 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
         warn(words)
     if workloads:
         pool = Pool(name, project.config, project.run, journal, project.workspace.root)
-        pool.send([workload for _, workload in workloads.values()])
+        try:
+            pool.send([workload for _, workload in workloads.values()])
+        finally:
+            for call in (call for call, workload in workloads.values() if workload.stopped):
+                unfinished.review(call.job, journal)
     for note_name, (call, workload) in workloads.items():
         project.run.note("sent", note_name, _settle(call.role, workload, journal))
 
@@ -143,16 +152,21 @@ def ensure_answered(job: AnyJob, journal: Journal) -> None:
 
 
 def swapped(jobs: Sequence[AnyJob]) -> list[AnyJob]:
-    """Those whose address serves another checkpoint by now. Their `send` job says so."""
+    """Those whose address or pin leads to another checkpoint by now. Their `send` job says so."""
     roots = Roots(Journal(jobs[0].workspace))
     return [
         call.job
         for job in jobs
         if job.step.answers
         for call in calls_of(job)
-        if call.target and call.model.base_url and not call.names_its_checkpoint
-        if roots.differs(call.model, partition(call.target.identity))
+        if call.target and _is_swapped(call, partition(call.target.identity), roots)
     ]
+
+
+def _is_swapped(call: Call, folder: str, roots: Roots) -> bool:
+    if call.model.base_url:
+        return not call.names_its_checkpoint and roots.differs(call.model, folder)
+    return call.is_from_hub and bool(hub_models.moved_from(call.model, call.job.workspace))
 
 
 def check_may_send(call: Call, workload: Workload, journal: Journal, roots: Roots) -> list[str]:
@@ -162,7 +176,8 @@ def check_may_send(call: Call, workload: Workload, journal: Journal, roots: Root
     if call.target and is_at_address and (not call.names_its_checkpoint or workload.unanswered()):
         roots.check(call.model, partition(call.target.identity))
     caution, has_weights = Caution.left_for(call), call.target and call.target.weights
-    is_from_hub = not has_weights and hub_models.is_unpinned(call.model, call.job.workspace)
+    if is_from_hub := call.is_from_hub:
+        hub_models.check(call.model, call.job.workspace)
     if not (caution or has_weights or is_from_hub):
         return []
     if not workload.unanswered():

@@ -170,6 +170,7 @@ class Channel:
         reply.crowded = is_crowded and await self._context.is_exceeded(request, client)
         if reply.crowded:
             self._context.check(request)
+        reply.follow(self._endpoint.journal.replies_aside(request.key))
         self._endpoint.journal.add(request.key, reply.record())
         self._budget.replies += 1
         self._share.succeeded()

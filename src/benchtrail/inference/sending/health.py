@@ -149,28 +149,21 @@ class Health:
 
 
 class Refusals:
-    """The same question for batches. A batch of second tries has no other requests whose success
-    could show that the model was up. So only a few of its refusals count as the samples' own,
-    unless the provider had blamed each sample while other requests succeeded."""
+    """The same question for batches. A refusal is the sample's own only if it comes again, in a
+    batch that answers another request."""
 
     def __init__(self) -> None:
         self.counts = Counter[str]()  # by digest
-        self._explained: set[str] = set()
-        self._unexplained: dict[str, Failure] = {}
+        self._unexplained: dict[str, Failure] = {}  # of batches that answered nothing
         self._has_succeeded = False
 
     def add(self, refused: Mapping[str, Failure], answered: Collection[str]) -> list[str]:
         """Takes one batch's outcome, and gives the requests that are now refused a second time.
         None count if the batch answered one that was refused before, since refusals then vary."""
-        among_successes = bool(answered)
         has_recovered = not self.counts.keys().isdisjoint(answered)
         self.counts.update(refused.keys())
-        self._has_succeeded |= among_successes
-        for digest, failure in refused.items():
-            if among_successes and failure.category is Category.SAMPLE:
-                self._explained.add(digest)
-            elif not among_successes and digest not in self._explained:
-                self._unexplained[digest] = failure
+        self._has_succeeded |= bool(answered)
+        self._unexplained = {} if answered else self._unexplained | dict(refused)
         return [] if has_recovered else [digest for digest in refused if self.counts[digest] > 1]
 
     def look_like_an_outage(self) -> bool:
@@ -178,4 +171,5 @@ class Refusals:
             failure.category is Category.SAMPLE for failure in self._unexplained.values()
         )
         few = LAST_FEW if are_clear or self._has_succeeded else 1
-        return len(self._unexplained) > few and not run.accepting_failed()
+        is_unvouched = any(self.counts[digest] > 1 for digest in self._unexplained)
+        return (is_unvouched or len(self._unexplained) > few) and not run.accepting_failed()

@@ -47,7 +47,7 @@ class Sender:
         self._doubts: list[Doubt] = []
         self._witnessed_at = 0  # the attempt of the latest witness that was answered
         self._late_outage: Outage | None = None  # which a witness found
-        self._sight = Sight(endpoint.journal, is_settled=self.model.sees_images is not None)
+        self.sight = Sight(endpoint.journal, workloads, self.queue)
         self._changed = asyncio.Event()
         self._is_running = False
 
@@ -75,7 +75,7 @@ class Sender:
             while self._active or (not self.stopped and self._has_work):
                 self._changed.clear()
                 is_paused = self.stopped or (self._health.outage and self.queue)
-                if self._sight.is_in_doubt and not is_paused:
+                if self.sight.is_in_doubt and not is_paused:
                     await self._test_sight()
                 elif not self._active and not self.queue:
                     await self._settle_doubts()
@@ -88,18 +88,18 @@ class Sender:
         finally:
             self._is_running = False
             self._endpoint.slots.hand_out()
-            self._sight.conclude(self.stopped)
+            self.sight.conclude(self.stopped)
             await self.channel.held.aclose()
         for item in self._unfinished():
             item.workload.stopped = item.workload.stopped or self.stopped
 
     @property
     def _has_work(self) -> bool:
-        return bool(self.queue or self._doubts or self._sight.is_in_doubt)
+        return bool(self.queue or self._doubts or self.sight.is_in_doubt)
 
     async def _test_sight(self) -> None:
         try:
-            if await self._sight.finds_blind(self.channel):
+            if await self.sight.finds_blind(self.channel):
                 self.give_up(BLIND)
         except (Failed, Postponed, Halt, BenchtrailError) as error:
             why = error.failure if isinstance(error, Failed) else str(error) or "it was not sent"
@@ -158,7 +158,7 @@ class Sender:
                 await self.channel.send(work, item.workload, is_probe)
                 item.workload.answers.fresh.add(work.key)
                 if isinstance(work, ChatRequest):
-                    self._sight.note(work, item.workload)
+                    self.sight.note(work, item.workload)
         finally:
             in_flight.pop(work.key).set()
 

@@ -1,22 +1,25 @@
 """Finds a gateway or a text-only model that drops images, by the tokens that it counts."""
 
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from benchtrail.core import records
-from benchtrail.inference.journal import Journal
+from benchtrail.inference.journal import Journal, doubt_key
 from benchtrail.inference.messages import images_in
 from benchtrail.inference.replies import Completion, Usage
 from benchtrail.inference.requests import ChatRequest
 from benchtrail.inference.sending.channel import Channel
 from benchtrail.inference.sending.witness import Witness
-from benchtrail.inference.sending.workload import Workload
+from benchtrail.inference.sending.workload import Item, Workload
 
 # About the most tokens that a text and its chat template take.
 BYTES_A_TOKEN = 3
 TEMPLATE_TOKENS = 32
+ALIKE_BYTES = 16  # texts whose sizes differ by no more may well count the same
 BLIND = (
     "the model is not shown its images: a request counts the same tokens with an image as without, "
-    "and the model cannot read it. This run's replies to images are set aside. Use a model and an "
+    "and the model cannot read it. Its new replies to images are set aside. Use a model and an "
     "address that take images, or set `sees_images: false` to score it all the same."
 )
 UNTESTED = (
@@ -33,34 +36,48 @@ class Suspect(NamedTuple):
 
 
 class Sight:
-    """What one run learns of whether one model sees."""
+    """What one run learns of whether one model sees. Replies that are in doubt have a mark in the
+    journal, so that the next run makes the test if this one cannot."""
 
-    def __init__(self, journal: Journal, is_settled: bool) -> None:
-        self._journal, self._is_settled = journal, is_settled
+    def __init__(
+        self, journal: Journal, workloads: Sequence[Workload], queue: Iterable[Item]
+    ) -> None:
+        self._journal = journal
+        self._is_settled = workloads[0].model.sees_images is not None
         self._counts: set[float] = set()
         self._suspect: Suspect | None = None
-        self._shown: list[tuple[str, Workload]] = []  # this run's keys that have images
+        self._unmarked: list[str] = []
+        self._shown: dict[str, Sequence[Workload]] = {}  # who needs each reply to images
         self._is_blind = False
+        sizes = [_size(item.work) for item in queue if isinstance(item.work, ChatRequest)]
+        self._has_one_size = len(sizes) > 1 and max(sizes) - min(sizes) <= ALIKE_BYTES
+        inherited = journal.doubted(partition) if (partition := workloads[0].partition) else []
+        self._has_inherited = bool(inherited)
+        for key in inherited:
+            self._inherit(key, workloads)
 
     def note(self, request: ChatRequest, workload: Workload) -> None:
         """Takes a request that has just been answered."""
-        has_images = bool(images_in(request.messages))
-        if has_images:
-            self._shown.append((request.key, workload))
-        if self._is_settled:
+        if self._is_settled and not self._is_blind:
             return
-        if count := _prompt_tokens((self._journal.get(request.key) or {}).get("usage")):
-            self._counts.add(count)
-            size = sum(len(records.utf8(message.text)) for message in request.messages)
-            if has_images and count < size / BYTES_A_TOKEN + TEMPLATE_TOKENS:
+        count = self._count(request.key)
+        if images_in(request.messages):
+            self._shown[request.key] = [*self._shown.get(request.key, ()), workload]
+            self._unmarked.append(request.key)
+            if 0 < count < _size(request) / BYTES_A_TOKEN + TEMPLATE_TOKENS:
                 self._suspect = Suspect(request, workload)
+        while self._unmarked and self._suspect and self.is_in_doubt:
+            mark = {"params": self._suspect.request.params}
+            self._journal.add(doubt_key(self._unmarked.pop()), mark)
 
     @property
     def is_in_doubt(self) -> bool:
-        """Counts that no text changes are no evidence. A trial has only one to go by."""
+        """Counts that stay the same for texts of other sizes are no evidence. A trial has only
+        one to go by."""
         if self._is_settled or not self._suspect:
             return False
-        return len(self._counts) > 1 or self._suspect.workload.is_trial
+        may_follow_text = len(self._counts) > 1 or self._has_one_size or self._has_inherited
+        return may_follow_text or self._suspect.workload.is_trial
 
     async def finds_blind(self, channel: Channel) -> bool:
         """Raises as a request does, and then stays in doubt."""
@@ -71,15 +88,35 @@ class Sight:
             plain = await witness.ask(channel, shows_image=False, is_probe=True)
             self._is_blind = self._count_alike(shown, plain)
         self._is_settled = True
+        self._apply_verdict()
         return self._is_blind
 
     def conclude(self, stopped: str | None) -> None:
         """Once every reply has landed. A doubt that is left stops the cells too, but their replies
         are paid for and may be sound, so they stay."""
-        for key, workload in self._shown if self._is_blind or self.is_in_doubt else ():
-            workload.stopped = BLIND if self._is_blind else workload.stopped or stopped
+        if self._is_blind or self.is_in_doubt:
+            for workload in itertools.chain(*self._shown.values()):
+                workload.stopped = BLIND if self._is_blind else workload.stopped or stopped
+        if self._is_settled:
+            self._apply_verdict()
+
+    def _apply_verdict(self) -> None:
+        for key in self._shown:
             if self._is_blind:
                 self._journal.set_aside(key, may_return=False)
+            if doubt_key(key) in self._journal:
+                self._journal.add(doubt_key(key), None)
+
+    def _inherit(self, key: str, workloads: Sequence[Workload]) -> None:
+        params, first = (self._journal.get(doubt_key(key)) or {})["params"], workloads[0]
+        self._suspect = Suspect(ChatRequest(key, str(first.model.model), params, [], []), first)
+        self._shown[key] = workloads
+        self._count(key)
+
+    def _count(self, key: str) -> float:
+        if count := _prompt_tokens((self._journal.get(key) or {}).get("usage")):
+            self._counts.add(count)
+        return count
 
     def _count_alike(self, shown: Completion, plain: Completion) -> bool:
         count = _prompt_tokens(shown.usage)
@@ -89,3 +126,7 @@ class Sight:
 
 def _prompt_tokens(usage: Usage | None) -> float:
     return (usage or {}).get("prompt_tokens", 0)
+
+
+def _size(request: ChatRequest) -> int:
+    return sum(len(records.utf8(message.text)) for message in request.messages)

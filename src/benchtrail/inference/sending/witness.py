@@ -30,17 +30,20 @@ class Witness:
         self._like, self._question = like, Text(QUESTION.format(os.urandom(4).hex()))
         formats = workload.model.image_limits.formats
         self._picture = _Picture(self.number, next(iter(formats), "png"))
-        self._workload = replace(workload, images=self._picture, stopped=None)
+        self.workload = replace(workload, images=self._picture, stopped=None)
 
-    async def ask(self, channel: Channel, shows_image: bool, is_probe: bool = False) -> Completion:
+    def request(self, shows_image: bool) -> ChatRequest:
         """The reply is journalled and costed like any other, but no cell has its key."""
         shown = [Image(self._picture.ref)] if shows_image else []
         params = {k: v for k, v in self._like.params.items() if k not in OF_AN_EPISODE}
         key = f"{partition_of(self._like.key)}-{os.urandom(32).hex()}"
         messages = [Message("user", [*shown, self._question])]
-        request = ChatRequest(key, self._like.model, params, messages, image_rules=[])
-        await channel.send(request, self._workload, is_probe)
-        return Completion.of(self._journal.get(key) or {})
+        return ChatRequest(key, self._like.model, params, messages, image_rules=[])
+
+    async def ask(self, channel: Channel, shows_image: bool, is_probe: bool = False) -> Completion:
+        request = self.request(shows_image)
+        await channel.send(request, self.workload, is_probe)
+        return Completion.of(self._journal.get(request.key) or {})
 
 
 class _Picture(ImageStore):

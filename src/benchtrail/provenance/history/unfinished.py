@@ -12,7 +12,7 @@ from benchtrail.core import files, layout, records
 from benchtrail.core.records import Record, Stored
 from benchtrail.core.workspace import Workspace
 from benchtrail.inference import segments
-from benchtrail.inference.journal import Journal
+from benchtrail.inference.journal import Journal, doubt_key
 from benchtrail.provenance import dag
 from benchtrail.provenance.history import tries
 from benchtrail.provenance.jobs import AnyJob
@@ -89,6 +89,18 @@ def replies(workspace: Workspace) -> list[Path]:
 
 def notes(workspace: Workspace, job: str = "*/*/*") -> list[Path]:
     return sorted((workspace / layout.RECEIPTS).glob(f"{job}.*{SUFFIX}"))
+
+
+def review(job: AnyJob, journal: Journal) -> None:
+    """Takes out the replies that were set aside since, and marks those that are in doubt, so that
+    a colleague scores neither."""
+    for path in replies_of(job):
+        with suppress(OSError):  # as in `Recording`
+            held = [line[0] for line in segments.scan(path) if line]
+            due = dict.fromkeys(k for key in held for k in (key, doubt_key(key)) if k in journal)
+            if list(due) != held:
+                lines = (segments.line(key, records.encode(journal.get(key))) for key in due)
+                files.write(path, b"".join(lines))
 
 
 def discard(job: AnyJob) -> None:

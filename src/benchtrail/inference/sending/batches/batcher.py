@@ -13,9 +13,10 @@ from benchtrail.data.images.probe import BadImage
 from benchtrail.inference import tokens
 from benchtrail.inference.answers import SampleFailed, next_need
 from benchtrail.inference.failures import RETRIED, Category, Failure
+from benchtrail.inference.messages import images_in
 from benchtrail.inference.protocols import api_for, reader_at
 from benchtrail.inference.replies import Usage
-from benchtrail.inference.requests import Computation, Request, token_limit
+from benchtrail.inference.requests import ChatRequest, Computation, Request, token_limit
 from benchtrail.inference.sending.batches.desk import Desk, Stopped, service_for
 from benchtrail.inference.sending.batches.service import Pack, QueueFull, Result, Service, Status
 from benchtrail.inference.sending.batches.tickets import Ticket, Tickets
@@ -24,6 +25,7 @@ from benchtrail.inference.sending.client import Client
 from benchtrail.inference.sending.endpoint import Endpoint
 from benchtrail.inference.sending.health import AT_FAULT, IF_OWN_FAULT, Refusals
 from benchtrail.inference.sending.sender import Sender
+from benchtrail.inference.sending.witness import Witness
 from benchtrail.inference.sending.workload import Item
 
 UNLIMITED_REPLY = 8192  # the tokens that `max_cost` sets aside where a request has no limit
@@ -163,11 +165,28 @@ class Batcher:
             pack = pack or Pack(service, path, self._journal.root)
             pack.add(digest, entry, token_limit(request.params))
             pack.reserved += cost
+            if digest in self._refusals.counts and not pack.has_witness:
+                await self._add_witness(pack, item, service, client)
             if not (room := room - 1):
                 break
         await self._take_stock()
         if pack:
             await self._hand_in(pack, desk)
+
+    async def _add_witness(self, pack: Pack, like: Item, service: Service, client: Client) -> None:
+        """A batch of second tries has no other request whose success shows that the model is up."""
+        if not isinstance(like.work, ChatRequest):
+            return
+        witness = Witness(like.work, like.workload, self._journal)
+        request = witness.request(shows_image=bool(images_in(like.work.messages)))
+        digest = request.key.partition("-")[2]
+        body = await self._endpoint.body(client, request, witness.workload.images)
+        if not pack.has_room(entry := service.entry(digest, pack.path, body)):
+            return
+        if (cost := self._budget.reserve(request.key, _at_most(request))) is not None:
+            pack.add(digest, entry, token_limit(request.params))
+            pack.reserved += cost
+            pack.has_witness = True
 
     async def _hand_in(self, pack: Pack, desk: Desk) -> None:
         pack.seal()
@@ -235,10 +254,13 @@ class Batcher:
                 self._unreadable += [failure] if failure.category in RETRIED else []
             else:
                 reply.latency, reply.batch = 0.0, True
+                reply.follow(self._journal.replies_aside(key))
                 self._journal.add(key, reply.record())
                 self._budget.replies += 1
                 for item in self._wanted.get(result.digest, ()):
                     item.workload.answers.fresh.add(key)
+                    if isinstance(item.work, ChatRequest):
+                        self._sender.sight.note(item.work, item.workload)
             self._charge(api.usage(result.body), ticket)
         return failure
 

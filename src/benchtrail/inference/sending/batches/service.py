@@ -71,6 +71,7 @@ class Pack:
         self.digests: list[str] = []
         self.token_limits: dict[str, int] = {}
         self.reserved = 0.0  # of `max_cost`
+        self.has_witness = False
 
     def has_room(self, entry: bytes) -> bool:
         size = self._file.tell() + len(entry) + sum(map(len, self._service.frame))
