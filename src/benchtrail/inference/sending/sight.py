@@ -49,8 +49,7 @@ class Sight:
         self._unmarked: list[str] = []
         self._shown: dict[str, Sequence[Workload]] = {}  # who needs each reply to images
         self._is_blind = False
-        sizes = [_size(item.work) for item in queue if isinstance(item.work, ChatRequest)]
-        self._has_one_size = len(sizes) > 1 and max(sizes) - min(sizes) <= ALIKE_BYTES
+        self._has_one_size = _vary_in_images_alone(queue)
         inherited = journal.doubted(partition) if (partition := workloads[0].partition) else []
         self._has_inherited = bool(inherited)
         for key in inherited:
@@ -126,6 +125,14 @@ class Sight:
 
 def _prompt_tokens(usage: Usage | None) -> float:
     return (usage or {}).get("prompt_tokens", 0)
+
+
+def _vary_in_images_alone(queue: Iterable[Item]) -> bool:
+    requests = [item.work for item in queue if isinstance(item.work, ChatRequest)]
+    sizes = list(map(_size, requests))
+    if not sizes or max(sizes) - min(sizes) > ALIKE_BYTES:
+        return False
+    return any(images_in(one.messages) != images_in(requests[0].messages) for one in requests)
 
 
 def _size(request: ChatRequest) -> int:
