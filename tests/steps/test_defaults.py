@@ -60,3 +60,27 @@ def test_zerobench_has_one_headline(ws, serve):
     assert ws.value(benchmark="overall", model="a", metric="score") == 100
     compared = ws.benchtrail("compare", "a", "b", "--json")["comparisons"]
     assert {row["metric"] for row in compared} == {"judge_accuracy", "score"}
+
+
+def judged_zerobench(ws, serve, judge, **settings):
+    """No reply is right by the exact rule. Without images, the model gives up."""
+    model = serve(lambda seen: "Answer: about seven" if seen.images else "Answer: no idea")
+    zerobench = {"source": "sample", "tasks": ["zerobench"], "judge": "j", **settings}
+    models, judges = {"m": model.model()}, {"j": serve(judge).model("j")}
+    ws.configure(benchmarks={"zerobench": zerobench}, models=models, judges=judges).evaluate()
+    assert "Every number follows" in ws.benchtrail("audit")
+
+
+def test_zerobenchs_controls_reducers_and_errata_follow_its_judge(ws, serve):
+    def judge(seen):
+        return "VERDICT: yes" if "about seven" in seen.text else "VERDICT: no"
+
+    ws.write("errata.csv", "task,sample_id,exclude,reason\nzerobench,1,yes,Unclear\n")
+    settings = {"controls": ["no_image"], "reducers": ["majority"], "errata": "errata.csv"}
+    judged_zerobench(ws, serve, judge, repeats=2, **settings)
+    followers = "image_gain pass@2 pass^2 majority_judge_accuracy corrected_judge_accuracy"
+    assert {ws.value(metric=name) for name in followers.split()} == {100}
+    others = "accuracy corrected_accuracy no_image_accuracy no_image_judge_accuracy"
+    assert {ws.value(metric=name) for name in others.split()} == {0}
+    traced = ws.benchtrail("trace", "zerobench", "m", "--sample", "2")
+    assert "With the images: right, by the judge" in " ".join(traced.split())

@@ -217,6 +217,12 @@ class Benchmark(ABC):
         return getattr(self.settings, "judge", None)
 
     @property
+    def leading_metric(self) -> str:
+        """What errata, controls and reducers follow: the headline, or the judged score that takes
+        its place where a judge is set."""
+        return self.headline
+
+    @property
     def extractor(self) -> str | None:
         """The judge that says what a reply answered, where no rule can."""
         return self.settings.extractor if isinstance(self.settings, ExtractedSettings) else None

@@ -160,6 +160,7 @@ class ScoreFacts(Facts):
     labels: dict[str, LabelFacts] = {}
     pile: PositionBias | None = None
     outcomes: dict[str, dict[str, list[Outcomes]]] = {}  # by task and ranking metric
+    leading_metric: str | None = None  # where derivations follow another than the headline
 
     def departures_of(self, task: str) -> list[Departure]:
         return list(map(Departure, self.departures))

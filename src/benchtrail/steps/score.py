@@ -27,6 +27,7 @@ def compute(job: Job[ScoreSettings]) -> Output[Scored, ScoreFacts]:
         checks.add(answered.sample, line, choice)
     facts = scoring.facts
     facts.departures = list(kind.scoring_departures())
+    facts.leading_metric = None if kind.leading_metric == kind.headline else kind.leading_metric
     if not job.control:
         facts.baselines, facts.pile = checks.baselines(), checks.pile()
         facts.outcomes = outcomes.of(Scores(type(kind), map(Row, scoring.lines)))

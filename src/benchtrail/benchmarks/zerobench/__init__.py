@@ -54,6 +54,10 @@ class ZeroBench(Benchmark):
     def scoring_departures(self) -> list[str]:
         return [] if self.judge else ["no judge"]
 
+    @property
+    def leading_metric(self) -> str:
+        return JUDGED if self.judge else self.headline
+
     def judge_template(self) -> str:
         return templates.named("judge", self.workspace)
 

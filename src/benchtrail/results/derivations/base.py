@@ -7,13 +7,16 @@ Intervals, paired tests, `trace`, `diff`, audits and the page follow from `metri
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Self
 
 from benchtrail.benchmarks.base import metric_of
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.data.release import SampleKey
+from benchtrail.provenance import dag
 from benchtrail.provenance.jobs import AnyJob
 from benchtrail.results.numbers import Number, NumberId
+from benchtrail.results.rows import Row, in_words
 from benchtrail.results.scores import Observation, Scores
 from benchtrail.results.scoring import Scoring
 from benchtrail.results.trail import Trail
@@ -78,7 +81,7 @@ class Derivation(ABC):
         return [self.trail]
 
     def follows_judge(self, metric: str) -> bool:
-        return self.trail.kind.headline in self.trail.kind.judged
+        return self.headline in self.trail.kind.judged
 
     def notes(self, task: str, numbers: dict[NumberId, Number]) -> list[str]:
         """What it adds to the protocol of its numbers."""
@@ -96,10 +99,26 @@ class Derivation(ABC):
         """How its own input changed between two versions."""
         return ()
 
-    def like_headline(self, prefix: str) -> dict[str, Metric]:
-        name = prefix + self.trail.kind.headline
-        headline = metric_of(self.trail.kind, self.trail.kind.headline)
-        return {name: replace(headline, title=name.replace("_", " "))}
+    @cached_property
+    def headline(self) -> str:
+        """The metric that it follows."""
+        return self.trail.facts(dag.SCORE).leading_metric or self.trail.kind.headline
+
+    def like_headline(self, prefix: str, metric: str = "") -> dict[str, Metric]:
+        followed = metric or self.headline
+        name = prefix + followed
+        return {name: replace(metric_of(self.trail.kind, followed), title=name.replace("_", " "))}
+
+    def score(self, row: Row, metric: str = "") -> float:
+        """By the headline, or by another of the scorer's metrics."""
+        followed, line = metric or self.headline, row.scored
+        return line.score if followed == self.trail.kind.headline else line.metrics[followed]
+
+    def verdict(self, row: Row, metric: str = "") -> str:
+        """That score, for the middle of a sentence."""
+        if (metric or self.headline) == self.trail.kind.headline:
+            return row.verdict
+        return f"{in_words(self.score(row, metric))}, by the judge"
 
 
 def stored(metric: str, scores: Scores) -> Iterable[Observation]:

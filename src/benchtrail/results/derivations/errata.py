@@ -7,7 +7,7 @@ from typing import Self
 
 from msgspec import structs
 
-from benchtrail.benchmarks.base import Benchmark
+from benchtrail.benchmarks.base import Benchmark, Score
 from benchtrail.benchmarks.errata import Erratum
 from benchtrail.benchmarks.metrics import Metric
 from benchtrail.data.release import SampleKey
@@ -36,17 +36,28 @@ class Errata(Derivation):
         if not scoring.job.settings.errata_rows:
             return
         kind, errata = scoring.job.kind, applied(scoring)
+        followed = _followed(scoring, errata)
         for line, answered in scoring.scored():
             erratum = errata.get(line.key)
-            if not erratum or (erratum.answer and line.status == "failed"):
-                line.metrics[PREFIX + kind.headline] = line.score
-            elif erratum.answer:
-                line.metrics[PREFIX + kind.headline] = _score(kind, answered, erratum.answer)
+            if erratum and not erratum.answer:
+                continue
+            score, metrics = line.score, line.metrics
+            if erratum and erratum.answer and line.status != "failed":
+                result = _rescored(kind, answered, erratum.answer)
+                score, metrics = result.score, result.metrics
+            for name in followed:
+                value = score if name == kind.headline else metrics[name]
+                line.metrics[PREFIX + name] = float(value)
         for _, erratum in sorted(errata.items()):
             scoring.facts.errata.setdefault(erratum.task, []).append(erratum)
 
     def metrics(self) -> dict[str, Metric]:
-        return self.like_headline(PREFIX) if self.trail.settings(dag.SCORE).errata_rows else {}
+        if not self.trail.settings(dag.SCORE).errata_rows:
+            return {}
+        return self.like_headline(PREFIX) | self.like_headline(PREFIX, self.trail.kind.headline)
+
+    def follows_judge(self, metric: str) -> bool:
+        return metric.removeprefix(PREFIX) in self.trail.kind.judged
 
     def observe(self, metric: str, scores: Scores) -> Iterable[Observation]:
         return stored(metric, scores)
@@ -54,7 +65,8 @@ class Errata(Derivation):
     def explain(self, metric: str, observation: Observation) -> Explanation:
         row, value, _ = observation
         if not (erratum := self._errata.get(row.scored.key)):
-            return Explanation(Outcome.of(value), f"With no erratum: {row.verdict}.")
+            verdict = self.verdict(row, metric.removeprefix(PREFIX))
+            return Explanation(Outcome.of(value), f"With no erratum: {verdict}.")
         if self.trail.withholds:
             return Explanation(Outcome.of(value), f"By its erratum: {in_words(value)}.")
         said = "The reply" if row.scored.extracted is None else quoted(row.scored.extracted)
@@ -97,8 +109,19 @@ def applied(scoring: Scoring) -> dict[SampleKey, Erratum]:
     return errata.applied(job.kind, scoring.samples, scoring.ids()) if errata else {}
 
 
-def _score(kind: Benchmark, answered: Answered, answer: str) -> float:
+def _followed(scoring: Scoring, errata: dict[SampleKey, Erratum]) -> list[str]:
+    """Judgements that were made without the corrections give no corrected judged score."""
+    kind = scoring.job.kind
+    if kind.leading_metric == kind.headline:
+        return [kind.headline]
+    corrected = {key for key, erratum in errata.items() if erratum.answer}
+    judgements = (answered.judged for line, answered in scoring.scored() if line.key in corrected)
+    are_judged = all(judged and judged.corrected for judged in judgements)
+    return [kind.headline, kind.leading_metric] if are_judged else [kind.headline]
+
+
+def _rescored(kind: Benchmark, answered: Answered, answer: str) -> Score:
     sample, response, judged = answered
     if judged and judged.corrected:
         judged = structs.replace(judged.corrected, extraction=judged.extraction)
-    return float(Answered(replace(sample, answer=answer), response, judged).score(kind).score)
+    return Answered(replace(sample, answer=answer), response, judged).score(kind)

@@ -24,12 +24,13 @@ class NoImage(Derivation):
         if NO_IMAGE not in self.trail.controls:
             return {}
         more = {BY_JUDGE: Metric("no image judge accuracy"), GAIN: Metric("image gain", (-1, 1))}
-        return self.like_headline(PREFIX) | more
+        own = self.like_headline(PREFIX, self.trail.kind.headline)
+        return self.like_headline(PREFIX) | own | more
 
     def observe(self, metric: str, scores: Scores) -> Iterator[Observation]:
         for row, blind in zip(self.trail.rows, self.trail.controls[NO_IMAGE].rows, strict=True):
             if metric == GAIN:
-                yield Observation(row, row.scored.score - blind.scored.score, (row, blind))
+                yield Observation(row, self.score(row) - self.score(blind), (row, blind))
             elif metric != BY_JUDGE:
                 yield Observation(row, blind.scored.score, (blind,))
             elif JUDGED in blind.scored.metrics:
@@ -40,17 +41,17 @@ class NoImage(Derivation):
         if metric == BY_JUDGE:
             words = f"The judge finds the reply without the images {in_words(value)}."
             return Explanation(Outcome.of(value), words)
-        words = f"Without the images: {blind.verdict}."
         if metric != GAIN:
-            return Explanation(Outcome.of(value), words)
+            return Explanation(Outcome.of(value), f"Without the images: {blind.verdict}.")
         outcome = HELPED if value > 0 else HURT if value < 0 else UNCHANGED
-        return Explanation(outcome, f"With the images: {row.verdict}. {words}")
+        words = f"With the images: {self.verdict(row)}. Without the images: {self.verdict(blind)}."
+        return Explanation(outcome, words)
 
     def numbers(self, metric: str, scores: Scores) -> dict[NumberId, Number]:
         """The gain has the interval of a paired difference, and the faults of the control."""
         if metric != GAIN:
             return scores.numbers(metric)
-        found, headline = {}, self.trail.kind.headline
+        found, headline = {}, self.headline
         for number_id, blind in scores.numbers(PREFIX + headline).items():
             with_images, without = (
                 [list(scores.units(own).values()) for own in scores.strata(side)]
@@ -65,7 +66,8 @@ class NoImage(Derivation):
         return [self.trail, control] if metric == GAIN else [control]
 
     def follows_judge(self, metric: str) -> bool:
-        return metric == BY_JUDGE or super().follows_judge(metric)
+        followed = self.headline if metric == GAIN else metric.removeprefix(PREFIX)
+        return followed in (JUDGED, *self.trail.kind.judged)
 
     def notes(self, task: str, numbers: dict[NumberId, Number]) -> list[str]:
         return [departure.words for departure in self.trail.controls[NO_IMAGE].departures(task)]

@@ -15,7 +15,7 @@ from benchtrail.provenance import dag
 from benchtrail.results.derivations.base import Derivation, Explanation, Outcome
 from benchtrail.results.rows import Scored
 from benchtrail.results.scores import Observation, Scores
-from benchtrail.results.scoring import Answered, Scoring
+from benchtrail.results.scoring import Answered, Scoring, reply_of
 
 
 class Majority(Derivation):
@@ -30,9 +30,10 @@ class Majority(Derivation):
         for _, repeats in groupby(scoring.scored(), key=lambda pair: pair[0].key):
             earlier: list[_Ballot] = []  # the first for each answer
             for line, answered in repeats:
-                if line.extracted is None or line.status == "failed":
+                answer = _answer(scoring.job.kind, line, answered)
+                if answer is None or line.status == "failed":
                     continue
-                ballot = _Ballot(scoring.job.kind, line, answered)
+                ballot = _Ballot(scoring.job.kind, line, answered, answer)
                 first = next(filter(ballot.agrees_with, earlier), ballot)
                 if first is ballot:
                     earlier.append(ballot)
@@ -47,7 +48,7 @@ class Majority(Derivation):
             votes = Counter(row.scored.vote for row in rows if row.scored.vote is not None)
             # Of equal counts, `max` gives the first, which is the answer that came first.
             winner = rows[max(votes, key=votes.__getitem__, default=0)]
-            yield Observation(winner, winner.scored.score if votes else 0.0, tuple(rows))
+            yield Observation(winner, self.score(winner) if votes else 0.0, tuple(rows))
 
     def explain(self, metric: str, observation: Observation) -> Explanation:
         winner, value, rows = observation
@@ -55,7 +56,7 @@ class Majority(Derivation):
         if not votes:
             return Explanation(Outcome.of(value), "No reply gives an answer to vote for.")
         most = votes[winner.scored.vote or 0]
-        words = f"With {most} of {counted(votes.total(), 'vote')}: {winner.verdict}."
+        words = f"With {most} of {counted(votes.total(), 'vote')}: {self.verdict(winner)}."
         if list(votes.values()).count(most) > 1:
             words += " It wins a tie by coming first."
         if silent := len(rows) - votes.total():
@@ -79,7 +80,7 @@ class Passes(Derivation):
     def observe(self, metric: str, scores: Scores) -> Iterator[Observation]:
         in_any, in_all, _ = self.metrics()
         for rows in scores.rows.values():
-            right = [row.scored.score == 1 for row in rows]
+            right = [self.score(row) == 1 for row in rows]
             values = {in_any: any(right), in_all: all(right)}
             if metric in values:  # under the first reply that decides it
                 deciding = rows[right.index(values[metric])]
@@ -88,7 +89,7 @@ class Passes(Derivation):
                 yield Observation(rows[0], 1 - right.count(False) / len(rows), tuple(rows))
 
     def explain(self, metric: str, observation: Observation) -> Explanation:
-        right = sum(row.scored.score == 1 for row in observation.rows)
+        right = sum(self.score(row) == 1 for row in observation.rows)
         words = f"Right in {right} of {len(observation.rows)} repeats."
         return Explanation(Outcome.of(observation.value), words)
 
@@ -96,14 +97,21 @@ class Passes(Derivation):
         return [self.name] if self.name in self.trail.settings(dag.SCORE).reduced_by else []
 
 
+def _answer(kind: Benchmark, line: Scored, answered: Answered) -> str | None:
+    """A judge also accepts an answer that lacks the form which the exact rule wants."""
+    if line.extracted is None and line.span and kind.leading_metric != kind.headline:
+        return reply_of(answered.response).text[slice(*line.span)]
+    return None if line.extracted is None else str(line.extracted)
+
+
 class _Ballot:
     """One reply's answer."""
 
-    def __init__(self, kind: Benchmark, line: Scored, answered: Answered) -> None:
+    def __init__(self, kind: Benchmark, line: Scored, answered: Answered, answer: str) -> None:
         self.line = line
         self._kind = kind
         self._answered = answered
-        self._answer = str(line.extracted)
+        self._answer = answer
         self._number = as_number(self._answer)
         plain = self._answer if self._number is None else f"{self._number.normalize():f}"
         self._words = set(re.findall(r"\w+", normalised(plain)))
@@ -116,7 +124,7 @@ class _Ballot:
         if None not in (self._number, other._number) and self._number != other._number:
             return False  # or a tolerance would join 100 to 104, and that to 108
         is_same = self._formula == other._formula
-        if self._kind.judge and self._kind.headline in self._kind.judged:
+        if self._kind.judge and self._kind.leading_metric in self._kind.judged:
             return is_same  # no judge can be asked here
         may_be = is_same or self._words <= other._words or other._words <= self._words
         if not may_be or self.line.score != other.line.score:

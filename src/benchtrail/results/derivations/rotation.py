@@ -34,7 +34,7 @@ class Rotation(Derivation):
             line = row.scored
             passes = (row, *rotated[line.task, str(line.sample_id), line.repeat])
             if metric != CONSISTENCY:
-                yield Observation(row, min(each.scored.score for each in passes), passes)
+                yield Observation(row, min(map(self.score, passes)), passes)
             elif len(passes) > 1:
                 chosen = {each.scored.chosen for each in passes}
                 yield Observation(row, float(len(chosen) == 1 and None not in chosen), passes)
@@ -43,9 +43,9 @@ class Rotation(Derivation):
         row, value, passes = observation
         orders = f"{len(passes)} orders of the options"
         if len(passes) == 1:
-            return Explanation(Outcome.of(value), f"With nothing to rotate: {row.verdict}.")
+            return Explanation(Outcome.of(value), f"With nothing to rotate: {self.verdict(row)}.")
         if metric != CONSISTENCY:
-            right = sum(each.scored.score == 1 for each in passes)
+            right = sum(self.score(each) == 1 for each in passes)
             return Explanation(Outcome.of(value), f"Right in {right} of {orders}.")
         chosen = [each.scored.chosen or "none" for each in passes]
         named = f"{', '.join(chosen)}, by the released labels"
