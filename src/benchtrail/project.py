@@ -37,7 +37,8 @@ class Project:
         self.old_defaults: list[OldDefault] = []  # which hold, since results were made under them
         for section in ("benchmarks", "models", "judges"):
             self._check_ids(section, getattr(self.config, section))
-        self._keep_old_limits()
+        if not run.is_joined:  # a run starts only where no old default holds
+            self._keep_old_limits()
         self.benchmarks = {name: self._benchmark(name) for name in sorted(self.config.benchmarks)}
         for name, model in self.config.models.items():
             self._check_model(name, model)
@@ -203,7 +204,7 @@ class Project:
         given = given | {"type": given.get("type") or name}
         kind = self._type((*keys, "type"), str(given["type"]))
         benchmark = self._built(kind, name, given)
-        if old := list(changed_defaults.of_benchmark(benchmark)):
+        if not self.run.is_joined and (old := list(changed_defaults.of_benchmark(benchmark))):
             self.old_defaults += old
             benchmark = self._built(kind, name, given | {str(o.keys[-1]): o.old for o in old})
         settings = benchmark.settings

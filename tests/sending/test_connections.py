@@ -9,7 +9,7 @@ import time
 import pytest
 
 from benchtrail.core.errors import BenchtrailError
-from benchtrail.inference.sending import connection
+from benchtrail.inference.sending import certificates, connection
 from benchtrail.inference.sending.client import Client
 
 from support.batches import Batches
@@ -135,7 +135,7 @@ def over_tls(server, **more):
     return server.model(base_url=server.url.replace("http", "https"), **more)
 
 
-@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", *connection.AUTHORITIES])
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", *certificates.AUTHORITIES])
 def test_an_authority_of_ones_own(ws, serve, server, authority, monkeypatch, capsys, variable):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(*authority)
@@ -150,6 +150,20 @@ def test_an_authority_of_ones_own(ws, serve, server, authority, monkeypatch, cap
     monkeypatch.setenv(variable, str(authority[0]))
     evaluate(ws, over_tls(server))
     assert ws.value() == 100
+
+
+def test_a_swapped_checkpoint_is_seen_behind_ones_own_authority(
+    ws, endpoint, authority, monkeypatch
+):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*authority)
+    endpoint.get_request = lambda: (context.wrap_socket(endpoint.socket.accept()[0], True), ("", 0))
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(authority[0]))
+    endpoint.roots = {"m": "/runs/100"}
+    evaluate(ws, over_tls(endpoint))
+    endpoint.roots = {"m": "/runs/200"}
+    with pytest.raises(BenchtrailError, match="now serves m from /runs/200"):
+        evaluate(ws, over_tls(endpoint), 2)
 
 
 def test_https_to_a_port_that_speaks_http(ws, server):

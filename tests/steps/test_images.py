@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchtrail.config.providers import CEILINGS, Ceiling
+from benchtrail.config.providers import CEILINGS, PRESETS, Ceiling
 from benchtrail.config.schema import ImageLimits
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.data.images import limits, refs
@@ -60,9 +60,9 @@ def test_a_new_byte_limit_is_free_while_the_bytes_stay_the_same(team, endpoint):
 @pytest.fixture(params=CEILINGS)
 def provider(request, ws, monkeypatch):
     """Its ceiling is lowered to below the quiz's first image."""
-    lowered = {"openai": Ceiling(patches=6), "dashscope": Ceiling(bytes=20_000)}
-    monkeypatch.setitem(CEILINGS, request.param, lowered[request.param])
-    monkeypatch.setenv(f"{request.param.upper()}_API_KEY", "key")
+    lowered = Ceiling(patches=6) if CEILINGS[request.param].patches else Ceiling(bytes=20_000)
+    monkeypatch.setitem(CEILINGS, request.param, lowered)
+    monkeypatch.setenv(PRESETS[request.param]["api_key_env"], "key")
     ws.configure(benchmarks=ws.quiz(2)).write("quiz/0.png", LARGE)
     return request.param
 

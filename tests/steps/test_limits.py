@@ -7,7 +7,7 @@ import pytest
 
 from benchtrail import BenchtrailError
 from benchtrail.benchmarks.harnesses import inspect_ai
-from benchtrail.data import json_tables, tables
+from benchtrail.data import json_tables, tables, workbook
 from benchtrail.provenance.bundle import archive
 
 LIMIT = 32 << 20
@@ -54,12 +54,31 @@ def test_inspects_log(tmp_path, monkeypatch, peak):
     assert "over the limit" in str(fault) and peak() < LIMIT / 2
 
 
-def test_a_bundles_summary(tmp_path, peak):
+def test_a_workbooks_rows(tmp_path, peak):
+    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/worksheets/sheet1.xml", "<row><c/></row>" * (workbook.MOST_ROWS + 1))
+    peak()
+    (fault,) = tables.read_table(tmp_path / "big.xlsx", "big.xlsx")
+    assert "over the limit of 1,048,576 rows" in str(fault) and peak() < LIMIT / 2
+
+
+def test_a_line_in_a_bundle(tmp_path, monkeypatch, peak):
+    monkeypatch.setattr(archive, "MOST_LINE_BYTES", LIMIT // 4)
+    with zipfile.ZipFile(tmp_path / "big.zip", "w") as bundle:
+        bundle.writestr("results/responses/b/m.jsonl", "{}\n" + "0," * (LIMIT // 4))
+    peak()
+    with pytest.raises(BenchtrailError, match=r"m\.jsonl has a line over the limit of 8 MB"):
+        archive.unpack(tmp_path / "big.zip", tmp_path)
+    assert peak() < LIMIT / 4
+
+
+@pytest.mark.parametrize("name", ["results/summary.csv", "results/scores/b/m.jsonl"])
+def test_the_rows_in_a_bundle(tmp_path, peak, name):
     with zipfile.ZipFile(tmp_path / "big.zip", "w", zipfile.ZIP_DEFLATED) as bundle:
-        bundle.writestr("results/summary.csv", "a,b,c,d,e,1\n" * (archive.MOST_SUMMARY_ROWS + 1))
+        bundle.writestr(name, "a,b,c,d,e,1\n" * (archive.MOST_ROWS + 1))
     (folder := tmp_path / "unpacked").mkdir()
     peak()
-    with pytest.raises(BenchtrailError, match=r"summary\.csv is over the limit of 1,000,000 rows"):
+    with pytest.raises(BenchtrailError, match=f"{name} is over the limit of 1,000,000 rows"):
         archive.unpack(tmp_path / "big.zip", folder)
     assert peak() < LIMIT / 2 and not any(folder.iterdir())
 

@@ -248,6 +248,19 @@ def test_their_text_is_neither_in_git_nor_in_a_withheld_bundle(real, serve, gith
     assert "Every number follows" in real.benchtrail("audit", "whole.zip")
 
 
+def test_a_withheld_bundle_of_receipts_that_have_their_text(real, serve, github, monkeypatch):
+    real.config["benchmarks"]["mmtr"]["judge"] = "j"
+    with monkeypatch.context() as earlier:  # as 0.2.0 wrote them
+        earlier.setattr("benchtrail.provenance.settings._storable", lambda text, kind: text)
+        real.configure(judges={"j": serve("1").model("j")}).evaluate()
+    assert "Fill the gap" in (real / "results/receipts/render/mmtr.json").read_text()
+    real.benchtrail("bundle", "-o", "bare.zip", "--withhold")
+    with zipfile.ZipFile(real / "bare.zip") as bundle:
+        shared = b"".join(map(bundle.read, bundle.namelist())).decode()
+    assert "Fill the gap" not in shared and "{reference} / {" not in shared
+    assert real.benchtrail("audit", "bare.zip", "--json", status=2)["findings"] == []
+
+
 def test_only_the_authors_formula_is_called_final(ws, serve, endpoint):
     benchmarks = {"mmtr": {"source": "sample", "judge": "j"}}
     judges = {"j": serve("1").model("j")}

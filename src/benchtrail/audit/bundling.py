@@ -3,11 +3,12 @@
 import json
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from benchtrail import __version__
 from benchtrail.audit import bundled_config, of_bundle
 from benchtrail.audit.privacy import Redactor
-from benchtrail.benchmarks import controls
+from benchtrail.benchmarks import controls, wording
 from benchtrail.config.meaning import without_answers
 from benchtrail.core import files, layout, records
 from benchtrail.core.errors import BenchtrailError, listing
@@ -113,6 +114,8 @@ class Bundling:
 
     def _shown(self, job: AnyJob, receipt: Receipt) -> Receipt:
         record = json.loads(self._redact(records.encode(receipt.record())))
+        if self._withhold and job.benchmark:
+            record["settings"] = _with_stand_ins(record["settings"], job.kind.authors_texts)
         for name in ("settings", "facts") if self._withhold else ():
             stored = getattr(job.step, name).of(record[name])
             if (bare := without_answers(stored)) != stored:
@@ -157,3 +160,10 @@ class Bundling:
     def _add(self, name: str, content: bytes) -> None:
         files.write(self._scratch / name, content)
         self._members[name] = sha256(content)
+
+
+def _with_stand_ins(stored: Any, texts: dict[str, str]) -> Any:
+    """The receipts of 0.2.0 have the authors' texts themselves."""
+    if isinstance(stored, dict):
+        return {name: _with_stand_ins(value, texts) for name, value in stored.items()}
+    return wording.stand_in(stored) if stored in texts.values() else stored

@@ -52,7 +52,10 @@ class Ceiling(NamedTuple):
 
 # Unlike `image_limits`, these are no settings of a result: they choose what is sent where no reply
 # to the whole image is stored. Stored replies are found by these figures, so never change one.
-CEILINGS = {"openai": Ceiling(patches=30_000), "dashscope": Ceiling(bytes=10 * MB)}
+CEILINGS = {
+    **dict.fromkeys(("openai", "azure"), Ceiling(patches=30_000)),
+    "dashscope": Ceiling(bytes=10 * MB),
+}
 WITH_BATCHES = ("openai", "anthropic", "azure")
 # Parameters that a provider's layer for chat accepts, and does nothing with.
 IGNORED = {

@@ -5,7 +5,9 @@ import re
 import warnings
 import zipfile
 import zlib
+from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,9 @@ from benchtrail.data.rows import Fault
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 1024
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, OSError)
+SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+ROW = re.compile(rb"<(?:\w+:)?row[\s/>]")
+MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 LITERAL = r'(?:"[^"]*"|\\.|\[[^\]]*\]|[_*].|[^0#?.,%"\\\[_*Ee/])*'
 DIGITS = re.compile(rf"({LITERAL})([#,]*)(0*)(?:\.(0*)(#*))?({LITERAL}%?{LITERAL})")
 
@@ -34,6 +39,11 @@ def sheets(path: Path, shown: str, most_bytes: int) -> dict[str, Sheet]:
         ):
             if sum(entry.file_size for entry in archive.infolist()) > most_bytes:
                 raise Fault(f"{shown} unpacks to over the limit of {most_bytes >> 20:,} MB.")
+            for name in (name for name in archive.namelist() if SHEET.fullmatch(name)):
+                if any(
+                    rows > MOST_ROWS for rows in accumulate(map(len, _find(ROW, archive, name)))
+                ):
+                    raise Fault(f"{shown} has a sheet over the limit of {MOST_ROWS:,} rows.")
             values = openpyxl.load_workbook(file, read_only=True, data_only=True)
             formulas = openpyxl.load_workbook(file, read_only=True)
             return {
@@ -47,10 +57,17 @@ def sheets(path: Path, shown: str, most_bytes: int) -> dict[str, Sheet]:
 
 def _merged(archive: zipfile.ZipFile, sheet: Any) -> list[tuple[int, int, int, int]]:
     """openpyxl's streaming reader leaves merged ranges out."""
-    ranges = re.findall(
-        rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', archive.read(sheet._worksheet_path)
-    )
+    ranges = chain.from_iterable(_find(MERGED, archive, sheet._worksheet_path))
     return [range_boundaries(found.decode()) for found in ranges]
+
+
+def _find(tag: re.Pattern[bytes], archive: zipfile.ZipFile, name: str) -> Iterator[list[bytes]]:
+    """The matches in each block of a member, which is not held whole."""
+    with archive.open(name) as member:
+        rest = b""
+        while block := member.read(1 << 20):
+            whole, _, rest = (rest[-1000:] + block).rpartition(b">")
+            yield tag.findall(whole + b">")
 
 
 def _rows(values: Any, formulas: Any, merged: list[tuple[int, int, int, int]], shown: str) -> Sheet:

@@ -17,13 +17,13 @@ from benchtrail.inference import keys
 from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.known_errors import Cause
 from benchtrail.inference.protocols import messages
+from benchtrail.inference.sending import certificates
 
 CONNECT_SECONDS = 20
 REUSE_SECONDS = 4
 KEEP_ALIVE_SECONDS = 30
 # The variables that the openai package reads, by the header that each fills.
 OF_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
-AUTHORITIES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")  # as requests and curl read them
 PLAIN_HTTP = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # by the version of OpenSSL
 UNTRUSTED = (
     "If an authority of your own signed it, or a proxy's, name that authority's file in "
@@ -77,19 +77,7 @@ def trusted(base_url: str) -> ssl.SSLContext:
     """The certificates to check a server and its proxy against. Plain HTTP needs none."""
     if not any(url.lower().startswith("https") for url in (base_url, proxy(base_url) or "")):
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    import httpx2
-
-    variable = "SSL_CERT_FILE"
-    try:
-        context = httpx2.create_ssl_context()
-        for variable in filter(os.getenv, AUTHORITIES):
-            path = os.environ[variable]
-            context.load_verify_locations(**{"capath" if os.path.isdir(path) else "cafile": path})
-    except OSError as error:
-        raise BenchtrailError(
-            f"the certificates cannot be loaded ({error.strerror}). Correct or unset {variable}."
-        ) from None
-    return context
+    return certificates.trusted()
 
 
 def failure(error: BaseException) -> Failure:

@@ -80,13 +80,17 @@ def _roots_at(model: Model) -> dict[str, str]:
 
 def _listing(model: Model) -> Any:
     """Not by the senders' client, whose import would slow a run that has nothing to do."""
-    from urllib.request import ProxyHandler, Request, build_opener
+    from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
+
+    from benchtrail.inference.sending import certificates
 
     request = Request(f"{model.base_url}/models")
     if key := keys.api_key(model):
         request.add_unredirected_header("Authorization", f"Bearer {key}")
     for name, value in filled(model.headers).items():
         request.add_unredirected_header(name, value)
-    opener = build_opener(ProxyHandler({} if is_loopback(request.full_url) else None))
+    proxies = ProxyHandler({} if is_loopback(request.full_url) else None)
+    tls = [HTTPSHandler(context=certificates.trusted())] if request.type == "https" else []
+    opener = build_opener(proxies, *tls)
     with opener.open(request, timeout=SECONDS) as response:
         return json.loads(response.read(MOST_BYTES))

@@ -9,8 +9,6 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import accumulate
 from pathlib import Path
 from typing import IO
 
@@ -23,7 +21,10 @@ MOST_MEMBERS, MOST_GROWTH, LEEWAY = 200_000, 100, 16 << 20
 MOST_STATEMENT_BYTES = 64 << 20
 # These are parsed whole, into many times their size.
 READ_WHOLE = re.compile(r"config/.*|results/(receipts/.*|[^/]*)")
-MOST_WHOLE_BYTES, MOST_SUMMARY_ROWS = 256 << 20, 1_000_000
+MOST_WHOLE_BYTES = 256 << 20
+# And these a line at a time, though all their rows may be held. A release has limits of its own.
+READ_BY_LINE = re.compile(rf"{re.escape(layout.SUMMARY)}|results/(?!data/).*\.(jsonl|left-out)")
+MOST_ROWS, MOST_LINE_BYTES = 1_000_000, 64 << 20
 PACKED_ALREADY = re.compile(r"\.(png|jpe?g|webp|gif|parquet|xlsx|zip)$", re.IGNORECASE)
 PLAIN_NAME = re.compile(r"(results|config)(/(?!\.\.?(/|$))[^/\\\0]{1,250}){1,32}")
 METHODS = (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED)
@@ -42,10 +43,10 @@ def write(path: Path, folder: Path, names: Iterable[str]) -> None:
     if len(members) > MOST_MEMBERS:
         raise BenchtrailError(f"A bundle holds at most {MOST_MEMBERS:,} files. Add --withhold.")
     size = sum((folder / name).stat().st_size for name in members)
-    for name in filter(READ_WHOLE.fullmatch, members):
+    for name in filter(_is_limited, members):
         with (folder / name).open("rb") as member:
             if excess := _excess(name, (folder / name).stat().st_size, member):
-                raise BenchtrailError(f"No bundle was written: {excess}. Bundle fewer models.")
+                raise BenchtrailError(f"No bundle was written: {excess}. Bundle fewer results.")
     for method in METHODS:  # if it would pass for a bomb
         with files.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
             for name in members:
@@ -106,7 +107,7 @@ def _check_limits(path: Path, entries: list[zipfile.ZipInfo], folder: Path) -> N
 
 
 def _check_members(path: Path, archive: zipfile.ZipFile) -> None:
-    for entry in (entry for entry in archive.infolist() if READ_WHOLE.fullmatch(entry.filename)):
+    for entry in (entry for entry in archive.infolist() if _is_limited(entry.filename)):
         excess = None
         if entry.compress_type in METHODS:
             with suppress(*UNREADABLE), archive.open(entry) as member:  # `_extract` reports that
@@ -117,13 +118,22 @@ def _check_members(path: Path, archive: zipfile.ZipFile) -> None:
             )
 
 
+def _is_limited(name: str) -> bool:
+    return bool(READ_WHOLE.fullmatch(name) or READ_BY_LINE.fullmatch(name))
+
+
 def _excess(name: str, size: int, member: IO[bytes]) -> str | None:
     """The limit that a member is over, if any."""
-    if size > MOST_WHOLE_BYTES:
+    if READ_WHOLE.fullmatch(name) and size > MOST_WHOLE_BYTES:
         return f"{name} is over the limit of {MOST_WHOLE_BYTES >> 20:,} MB"
-    blocks = iter(partial(member.read, 1 << 20), b"") if name == layout.SUMMARY else ()
-    if any(rows > MOST_SUMMARY_ROWS for rows in accumulate(b.count(b"\n") for b in blocks)):
-        return f"{name} is over the limit of {MOST_SUMMARY_ROWS:,} rows"
+    rows = length = 0
+    while READ_BY_LINE.fullmatch(name) and (block := member.read(1 << 20)):
+        first, *others = block.split(b"\n")
+        if length + len(first) > MOST_LINE_BYTES:
+            return f"{name} has a line over the limit of {MOST_LINE_BYTES >> 20:,} MB"
+        length = len(others[-1]) if others else length + len(first)
+        if (rows := rows + len(others)) > MOST_ROWS:
+            return f"{name} is over the limit of {MOST_ROWS:,} rows"
     return None
 
 
