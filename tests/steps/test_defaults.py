@@ -84,3 +84,10 @@ def test_zerobenchs_controls_reducers_and_errata_follow_its_judge(ws, serve):
     assert {ws.value(metric=name) for name in others.split()} == {0}
     traced = ws.benchtrail("trace", "zerobench", "m", "--sample", "2")
     assert "With the images: right, by the judge" in " ".join(traced.split())
+
+
+def test_a_misspelt_parameter_buys_nothing(ws, endpoint):
+    ws.configure(benchmarks=ws.quiz(), models={"m": endpoint.model(params={"temprature": 1})})
+    with pytest.raises(BenchtrailError, match=r"Nothing was sent.*Did you mean 'temperature'"):
+        ws.evaluate()
+    assert not endpoint.seen

@@ -38,7 +38,7 @@ def doubtful_params(names: Collection[str], takes_extra_body: bool) -> Iterator[
         if name == "extra_body" and not takes_extra_body:
             yield name, "this is sent as it stands. Put its keys directly under `params`."
         elif close := difflib.get_close_matches(name.lower(), USUAL_PARAMS, n=1, cutoff=0.88):
-            yield name, f"this is sent as it is spelt. Did you mean '{close[0]}'?"
+            yield name, f"a server would ignore this. Did you mean '{close[0]}'?"
 
 
 def about_model(name: str, params: Mapping[str, Any]) -> Iterator[str]:

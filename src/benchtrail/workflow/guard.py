@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 
+from benchtrail.config.advice import doubtful_params
 from benchtrail.config.schema import Override, Role
 from benchtrail.core import dvc_internals, git, layout, run
 from benchtrail.core.errors import BenchtrailError, listing, some, warn
@@ -50,7 +51,7 @@ class Guard:
                 stored for stored in lost if call.target and stored.may_answer([call.target])
             ]:
                 yield call, self._caution(call, own)
-            elif words := _equal_repeats(call):
+            elif words := _equal_repeats(call) or _misspelt_param(call):
                 yield call, Caution(words, forbids=True)
             elif blind:
                 may_forbid = _may_forbid(call)
@@ -112,6 +113,13 @@ def _equal_repeats(call: Call) -> str | None:
         "`params: {temperature: 0.7}`. Write 0 if you mean it."
     )
     return str(job.project.error(("benchmarks", job.base, "repeats"), problem))
+
+
+def _misspelt_param(call: Call) -> str | None:
+    """A server would ignore it, and the replies would be bought under its default."""
+    names = call.target.params if call.target else {}
+    doubts = doubtful_params(names, takes_extra_body=True)  # which some gateways do
+    return next((f"`{name}` in the `params` of {call.name}: {why}" for name, why in doubts), None)
 
 
 def _listed(problem: str, stored: list[ReplyFile]) -> str:
