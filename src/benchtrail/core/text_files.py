@@ -83,7 +83,7 @@ def encoding_of(path: Path, shown: str, given: str | None = None) -> str:
 def _detected(content: bytes) -> str | None:
     import chardet
 
-    best, *others = chardet.detect_all(
+    best, *_ = guesses = chardet.detect_all(
         content,
         ignore_threshold=True,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
@@ -91,12 +91,10 @@ def _detected(content: bytes) -> str | None:
         compat_names=False,
         no_match_encoding=None,
     )
-    found = best["encoding"]
-    if not found or (found not in LATIN and best["confidence"] <= CONFIDENT):
-        return None
-    rivals = (one["encoding"] for one in others if one["confidence"] * LEAD > best["confidence"])
-    readings = {content.decode(name, "replace") for name in (found, *rivals) if name}
-    return found if len(readings) == 1 else None
+    close = (g for g in guesses if g["encoding"] and g["confidence"] * LEAD >= best["confidence"])
+    rivals = [one for one in close if one["encoding"] in LATIN or one["confidence"] > CONFIDENT]
+    readings = {content.decode(str(one["encoding"]), "replace") for one in rivals}
+    return best["encoding"] if best in rivals and len(readings) == 1 else None
 
 
 def _is_partly_utf8(content: bytes) -> bool:
