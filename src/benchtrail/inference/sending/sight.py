@@ -16,7 +16,6 @@ from benchtrail.inference.sending.workload import Item, Workload
 # About the most tokens that a text and its chat template take.
 BYTES_A_TOKEN = 3
 TEMPLATE_TOKENS = 32
-ALIKE_BYTES = 16  # texts whose sizes differ by no more may well count the same
 BLIND = (
     "the model is not shown its images: a request counts the same tokens with an image as without, "
     "and the model cannot read it. Its new replies to images are set aside. Use a model and an "
@@ -130,7 +129,7 @@ def _prompt_tokens(usage: Usage | None) -> float:
 def _vary_in_images_alone(queue: Iterable[Item]) -> bool:
     requests = [item.work for item in queue if isinstance(item.work, ChatRequest)]
     sizes = list(map(_size, requests))
-    if not sizes or max(sizes) - min(sizes) > ALIKE_BYTES:
+    if not sizes or max(sizes) - min(sizes) > BYTES_A_TOKEN:
         return False
     return any(images_in(one.messages) != images_in(requests[0].messages) for one in requests)
 
