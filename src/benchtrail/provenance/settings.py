@@ -376,7 +376,7 @@ class JudgeSettings(Settings):
             settings.embedder = _target(project, judges[kind.embedder], benchmark).record()
         elif kind.embedder:
             settings.embedder = cls._local(project, kind.embedder, f"judge/{benchmark}/{model}")
-        if panel_of(kind).keys() - {Role.EXTRACTOR} and kind.headline in kind.judged:
+        if panel_of(kind).keys() - {Role.EXTRACTOR} and kind.leading_metric in kind.judged:
             rows = _errata(project, benchmark)
             settings.corrections = [
                 Correction(e.task, e.sample_id, e.answer) for e in rows if e.answer

@@ -1,7 +1,6 @@
 """Takes replies from predictions files, in place of an endpoint."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
@@ -9,17 +8,19 @@ from pathlib import Path
 
 from benchtrail.benchmarks import harnesses
 from benchtrail.benchmarks.harnesses import extras
+from benchtrail.benchmarks.sheets import TRUTHS
 from benchtrail.config import templates
 from benchtrail.core import files, layout, records
 from benchtrail.core.errors import BenchtrailError, counted, listing, some
 from benchtrail.core.hashing import Hashes, hash_file
 from benchtrail.core.records import Record
+from benchtrail.core.run import switched_on
 from benchtrail.data.images import refs
-from benchtrail.data.rows import Fault, Row, matching_id
+from benchtrail.data.rows import NOTHING, Fault, Row, matching_id
 from benchtrail.data.tables import read_table
 from benchtrail.data.verify import LeftOut
 from benchtrail.inference.messages import RenderedPrompt, images_in
-from benchtrail.inference.replies import Completion, Response, ToolResult, Usage
+from benchtrail.inference.replies import FINISH_REASONS, Completion, Response, ToolResult, Usage
 from benchtrail.provenance import predictions_files, sources
 from benchtrail.provenance.facts import InferFacts
 from benchtrail.provenance.history.archive import Archive
@@ -28,6 +29,8 @@ from benchtrail.provenance.settings import InferSettings
 from benchtrail.steps import imported
 from benchtrail.steps.imported import Taken
 from benchtrail.steps.output import Done, Output, save
+
+SAME_QUESTIONS = "BENCHTRAIL_SAME_QUESTIONS"
 
 
 def run(job: Job[InferSettings]) -> Done:
@@ -43,7 +46,9 @@ def run(job: Job[InferSettings]) -> Done:
                 "in DVC's cache or on a remote that can be reached. Restore the file."
             )
     originals = present(job)
-    output = compute(job, originals)  # first, so that a faulty file leaves the last good copy
+    output, objections = _imported(job, originals)
+    if objections:  # first, so that a faulty file leaves the last good copy
+        raise BenchtrailError("\n".join(objections))
     copies = {task: list(names) for task, names in kept.items()}
     for task, paths in originals.items():
         copies[task] = predictions_files.copies(job.benchmark, job.model, task, len(paths))
@@ -70,6 +75,13 @@ def compute(
     job: Job[InferSettings], originals: dict[str, list[Path]]
 ) -> Output[Response, InferFacts]:
     """For a task without originals, the copies under results/data/ serve."""
+    return _imported(job, originals)[0]
+
+
+def _imported(
+    job: Job[InferSettings], originals: dict[str, list[Path]]
+) -> tuple[Output[Response, InferFacts], list[str]]:
+    """Also gives what stops a run. An audit repeats what was once accepted."""
     prompts = list(job.read("prompts", RenderedPrompt))
     read = {
         task: originals.get(task) or [job.workspace / copy for copy in copies]
@@ -83,7 +95,7 @@ def compute(
     lines = [line for own in taken.values() for line in own.lines.values()]
     content = records.TaskDigests((line.task, line.sample_id, line.content()) for line in lines)
     facts = InferFacts(usage=_usage(lines), content=content.by_task(), departures={}, origins={})
-    memories, warnings = dict[str, bytes](), list[str]()
+    memories, warnings, objections = dict[str, bytes](), list[str](), list[str]()
     for task, own in taken.items():
         name = layout.questions_answered(job.benchmark, job.model, task)
         asked = (prompt for prompt in prompts if prompt.task == task)
@@ -91,13 +103,15 @@ def compute(
         memory = _first_seen(job.workspace / name, _hash(read[task]), now)
         memories[name] = records.encode(memory)
         departures = ["imported predictions"]
-        if count := sum(memory["questions"][id_] != digest for id_, digest in now.items()):
-            changed = f"{counted(count, 'question')} changed since the predictions"
-            departures.append(changed)
-            own.warnings.append(
-                f"{changed}, so they may answer others. Give a file that was made for the present "
-                "questions; any new content counts."
-            )
+        if changed := [id_ for id_, digest in now.items() if memory["questions"][id_] != digest]:
+            mark = f"{counted(len(changed), 'question')} changed since the predictions"
+            departures.append(mark)
+            if not _are_same_questions(job, task, mark):
+                own.objections.append(
+                    f"{mark} ({some(changed, 5)}), so those replies may answer others. Give a file "
+                    "that was made for the present questions. If the edit changes no answer, run "
+                    f"once with {SAME_QUESTIONS}=1."
+                )
         facts.departures[task] = departures + own.departures
         if own.beyond:
             facts.beyond[task] = dict(sorted(own.beyond.items()))
@@ -107,7 +121,15 @@ def compute(
                 own.warnings.append(f"rows were matched to samples by {facts.matched_by[task]}.")
         cell = f"{job.benchmark}/{job.model}"
         warnings += (f"{cell}, {task}: {words}" for words in dict.fromkeys(own.warnings))
-    return Output(lines, lambda: facts, memories, warnings)
+        objections += (f"{cell}, {task}: {words}" for words in own.objections)
+    return Output(lines, lambda: facts, memories, warnings), objections
+
+
+def _are_same_questions(job: Job[InferSettings], task: str, mark: str) -> bool:
+    """By the user's word, now or in the run that left this mark."""
+    receipt = job.receipt()
+    marks = InferFacts.of(receipt.facts).departures.get(task, []) if receipt else []
+    return mark in marks or switched_on(SAME_QUESTIONS)
 
 
 def _vouched(job: Job[InferSettings]) -> dict[str, dict[str, str]]:
@@ -219,13 +241,12 @@ def _sample_id(row: Row, known: set[str], tasks: dict[str, str]) -> str:
 
 
 def _repeat(row: Row, repeats: int) -> int:
-    written = row.text("repeat", "").strip().removesuffix(".0") or "0"
-    if written not in map(str, range(repeats)):
+    if (repeat := row.count("repeat") or 0) >= repeats:
         raise row.fault(
-            f"'repeat' is {written[:20]}, but must be from 0 to {repeats - 1}. "
+            f"'repeat' is {repeat}, but must be from 0 to {repeats - 1}. "
             "Correct it, or raise the benchmark's `repeats`."
         )
-    return int(written)
+    return repeat
 
 
 def _response(row: Row, task: str, sample_id: str, repeat: int) -> Response:
@@ -234,13 +255,13 @@ def _response(row: Row, task: str, sample_id: str, repeat: int) -> Response:
     reply = Completion(row.text("response", ""), row.text("reasoning", ""))
     line = Response(task=task, sample_id=sample_id, repeat=repeat, reply=reply)
     # What `benchtrail export` adds, so that importing its files gives the same scores.
-    if str(row.get("finish_reason")).lower() in ("length", "max_tokens"):
+    if FINISH_REASONS.get(str(row.get("finish_reason")).strip().lower()) == "length":
         reply.finish_reason = "length"
     failure = row.get("request_failed") or (not reply.response and row.get("error"))
-    if failure and str(failure).strip().lower() not in ("", "false", "0"):
+    said = str(failure).strip().lower()
+    if failure and said not in ("", *NOTHING) and TRUTHS.get(said, True):
         line.error = str(failure)
-    if re.fullmatch(r"[0-9]{1,9}", str(row.get("calls"))):
-        line.calls = int(row.get("calls"))
+    line.calls = row.count("calls")
     return line
 
 

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 
+from benchtrail.config.advice import doubtful_params
 from benchtrail.config.schema import Role
 from benchtrail.core import dvc_internals, git, layout, run
 from benchtrail.core.errors import BenchtrailError, listing, some, warn
@@ -50,22 +51,21 @@ class Guard:
                 stored for stored in lost if call.target and stored.may_answer([call.target])
             ]:
                 yield call, self._caution(call, own)
-            elif words := _equal_repeats(call):
+            elif words := _equal_repeats(call) or _misspelt_param(call):
                 yield call, Caution(words, forbids=True)
             elif blind:
-                yield call, Caution(blind, forbids=False)
+                may_forbid = _may_forbid(call)
+                yield call, Caution(f"{blind} {OVERRIDE}" if may_forbid else blind, may_forbid)
 
     def _fetch_commits(self) -> str | None:
         """Gives why some of the team's commits cannot be seen, if they cannot."""
-        root, unseen = self._workspace.origin, "replies that colleagues pushed may be bought again"
+        root, unseen = self._workspace.origin, "replies that colleagues pushed cannot be seen"
         if not dvc_internals.has_remote(root) or not git.answer(root, "remote"):
             return None
         if git.answer(root, "rev-parse", "--is-shallow-repository") == "true":
-            return f"this clone is shallow, so {unseen}. `git fetch --unshallow` gets the history."
-        if not git.prefetch(root):
-            return (
-                f"Git's remote cannot be reached without asking you, so {unseen} since `git fetch`."
-            )
+            return f"This clone is shallow, so {unseen}. Run `git fetch --unshallow`."
+        if not git.prefetch(root) and not git.was_just_fetched(root):
+            return f"Git's remote cannot be reached unattended, so {unseen}. Run `git fetch --all`."
         return None
 
     def _adopt_unvouched(self) -> None:
@@ -79,8 +79,7 @@ class Guard:
                         self._journal.fill(new)
 
     def _caution(self, call: Call, lost: list[ReplyFile]) -> Caution:
-        """A model that is served here costs only time, and needs no network."""
-        may_forbid = not call.model.is_local and not run.switched_on("BENCHTRAIL_REPAY")
+        may_forbid = _may_forbid(call)
         override = f" {OVERRIDE}" if may_forbid else ""
         if error := self._archive.unreachable:
             problem = f"DVC's remote cannot be reached ({error}), and it may hold these replies:"
@@ -93,6 +92,11 @@ class Guard:
         commits = list(dict.fromkeys(stored.wanted.commit[:8] for stored in lost))
         words = f"replies of {call.name} were committed but never pushed, in {some(commits, 3)}"
         return Caution(f"{words}. Any of them that are needed are bought again.", forbids=False)
+
+
+def _may_forbid(call: Call) -> bool:
+    """A model that is served here costs only time, and needs no network."""
+    return not call.model.is_local and not run.switched_on("BENCHTRAIL_REPAY")
 
 
 def _equal_repeats(call: Call) -> str | None:
@@ -111,6 +115,13 @@ def _equal_repeats(call: Call) -> str | None:
     of_model = job.project.place(job.base, job.model, "repeats")
     keys = of_model if own.repeats else ("benchmarks", job.base, "repeats")
     return str(job.project.error(keys, problem))
+
+
+def _misspelt_param(call: Call) -> str | None:
+    """A server would ignore it, and the replies would be bought under its default."""
+    names = call.target.params if call.target else {}
+    doubts = doubtful_params(names, takes_extra_body=True)  # which some gateways do
+    return next((f"`{name}` in the `params` of {call.name}: {why}" for name, why in doubts), None)
 
 
 def _listed(problem: str, stored: list[ReplyFile]) -> str:
