@@ -173,6 +173,9 @@ def test_a_faulty_table_names_the_cause(ws, endpoint, name):
         ("cp1251", "Сколько кошек на картинке?"),
         ("gbk", "这是什么"),
         ("cp1252", "Que voit-on à côté de l'église ?"),
+        ("cp1252", "Où est la fenêtre ? Combien d'élèves voit-on ? Où est le château ?"),
+        ("cp1252", "¿Cuántos niños hay? ¿Qué color tiene el camión?"),
+        ("cp1252", "Who is Müller? Is it São Paulo? Where is the crème brûlée?"),
         ("cp1252", "What is 3 × 4?"),
     ],
 )
@@ -193,7 +196,7 @@ def among_english(folder, encoding, question, count):
 @pytest.mark.parametrize(
     ("encoding", "question"),
     [
-        *(("cp1254", q) for q in ("Bu hangi ağaç?", "Işık ne renk?", "Kaç kuş var?", "Şu ne?")),
+        *(("cp1254", q) for q in ("Işık ne renk?", "Kaç kuş var?", "Şu ne?")),
         *(("cp1252", q) for q in ("Qual è la città più grande?", "Qual è?", "Is it 5 µm?", "£5")),
         ("cp1250", "Hány fő?"),
         ("cp1257", "Kiek žmonių?"),

@@ -12,7 +12,9 @@ BLOCK = 8 << 20  # bytes
 NUL_WITHIN = 50  # lines
 # Only the text around such bytes tells code pages apart. Rows of English would outvote it.
 TELLING = re.compile(rb"[ -~]{0,12}(?:[\x80-\xff][ -~]{0,12})+")
-LEAD = 2  # how much likelier a guess must be than any that reads the text otherwise
+# How much likelier a guess must be than any that reads the text otherwise. Most files that are not
+# Unicode are Windows-1252.
+LEAD, WESTERN_LEAD = 2, 1.2
 LATIN = ("cp1250", "cp1252", "cp1254", "cp1257")
 CONFIDENT = 0.07  # a few symbols, such as 20°C, reach less than this as Chinese or Korean
 LFS_POINTER = b"version https://git-lfs"
@@ -91,7 +93,8 @@ def _detected(content: bytes) -> str | None:
         compat_names=False,
         no_match_encoding=None,
     )
-    close = (g for g in guesses if g["encoding"] and g["confidence"] * LEAD >= best["confidence"])
+    lead = WESTERN_LEAD if best["encoding"] == "cp1252" else LEAD
+    close = (g for g in guesses if g["encoding"] and g["confidence"] * lead >= best["confidence"])
     rivals = [one for one in close if one["encoding"] in LATIN or one["confidence"] > CONFIDENT]
     readings = {content.decode(str(one["encoding"]), "replace") for one in rivals}
     return best["encoding"] if best in rivals and len(readings) == 1 else None
