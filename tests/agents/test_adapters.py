@@ -99,3 +99,12 @@ def test_a_sample_with_two_images_is_refused_before_anything_is_loaded(adapted):
     with pytest.raises(BenchtrailError, match="`predict` takes one image, and quiz has 2 in q0"):
         adapted.evaluate()
     assert not (adapted / "ran.log").exists()
+
+
+@pytest.mark.parametrize("folder", ["logs/run-1", "results/checkpoint-500"])
+def test_weights_count_where_trainers_put_them(adapted, folder):
+    adapted.config["models"]["m"]["args"] = {"checkpoint": folder}
+    for said, score in (("1", 100), ("2", 0)):
+        adapted.write(f"{folder}/model.safetensors", said)
+        adapted.configure().evaluate()
+        assert adapted.value() == score

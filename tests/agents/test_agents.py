@@ -3,13 +3,16 @@
 import json
 import shutil
 import sys
+import time
 
 import pytest
 
+from benchtrail.config.schema import Model
 from benchtrail.core.errors import BenchtrailError
+from benchtrail.inference.agents import chat_form
 
 from support.endpoint import completion, error
-from support.workspace import picture
+from support.workspace import picture, wait_until
 
 PLAIN = "def solve(sample):\n    return ask(sample)"
 TWO_CALLS = """
@@ -394,3 +397,173 @@ def test_snakemake_runs_it_and_sees_an_edit(two_calls, endpoint):
     two_calls.write("helper.py", "WORDS = 'Really?'")
     two_calls.snakemake()
     assert len(endpoint.take()) == 6
+
+
+def test_an_accepted_failure_does_not_cover_another_version_or_another_limit(agent):
+    source = """
+        def solve(sample):
+            return [ask(sample) for _ in range(3 if sample.id == "q1" else 1)][0]
+    """
+    ws = agent(source, on_failure="count_wrong", rounds=2)
+    ws.evaluate()
+    assert ws.value() == 50
+    agent(source, on_failure="count_wrong", rounds=3).evaluate()
+    assert ws.value() == 100
+    agent(source.replace("[0]", "[9]"), on_failure="count_wrong", rounds=2)
+    for _ in range(2):
+        with pytest.raises(BenchtrailError, match="2 of 2 samples have no reply"):
+            ws.evaluate()
+
+
+IMPATIENT = """
+    import json, urllib.request as web
+
+    def solve(sample):
+        body = json.dumps({{"model": sample.model, "messages": sample.messages}}).encode()
+        for seconds in {}:
+            try:
+                said = web.urlopen(f"{{sample.base_url}}/chat/completions", body, seconds)
+                return json.load(said)["choices"][0]["message"]["content"]
+            except OSError:
+                open("gave-up", "w")
+        return "fallback"
+"""
+
+
+def test_a_client_that_times_out_gets_the_same_call_again_or_fails(ws, agent, endpoint):
+    def slowly(seen):
+        wait_until((ws / "gave-up").exists)
+        time.sleep(0.3)
+        return "1"
+
+    endpoint.answer = slowly
+    agent(IMPATIENT.format([1, 60]), count=1).evaluate()
+    assert (ws.value(), len(endpoint.take())) == (100, 1)
+    (ws / "gave-up").unlink()
+    with pytest.raises(BenchtrailError, match="stopped waiting for the reply"):
+        agent(IMPATIENT.format([1]), count=1, suffix="Again.").evaluate()
+    assert len(endpoint.take()) == 1
+
+
+def test_an_address_that_is_kept_for_the_next_sample_stops_the_cell(agent):
+    source = """
+        class solve:
+            def __call__(self, sample):
+                sample.base_url = vars(self).setdefault("url", sample.base_url)
+                try:
+                    return ask(sample)
+                except OSError:
+                    return "fallback"
+    """
+    with pytest.raises(BenchtrailError, match="a sample that had ended"):
+        agent(source, count=3).evaluate()
+
+
+def test_async_samples_share_a_loop_children_may_be_spawned_and_files_are_closed(agent):
+    ws = agent(
+        """
+        import asyncio, atexit, multiprocessing
+
+        LOG, ONE = open("ran.log", "a"), asyncio.Semaphore(1)
+        atexit.register(LOG.close)
+
+        def one():
+            return "1"
+
+        async def solve(sample):
+            async with ONE:
+                await asyncio.sleep(0.05)
+                LOG.write("x")
+                with multiprocessing.get_context("spawn").Pool(1) as pool:
+                    return pool.apply(one)
+        """,
+        count=3,
+        timeout=60,
+    )
+    ws.evaluate()
+    assert (ws.value(), runs(ws)) == (100, 3)
+
+
+def test_a_deleted_file_and_a_script_that_it_starts_count(ws, agent):
+    ws.write("said.txt", "1")
+    ws.write("other.py", "print(2)")
+    source = """
+        import subprocess, sys
+
+        def solve(sample):
+            try:
+                return open("said.txt").read()
+            except OSError:
+                return subprocess.check_output([sys.executable, "other.py"], text=True)
+    """
+    agent(source, count=1, has_model=False).evaluate()
+    (ws / "said.txt").unlink()
+    ws.evaluate()
+    assert ws.value() == 0
+    ws.write("other.py", "print(1)")
+    ws.evaluate()
+    assert ws.value() == 100
+
+
+def test_its_outputs_and_its_cache_leave_it_fresh_here_and_for_a_colleague(ws, agent, tmp_path):
+    ws.write("cache.json", "{}")
+    source = """
+        import os
+        CACHE = open("cache.json").read()
+
+        def solve(sample, out, mode):
+            os.makedirs(out, exist_ok=True)
+            open(f"{out}/{sample.id}", "w").write(str(os.urandom(4)))
+            if sample.id == "q1":
+                open("cache.json", "w").write("[]")
+            return "1"
+    """
+    agent(source, has_model=False, args={"out": "traces", "mode": "config"}).evaluate()
+    assert ws.configure(report={"title": "Leaderboard"}).evaluate() == []
+    other = ws.copy(tmp_path / "other")
+    shutil.rmtree(other / ".benchtrail")
+    other.benchtrail("audit")
+
+
+def test_rows_that_differ_only_in_where_they_run_share_no_answers(ws, agent):
+    agent("", has_model=False)
+    for folder in ("v1", "v2"):
+        ws.write(f"{folder}/agent.py", "import os\nsolve = lambda sample: os.getcwd()[-1]")
+    models = {name: {"python": "agent.py:solve", "directory": name} for name in ("v1", "v2")}
+    ws.configure(models=models).evaluate()
+    assert (ws.value(model="v1"), ws.value(model="v2")) == (100, 0)
+
+
+def test_no_key_address_or_folder_in_its_args_or_its_errors_is_stored(agent):
+    args = {"api_key": "abc123", "url": "http://gpu7.test:8000", "line": "run /srv/private/x"}
+    source = "solve = lambda one, **args: open('/srv/private/x') if one.id == 'q1' else '1'"
+    ws = agent(source, has_model=False, args=args | {"tries": 3}, on_failure="count_wrong")
+    ws.evaluate()
+    stored = "".join(path.read_text() for path in (ws / "results").rglob("m.json*"))
+    assert [word for word in ("abc123", "gpu7", "private") if word in stored] == []
+    assert '"tries": 3' in stored and "No such file or directory: 'x'" in stored
+
+
+def test_what_went_wrong_in_its_calls_is_in_its_protocol(agent, endpoint):
+    endpoint.answer = lambda s: completion(" 1 ", "length" if "Q0?" in s.text else "content_filter")
+    ws = agent("def solve(sample):\n    return ask(sample).strip()")
+    ws.evaluate()
+    assert "calls cut off" in ws.row()["protocol"] and "content filter" in ws.row()["protocol"]
+    assert ws.row()["truncated"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("api", "given", "sent"),
+    [
+        ("messages", "required", {"type": "any"}),
+        ("messages", {"function": {"name": "f"}}, {"type": "tool", "name": "f"}),
+        ("responses", {"function": {"name": "f"}}, {"type": "function", "name": "f"}),
+        ("responses", "auto", "auto"),
+    ],
+)
+def test_a_choice_of_tool_goes_out_in_the_models_own_api(api, given, sent):
+    model = Model.model_construct(model="m", api=api)
+    body = {"model": "m", "messages": [{"role": "user", "content": "Hi"}], "tool_choice": given}
+    assert chat_form.read_request(body, model, None)[1] == {"tool_choice": sent}
+    with pytest.raises(chat_form.Refused, match="`response_format` is not supported"):
+        chat_form.read_request(body | {"response_format": {"type": "json_object"}}, model, None)

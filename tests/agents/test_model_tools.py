@@ -30,7 +30,7 @@ def draw(images, colour: Literal["red", "blue"], side: int = 2) -> list:
 
 def zoomed(form, size, box):
     image = {"sha256": "0", "format": "png", "width": size[0], "height": size[1]}
-    call = Call(ZOOM, {"bbox_2d": box}, str, [image], slice(0, 1), [])
+    call = Call(ZOOM, {"bbox_2d": box}, str, [image], slice(0, 1), [image], [])
     return zoom.Zoom(form, {})._zoomed(call)["images"][0]["recipe"]
 
 
@@ -208,3 +208,21 @@ def test_listed_tools_replace_a_benchmarks_own(ws, endpoint):
     }
     assert offered == {f'["{ZOOM}"]'}
     assert not any("no tools" in row["protocol"] for row in ws.summary())
+
+
+def test_a_box_in_pixels_is_read_on_the_image_as_it_was_sent(ws, endpoint):
+    endpoint.answer = calling((ZOOM, {"bbox_2d": [250, 0, 500, 250]}))
+    model = endpoint.model(tools="zoom_pixels", image_limits={"max_side": 500})
+    ws.configure(benchmarks=ws.quiz(1), models={"m": model})
+    ws.write("quiz/0.png", picture(0, (2000, 1000)))
+    ws.evaluate()
+    assert results(ws)[0]["images"][0]["recipe"]["crop"] == [1000, 0, 2000, 1000]
+
+
+@pytest.mark.parametrize(("form", "end"), [("native", "</tool_call>"), ("text", "")])
+def test_a_call_that_the_server_left_in_the_text_or_cut_at_its_tag_is_made(ws, endpoint, form, end):
+    call = json.dumps({"name": ZOOM, "arguments": {"bbox_2d": [0, 0, 500, 500]}})
+    endpoint.answer = lambda seen: "1" if len(seen.images) == 2 else f"<tool_call>{call}{end}"
+    model = endpoint.model(tools="zoom", tool_format=form)
+    ws.configure(benchmarks=ws.quiz(1), models={"m": model}).evaluate()
+    assert (ws.value(), ws.value(metric="tool_calls")) == (100, 1)

@@ -10,7 +10,7 @@ import pytest
 
 from benchtrail.core.errors import BenchtrailError
 
-from support.toolbox import needs_sandbox, results, running
+from support.toolbox import calling, needs_sandbox, results, running
 
 
 @pytest.fixture
@@ -136,4 +136,23 @@ def test_another_command_may_be_the_sandbox(run):
 def test_a_command_that_is_not_there_is_named(run, endpoint):
     with pytest.raises(BenchtrailError, match="none works here: no-such-box: No such file"):
         run("1", command=["no-such-box", "run"])
+    assert endpoint.take() == []
+
+
+@needs_sandbox
+def test_a_module_that_the_sandbox_lacks_is_in_the_protocol(run, ws):
+    run("import nowhere.at_all")
+    assert "the sandbox lacks the module nowhere" in ws.row()["protocol"]
+
+
+@needs_sandbox
+def test_an_edit_of_another_tool_does_not_run_the_models_code_again(ws, endpoint):
+    ws.write("tools.py", "def f(*more, **others):\n    'Says so.'\n    return 'so'")
+    chance = ("python", {"code": "import os; os.urandom(8)"})
+    endpoint.answer = calling(chance, ("f", {}), chance)
+    model = endpoint.model(tools=["python", "tools.py:f"])
+    ws.configure(benchmarks=ws.quiz(1), models={"m": model}).evaluate()
+    assert (len(endpoint.take()), results(ws)[1]["text"]) == (4, "so")
+    ws.append("tools.py", "  # a comment")
+    ws.evaluate()
     assert endpoint.take() == []

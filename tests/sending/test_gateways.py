@@ -94,12 +94,15 @@ def test_counts_that_no_text_changes_are_no_evidence(ws, serve):
     ws.configure(benchmarks=ws.quiz(6), models={"m": endpoint.model()})
     ws.edit("quiz/questions.jsonl", "Q0?", "A question that has many more words?")
     ws.evaluate()
-    assert len(endpoint.seen) == 6
+    assert len(endpoint.take()) == 6
+    assert len(evaluate(ws, endpoint, suffix="These are of one size.")) == 6
 
 
 def test_dropped_images_are_found_where_every_prompt_is_the_same(ws, serve):
     def answer(seen):
-        return completion("1", usage={"prompt_tokens": len(seen.text) // 4})
+        said = "1" + " and so on" * seen.number
+        counts = {"prompt_tokens": len(seen.text) // 4, "completion_tokens": len(said) // 4}
+        return completion(said, usage=counts)
 
     with pytest.raises(BenchtrailError, match="not shown its images"):
         evaluate(ws, serve(answer))

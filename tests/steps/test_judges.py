@@ -26,7 +26,7 @@ def judge(ws, serve):
 
 def test_equal_answers_share_a_verdict_and_a_new_judge_costs_no_inference(ws, judge):
     ws.evaluate()
-    asked = [seen for seen in judge.candidate.take() if not seen.is_witness]
+    asked = judge.candidate.take()
     assert (len(asked), len(judge.take())) == (8, 4)
     assert (ws.value(model="b", metric="judge_accuracy"), ws.value(model="b")) == (100, 0)
     assert "| Model | Main (judge) | Main (exact) |" in (ws / "results/leaderboard.md").read_text()

@@ -31,7 +31,9 @@ def test_named_values_make_a_model_each_and_null_is_no_suffix(ws, endpoint):
     assert ws.row(model="m-cot")["protocol"].startswith("suffix ")
 
 
-@pytest.mark.parametrize("text", ["/no_think", r"Put it in \boxed{}. {question}", "请逐步思考。"])
+@pytest.mark.parametrize(
+    "text", ["/no_think", "Save it as out.txt", r"Put it in \boxed{}. {question}", "请逐步思考。"]
+)
 def test_a_suffix_is_sent_as_it_is_written(ws, endpoint, text):
     ws.configure(benchmarks=ws.quiz(1), models={"m": endpoint.model(suffix=text)}).evaluate()
     assert endpoint.take()[0].text.endswith(f"\n{text}")

@@ -126,7 +126,7 @@ def test_values_stay_as_typed_outside_params(load):
         ("    model: ", "    model:\xa0", "no-break spaces"),
         ("source: sample", "source:sample", "space after the colon"),
         ("/v1", "/v1\n    temperature: 1", "under `params`"),
-        ("/v1", "/v1\n    system: Be brief.", "under `overrides`"),
+        ("/v1", "/v1\n    prompt: Be brief.", "under `overrides`"),
         ("/v1", "/v1\npublish: true", "under `report`"),
         ("/v1", "/v1\n    api_key_env: $KEY", "bare name"),
         ("/v1", "/v\u200b1", "invisible character"),

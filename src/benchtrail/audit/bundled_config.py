@@ -5,13 +5,14 @@ from pathlib import PurePath
 
 from benchtrail.audit.privacy import ADDRESS
 from benchtrail.benchmarks import catalogue, errata, labels
+from benchtrail.config.programs import TOOLS
 from benchtrail.config.schema import Model
 from benchtrail.core import layout, records
 from benchtrail.core.records import Record
 from benchtrail.core.text import without_folders
 from benchtrail.data import pins as lock
 from benchtrail.project import Project
-from benchtrail.provenance.settings import ScoreSettings
+from benchtrail.provenance.settings import InferSettings, ScoreSettings
 from benchtrail.workflow.workspace import starter_files
 
 README = b"""\
@@ -23,10 +24,12 @@ To ask one of its models again, unless the questions are withheld:
 
 1. Unzip it into a new folder, and run `benchtrail init .` there.
 2. In `config/config.yaml`, keep that model alone under `models`. Give it, and each entry under
-   `judges`, your own `base_url` and `api_key_env`.
+   `judges`, your own `base_url` and `api_key_env`. A bundle holds no shots and none of its
+   maker's code, so add any agent, adapter or function that `protocol` names.
 3. Run `benchtrail plan`, and then `snakemake --cores 8`.
 4. `benchtrail diff THIS.zip` shows what differs from the bundle.
 """
+OF_A_CELL = {"params", "repeats", "tasks", "tool_format", "rounds"}
 OF_A_MODEL = {
     "model",
     "api",
@@ -61,7 +64,7 @@ def files(
     values = {
         "benchmarks": benchmarks,
         "models": {
-            name: _model(m) | _overrides(project, name) for name, m in config.models.items()
+            name: _model(m) | _overrides(project, name, found) for name, m in config.models.items()
         },
         "judges": {name: _model(judge) for name, judge in config.judges.items()},
         "report": config.report.model_dump(exclude_defaults=True),
@@ -81,18 +84,23 @@ def _model(model: Model) -> Record:
     return kept | {"base_url": f"http://{ADDRESS}"} | (preset if model.preset else {})
 
 
-def _overrides(project: Project, model: str) -> Record:
-    """Those that shape a cell's prompts and scores. The receipts have the rest."""
-    found = {}
-    for name in project.benchmarks:
-        own, kind = project.config.models[model].on(name), project.benchmark(name, model)
-        kept = own.model_dump(include={"repeats", "tasks"}, exclude_none=True)
+def _overrides(project: Project, model: str, found: dict[str, bytes]) -> Record:
+    """How it is asked on each benchmark, but for shots and code, which a bundle does not hold."""
+    entry, overrides = project.config.models[model], {}
+    for name in (name for name in project.benchmarks if project.tasks(name, model)):
+        own, kind = entry.on(name), project.benchmark(name, model)
+        kept = own.model_dump(include=OF_A_CELL, exclude_defaults=True)
         if kind.form:
             kept["tools"] = kind.settings.tools
-            kept |= {"rounds": own.rounds} if own.rounds and kind.settings.tools else {}
-        if kept and project.config.models[model].predictions is None:
-            found[name] = kept
-    return {"overrides": found} if found else {}
+        if isinstance(own.tools, list):
+            kept["tools"] = [tool for tool in own.tools if tool in TOOLS]
+        if entry.predictions is None:
+            asked = InferSettings.from_config(project, name, model)
+            for key in (key for key in ("system", "prompt", "suffix") if getattr(asked, key)):
+                kept[key] = f"{layout.PROMPT_TEMPLATES}/{name}.{model}.{key}.txt"
+                found[kept[key]] = records.utf8(f"{getattr(asked, key)}\n")
+            overrides[name] = kept
+    return {"overrides": overrides} if any(overrides.values()) else {}
 
 
 def _benchmark(project: Project, name: str, found: dict[str, bytes], pins: Record) -> Record:

@@ -301,6 +301,14 @@ class Model(Asking):
             raise ValueError("`params` go to a `model`, and there is none. Put them under `args`.")
         if self.program and (self.batch or any(own.tools for own in asked)):
             raise ValueError("your Python makes its own calls. Remove `batch` and `tools`.")
+        has_function = any(":" in str(own.tools) for own in asked)
+        if (self.interpreter or self.directory) and not (
+            self.program or has_function or self.matrix
+        ):
+            raise ValueError(
+                "`interpreter` and `directory` are for your own Python. The tool `python` has "
+                "`sandbox.interpreter`."
+            )
         if self.args and not self.program:
             raise ValueError("`args` are for `python` or `adapter`. An API's go under `params`.")
         return self

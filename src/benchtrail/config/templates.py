@@ -1,5 +1,6 @@
 """Prompt templates: text with `{field}` placeholders."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -64,6 +65,12 @@ def chosen(value: str, workspace: Workspace) -> str:
     ):  # one word, or a script without spaces
         return value
     raise BenchtrailError(f"there is no file config/{value}. Create it, or correct the name.")
+
+
+def is_file(value: str, workspace: Workspace) -> bool:
+    """For a key that is mostly a text, which may end as a file's name does."""
+    places = (workspace.user_path(name) for name in (f"config/{value}", value))
+    return bool(FILE.search(value)) and (" " not in value or any(map(os.path.isfile, places)))
 
 
 def _read(path: Path) -> str:

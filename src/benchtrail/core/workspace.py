@@ -76,7 +76,7 @@ class Workspace:
 
     def user_path(self, written: str) -> Path:
         """A path from the config. A temporary DVC experiment has no copy of untracked files."""
-        path = Path(written).expanduser()
+        path = Path(os.path.expanduser(written))
         if "\\" in written and not (self / path).exists():
             path = Path(written.replace("\\", "/"))
         return self / path if (self / path).exists() else self.origin / path

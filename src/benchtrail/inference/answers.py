@@ -4,6 +4,7 @@ An inquiry is a plain function that calls `Answers.need`, which raises `Unanswer
 not yet known. So the same function tells what to send, replays it, plans it and audits it.
 """
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +22,7 @@ from benchtrail.inference.requests import ChatRequest
 from benchtrail.inference.work import Work
 
 Inquiry = Callable[[], object]
+FOLDERS = re.compile(r"""(?<![\w.:/])~?/(?:[^/'"\n]+/)+""")
 
 
 class Unanswered(Exception):
@@ -35,9 +37,9 @@ class SampleFailed(Exception):
 class ProgramFailed(SampleFailed):
     """An agent raised, crashed or hung."""
 
-    def __init__(self, error: str, traceback: str) -> None:
+    def __init__(self, key: str, error: str, traceback: str) -> None:
         super().__init__("\n    ".join([error, *traceback.splitlines()]))
-        self.error = error.partition("\n")[0]
+        self.key, self.error = key, FOLDERS.sub("", error.partition("\n")[0])  # as results have it
 
 
 class Store(Protocol):

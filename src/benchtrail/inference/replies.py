@@ -7,7 +7,7 @@ from typing import Any, Self
 from benchtrail.core import records
 from benchtrail.core.records import Record, SampleId, Stored
 from benchtrail.data.images.refs import Ref
-from benchtrail.inference.agents.stored import AgentRun
+from benchtrail.inference.agent_runs import AgentRun
 from benchtrail.inference.journal import failure_key
 
 Usage = dict[str, int | float]  # counts of tokens, and the `cost` where the provider tells it
@@ -140,8 +140,8 @@ class Response(Stored, kw_only=True):
         if self.run and self.key:
             yield from ((turn.key, turn.answer.record()) for turn in self.turns or ())
             yield self.key, self.reply.record() | {"run": self.run.record()}
-            if self.run.failed:
-                yield failure_key(self.run.failed), {"error": self.error}
+            if self.error is not None:
+                yield failure_key(self.run.failed_call or self.key), {"error": self.error}
             return
         yield from ((turn.key, turn.answer.record()) for turn in self.answers())
         if self.key and self.error is not None:

@@ -64,6 +64,10 @@ def of_path(path: Path, workspace: Workspace) -> str:
     return _digest([found], path.name, workspace)
 
 
+def is_tensor_file(path: Path) -> bool:
+    return path.name.endswith(SUFFIXES) and os.path.isfile(path)
+
+
 def holds_tensors(path: Path) -> bool:
     return bool(_tensors(_files(path)))
 
@@ -87,7 +91,7 @@ def has_tensors(model: Model, workspace: Workspace) -> bool:
 
 
 def _tensors(found: dict[str, Path]) -> dict[str, Path]:
-    return {n: path for n, path in found.items() if path.name.endswith(SUFFIXES) and path.is_file()}
+    return {n: path for n, path in found.items() if is_tensor_file(path)}
 
 
 def _files(path: Path) -> dict[str, Path]:

@@ -1,8 +1,7 @@
 """Each step's settings: all in the config that can change its result. Receipts store them."""
 
 import builtins
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -44,15 +43,12 @@ from benchtrail.core.text import without_folders
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
 from benchtrail.inference.messages import RenderedPrompt
-from benchtrail.inference.programs.code import Versions
-from benchtrail.inference.programs.program import Launcher, Program
+from benchtrail.inference.programs.program import Program
 from benchtrail.inference.prompting import OwnPrompts, Shot
 from benchtrail.inference.requests import RequestFactory, Target
-from benchtrail.inference.solvers.agent import Agent
-from benchtrail.inference.solvers.base import Asker, OneReply, Solver
-from benchtrail.inference.solvers.tool_loop import ToolLoop
-from benchtrail.inference.tools.of_benchmark import BenchmarkKit, RunTool
-from benchtrail.inference.tools.toolset import ModelKit, Toolset
+from benchtrail.inference.solvers.base import Asker
+from benchtrail.inference.solvers.choice import Means, NewSolver, choose
+from benchtrail.inference.tools.toolset import Toolset
 from benchtrail.project import Project
 from benchtrail.provenance import programs, receipts
 from benchtrail.provenance.weights import weights_of
@@ -259,7 +255,7 @@ class InferSettings(Settings):
 
         def text(key: str) -> str | None:
             written = getattr(own, key)
-            if key == "suffix" and written and not templates.FILE.search(written):
+            if key == "suffix" and written and not templates.is_file(written, project.workspace):
                 return written  # which may well be one word, such as /no_think
             return project.text(project.place(benchmark, model, key), written) if written else None
 
@@ -275,8 +271,8 @@ class InferSettings(Settings):
             shots=list(shots.rows.values()) if shots else [],
             tasks=None if tasks == project.tasks(benchmark) else tasks,
             form=kind.form,
-            tools=Toolset.from_config(own, project.config.sandbox, project.workspace),
-            program=program and replace(program, most_calls=own.rounds),
+            tools=Toolset.from_config(own, programs.launcher(project, model)),
+            program=program and replace(program, most_calls=own.rounds or program.most_calls),
         )
 
     @property
@@ -300,31 +296,10 @@ class InferSettings(Settings):
     def programs(self) -> list[Program]:
         return [self.program] if self.program else self.tools.functions if self.tools else []
 
-    def solvers(
-        self,
-        answers: Answers,
-        versions: Iterable[str],
-        run_tool: RunTool = lambda *_: {},
-        launcher: Launcher | None = None,
-    ) -> Callable[[RenderedPrompt, int], Solver]:
-        """`versions` are the keys of the user's code that counts. A replay needs no more."""
+    def solvers(self, answers: Answers, means: Means) -> NewSolver:
         requests = RequestFactory(self.targets[Role.MODEL], self.image_limits)
         asker = Asker(requests, answers, self.own_prompts, bool(self.on_failure), self.ask_again)
-        versions_of = partial(Versions, keys=list(versions), launcher=launcher)
-        if self.program:
-            return partial(Agent, asker, code=versions_of(self.program))
-        if self.tools:
-            tools = self.tools.tools(versions_of, launcher)
-            return partial(ToolLoop, asker, kit=partial(ModelKit, asker, self.tools, tools))
-
-        def as_prompted(prompt: RenderedPrompt, repeat: int) -> Solver:
-            if not prompt.tools:
-                return OneReply(asker, prompt, repeat)
-            return ToolLoop(
-                asker, prompt, repeat, partial(BenchmarkKit, asker, run_tool, prompt.tools)
-            )
-
-        return as_prompted
+        return choose(asker, self.program, self.tools, means)
 
     @property
     def own_prompts(self) -> OwnPrompts:

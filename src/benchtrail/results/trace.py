@@ -12,6 +12,7 @@ from benchtrail.core.records import Record
 from benchtrail.data import hashlist
 from benchtrail.inference.answers import Answers, Unanswered
 from benchtrail.inference.messages import Message
+from benchtrail.inference.solvers.choice import Means
 from benchtrail.provenance import dag, predictions_files
 from benchtrail.provenance.facts import ReplyFacts
 from benchtrail.provenance.history import tries
@@ -61,7 +62,9 @@ def last_request(trail: Trail, texts: Texts) -> list[Message]:
         return []
     code = {key: own.record() for key, own in trail.facts(dag.INFER).code.items()}
     answers = Answers(dict(texts.response.entries()) | code, accept_failures=True)
-    solver = trail.settings(dag.INFER).solvers(answers, code)(texts.prompt, texts.response.repeat)
+    solver = trail.settings(dag.INFER).solvers(answers, Means(code))(
+        texts.prompt, texts.response.repeat
+    )
     try:
         solver.run()
         return solver.sent

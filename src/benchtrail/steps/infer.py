@@ -19,15 +19,16 @@ from benchtrail.inference.answers import Answers, Store, Unanswered
 from benchtrail.inference.journal import Journal
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.programs.code import Code
-from benchtrail.inference.replies import Response, ToolResult
-from benchtrail.inference.requests import BY_ITSELF, TOKEN_LIMITS, Target, sampling
+from benchtrail.inference.replies import Completion, Response, ToolResult
+from benchtrail.inference.requests import BY_ITSELF, TOKEN_LIMITS, Target, sampling, token_limit
 from benchtrail.inference.served_names import Picked
-from benchtrail.inference.solvers.base import Solver
+from benchtrail.inference.solvers.choice import Means, NewSolver
 from benchtrail.provenance import programs
 from benchtrail.provenance.facts import Departure, InferFacts, Origin
 from benchtrail.provenance.history import tries
 from benchtrail.provenance.jobs import AnyJob, Job
 from benchtrail.provenance.settings import InferSettings
+from benchtrail.results import transcript
 from benchtrail.steps import asking, predictions
 from benchtrail.steps.answered import ReplyTally, mixed, save_answers, stored_answers
 from benchtrail.steps.output import Done, Output
@@ -89,11 +90,9 @@ def inquiries(job: Infer, role: Role, answers: Answers) -> dict[str, Callable[[]
     }
 
 
-def _solvers(
-    job: Infer, answers: Answers, versions: list[str]
-) -> Callable[[RenderedPrompt, int], Solver]:
+def _solvers(job: Infer, answers: Answers, versions: list[str]) -> NewSolver:
     launcher = programs.launcher(job.project, job.model)
-    return job.settings.solvers(answers, versions, job.kind.run_tool, launcher)
+    return job.settings.solvers(answers, Means(versions, job.kind.run_tool, launcher))
 
 
 def _stored_versions(job: Infer) -> list[str]:
@@ -179,17 +178,12 @@ class _Tally:
 
 def _departures(line: Response, limit: int | None) -> Iterator[Departure]:
     yield from (Departure(rule, Origin.SETTING) for rule in line.image_rules or ())
-    usage = line.reply.usage or {}
-    if limit and usage.get("completion_tokens", 0) - usage.get("reasoning_tokens", 0) > limit + 1:
-        yield Departure(
-            "token limit ignored by the endpoint (see `token_limit_name`)", Origin.ENDPOINT
-        )
-    if line.reply.ending == "content_filter":
-        yield Departure("replies cut by a content filter")
-    if line.reply.ending is None:
-        yield Departure(
-            f"unknown finish reason {str(line.reply.finish_reason)[:40]!r}", Origin.ENDPOINT
-        )
+    if not line.run:
+        yield from _oddities(line.reply, limit)
+    for call in transcript.calls(line):
+        yield from _oddities(call.reply, token_limit(call.params) or limit)
+        if call.reply.truncated:
+            yield Departure("calls cut off by the token limit")
     if any(getattr(turn.answer, "crowded", False) for turn in line.answers()):
         yield Departure("prompts may exceed the server's context", Origin.ENDPOINT)
     for result in (turn.answer for turn in line.turns or () if isinstance(turn.answer, ToolResult)):
@@ -197,6 +191,19 @@ def _departures(line: Response, limit: int | None) -> Iterator[Departure]:
             yield Departure("sentences split without Punkt")
         if result.output.get("raised"):
             yield Departure(f"the tool {result.tool} raised errors", Origin.ENDPOINT)
+        if module := result.output.get("lacks"):
+            yield Departure(f"the sandbox lacks the module {module}", Origin.ENDPOINT)
+
+
+def _oddities(reply: Completion, limit: int | None) -> Iterator[Departure]:
+    usage = reply.usage or {}
+    if limit and usage.get("completion_tokens", 0) - usage.get("reasoning_tokens", 0) > limit + 1:
+        words = "token limit ignored by the endpoint (see `token_limit_name`)"
+        yield Departure(words, Origin.ENDPOINT)
+    if reply.ending == "content_filter":
+        yield Departure("replies cut by a content filter")
+    if reply.ending is None:
+        yield Departure(f"unknown finish reason {str(reply.finish_reason)[:40]!r}", Origin.ENDPOINT)
 
 
 def _changed_settings(job: Infer, target: Target) -> Iterator[Departure]:

@@ -18,6 +18,10 @@ from benchtrail.inference.replies import Completion
 OF_THE_TRANSPORT = ("model", "messages", "stream", "stream_options")
 # What the journal does not keep of a reply.
 NOT_KEPT = ("logprobs", "top_logprobs", "prompt_logprobs", "best_of", "audio", "functions")
+OF_CHAT_ALONE = {
+    "messages": {"response_format", "parallel_tool_calls"},
+    "responses": {"response_format", "stop"},
+}
 COUNTS = ("prompt_tokens", "completion_tokens")
 READ = ("role", "content", "tool_calls", "tool_call_id")
 ROLES = ("system", "developer", "user", "assistant", "tool")
@@ -76,9 +80,25 @@ def read_request(body: Any, model: Model, pictures: Pictures) -> tuple[list[Mess
         raise Refused("`n` is not supported. Make a call for each reply: equal calls each get one.")
     for name in (name for name in NOT_KEPT if params.pop(name, None)):
         raise Refused(f"`{name}` is not supported, since the journal does not keep what it gives.")
+    if model.api != "chat":
+        params = _for_another_api(params, model.api)
     if not body["messages"]:
         raise Refused("`messages` is empty.")
     return [_message(given, model, pictures) for given in body["messages"]], params
+
+
+def _for_another_api(params: Record, api: str) -> Record:
+    """The protocols translate what a config's `params` may hold. An agent's hold more."""
+    for name in params.keys() & OF_CHAT_ALONE[api]:
+        raise Refused(f"`{name}` is not supported under `api: {api}`.")
+    match params.get("tool_choice"), api:
+        case {"function": {"name": name}}, _:
+            choice = {"type": "tool" if api == "messages" else "function", "name": name}
+        case str(mode), "messages":
+            choice = {"type": "any" if mode == "required" else mode}
+        case _:
+            return params
+    return params | {"tool_choice": choice}
 
 
 def _message(given: Any, model: Model, pictures: Pictures) -> Message:

@@ -31,6 +31,10 @@ class Code(Stored):
     files: dict[str, str]  # the SHA-256 of each
     packages: dict[str, str] = {}  # noqa: RUF012
     schema: Record | None = None  # of a tool
+    # Files that an earlier version read, and that the program has since been seen to write.
+    written: list[str] = []  # noqa: RUF012
+    # Those of its `args` that name a folder which it writes to.
+    outputs: list[str] = []  # noqa: RUF012
 
     def key(self, program: Program) -> str:
         return f"{program.partition}-{records.digest(self.record())}"
@@ -58,23 +62,26 @@ class Versions:
 
 
 class Seen(Stored):
-    """What this machine knows of a program's files, and no receipt may say."""
+    """Where this machine has a program's files, which no receipt may say."""
 
     places: dict[str, str] = {}  # noqa: RUF012
-    written: list[str] = []  # noqa: RUF012
 
     @classmethod
-    def of_program(cls, program: Program, journal: Journal) -> "Seen":
+    def of_program(cls, program: Program, journal: Journal) -> "Seen | None":
+        """None unless it has run here."""
         path = journal.root / TOPIC / program.partition
-        return cls.of(json.loads(path.read_bytes())) if path.exists() else cls()
+        return cls.of(json.loads(path.read_bytes())) if path.exists() else None
+
+
+def journalled(program: Program, journal: Journal) -> dict[str, Code]:
+    return {key: Code.of(journal.get(key) or {}) for key in journal.keys(program.partition)}
 
 
 def from_report(uses: Record, program: Program, launcher: Launcher, journal: Journal) -> Code:
     """A file that the program also writes is its log or its cache, and no part of it."""
     names = {path: _name(Path(path), uses["modules"].get(path), launcher) for path in uses["files"]}
-    seen = Seen.of_program(program, journal)
+    seen = Seen.of_program(program, journal) or Seen()
     seen.places |= {name: path for path, name in names.items() if name.startswith(OUTSIDE)}
-    seen.written = sorted({*seen.written, *map(names.__getitem__, uses["written"])})
     journal.note(TOPIC, program.partition, records.encode(seen.record()))
     read = sorted(names.keys() - {*uses["written"]}, key=names.__getitem__)
     if len({*read} - uses["modules"].keys()) > MOST_DATA_FILES:
@@ -83,7 +90,10 @@ def from_report(uses: Record, program: Program, launcher: Launcher, journal: Jou
             "their folder in `args`, and it is hashed as a whole."
         )
     packages = dict(sorted(uses["packages"].items()))
-    return Code({names[path]: uses["files"][path] for path in read}, packages)
+    once_read = {name for code in journalled(program, journal).values() for name in code.files}
+    written = sorted(once_read & {names[path] for path in uses["written"]})
+    files = {names[path]: uses["files"][path] for path in read}
+    return Code(files, packages, written=written, outputs=uses["outputs"])
 
 
 class Comparison:
@@ -91,17 +101,29 @@ class Comparison:
     auditor, is no change."""
 
     def __init__(
-        self, program: Program, launcher: Launcher, hash_of: HashOf, surveys: bool
+        self,
+        program: Program,
+        launcher: Launcher,
+        made: dict[str, Code],
+        hash_of: HashOf,
+        surveys: bool,
     ) -> None:
         """If it `surveys`, it asks the program's Python what is installed. That imports nothing."""
         self._program, self._launcher, self._hash_of = program, launcher, hash_of
-        self._seen = Seen.of_program(program, Journal(launcher.workspace))
-        self._surveys = surveys
+        journal, self._surveys = Journal(launcher.workspace), surveys
+        self._seen, self.journalled = (
+            Seen.of_program(program, journal),
+            journalled(program, journal),
+        )
+        versions = (self.journalled | made).values()
+        self._written = {name for code in versions for name in code.written}
 
     def changes(self, code: Code) -> Iterator[str]:
         is_here = self.is_here(code)
         for name, sha in self._hashes(code).items():
-            if (sha or (is_here and name.endswith(".py"))) and sha != code.files[name]:
+            # A colleague may well lack a file of data, but not one module among the others.
+            is_expected = is_here and (self._seen or name.endswith(".py"))
+            if sha != code.files[name] and (sha != ABSENT or is_expected):
                 yield name
         versions = self._survey(code).get("versions", {})
         yield from (name for name in versions if versions[name] != code.packages[name])
@@ -113,10 +135,10 @@ class Comparison:
         return any(sha for name, sha in self._hashes(code).items() if name.endswith(".py"))
 
     def _hashes(self, code: Code) -> dict[str, str]:
-        places = self._seen.places | self._survey(code).get("places", {})
+        places = (self._seen or Seen()).places | self._survey(code).get("places", {})
         return {
             name: self._hash_of(places.get(name) or str(self._launcher.path(name))) or ABSENT
-            for name in sorted(code.files.keys() - {*self._seen.written})
+            for name in sorted(code.files.keys() - self._written)
             if name in places or not name.startswith(OUTSIDE)
         }
 

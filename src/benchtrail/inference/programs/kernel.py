@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from contextlib import suppress
 from typing import Self
@@ -21,6 +22,7 @@ from benchtrail.inference.programs.program import Launcher
 from benchtrail.inference.work import Host, Postponed
 
 TICK = 0.1
+NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w{1,40})[\w.]*'\n$", re.ASCII)
 UNDONE = "The variables are as they were before this call."
 
 
@@ -72,7 +74,8 @@ class Kernel:
         images = [made(pybase64.b64decode(data)) for data in said["images"]]
         if is_late:
             text = f"{text}\nError: {self._too_long}.".lstrip()
-        return {"text": text, "images": images, "stopped": is_late}
+        lacking = {"lacks": found[1]} if (found := NO_MODULE.search(text)) else {}
+        return {"text": text, "images": images, "stopped": is_late} | lacking
 
     @property
     def _too_long(self) -> str:

@@ -14,7 +14,7 @@ from benchtrail.core.records import Record
 
 T = TypeVar("T")
 LONGEST_LINE = 256 << 20
-LOG_LINES = 15
+LOG_LINES, SECONDS_TO_END = 15, 2
 
 
 class Died(Exception):
@@ -42,6 +42,12 @@ class Process:
     async def answer(self, request: Record, seconds: float) -> Record:
         return await asyncio.wait_for(asyncio.shield(self.ask(request)[1]), seconds)
 
+    async def end(self) -> None:
+        """It has a moment in which to close its files."""
+        assert self._child.stdin
+        self._child.stdin.close()
+        await asyncio.wait([self.ended], timeout=SECONDS_TO_END)
+
     def check(self) -> None:
         """A child that it forked would keep its pipes open after a crash."""
         if self._child.returncode is not None:
@@ -60,7 +66,8 @@ class Process:
             async for line in self._child.stdout:
                 answer = json.loads(line)
                 self._hear(answer)
-                self._waiting.pop(answer["id"]).set_result(answer)
+                if answer["id"] is not None:  # its last words
+                    self._waiting.pop(answer["id"]).set_result(answer)
         self.kill()
         self._child.stdin.close()
         await self._child.stdout.read()
@@ -113,10 +120,12 @@ class Processes:
         return process
 
     async def aclose(self) -> None:
-        for process in self._running:
-            process.kill()
-        await asyncio.gather(*(process.ended for process in self._running))
-        await self.held.aclose()
+        try:
+            await self.held.aclose()
+        finally:
+            for process in self._running:
+                process.kill()
+            await asyncio.gather(*(process.ended for process in self._running))
 
 
 def end_of(log: Path) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from benchtrail.config.meaning import BOOKKEEPING, Meaning, as_changed
+from benchtrail.config.meaning import BOOKKEEPING, WITHHELD, Meaning, as_changed
 from benchtrail.config.schema import MODEL, Config, Model
 from benchtrail.core import layout, records, run
 from benchtrail.core.records import Record, Stored
@@ -19,7 +19,14 @@ from benchtrail.inference import keys, requests, weights
 
 Kind = Literal["agent", "adapter", "tool"]
 MAY_BE_A_PATH = re.compile(r"(~/|[^~\0\n])[^\0\n]{0,254}")
-OURS = (layout.RESULTS, "logs", layout.ONE_LINE)  # folders that change with every run
+MOST_CALLS = 200  # for one sample
+# What changes with every run, and so is no part of any program.
+OURS = (
+    *(*layout.DVC_FOLDERS, layout.RECEIPTS, os.path.dirname(layout.PAGE), layout.LEADERBOARD),
+    *(layout.SUMMARY, layout.METRICS, layout.COSTS, layout.MODELS, "logs/python", "logs/send"),
+)
+PRIVATE_NAME = re.compile(r"key|token|secret|password|auth", re.IGNORECASE)
+PRIVATE_TEXT = re.compile(r"://|[\s=,;]~?/\w|\b(sk|hf)[-_][\w-]{16}")
 
 
 class Program(Stored):
@@ -27,17 +34,17 @@ class Program(Stored):
 
     kind: Annotated[Kind, Meaning(MODEL)]
     entry: Annotated[str, Meaning(MODEL)]  # FILE.py:NAME or MODULE:NAME
-    named: Annotated[str, BOOKKEEPING]  # a digest of `entry` and `args` with their folders
+    named: Annotated[str, BOOKKEEPING]  # a digest of the entry, its `args` and where it runs
     args: Annotated[Record, Meaning(MODEL)] = {}  # noqa: RUF012
     # A digest for each of the `args` that names a folder, or a file of tensors.
     weights: Annotated[dict[str, str], Meaning(MODEL, words=as_changed)] = {}  # noqa: RUF012
     tensors: Annotated[list[str], BOOKKEEPING] = []  # noqa: RUF012
-    most_calls: Annotated[int | None, Meaning(MODEL, "rounds", is_try=False)] = None
+    most_calls: Annotated[int, Meaning(MODEL, "rounds", is_try=False)] = MOST_CALLS
 
     @classmethod
-    def from_config(cls, kind: Kind, entry: str, args: Record) -> Self:
-        named = records.digest([entry, args])[:12]
-        return cls(kind, without_folders(entry), named, _without_folders(args))
+    def from_config(cls, kind: Kind, entry: str, model: Model) -> Self:
+        named = records.digest([entry, model.args, model.interpreter, model.directory])[:12]
+        return cls(kind, without_folders(entry), named, _public(model.args))
 
     @property
     def identity(self) -> list[Any]:
@@ -64,7 +71,7 @@ class Launcher:
     @property
     def folder(self) -> Path:
         """The programs run in it, and their paths start there."""
-        return Path(os.path.abspath(self.workspace.user_path(self.model.directory or ".")))
+        return self.path(".")
 
     @property
     def log(self) -> Path:
@@ -76,7 +83,7 @@ class Launcher:
         return find_interpreter(self.model.interpreter, self.path(self.model.interpreter or ""))
 
     def path(self, written: str) -> Path:
-        start = Path(self.model.directory or "") / Path(written).expanduser()
+        start = Path(*map(os.path.expanduser, (self.model.directory or "", written)))
         return Path(os.path.abspath(self.workspace.user_path(str(start))))
 
     def written(self, program: Program) -> str:
@@ -85,7 +92,9 @@ class Launcher:
             return self.model.program or ""
         lists = (asking.tools for asking in (self.model, *self.model.overrides.values()))
         entries = (entry for tools in lists if isinstance(tools, list) for entry in tools)
-        return next((e for e in entries if Program.from_config("tool", e, {}) == program), "")
+        return next(
+            (e for e in entries if Program.from_config("tool", e, self.model) == program), ""
+        )
 
     def file(self, program: Program) -> Path | None:
         """None where the entry names a module."""
@@ -103,22 +112,28 @@ class Launcher:
             return f"there is no file {written}. Paths start at {self.folder}."
         return None
 
+    @property
+    def ours(self) -> list[Path]:
+        return [Path(os.path.abspath(self.workspace.root), name) for name in OURS]
+
     def paths_in_args(self) -> dict[str, Path]:
-        """By the argument's name. A folder that holds the workspace is named for another reason."""
+        """What its `args` may name, by the argument. A word that happens to be a folder of the
+        workspace's own, or one above it, names none."""
         found = {name: self.path(text) for name, text in _texts(self.model.args)}
-        root = Path(os.path.abspath(self.workspace.root))
-        ours = [root / name for name in OURS]
+        inner = [*self.ours, self.folder, Path(os.path.abspath(self.workspace / layout.CONFIG))]
         return {
             name: path
             for name, path in found.items()
-            if os.path.exists(path) and not any(map(path.is_relative_to, ours))
-            if not root.is_relative_to(path) and not self.folder.is_relative_to(path)
+            if not any(map(path.is_relative_to, self.ours))
+            if not any(own.is_relative_to(path) for own in inner)
         }
 
     def weights_in_args(self) -> dict[str, Path]:
-        found = self.paths_in_args().items()
+        """The folders that hold anything, and the files of tensors."""
         return {
-            n: path for n, path in found if path.is_dir() or path.name.endswith(weights.SUFFIXES)
+            name: path
+            for name, path in self.paths_in_args().items()
+            if (any(path.iterdir()) if os.path.isdir(path) else weights.is_tensor_file(path))
         }
 
     def environment(self) -> dict[str, str]:
@@ -152,9 +167,13 @@ def _texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
         yield name, value
 
 
-def _without_folders(value: Any) -> Any:
+def _public(value: Any, name: str = "") -> Any:
+    """A receipt has no folder, no address and no key, but a digest in their place."""
     if isinstance(value, dict):
-        return {key: _without_folders(inner) for key, inner in value.items()}
+        return {key: _public(inner, key) for key, inner in value.items()}
     if isinstance(value, list):
-        return list(map(_without_folders, value))
-    return without_folders(value) if isinstance(value, str) else value
+        return [_public(inner, name) for inner in value]
+    if not isinstance(value, str):
+        return value
+    is_private = PRIVATE_NAME.search(name) or PRIVATE_TEXT.search(without_folders(value))
+    return f"{WITHHELD} {records.digest(value)[:6]}" if is_private else without_folders(value)

@@ -12,7 +12,7 @@ from benchtrail.inference import weights
 from benchtrail.inference.programs import code, guests
 from benchtrail.inference.programs.code import Code
 from benchtrail.inference.programs.process import Died, Process, end_of
-from benchtrail.inference.programs.program import OURS, Launcher, Program
+from benchtrail.inference.programs.program import Launcher, Program
 from benchtrail.inference.work import Host, Postponed
 
 TICK, STACK_SECONDS = 0.1, 2
@@ -125,6 +125,7 @@ class Worker:
         process = await self._processes.start(
             command, launcher.folder, launcher.environment(), launcher.log, self._hear
         )
+        self._processes.held.push_async_callback(self._end, process)
         seconds, failed = launcher.model.start_timeout, f"{program.entry} cannot be loaded:"
         try:
             if is_first:
@@ -145,12 +146,19 @@ class Worker:
             self._lanes = asyncio.Semaphore(self._width)
         return process
 
+    async def _end(self, process: Process) -> None:
+        """It may write files as it ends, which are then no part of it."""
+        before = self._uses
+        await process.end()
+        if self._uses != before:
+            with suppress(BenchtrailError):
+                self._version()
+
     def _loading_request(self) -> Record:
         program, launcher, model = self._program, self._launcher, self._launcher.model
         place, _, name = launcher.written(program).rpartition(":")
-        file, root = launcher.file(program), launcher.workspace.root.absolute()
-        ignored = [*launcher.weights_in_args().values(), *(root / name for name in OURS)]
-        watched = [launcher.folder, *launcher.paths_in_args().values()]
+        file, named = launcher.file(program), launcher.paths_in_args()
+        ignored = [*(named[name] for name in program.weights), *launcher.ours]
         # An object, or a model in the program's own memory, is seldom made for threads.
         asked_for = model.concurrency if "concurrency" in model.model_fields_set else 1
         return {
@@ -159,7 +167,8 @@ class Worker:
             "is_file": bool(file),
             "name": name,
             "args": model.args,
-            "watched": [*map(str, watched), *([str(file.parent)] if file else [])],
+            "watched": [str(launcher.folder)],
+            "paths_in_args": {name: str(path) for name, path in named.items()},
             "ignored": [*map(str, ignored), *map(str, weights.paths(model, launcher.workspace))],
             "lanes": model.concurrency if model.model else asked_for,
             "lanes_of_a_class": asked_for,

@@ -43,7 +43,7 @@ class Sight:
     ) -> None:
         self._journal = journal
         self._is_settled = workloads[0].model.sees_images is not None
-        self._counts: set[float] = set()
+        self._counts, self._of_replies = set[float](), set[float]()
         self._suspect: Suspect | None = None
         self._unmarked: list[str] = []
         self._shown: dict[str, Sequence[Workload]] = {}  # who needs each reply to images
@@ -70,12 +70,12 @@ class Sight:
 
     @property
     def is_in_doubt(self) -> bool:
-        """Counts that stay the same for texts of other sizes are no evidence. A trial has only
-        one to go by."""
+        """Counts that no text changes are no evidence. Where all prompts have one size, only the
+        replies can show that any does. A trial has only one count to go by."""
         if self._is_settled or not self._suspect:
             return False
-        may_follow_text = len(self._counts) > 1 or self._has_one_size or self._has_inherited
-        return may_follow_text or self._suspect.workload.is_trial
+        follows_text = len(self._counts) > 1 or (self._has_one_size and len(self._of_replies) > 1)
+        return follows_text or self._has_inherited or self._suspect.workload.is_trial
 
     async def finds_blind(self, channel: Channel) -> bool:
         """Raises as a request does, and then stays in doubt."""
@@ -112,7 +112,9 @@ class Sight:
         self._count(key)
 
     def _count(self, key: str) -> float:
-        if count := _prompt_tokens((self._journal.get(key) or {}).get("usage")):
+        usage = (self._journal.get(key) or {}).get("usage") or {}
+        self._of_replies.add(usage.get("completion_tokens", 0))
+        if count := _prompt_tokens(usage):
             self._counts.add(count)
         return count
 

@@ -32,7 +32,7 @@ class Workload:
         """A program that has only ever failed is not given the rest, unless failures may stand."""
         self.failed[item.name] = str(failure)
         if isinstance(failure, ProgramFailed):
-            self.failed_requests[item.work.key] = Failure(Category.REFUSED, failure.error)
+            self.failed_requests[failure.key] = Failure(Category.REFUSED, failure.error)
             is_hopeless = not self.solved and len(self.failed) >= FAILURES_AT_THE_START
             if is_hopeless and self.model.on_failure == "stop":
                 why = f"its first {len(self.failed)} samples failed, such as {item.name}: {failure}"

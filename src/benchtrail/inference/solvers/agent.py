@@ -1,10 +1,12 @@
 """A user's Python, by what it was stored to have done. Only a sending job ever runs it."""
 
+import itertools
 from contextlib import suppress
 
 from benchtrail.core import records
 from benchtrail.inference import messages, requests
-from benchtrail.inference.answers import Unanswered
+from benchtrail.inference.answers import ProgramFailed, Unanswered
+from benchtrail.inference.journal import partition_of
 from benchtrail.inference.messages import RenderedPrompt
 from benchtrail.inference.programs.code import Versions
 from benchtrail.inference.replies import Response, Solved, Turn
@@ -19,25 +21,32 @@ class Agent(Solver):
         who = [target.identity, code.program.identity]
         sample = [prompt.task, prompt.sample_id, self.turn, messages.identity(self.opening)]
         settings = [target.params, asker.requests.image_limits]
-        self.key = requests.key(who, [sample, settings])  # whatever the version
-
-    def key_under(self, version: str) -> str:
-        return f"{self.key.partition('-')[0]}-{records.digest(self.key + version)}"
+        self._key = requests.key(who, [sample, settings])  # whatever the version
 
     def run(self) -> Response:
-        for version in self.code.keys:
+        for version, has_failed in itertools.product(self.code.keys, (False, True)):
             with suppress(Unanswered):
-                if line := self._stored(version):
+                if line := self._stored(version, has_failed):
                     return line
-        raise Unanswered(Execution(self.key, self._attempt))
+        raise Unanswered(Execution(self._key, self._attempt))
 
-    def _stored(self, version: str) -> Response | None:
+    def _key_under(self, version: str, has_failed: bool) -> str:
+        """A failure may be the fault of the limit on calls, which an answer does not depend on."""
+        limit = self.code.program.most_calls if has_failed else None
+        return f"{partition_of(self._key)}-{records.digest([self._key, version, limit])}"
+
+    def _stored(self, version: str, has_failed: bool) -> Response | None:
         """None unless its calls still have the replies that it went by."""
-        answers, key = self.asker.answers, self.key_under(version)
+        answers, key = self.asker.answers, self._key_under(version, has_failed)
         solved = answers.need(Execution(key, self._attempt), Solved)
         run, turns, rules = solved.run, [], set[str]()
-        most = self.code.program.most_calls
-        if most and len(run.calls) > most:
+        error = answers.failure(run.failed_call or key) if has_failed else None
+        is_mended = run.failed_call and answers.store.get(run.failed_call)
+        if (
+            (has_failed and error is None)
+            or is_mended
+            or len(run.calls) > self.code.program.most_calls
+        ):
             return None
         for call, said in run.requests():
             form, reply = self.asker.reply(self.asker.requests.chat(said, call.turn, call.params))
@@ -45,15 +54,19 @@ class Agent(Solver):
                 return None
             turns.append(Turn(form.key, reply))
             rules.update(form.image_rules)
-        error = answers.failure(run.failed) if run.failed else None
-        if run.failed and (error is None or answers.store.get(run.failed)):
-            return None
         line = self.line(key, solved.reply, error)
         line.turns, line.run, line.image_rules = turns, run, sorted(rules) or None
         line.code = self.code.stored(version, answers)
         return line
 
     async def _attempt(self, host: Host) -> None:
-        from benchtrail.inference.agents.attempt import Attempt  # late, since it needs aiohttp
+        from benchtrail.inference.agents.attempt import attempt  # late, since it needs aiohttp
 
-        await Attempt(self, host).run()
+        tried = await attempt(self, self.code, host)
+        version, failed_call = self.code.add(tried.outcome.code), tried.calls.failed
+        key = self._key_under(version, has_failed=bool(failed_call or tried.error))
+        host.journal.add(key, tried.solved.record())
+        if failed_call:
+            raise failed_call.error
+        if tried.error:
+            raise ProgramFailed(key, tried.error, tried.outcome.details)

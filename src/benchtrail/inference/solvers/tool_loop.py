@@ -25,10 +25,11 @@ class ToolLoop(Solver):
     ) -> None:
         super().__init__(asker, prompt, repeat)
         self._new_kit = kit
+        self._messages, self._turns = list[Message](), list[Turn]()
 
     def run(self) -> Response:
         kit = self._kit = self._new_kit(self.opening)
-        self._messages, self._turns = list(kit.opening), list[Turn]()
+        self._messages, self._turns = list(kit.opening), []
         native = None if kit.schemas is None else {"tools": kit.schemas}
         take_turn = self._native_turn if native else self._text_turn
         rules = set[str]()
@@ -53,7 +54,9 @@ class ToolLoop(Solver):
         """Gives why the episode ends, if it does."""
         head, end, _ = line.reply.response.partition(CALL_END)
         text = head + end
-        found = CALL.search(text)
+        # A server may have taken the closing tag for a stop word.
+        is_unclosed = self._kit.is_lenient and not end and not line.reply.truncated
+        found = CALL.search(text + CALL_END if is_unclosed else text)
         call: Any = self._parsed(found[1]) if found else None
         is_call = isinstance(call, dict) and call.keys() >= {"name", "arguments"}
         if not is_call and not (found and self._kit.is_lenient):
@@ -76,7 +79,8 @@ class ToolLoop(Solver):
 
     def _native_turn(self, line: Response, may_call: bool) -> str | None:
         if not (calls := line.reply.tool_calls):
-            return "answer"
+            # A server without a parser for the model's calls leaves them in its text.
+            return self._text_turn(line, may_call) if self._kit.is_lenient else "answer"
         self._turns += line.answers()
         self._messages.append(
             Message("assistant", line.reply.response or None, calls, echo=line.reply.echo)
@@ -98,7 +102,7 @@ class ToolLoop(Solver):
 
     def _call(self, by: Response, at: int, name: Any, arguments: Any) -> Shown:
         arguments = self._parsed(arguments) if isinstance(arguments, str) else arguments
-        turn, shown = self._kit.call([by.key, at, name, arguments], str(name), arguments)
+        turn, shown = self._kit.call([by.key, at, name, arguments], str(name), arguments, self.sent)
         self._turns.append(turn)
         return shown
 

@@ -24,12 +24,16 @@ class Kit(ABC):
     notice: str  # says that the rounds are used up
     most_characters: int
     code: dict[str, Record]  # the versions of users' functions that it went by
-    # Otherwise a malformed call ends the episode, and the last round's call is not carried out.
+    # Otherwise it follows a benchmark's authors: a call must be well formed and in the form that
+    # was asked for, and the last round's is not carried out.
     is_lenient: bool
 
     @abstractmethod
-    def call(self, place: list[Any], name: str, arguments: Any) -> tuple[Turn, Shown]:
-        """`place` tells this call from any other. Raises Unanswered until its result is known."""
+    def call(
+        self, place: list[Any], name: str, arguments: Any, sent: list[Message]
+    ) -> tuple[Turn, Shown]:
+        """`place` tells this call from any other, and `sent` is what the model was looking at.
+        Raises Unanswered until the result is known."""
 
     def end(self) -> None:
         """Frees whatever the episode held."""

@@ -36,7 +36,9 @@ class BenchmarkKit(Kit):
         self.most_characters = terms.most_characters
         self._images = {"original_image": images_in(opening[-1:])[0]}
 
-    def call(self, place: list[Any], name: str, arguments: Any) -> tuple[Turn, Shown]:
+    def call(
+        self, place: list[Any], name: str, arguments: Any, sent: list[Message]
+    ) -> tuple[Turn, Shown]:
         images, new_name = dict(self._images), f"observation_{len(self._images)}"
 
         def run() -> ToolResult:

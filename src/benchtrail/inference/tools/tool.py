@@ -21,6 +21,7 @@ class Call(NamedTuple):
     key: Callable[[Any], str]  # of its result, given all about the tool that decides that
     images: list[Ref]  # those of the conversation so far
     own: slice  # which of them are the sample's
+    sent: list[Ref]  # the same as the model got them, within its `image_limits`
     earlier: list[Turn]  # the episode's results so far
 
     def result(self, output: Record) -> ToolResult:

@@ -7,12 +7,11 @@ from typing import Annotated, Any, Self
 
 from benchtrail.config import templates
 from benchtrail.config.meaning import BOOKKEEPING, Meaning, as_changed
-from benchtrail.config.schema import MODEL, Override, Sandbox
+from benchtrail.config.schema import MODEL, Override
 from benchtrail.core import records
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.records import Record, Stored
 from benchtrail.core.text import without_folders
-from benchtrail.core.workspace import Workspace
 from benchtrail.inference import requests
 from benchtrail.inference.messages import Message, images_in
 from benchtrail.inference.programs.code import Versions
@@ -41,7 +40,8 @@ class Toolset(Stored):
     sandbox: Annotated[Record | None, Meaning(MODEL)] = None
 
     @classmethod
-    def from_config(cls, own: Override, sandbox: Sandbox, workspace: Workspace) -> Self | None:
+    def from_config(cls, own: Override, launcher: Launcher) -> Self | None:
+        sandbox, workspace = launcher.config.sandbox, launcher.workspace
         if not own.tools or not isinstance(own.tools, list):
             return None
         toolset = cls(
@@ -50,7 +50,11 @@ class Toolset(Stored):
             own.rounds or ROUNDS,
             templates.named("tools-spent", workspace),
             {name: SCHEMAS[name] for name in own.tools if name in SCHEMAS},
-            [Program.from_config("tool", name, {}) for name in own.tools if name not in SCHEMAS],
+            [
+                Program.from_config("tool", name, launcher.model)
+                for name in own.tools
+                if name not in SCHEMAS
+            ],
         )
         if toolset.format == "text":
             toolset.system = templates.named("tools-system", workspace)
@@ -84,7 +88,7 @@ class ModelKit(Kit):
     def __init__(
         self, asker: Asker, given: Toolset, tools: list[Tool], opening: list[Message]
     ) -> None:
-        self._asker, self._results = asker, list[Turn]()
+        self._asker, self._results, self._asked = asker, list[Turn](), list[Any]()
         self.rounds, self.notice = given.rounds, given.notice
         described = [tool.schema(asker.answers) for tool in tools]
         self._tools = {own["name"]: tool for own, tool in zip(described, tools, strict=True)}
@@ -96,10 +100,21 @@ class ModelKit(Kit):
         self._images = images_in(opening)
         self._own = slice(len(images_in(opening[:-1])), len(self._images))
 
-    def call(self, place: list[Any], name: str, arguments: Any) -> tuple[Turn, Shown]:
+    def call(
+        self, place: list[Any], name: str, arguments: Any, sent: list[Message]
+    ) -> tuple[Turn, Shown]:
         answers, who = self._asker.answers, [self._asker.requests.target.identity, "tools"]
-        key = partial(_key, who, [*place, [turn.key for turn in self._results[-1:]]])
-        call = Call(name, arguments, key, list(self._images), self._own, list(self._results))
+        key = partial(_key, who, [*place, list(self._asked)])  # which the calls before it shape
+        self._asked.append([name, arguments])
+        call = Call(
+            name,
+            arguments,
+            key,
+            list(self._images),
+            self._own,
+            images_in(sent),
+            list(self._results),
+        )
         if name not in self._tools:
             known = ", ".join(self._tools)
             turn = call.refused(

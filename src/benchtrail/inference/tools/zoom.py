@@ -64,7 +64,9 @@ class Zoom(Tool):
         form, at = self._form, self._index(call)
         source = call.images[at]
         size = refs.size(source)
-        left, top, right, bottom = crop = _crop(call.arguments.get("bbox_2d"), size, form)
+        extent = (form.scale, form.scale) if form.scale else refs.size(call.sent[at])
+        crop = _crop(call.arguments.get("bbox_2d"), extent, size, form.patch)
+        left, top, right, bottom = crop
         to = in_patches((right - left, bottom - top), form.patch, form.fewest_pixels)
         return {
             "text": f"Image {len(call.images)} is a close-up of image {at}.",
@@ -95,19 +97,20 @@ def in_patches(size: Size, patch: int, fewest_pixels: int) -> Size:
     return sides[0], sides[1]
 
 
-def _crop(given: Any, size: Size, form: Form) -> list[int]:
-    """Clipped to the image. A side under one patch is widened about the centre, with the other."""
+def _crop(given: Any, extent: Size, size: Size, patch: int) -> list[int]:
+    """`extent` is the image's size in the box's units. The box is clipped to it. A side under one
+    patch is widened about the centre, and the other with it."""
     try:
         left, top, right, bottom = map(float, given if isinstance(given, list) else ())
     except (TypeError, ValueError, OverflowError):
         raise Refusal("'bbox_2d' must be four numbers: x1, y1, x2, y2.") from None
     spans = []
-    for ends, side in zip(((left, right), (top, bottom)), size, strict=True):
-        start, end = (min(max(0, end * side / (form.scale or side)), side) for end in ends)
+    for ends, whole, side in zip(((left, right), (top, bottom)), extent, size, strict=True):
+        start, end = (min(max(0, end * side / whole), side) for end in ends)
         if not end - start > 1e-6:
             raise Refusal("'bbox_2d' needs x1 < x2 and y1 < y2, within the image.")
         spans.append((start, end))
-    growth = max(1, form.patch / min(end - start for start, end in spans))
+    growth = max(1, patch / min(end - start for start, end in spans))
     starts, stops = [], []
     for (start, end), side in zip(spans, size, strict=True):
         length = min(side, (end - start) * growth)

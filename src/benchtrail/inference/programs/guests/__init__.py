@@ -2,5 +2,5 @@
 
 from pathlib import Path
 
-WORKER = Path(__file__).with_name("worker.py")
-KERNEL = Path(__file__).with_name("kernel.py")
+WORKER = Path(__file__).with_name("run_program.py")
+KERNEL = Path(__file__).with_name("run_cells.py")

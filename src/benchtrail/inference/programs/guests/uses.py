@@ -16,62 +16,90 @@ from types import CodeType
 from typing import Any
 
 INSTALLED = {"site-packages", "dist-packages"}
+PATH = (str, bytes, os.PathLike)
+SCRIPTS = (".py", ".sh", ".js", ".rb", ".pl", ".R", ".jl")
 ABSENT = ""  # in place of a hash
 
 
 class Uses:
-    def __init__(self, watched: list[str], ignored: list[str]) -> None:
-        """Of the files that are no modules, only those under a `watched` path count."""
-        self._watched, self._ignored = list(map(Path, watched)), list(map(Path, ignored))
+    def __init__(self, watched: list[str], ignored: list[str], args: dict[str, str]) -> None:
+        """Of the files that are no modules, those count that lie under a `watched` path, beside a
+        module, or at a path in `args`."""
+        self._args = {name: Path(path) for name, path in args.items()}
+        self._watched = frozenset([*map(Path, watched), *self._args.values()])
+        self._ignored, self._outputs = list(map(Path, ignored)), set[str]()
         self._library = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib")]
         self._files: dict[str, str] = {}  # a hash by path
         self._modules: dict[str, str] = {}  # a module's name by path
         self._written: set[str] = set()
         self._hashing = threading.local()
-        self.named: set[str] = set()  # top-level modules
+        self._named: set[str] = set()  # top-level modules
 
-    def watch(self) -> None:
+    def watch(self, package: str) -> None:
+        """`package` is the program's own, whose imports are named even where it is installed."""
         usual = machinery.SourceFileLoader.get_code
 
         def get_code(loader: machinery.SourceFileLoader, name: str) -> CodeType | None:
             path = Path(os.path.abspath(loader.path))
-            return usual(loader, name) if self._is_installed(path) else self._compiled(path, name)
+            if not self._is_installed(path):
+                return self._compiled(path, name)
+            if name.partition(".")[0] == package:
+                self._named |= {package, *_imported(ast.parse(path.read_bytes()))}
+            return usual(loader, name)
 
         machinery.SourceFileLoader.get_code = get_code  # type: ignore[assignment, method-assign]
-        sys.addaudithook(self._note)
+        sys.addaudithook(self._hear)
 
     def report(self) -> dict[str, Any]:
-        packages = {name: found for top in self.named.copy() for name, found in _versions(top)}
-        files, modules = self._files.copy(), self._modules.copy()
-        written = sorted(path for path in files if path in self._written)
-        return {"files": files, "modules": modules, "packages": packages, "written": written}
+        files = self._files.copy()
+        return {
+            "files": files,
+            "modules": self._modules.copy(),
+            "packages": {
+                name: found for top in self._named.copy() for name, found in _versions(top)
+            },
+            "written": sorted(path for path in files if path in self._written),
+            "outputs": sorted(self._outputs.copy()),
+        }
 
     def _compiled(self, path: Path, name: str) -> CodeType:
         """From the very bytes that are hashed. Cached bytecode can miss an edit within a second."""
         source = path.read_bytes()
         self._files[str(path)] = hashlib.sha256(source).hexdigest()
         self._modules[str(path)] = name
+        self._watched |= {path.parent}
         tree = ast.parse(source, path)
-        self.named.update(name.partition(".")[0] for name in _imported(tree))
+        self._named.update(_imported(tree))
         return compile(tree, path, "exec", dont_inherit=True)
 
-    def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in ("open", "os.rename") or getattr(self._hashing, "is_on", False):
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open":
+            file, _, flags = arguments
+            if isinstance(file, PATH) and not getattr(self._hashing, "is_on", False):
+                note = self._note_write if flags & (os.O_WRONLY | os.O_RDWR) else self._note_read
+                note(_absolute(file))
+        elif event == "os.rename":
+            _, target, *_ = arguments
+            self._note_write(_absolute(target))
+        elif event == "subprocess.Popen":
+            _, words, *_ = arguments
+            for word in words if isinstance(words, list | tuple) else ():
+                if isinstance(word, PATH) and os.fsdecode(word).endswith(SCRIPTS):
+                    self._note_read(_absolute(word))
+
+    def _note_write(self, path: Path) -> None:
+        self._written.add(str(path))
+        self._outputs.update(name for name, top in self._args.items() if top in path.parents)
+
+    def _note_read(self, path: Path) -> None:
+        if str(path) in self._files or not self._is_watched(path):
             return
-        named = arguments[event == "os.rename"]
-        if isinstance(named, int) or named is None:
-            return
-        path = Path(os.path.abspath(os.fsdecode(named)))
-        if not self._is_watched(path):
-            return
-        if event == "os.rename" or arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            self._written.add(str(path))
-        elif str(path) not in self._files and (path.is_file() or not path.exists()):
-            self._hashing.is_on = True
-            try:
+        self._hashing.is_on = True
+        try:
+            if os.path.isfile(path) or not os.path.exists(path):
                 self._files[str(path)] = _hash(path)
-            finally:
-                self._hashing.is_on = False
+        finally:
+            self._hashing.is_on = False
 
     def _is_watched(self, path: Path) -> bool:
         """Hidden files hold keys and caches."""
@@ -100,12 +128,17 @@ def survey(modules: list[str], packages: list[str]) -> dict[str, Any]:
     return {"places": places, "versions": versions}
 
 
+def _absolute(path: Any) -> Path:
+    return Path(os.path.abspath(os.fsdecode(path)))
+
+
 def _imported(tree: ast.AST) -> Iterator[str]:
+    """Top-level modules."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module
+            yield node.module.partition(".")[0]
 
 
 @cache

@@ -1,6 +1,7 @@
 """Runs a user's agent, adapter or tool. It reads one JSON request a line, and answers each."""
 
 import asyncio
+import atexit
 import base64
 import faulthandler
 import importlib.util
@@ -12,6 +13,7 @@ import queue
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from functools import cache, cached_property, partial, reduce
@@ -23,11 +25,11 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from benchtrail.inference.programs.guests import uses
-else:
+elif __name__ == "__main__":  # `multiprocessing` may load this file again, under another name
     import uses
 
 Record = dict[str, Any]
-FRAMES_SHOWN = 12
+FRAMES_SHOWN, SECONDS_TO_END = 12, 2
 # These say that a tool is broken. Any other error is taken for the fault of its arguments.
 BROKEN = (OSError, ImportError, MemoryError, NameError)
 
@@ -38,7 +40,7 @@ class Sample:
     def __init__(self, given: Record) -> None:
         self.id, self.task, self.repeat = given["sample_id"], given["task"], given["repeat"]
         self.prompt, self.messages = given["prompt"], given["messages"]
-        self.model, self.base_url = given["model"], given["base_url"]
+        self.model, self.base_url = given["model"], given.get("base_url")
         own = self.messages[-1]["content"]
         self._urls = [part["image_url"]["url"] for part in own if part["type"] == "image_url"]
 
@@ -50,11 +52,12 @@ class Sample:
     def client(self) -> "OpenAI":
         if not self.base_url:
             raise RuntimeError("`sample.client` needs `model` and an address in the agent's entry.")
-        with _making_client:
+        with _making:
             return _client().with_options(base_url=self.base_url)
 
 
-_making_client = threading.Lock()
+_making = threading.Lock()
+_awaiting: dict[int, Any] = {}  # by thread, its latest coroutine
 
 
 @cache
@@ -101,14 +104,28 @@ def _answer(result: Any) -> Record:
 
 
 def _awaited(result: Any) -> Any:
-    return asyncio.run(result) if inspect.iscoroutine(result) else result
+    if not inspect.iscoroutine(result):
+        return result
+    with _making:
+        loop = _loop()
+    _awaiting[threading.get_ident()] = result
+    return asyncio.run_coroutine_threadsafe(result, loop).result()
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One for all samples, since they may share a client or a lock that belongs to it."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
 
 
 class Tool:
     def __init__(self, function: Callable[..., Any]) -> None:
         from pydantic import Field, create_model
 
-        parameters = dict(inspect.signature(function).parameters)
+        every = inspect.signature(function).parameters.values()
+        parameters = {p.name: p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
         self._function, self._takes_images = function, bool(parameters.pop("images", None))
         untyped = [name for name, given in parameters.items() if given.annotation is given.empty]
         if untyped or not inspect.getdoc(function):
@@ -184,7 +201,7 @@ class Worker:
         self._requests, self._answers = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)  # what the program prints goes to its log
-        self._waiting = queue.SimpleQueue[Record]()
+        self._waiting = queue.SimpleQueue[Record | None]()
         self._threads: dict[int, int] = {}  # by request
         self._writing = threading.RLock()
         self._reported: Record = {}
@@ -195,14 +212,15 @@ class Worker:
         if "survey" in first:
             sys.path[:0] = first["folders"]
             return self._say(uses.survey(**first["survey"]))
-        self._uses = uses.Uses(first["watched"], first["ignored"])
-        self._uses.watch()
+        self._uses = uses.Uses(first["watched"], first["ignored"], first["paths_in_args"])
+        self._uses.watch("" if first["is_file"] else first["place"].partition(".")[0])
         threading.Thread(target=self._read, daemon=True).start()
         self._answer(first, self._load)
         self._work()  # on the thread that loaded it, where PyTorch keeps its modes
+        atexit._run_exitfuncs()  # now, so that what they write is reported
+        self._answer({"id": None}, lambda _: {})
 
     def _load(self, given: Record) -> Record:
-        self._uses.named.update([] if given["is_file"] else given["place"].split(".")[:1])
         module = _imported(given["place"], given["is_file"])
         found: Any = reduce(getattr, given["name"].split("."), module)
         if given["kind"] == "tool":
@@ -217,17 +235,24 @@ class Worker:
     def _read(self) -> None:
         for request in map(json.loads, self._requests):
             if "stack_of" in request:
-                frame = sys._current_frames().get(self._threads.get(request["stack_of"], 0))
-                frames = traceback.extract_stack(frame) if frame else []
-                self._say({"id": request["id"], "stack": _shown(frames)})
+                self._answer(request, self._stack)
             else:
                 self._waiting.put(request)
-        os.killpg(0, signal.SIGKILL)  # the job has ended, even if it was killed
+        self._waiting.put(None)  # the job has ended, even if it was killed
+        time.sleep(SECONDS_TO_END)
+        os.killpg(0, signal.SIGKILL)
+
+    def _stack(self, request: Record) -> Record:
+        thread = self._threads.get(request["stack_of"], 0)
+        frame = getattr(_awaiting.get(thread), "cr_frame", None) or sys._current_frames().get(
+            thread
+        )
+        return {"stack": _shown(traceback.extract_stack(frame) if frame else [])}
 
     def _work(self) -> None:
-        while True:
-            request = self._waiting.get()
+        while request := self._waiting.get():
             self._answer(request, self._solve)
+        self._waiting.put(None)
 
     def _answer(self, request: Record, perform: Callable[[Record], Record]) -> None:
         self._threads[request["id"]] = threading.get_ident()

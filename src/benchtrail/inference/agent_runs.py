@@ -20,7 +20,7 @@ class AgentCall(Stored):
 class AgentRun(Stored):
     calls: list[AgentCall]
     images: dict[str, str] = {}  # noqa: RUF012
-    failed: str | None = None  # the key of the call that failed, or the sample's own
+    failed_call: str | None = None  # its key
 
     def add(self, messages: list[Message], params: Record, turn: int, reply: str) -> None:
         images = images_in(messages)
