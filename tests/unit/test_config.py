@@ -11,8 +11,6 @@ from benchtrail.project import Project
 from benchtrail.provenance.jobs import Jobs
 from benchtrail.provenance.staleness import stale_jobs
 
-from support import ROOT
-
 GOOD = """\
 benchmarks:
   nmr: {source: sample}
@@ -161,23 +159,6 @@ def test_parameters_that_a_server_would_ignore_are_doubted(load, entry, doubts):
     load(f"{GOOD}    {entry}\n")
     for found, doubt in zip(Project.load().doubts(), doubts, strict=True):
         assert found.startswith("config/config.yaml:7: models.m.") and doubt in found
-
-
-def test_every_key_is_documented():
-    from benchtrail.benchmarks.registry import BUILT_IN, benchmark_type
-
-    manual = (ROOT / "config/README.md").read_text()
-    sections = [
-        schema.Config,
-        schema.Model,
-        schema.ImageLimits,
-        schema.Prices,
-        schema.ReportSettings,
-    ]
-    sections += [benchmark_type(name).Settings for name in BUILT_IN]
-    assert [
-        key for section in sections for key in section.model_fields if f"`{key}`" not in manual
-    ] == []
 
 
 def test_a_blank_address_leaves_the_providers():

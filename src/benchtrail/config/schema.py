@@ -1,4 +1,4 @@
-"""The keys of config/config.yaml. config/README.md explains each."""
+"""The keys of config/config.yaml. The string under each is its entry in config/README.md."""
 
 import inspect
 import re
@@ -106,26 +106,36 @@ class UnknownKey(ValueError):
 
 
 class ImageLimits(Section):
-    """Bytes are counted after base64."""
-
     max_bytes: Count | None = None
+    """The most bytes of one image, after base64."""
     max_total_bytes: Count | None = None
+    """The most bytes of all images in a request, after base64. The smaller images stay as they
+    are."""
     max_side: Count | None = None
+    """The longest side of one image, in pixels."""
     max_pixels: Count | None = None
+    """The largest area of one image."""
     max_count: Count | None = None
+    """The most images in a request. A sample with more fails."""
     many: Count | None = None
+    """A request with more images than this gets `max_side_if_many`."""
     max_side_if_many: Count | None = None
+    """The longest side in such a request."""
     formats: list[Literal["png", "jpeg", "webp"]] = Field(default=["png", "jpeg", "webp"])
+    """The formats that are sent as they are. Others are converted."""
     on_excess: Literal["shrink", "refuse"] = "shrink"
+    """Whether to `shrink` an image that is over a limit, or to `refuse` its sample."""
 
 
 class Prices(Section):
-    """Per million tokens."""
-
     input: Price
+    """For a million tokens of prompts."""
     output: Price
+    """For a million tokens of replies, reasoning included."""
     cached_input: Price | None = None
+    """For a million tokens that were read from the cache, if not `input`."""
     cache_write: Price | None = None
+    """For a million tokens that were written to the cache, if not `input`."""
 
     def cost(self, usage: Mapping[str, float], in_batch: bool = False) -> float:
         """Counts whose names start with BATCHED say how much of the rest came in batches."""
@@ -147,24 +157,41 @@ class Prices(Section):
 
 
 class Asking(Section):
-    """How a model is asked. An empty `system` or `suffix` is none."""
+    """How a model is asked."""
 
     system: str | None = None
+    """A system prompt, as a text or a file. An empty one is none."""
     suffix: str | None = None
+    """A text, or a `.txt` or `.md` file, after the benchmark's prompt. Null or empty is none."""
     params: Record = Field(default={})
+    """Sent with each request, over the benchmark's. `null` leaves one out. What the `openai`
+    package takes as `extra_body` goes here directly."""
     repeats: Repeats | None = None
+    """Replies to each sample, in place of the benchmark's."""
     tools: Tools | None = None
+    """A list out of `zoom`, `zoom_pixels`, `python` and `FILE.py:NAME`. `true` or `native` gives a
+    benchmark's own tools instead."""
     tool_format: Literal["native", "text"] | None = None
+    """`native` for the API's function calling, which a list of tools gets by default, or `text` for
+    calls in `<tool_call>` tags."""
     rounds: Annotated[int, Field(ge=1, le=MOST_ROUNDS)] | None = None
+    """The most rounds of tool calls in an episode, 30 by default. For an agent, the most calls in a
+    sample, 200 by default."""
 
 
 class Override(Asking):
     """The same on one benchmark, with what only fits one."""
 
     prompt: Text | None = None
+    """A template in place of the benchmark's. It must keep any options or candidates."""
     shots: Text | None = None
+    """A table of `question`, `answer` and `images`, whose rows go before each sample. A shot that
+    is also a test sample is refused."""
     tasks: Names | None = None
+    """The tasks that this model runs."""
     ask_again: Names | None = None
+    """The ids of samples whose stored replies are not to be used. To ask once more, list an id a
+    second time. `protocol` counts these samples."""
 
 
 class Point(Section):
@@ -181,49 +208,109 @@ class Model(Asking):
     """A model or a judge."""
 
     model: Text | None = None
+    """The name that the endpoint knows."""
     provider: str | None = None
+    """A preset, which gives defaults for the address, the key's variable, the token limit's name
+    and the image limits."""
     base_url: str | None = None
+    """The endpoint's address, which usually ends in `/v1`."""
     serve: Text | None = None
+    """A shell command that starts a server on `{port}`. `{model}` and `{revision}` are filled in,
+    quoted."""
     predictions: dict[str, Names] | None = None
+    """Replies that were made elsewhere: for each `benchmark/task`, a file, a list of files, a
+    pattern or a folder."""
     python: Entry | None = None
+    """An agent of yours, as `FILE.py:NAME` or `MODULE:NAME`."""
     adapter: Entry | None = None
+    """An object with `predict(image, question)`, named in the same way."""
     args: Record = Field(default={})
+    """The arguments of `python` or `adapter`."""
     interpreter: Text | None = None
+    """The Python that runs your code, if not benchtrail's own."""
     directory: Text | None = None
+    """The folder in which your code runs, if not the workspace."""
     api: Literal["chat", "responses", "messages"] = "chat"
+    """The API that the address speaks."""
     api_key_env: str | None = None
+    """The name of the variable that holds the key. Without one, the word `none` is sent."""
     headers: Annotated[dict[str, str], AfterValidator(check_headers)] = Field(default={})
+    """Further HTTP headers for every call, which replace benchtrail's of the same name. `$NAME` or
+    `${NAME}` in a value is a variable of the environment, which is treated as a key is, and `$$` is
+    the sign itself. They are never stored and change no request's key, so set `revision` too if a
+    header chooses the model."""
     revision: str | None = None
+    """Any text. Change it when the weights behind a name change, unless `weights` covers them. For
+    a Hub model under `serve`, it is the commit."""
     weights: Names | None = None
+    """A file, a folder or a list of them, whose content is part of the model's identity. With
+    `serve`, the default is any that `model` or the command points to."""
     deployment: Text | None = None
+    """Any text that stands for the address or the command, so that moving a server is free. Set it
+    before the first run."""
     token_limit_name: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    """The name under which `max_tokens` is sent."""
     image_limits: ImageLimits = Field(default_factory=ImageLimits)
+    """The largest images that the endpoint takes. A blank key leaves the preset's limit in
+    force."""
     benchmarks: Names | None = None
+    """The ids of the benchmarks to run on, if not all."""
     overrides: dict[str, Override] = Field(default={})
+    """By a benchmark's id, how the model is asked there."""
     on_failure: Literal["stop", "count_wrong"] = "stop"
+    """`stop` fails the cell if a sample fails. `count_wrong` scores that sample as wrong and counts
+    it, as it does one that another harness's file lacks. It is not for judges."""
     served_as: Text | None = None
+    """Where a gateway answers with several models, the one whose replies count. `any` accepts all,
+    as for a router."""
     sees_images: bool | None = None
+    """Skips the test for dropped images, with a mark in `protocol`. Write `true` if you know that
+    the model sees them, and `false` to score one that does not."""
 
     concurrency: Annotated[int, Field(ge=1, le=4096)] = 8
+    """Requests at a time. Models at one address also share the largest of theirs."""
     requests_per_minute: Amount | None = None
+    """A limit on the rate, which is shared in the same way."""
     retries: Annotated[int, Field(ge=0)] = 8
+    """Further tries after a transient error."""
     timeout: Amount = 1800
+    """Seconds to wait for a reply or, in a stream, for its first or next output."""
     batch: bool = False
+    """Asks in batches, at half the price."""
     poll_interval: Amount = 60
+    """Seconds between two looks at a batch."""
     stream: bool = False
+    """Streams the replies."""
     idle_timeout: Amount = 120
+    """Once a stream's output has begun, it is given up after so many silent seconds."""
     start_timeout: Amount = 1800
+    """Seconds for a `serve` command to get ready. An address that has never answered is retried for
+    no longer than this."""
     outage_timeout: Annotated[float, Field(ge=0)] | None = None
+    """Seconds to wait for a model that went down, 900 by default. Unless you set it, an address
+    that has never answered gets only its `retries`."""
     swaps_weights: bool | None = None
+    """Asks the models at this address one after another, for a server that loads one at a time.
+    That is the default for Ollama and for port 11434."""
     shards: Annotated[int, Field(ge=1, le=1000)] = 1
+    """With `serve`, the number of jobs that share the requests, each with its own server."""
     resources: dict[str, str] = Field(default={})
+    """Snakemake's resources for the jobs that ask this model, such as `{gpu: 1, mem_mb: 64000}`."""
     prices: Prices | None = None
+    """What tokens cost. Give the full prices, also with `batch`."""
     max_cost: Amount | None = None
+    """The most that one run may spend on this model. It needs `prices`."""
     max_requests: Annotated[int, Field(ge=0)] | None = None
+    """The most requests that one run may send to this model."""
 
     label: Text | None = None
+    """Its name on the leaderboard, if not its id."""
     think: bool | None = None
+    """A mark on the leaderboard, `true` or `false`. It changes no request; `params` switch thinking
+    on."""
     matrix: Point | None = None
+    """Axes, which expand the entry to a model for each combination of their values. An axis is a
+    list, a pattern of paths with one `*`, or a mapping of names to values."""
 
     @model_validator(mode="before")
     @classmethod
@@ -353,19 +440,37 @@ class BenchmarkSettings(Section):
     """The keys of every benchmark. A benchmark type adds its own in a subclass."""
 
     type: str
+    """A type that `benchtrail benchmarks` lists, `custom`, or the YAML file of your own entry. The
+    default is the benchmark's id."""
     source: Text
+    """`hub`, or a folder that holds the release. `nmr`, `zerobench`, `mmtr` and `armbench` also
+    have a small drawn `sample`. For `custom`, it may be the table itself."""
     repo: Text | None = None
+    """With `hub`, the data set's id, if not the authors'."""
     revision: Text = "main"
+    """With `hub`, its branch, tag or commit. The commit and each file's hash are pinned in
+    `config/sources.lock` at first use; delete that entry to fetch a newer commit."""
     tasks: Names | None = None
+    """The tasks to run, if not all."""
     limit: Count | None = None
+    """Samples for each task, by a seeded choice. A larger limit contains a smaller one."""
     samples: Names | None = None
+    """These sample ids alone. A faulty row outside them does not stop the run."""
     repeats: Repeats = 1
+    """Replies to each sample. Above 1, set a `temperature` under `params`, unless the benchmark has
+    its own for sampling."""
     prompt: Text | None = None
+    """A template in place of the type's. It is not for `armbench`, which has several."""
     params: Record = Field(default={})
+    """Parameters for every model on this benchmark, over the authors'."""
     controls: Annotated[list[Literal["no_image", "rotate"]], ONE_OR_MANY] | None = None
+    """`no_image`, `rotate` or both. Each asks the samples again in another way."""
     errata: Text | None = None
+    """A table of corrected and excluded samples, with reasons. It may exclude a faulty row."""
     labels: Names | None = None
+    """One or more sheets from `benchtrail label`, graded by a person. It needs a `judge`."""
     reducers: Annotated[list[Literal["majority", "pass"]], ONE_OR_MANY] | None = None
+    """`majority`, `pass` or both. Each makes one value of a sample's repeats."""
 
     def common(self, name: str) -> Any:
         """A key that follows `params`. None if a plug-in has a setting of its own by that name."""
@@ -391,38 +496,61 @@ class BenchmarkSettings(Section):
 
 class JudgedSettings(BenchmarkSettings):
     judge: Annotated[Text | None, JUDGE] = None
+    """An id under `judges`, which grades the replies."""
     judge_prompt: Annotated[Text | None, JUDGE] = None
+    """A template with `{reference}` and `{response}`, in place of the type's."""
 
 
 class ExtractedSettings(BenchmarkSettings):
     extractor: Annotated[Text | None, JUDGE] = None
+    """An id under `judges`, which says what a reply answered where no rule can."""
 
 
 class WordedSettings(BenchmarkSettings):
-    wording: Annotated[Text | None, PROMPT] = None  # `ours`, `authors`, or a clone of theirs
+    wording: Annotated[Text | None, PROMPT] = None
+    """Whose prompts are sent: `authors`, `ours`, or the path of a clone of the authors' repository.
+    The default is `authors` for a real release, and `ours` for the drawn sample."""
 
 
 class Sandbox(Section):
     """For each call of the tool `python`."""
 
     timeout: Amount = 60
+    """Seconds for one call."""
     memory_mb: Annotated[int, Field(ge=64, le=1 << 30)] = 4096
+    """The most memory, in megabytes."""
     interpreter: Text | None = None
+    """The Python whose packages the code may use, if not benchtrail's own."""
     command: Command | None = None
+    """A command that starts the Python in place of bubblewrap, such as Apptainer or Docker."""
 
 
 class ReportSettings(Section):
     title: Text = "Leaderboard"
+    """The heading of the leaderboard and the page."""
     publish: bool = False
+    """Keeps questions, references, replies and images out of the page, diffs and bundles."""
     overall: Names | None = None
+    """The benchmarks whose mean is added as the benchmark `overall`. Write `zerobench/zerobench` to
+    count one task alone."""
     reported: Text | None = None
+    """A table of numbers that others have published, to show beside yours."""
 
 
 class Config(Section):
     benchmarks: dict[str, Any] = Field(min_length=1)  # each checked by its type's settings
+    """The benchmarks, by id."""
     models: dict[str, Model] = Field(min_length=1)
+    """The rows of the leaderboard, by id."""
     judges: dict[str, Model] = Field(default={})
+    """Endpoints that judge, extract or embed, by id. They have the keys of a model, and are not on
+    the leaderboard."""
     max_cost: Amount | None = None
+    """The most that one run may spend. The next run goes on from there. It needs `prices` on every
+    model and judge that has an address."""
     max_requests: Annotated[int, Field(ge=0)] | None = None
+    """The most requests that one run may send. A request that is sent again counts once."""
     sandbox: Sandbox = Field(default_factory=Sandbox)
+    """Where the tool `python` runs a model's code."""
     report: ReportSettings = Field(default_factory=ReportSettings)
+    """What the leaderboard and the page show."""

@@ -1,4 +1,4 @@
-"""Intervals and paired tests over independent units. docs/statistics.md gives the methods."""
+"""Intervals and paired tests over independent units. docs/validity.md gives the methods."""
 
 import itertools
 import math

@@ -44,9 +44,14 @@ def _positions(sample: Sample) -> list[str]:
 
 class ARMSettings(ExtractedSettings, WordedSettings):
     tools: Annotated[bool | Literal["native"], WrapValidator(_tool_mode), DATA, PROMPT] = False
+    """`true` gives the authors' tools with calls as text, and `native` by the API's function
+    calling."""
     rounds: Annotated[Count, PROMPT] = AUTHORS_ROUNDS
+    """The most rounds of an episode."""
     embedder: Annotated[Text, PROMPT] = AUTHORS_EMBEDDER
-    max_pixels: Annotated[Count, PROMPT] = 12_845_056  # the most that the authors' model takes
+    """The sentence-transformers model that embeds page queries. A folder's files are hashed."""
+    max_pixels: Annotated[Count, PROMPT] = 12_845_056
+    """Larger images are shrunk to this area, which is the most that the authors' model takes."""
 
 
 class ARMBench(Benchmark):

@@ -67,7 +67,9 @@ def of_entry(entry: Entry, is_ours: bool) -> type[Benchmark]:
 
 
 class EntrySettings(ExtractedSettings):
-    all_images: Annotated[bool | None, PROMPT] = None  # by default, as the entry says
+    all_images: Annotated[bool | None, PROMPT] = None
+    """Whether to send the images that neither the question nor its options mention, which may show
+    the solution. The default is the entry's: `false` for `mmmu` and `mmmu-pro`."""
 
 
 class JudgedEntrySettings(EntrySettings, JudgedSettings):

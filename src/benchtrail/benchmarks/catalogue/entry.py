@@ -1,4 +1,4 @@
-"""The keys of a catalogue entry. docs/catalogue.md explains each."""
+"""The keys of a catalogue entry. The string under each is its entry in config/README.md."""
 
 import re
 from typing import Annotated, Literal, Self
@@ -16,8 +16,11 @@ from benchtrail.core.errors import suggest
 
 class Slice(Section):
     column: Text
-    pattern: Text | None = None  # its first group is the label
-    groups: dict[str, Names] = Field(default={})  # a label for several of the column's
+    """The column that holds the label. A list in a cell puts the sample in several slices."""
+    pattern: Text | None = None
+    """A regular expression, whose first group is the label."""
+    groups: dict[str, Names] = Field(default={})
+    """Merges labels, as in `{Science: [Biology, Physics]}`."""
 
     @field_validator("pattern")
     @classmethod
@@ -36,34 +39,61 @@ class Slice(Section):
 
 
 class Task(Section):
-    files: Names  # one pattern for each layout, of which the first that matches is read
+    files: Names
+    """A pattern for each possible layout, of which the first that matches is read."""
     size: Count | None = None
+    """The number of samples in the official release."""
     columns: Columns | None = None
+    """In place of the entry's."""
     prompts: Names | None = None
-    hub_id: Text | None = None  # its `task_id` on the Hub's board, where that is not its name
+    """In place of the entry's."""
+    hub_id: Text | None = None
+    """The `task_id` that `export --format hub` writes, where that is not the task's name."""
 
 
 class Entry(TableSettings):
     title: Text
+    """The leaderboard's heading. Other views use the benchmark's id."""
     repo: Text | None = None
+    """Where `source: hub` finds the data."""
     licence: str = ""
+    """The data's terms."""
     citation: str = ""
+    """Whose data it is."""
     confirmed: Literal["replies", "layout", "no"] = "no"
+    """What the entry has been checked against, for `benchtrail benchmarks`."""
     tasks: dict[Annotated[str, Field(pattern=r"^[\w-]{1,100}$")], Task] = Field(min_length=1)
+    """The tasks, by name."""
     columns: Columns = Field(default=Columns())
-    prompts: Names = Field(default=["{question}"])  # the first whose fields a row fills is used
-    all_images: bool = True  # or only those that the question or its options mention
+    """As for `type: custom`."""
+    prompts: Names = Field(default=["{question}"])
+    """Templates. A row gets the first whose fields it fills."""
+    all_images: bool = True
+    """`false` sends only the images that the question or its options mention."""
     scorer: Scorer = "auto"
+    """As for `type: custom`, but for `judge`. It gives the headline, or `tolerant_accuracy` beside
+    a `rule` or a judge."""
     rule: Text | None = None
+    """An authors' rule for the headline."""
     headline: Annotated[str, Field(pattern=r"^[a-z]\w*$")] = "accuracy"
+    """The name of the headline's metric."""
     slices: dict[
         str, Annotated[Slice, BeforeValidator(lambda v: {"column": v} if isinstance(v, str) else v)]
     ] = Field(default={})
-    mean_over: Text | None = None  # a slice, whose labels then weigh the same
-    average: Names | None = None  # tasks, whose mean is the task `average`
+    """For each slice, a column's name or the keys below."""
+    mean_over: Text | None = None
+    """A slice whose labels weigh the same in a task's number."""
+    average: Names | None = None
+    """The tasks whose mean is the task `average`."""
     departures: list[Text] = Field(default=[])
-    computed: dict[str, Computed] = Field(default={})  # columns for the rows that lack them
-    judged: bool = False  # the headline is a judge's verdict, where the config names a judge
+    """Notes for `protocol`."""
+    computed: dict[str, Computed] = Field(default={})
+    """Columns for the rows that lack them. Each is a list of templates, of which the first that the
+    row fills is used, or `{by: COLUMN, cases: {VALUE: TEMPLATE}}`. A template may hold `{letter of
+    COLUMN}` for an index from 0, `{stem of COLUMN}` for a path, and `{precision of COLUMN}` for a
+    number."""
+    judged: bool = False
+    """If true, the benchmark takes `judge`, whose verdict is then the headline."""
 
     @model_validator(mode="after")
     def _names_what_there_is(self) -> Self:

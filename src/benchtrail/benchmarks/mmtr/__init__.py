@@ -22,6 +22,8 @@ PARTS = ("judge", "embedder")
 
 class MMTRSettings(JudgedSettings, WordedSettings):
     embedder: Annotated[Text | None, JUDGE] = None
+    """A sentence-transformers model (a Hub id, `id@revision` or a folder), which needs the
+    `embeddings` extra, or an id under `judges` that serves `/embeddings`."""
 
 
 class MMTRBench(Benchmark):

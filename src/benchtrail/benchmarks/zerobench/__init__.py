@@ -17,6 +17,8 @@ from benchtrail.inference.judging import Question
 
 class ZeroBenchSettings(JudgedSettings, ExtractedSettings):
     template: Annotated[Literal["card", "authors"], PROMPT] = "card"
+    """`card` sends the data set card's text and then the images. `authors` sends the images and
+    then the authors' one line."""
 
 
 class ZeroBench(Benchmark):
