@@ -15,6 +15,7 @@ import pytest
 from benchtrail import __version__
 
 from support import ROOT
+from support.links import dead_links
 from support.workspace import Workspace, picture, wait_until
 
 FOUR = {kind: {"source": "sample"} for kind in ("nmr", "zerobench", "mmtr", "armbench")}
@@ -53,9 +54,7 @@ def test_a_wheel_then_a_git_url_then_a_plugin(installed, endpoint, tmp_path):
     assert (ws / "requirements.txt").read_text().endswith(f"\nbenchtrail=={__version__}\n")
     manual = Path(ws.call("benchtrail", "--help", **installed.env).split("The manual: ")[1].strip())
     assert manual.is_relative_to(installed.root)
-    for page in (*manual.parent.rglob("*.md"), *ws.root.rglob("*.md")):
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page, target)
+    assert dead_links(manual.parent) == dead_links(ws.root) == []
     assert "uv run --extra local" in ws.snakemake(
         "--config", "benchmarks={nmr: {limit: 1}}", status=1, **installed.env
     )
