@@ -529,7 +529,8 @@ class ReportSettings(Section):
     title: Text = "Leaderboard"
     """The heading of the leaderboard and the page."""
     publish: bool = False
-    """Keeps questions, references, replies and images out of the page, diffs and bundles."""
+    """Keeps questions, references, replies and images out of the page, a diff's page or Markdown,
+    and bundles."""
     overall: Names | None = None
     """The benchmarks whose mean is added as the benchmark `overall`. Write `zerobench/zerobench` to
     count one task alone."""
