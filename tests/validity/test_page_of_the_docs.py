@@ -20,7 +20,8 @@ def test_a_reviewers_questions_unmask_each_model(exam, endpoint, tmp_path):
     }
     first = exam.configure(benchmarks=exam.benchmarks, models=models).call("dvc", "repro")
     assert "theirs piles its choices on one position: it chose A in 24 of 24" in first
-    assert "theirs is not shown to beat the baseline" in first and "ours piles" not in first
+    assert re.search(r"Not shown to beat the commonest answer: .*theirs", first)
+    assert "ours piles" not in first
     exam.commit("plain")
     official, said = exam.figures(), []
     endpoint.take()
