@@ -8,7 +8,7 @@ SENT_TO_JUDGE = flow.in_run_folder("sent-to-judge/{endpoint}.{shard}")
 
 
 rule check_keys:
-    """Stop before any request if a key is missing that has work to do."""
+    """Stop before any request if work to do lacks its key, its sandbox or its code."""
     output:
         touch(flow.keys_checked),
     log:

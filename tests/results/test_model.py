@@ -178,7 +178,7 @@ def test_a_try_that_0_2_0_noted_is_the_same_try():
     target = {"endpoint": "lab", "model": "m", "revision": None, "params": {"temperature": 0}}
     asking = dag.INFER.settings.of(target | {"repeats": 2, "system": "Be brief."})
     rendering = {"templates": {"main": "{question}"}, "embedder_revision": "r"}
-    assert tries._try("infer/quiz/m", asking, rendering, {}).setting == "d33cd4c4fa737518"
+    assert tries._try("infer/quiz/m", asking, rendering, {}, ()).setting == "d33cd4c4fa737518"
 
 
 def test_a_receipt_without_origins_is_read_by_its_words():

@@ -1,5 +1,6 @@
 """The paired difference of two models, for each task and slice that they share."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -69,9 +70,14 @@ def models(
         if any(d and not d.is_paired for d in (entry.derivation_of(metric) for entry in theirs)):
             raise BenchtrailError(f"{metric} has no paired test. Go by its intervals, in `trace`.")
     found = Comparison(first, second)
+    unlike = defaultdict(list)  # the tasks, by how the two protocols differ on them
     for board, own in named.items():
         if first in own and second in own:
-            _add(found, board, own[first], own[second], metric)
+            pair = [own[first], own[second]]
+            for task in _add(found, board, own[first], own[second], metric):
+                if differing := differences(pair, task):
+                    unlike[not_alike(differing)].append(f"{board.benchmark}/{task}")
+    found.warnings += (f"{', '.join(tasks)}: {words}" for words, tasks in unlike.items())
     if not found.comparisons:
         condition = f" with the metric {metric}" if metric else ""
         raise BenchtrailError(f"{first} and {second} share no task{condition}.")
@@ -100,15 +106,16 @@ def _shared(one: Entry, other: Entry, metric: str | None) -> list[NumberId]:
     return [w for w in shared if (w.metric == metric if metric else one.leads(w.metric))]
 
 
-def _add(found: Comparison, board: Board, one: Entry, other: Entry, metric: str | None) -> None:
+def _add(
+    found: Comparison, board: Board, one: Entry, other: Entry, metric: str | None
+) -> list[str]:
+    """Gives the tasks that it compared."""
     chosen = _shared(one, other, metric)
     found.comparisons += filter(None, (difference(board.ranking(w), one, other) for w in chosen))
     tasks = list(dict.fromkeys(w.task for w in chosen if w.slice == ALL))
-    for task in [task for task in tasks if task != AVERAGE] or tasks:
-        if differing := differences([one, other], task):
-            found.warnings.append(f"{board.benchmark}/{task}: {not_alike(differing)}")
     with suppress(Unavailable):  # a bundle may withhold the replies
         found.gaps += list(_gaps(board, one.model, other.model))
+    return [task for task in tasks if task != AVERAGE] or tasks
 
 
 def _gaps(board: Board, *pair: str) -> Iterator[gap.Gap]:
