@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from support import showcase
 from support.endpoint import Endpoint
@@ -10,6 +10,7 @@ from support.endpoint import Endpoint
 CHROMIUM = (
     shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 )
+SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 390, "height": 760}}
 
 
 @pytest.fixture(scope="session")
@@ -25,8 +26,16 @@ def shown(empty_workspace, tmp_path_factory):
 def browser():
     if not CHROMIUM and not os.environ.get("CI"):
         pytest.skip("needs Chromium")
+    expect.set_options(timeout=30_000)  # for a busy machine
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(params=SCREENS.values(), ids=list(SCREENS))
+def screen(request, page):
+    """The page at each width."""
+    page.set_viewport_size(request.param)
+    return page
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from functools import cache
 from statistics import fmean
+from urllib.parse import unquote
 
 import pytest
 from playwright.sync_api import expect
@@ -247,6 +248,14 @@ LISTED = """async (hash) => {
     value: valueOf(benchmark, row, query.metric), words: answerOf(row, query.metric),
   }));
 }"""
+FAULTY = """async (hash) => {
+  const { query } = parsed(hash);
+  const benchmark = benchmarkOf(query);
+  const cell = await loadCell(benchmark, cellOf(benchmark, query.model));
+  const number = numberOf(cell, query.task, query.metric, query.slice);
+  const listed = async (status) => (await LISTS.samples(benchmark, { ...query, status })).items;
+  return Promise.all(FAULTS.map(async (status) => [number[status], (await listed(status)).length]));
+}"""
 FIGURES = "links => links.map((link) => [link.getAttribute('href'), link.textContent])"
 
 
@@ -271,6 +280,10 @@ def of_page(ws, page, truth):
             continue
         values = page.evaluate(LISTED, link)
         assert shown_as(text, recomputed(metric, values)), link
+        for counted, listed in page.evaluate(FAULTY, link):
+            # A derived value is listed once, however many of its replies are faulty.
+            is_shared = unquote(metric) in DERIVED and listed > 0
+            assert listed <= counted if is_shared else listed == counted, link
         if metric not in visited:  # the list that the reader sees is that very one
             visited.add(metric)
             visit(page, ws, link[2:])

@@ -26,7 +26,7 @@ def ws(shown):
 
 def test_from_a_number_to_a_sample_to_its_trace_by_keyboard(page, ws):
     visit(page, ws, "leaderboard?b=quiz")
-    page.get_by_role("link", name="87.5").press("Enter")
+    page.get_by_role("link", name="87.5", exact=True).press("Enter")
     expect(page.get_by_role("status")).to_have_text("8 samples")
     page.locator("a.line").first.press("Enter")
     expect(page.locator("mark")).to_have_text("WRONGWORD")
@@ -159,9 +159,5 @@ def test_a_diff_as_a_page(page, ws, tmp_path):
     expect(page.locator(":target pre.old").first).to_have_text("RIGHTWORD")
     expect(page.locator(":target pre.new").first).to_have_text("WRONGWORD")
     assert page.locator("main b, main img").count() == 0
-    expect(page.locator("#summary .hint")).to_be_hidden()
-    page.set_viewport_size({"width": 390, "height": 800})
-    expect(page.locator("#summary .hint")).to_be_visible()
-    assert page.locator("#summary .scroll").evaluate("e => e.scrollWidth > e.clientWidth")
     ws.configure(report={"publish": True})
     assert "RIGHTWORD" not in ws.benchtrail("diff", "HEAD", "--html")

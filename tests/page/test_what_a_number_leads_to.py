@@ -4,17 +4,12 @@ import re
 
 from playwright.sync_api import expect
 
-from support.browsing import visit
+from support.browsing import open_diff, visit
 from support.grading import rows_of, save
 
 
 def number_of(seen):
     return int(re.search(r"Q(\d+)\?", seen.text)[1])
-
-
-def open_diff(page, ws, *revisions):
-    ws.benchtrail("diff", *revisions, "--html", "diff.html")
-    page.goto((ws / "diff.html").as_uri())
 
 
 def test_derived_numbers(page, ws, endpoint):
@@ -128,12 +123,12 @@ def test_in_a_diff_each_metric_has_its_own_samples_and_replies(page, ws, endpoin
     }
     ws.configure().evaluate()
     open_diff(page, ws, "v1.zip")
-    expect(page.locator(".card").first).to_contain_text("quiz/new (New): accuracy 100.00")
+    expect(page.locator(".unpaired li").first).to_have_text("New on quiz accuracy 100.00")
     expect(page.locator("footer")).to_contain_text(re.compile(r"benchtrail \d"))
     for entry, metric, way, new in (
         ("quiz/m", "accuracy", "lost", "Answer: 2"),
         ("quiz/m", "no image accuracy", "gained", "Answer: 1"),
-        ("overall/m", "average, score", "lost", "Answer: 2"),
+        ("overall/m", "score", "lost", "Answer: 2"),
     ):
         row = page.locator(f"[id='{entry}'] tr", has=page.get_by_text(metric, exact=True))
         expect(row.locator("a.chip.right" if way == "gained" else "a.chip.wrong")).to_have_count(3)

@@ -1,5 +1,6 @@
 """A diff as the auditor's page shows it: each moved number, and the samples that moved it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,14 +14,17 @@ from benchtrail.core import git
 from benchtrail.core.text import formatted, tail
 from benchtrail.data.release import SampleKey, slice_names
 from benchtrail.provenance.snapshot import Revision, Snapshot, Unavailable
-from benchtrail.results.diff import Change, Diff
-from benchtrail.results.entry import Move, Part
-from benchtrail.results.numbers import ALL
+from benchtrail.results.cell import Cell
+from benchtrail.results.diff import Change, Diff, Unpaired
+from benchtrail.results.entry import Entry, Move, Part
+from benchtrail.results.leaderboard import Leaderboard
+from benchtrail.results.numbers import ALL, NumberId
 from benchtrail.results.rows import Row
 from benchtrail.views import changes
 from benchtrail.views.page import documents
 
-MOST_SAMPLES, MOST_IN_ALL, LONGEST_TEXT = 40, 1000, 1200  # of an entry; of the page; characters
+SAMPLES_IN_ALL = 1000  # which the entries share
+LEAST_SAMPLES, LONGEST_TEXT = 20, 1200  # of an entry; characters
 TONES = {"gained": "right", "lost": "wrong", "entered": "partial", "left": "partial"}
 
 
@@ -29,6 +33,12 @@ class Side(NamedTuple):
     commit: str = ""
     date: str = ""
     subject: str = ""
+
+
+class Link(NamedTuple):
+    name: str
+    way: str
+    anchor: str
 
 
 @dataclass
@@ -42,11 +52,47 @@ class Moved:
     new: dict[str, str] = field(default_factory=dict)
 
 
+class Titles:
+    """An entry and its numbers, as the site names them."""
+
+    def __init__(self, leaderboard: Leaderboard, entry: Entry) -> None:
+        self.entry, self.model, self._boards = entry, entry.label, leaderboard.boards
+        self.benchmark = self._board(entry)
+
+    def number(self, number_id: NumberId) -> str:
+        task, part, metric = number_id
+        names = self.entry.kind.names if isinstance(self.entry, Cell) else {}
+        found = [self._task(self.entry, task)]
+        if part != ALL:
+            name, _, label = part.partition("=")
+            kind = names.get(name, name.rpartition(".")[2].replace("_", " "))
+            found.append(f"{kind}: {names.get(label, label)}")
+        return ", ".join(filter(None, [*found, self.entry.metric(metric).title]))
+
+    def sample(self, move: Move, number_id: NumberId | None = None) -> str:
+        """Its id, after whatever the title of the number does not say."""
+        cell, (task, sample_id) = _part(move).cell, move.key
+        place = [self._board(cell)] if cell.benchmark != self.entry.benchmark else []
+        if place or not number_id or number_id.task != task:
+            place.append(self._task(cell, task))
+        return " · ".join(filter(None, [*place, str(sample_id)]))
+
+    def _board(self, entry: Entry) -> str:
+        board = self._boards.get(entry.benchmark)
+        return board.title if board else entry.benchmark
+
+    @staticmethod
+    def _task(entry: Entry, task: str) -> str:
+        if not isinstance(entry, Cell) or len(entry.kind.tasks) == 1:
+            return ""
+        return entry.kind.names.get(task, task.replace("_", " "))
+
+
 class Section:
     """The changes in one entry."""
 
-    def __init__(self, own: list[Change], most: int) -> None:
-        self.changes, self.anchor = own, f"{own[0].benchmark}/{own[0].model}"
+    def __init__(self, titles: Titles, own: list[Change], most: int) -> None:
+        self.titles, self.changes, self.anchor = titles, own, titles.entry.name
         self.causes = list(dict.fromkeys(chain(*(change.causes for change in own))))
         self.reasons = list(dict.fromkeys(chain(*(change.reasons for change in own))))
         self.samples: dict[str, Moved] = {}
@@ -71,12 +117,16 @@ class Section:
             for part in filter(None, (move.old, move.new)):
                 part.cell.trail.release()
 
-    def behind(self, change: Change) -> list[tuple[Move, str]]:
-        """Those of its moves that the page shows, each with its anchor."""
-        found = (
-            (move, self._anchor(move)) for move in sorted(change.moves or (), key=_losses_first)
-        )
-        return [(move, anchor) for move, anchor in found if anchor in self.samples]
+    def behind(self, change: Change) -> tuple[list[Link], dict[str, list[str]]]:
+        """Links to those of its samples that the page shows, and the others' names by their way."""
+        links, others = [], defaultdict(list)
+        for move in sorted(change.moves or (), key=_losses_first):
+            name = self.titles.sample(move, change.number_id)
+            if (anchor := self._anchor(move)) in self.samples:
+                links.append(Link(name, move.way, anchor))
+            else:
+                others[move.way].append(name)
+        return links, others
 
     def _anchor(self, move: Move) -> str:
         """The scorer's own metrics rest on the same replies, and share one."""
@@ -88,10 +138,10 @@ class Section:
 
 def document(diff: Diff) -> bytes:
     """One file, with the page's styles inside, so that it can be attached anywhere."""
-    sections, room = [], MOST_IN_ALL
-    for _, own in groupby(diff.changes, key=lambda change: (change.benchmark, change.model)):
-        sections.append(Section(list(own), min(MOST_SAMPLES, room)))
-        room -= len(sections[-1].samples)
+    by_entry = groupby(diff.changes, key=lambda change: (change.benchmark, change.model))
+    groups = {diff.new.entry(*name): list(own) for name, own in by_entry}
+    most = max(LEAST_SAMPLES, SAMPLES_IN_ALL // max(1, len(groups)))
+    sections = [Section(Titles(diff.new, entry), own, most) for entry, own in groups.items()]
     return documents.render(
         "diff.html",
         title=changes.title(diff),
@@ -101,11 +151,13 @@ def document(diff: Diff) -> bytes:
         leading=[change for change in diff.changes if change.leading],
         sections=sections,
         warnings=diff.warnings,
-        unpaired=changes.unpaired(diff),
+        unpaired={
+            "Added": [_unpaired(diff.new, each) for each in diff.added],
+            "Removed": [_unpaired(diff.old, each) for each in diff.removed],
+        },
         remarks=changes.remarks(diff),
         styles=Markup((documents.SITE / "style.css").read_text("utf-8")),
         formatted=formatted,
-        title_of=_title,
         tones=TONES,
     )
 
@@ -117,9 +169,11 @@ def _side(snapshot: Snapshot) -> Side:
     return Side(snapshot.name, *said.split("\n", 2))
 
 
-def _title(change: Change) -> str:
-    parts = (change.task, change.slice.replace("=", ": ", 1), change.metric)
-    return ", ".join(part.replace("_", " ") for part in parts if part not in ("test", ALL))
+def _unpaired(side: Leaderboard, own: Unpaired) -> tuple[Titles, dict[str, float], list[str]]:
+    """A whole entry by the numbers that rank it, and else by those of whole tasks."""
+    titles, whole = Titles(side, own.entry), [w for w in own.number_ids if w.slice == ALL]
+    shown = [w for w in whole if not own.is_whole or own.entry.leads(w.metric)] or own.number_ids
+    return titles, {titles.number(w): own.entry.numbers[w].value for w in shown}, own.reasons
 
 
 def _part(move: Move) -> Part:

@@ -10,12 +10,11 @@ from benchtrail.inference.messages import images_in
 from benchtrail.results import suspects
 from benchtrail.results.board import Board
 from benchtrail.results.cell import Cell, Derived
-from benchtrail.results.rows import Row
-from benchtrail.views.page import numbers, replies
+from benchtrail.results.derivations.no_image import GAIN
+from benchtrail.results.rows import Row, Texts
+from benchtrail.views.page import excerpts, numbers, replies
 from benchtrail.views.page.documents import File, Pieces
 from benchtrail.views.page.gallery import Gallery
-
-IN_A_LINE = 120  # the characters of a text that a list shows
 
 
 class Details:
@@ -24,6 +23,7 @@ class Details:
         self._places: dict[SampleKey, int] = {}
         self._samples: list[Record] = []  # as a list shows them
         self._whole: list[Record] = []
+        self._searched = Pieces(f"{self._name}.searched")
 
     def files(self) -> Iterator[File]:
         # The cell with the most tasks comes first, so that the samples keep their order.
@@ -34,47 +34,51 @@ class Details:
         for at, whole in enumerate(self._whole):
             self._samples[at]["piece"] = pieces.add(str(at), whole)
         yield from pieces.files()
+        yield from self._searched.files()
         for cell in self._cells:
             for key, remarks in cell.remarks().items():
                 if key in self._places:
                     self._samples[self._places[key]]["remarks"] = remarks
-        doubted: list[Record] = [
-            {"at": self._places[key], "answer": _start(answer), "models": models, "of": asked}
-            for key, answer, models, asked in suspects.among(self._cells)
-        ]
+        doubted = list(map(self._suspect, suspects.among(self._cells)))
         doubted.sort(key=lambda suspect: (-len(suspect["models"]), suspect["at"]))
-        index = {"samples": self._samples, "sizes": pieces.sizes, "suspects": doubted}
+        index = {"samples": self._samples, "sizes": self._searched.sizes, "suspects": doubted}
         yield f"{self._name}.samples", index
+
+    def _suspect(self, suspect: suspects.Suspect) -> Record:
+        at = self._places[suspect.key]
+        answer = self._whole[at]["answers"][suspect.models[0]][0].get("answer")
+        return {"at": at, "answer": answer, "models": suspect.models, "of": suspect.asked}
 
     def _of_cell(self, cell: Cell) -> Iterator[File]:
         lines, pieces = [], Pieces(cell.name)
         for row, derived in cell.derived().items():
-            at, line = self._place(row), _line(cell, row, derived)
-            line["at"] = at
-            if texts := row.texts:
+            texts, line = row.texts, _line(cell, row, derived)
+            line["at"] = at = self._place(row, texts)
+            if texts:
                 whole = replies.shown(cell.trail, row, texts, partial(self._page, texts.sample))
                 if others := replies.of_controls(derived):
                     whole["controls"] = others
-                line["answer"] = _start(row.answer)
+                line["answer"] = excerpts.answer(row.scored, texts, cell.kind.has_authors_rule)
                 line["piece"] = pieces.add(f"{at}/{row.scored.repeat}", whole)
             lines.append(line)
             self._whole[at]["answers"][cell.model].append(line)
         yield cell.name, {"rows": lines, "sizes": pieces.sizes, "numbers": numbers.of_entry(cell)}
         yield from pieces.files()
 
-    def _place(self, row: Row) -> int:
+    def _place(self, row: Row, texts: Texts | None) -> int:
         line = row.scored
         if line.key in self._places:
             return self._places[line.key]
         sample = {"task": line.task, "id": line.sample_id, "slices": line.slices}
         whole: Record = {"answers": defaultdict(list)}
-        if texts := row.texts:
+        if texts:
             refs = enumerate(images_in(texts.prompt.messages))
             whole["images"] = [self._gallery.add(self._name, ref, n == 0) for n, ref in refs]
-            whole["question"] = texts.prompt.fields.get("question", "")
             whole["prompt"] = texts.prompt.messages[-1].text
             whole["reference"] = texts.reference
-            sample |= {name: _start(whole[name]) for name in ("question", "reference")}
+            sample["question"] = excerpts.start(texts.prompt.fields.get("question", ""))
+            sample["reference"] = excerpts.start(texts.reference)
+            self._searched.add(str(len(self._samples)), [excerpts.question(texts), texts.reference])
             sample["thumbnail"] = whole["images"][0]["small"] if whole["images"] else None
         self._samples.append(sample)
         self._whole.append(whole)
@@ -94,17 +98,16 @@ def _line(cell: Cell, row: Row, derived: list[Derived]) -> Record:
         "score": scored.score,
         "metrics": metrics,
     }
+    if scored.vote is not None:
+        line["vote"] = scored.vote
     for _, metric, observation in derived:
         outcome, words, reference = cell.explain(metric, observation)
-        faults = sorted({each.scored.status for each in observation.rows} - {"ok"})
+        # The gain counts the faults of the control alone, and its list must show the same ones.
+        counted = (each for each in observation.rows if each.control or metric != GAIN)
+        faults = sorted({each.scored.status for each in counted} - {"ok"})
         tries = len({each.scored.repeat for each in observation.rows})
         more = replies.given(
             words=words, reference=reference, faults=faults, tries=tries > 1 and tries
         )
         line.setdefault("derived", {})[metric] = outcome._asdict() | more
     return line
-
-
-def _start(value: object) -> str:
-    text = str(value)
-    return text if len(text) <= IN_A_LINE else f"{text[:IN_A_LINE]}…"

@@ -4,17 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchtrail.benchmarks import wording
 from benchtrail.core import files, layout
 from benchtrail.core.hashing import Hashes
 from benchtrail.core.progress import track
 from benchtrail.core.records import Record
 from benchtrail.data import hashlist
+from benchtrail.provenance import dag
 from benchtrail.provenance.history import tries
 from benchtrail.results import trace
+from benchtrail.results.cell import Cell
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.results.log import Log, Version
 from benchtrail.results.numbers import ALL
+from benchtrail.results.trail import Trail
 from benchtrail.views.page import documents, numbers, overview
 from benchtrail.views.page.details import Details
 from benchtrail.views.page.documents import File
@@ -74,7 +78,22 @@ def _provenance(entry: Entry, tried: int | None) -> Record:
         chains += [] if own in chains else [own]
         places[number_id.metric] = chains.index(own)
     found = {"chains": chains, "places": places, "receipt": entry.digest}
+    found["prompts"] = _prompts(entry.trail) if isinstance(entry, Cell) else {}
     return found | {"tries": tried and {"count": tried, "words": tries.in_words(tried)}}
+
+
+def _prompts(trail: Trail) -> dict[str, str | None]:
+    """The texts that a chain names by their marks. The authors' own are not stored."""
+    if trail.withholds:
+        return {}
+    own = trail.settings(dag.INFER)
+    texts = [*trail.settings(dag.RENDER).templates.values(), own.system, own.prompt]
+    if dag.JUDGE in trail.steps:
+        texts += (member.template for member in trail.settings(dag.JUDGE).panel.values())
+    return {
+        wording.mark(text): None if text.startswith(wording.STAND_IN) else text
+        for text in filter(None, texts)
+    }
 
 
 def _history(leaderboard: Leaderboard) -> dict[str, list[Version]]:

@@ -15,6 +15,7 @@ from benchtrail.results.ranking import Ranking
 from benchtrail.views.page.documents import File, Pieces
 
 EVERY_PAIR_UP_TO = 12  # models; beyond that, the work would grow with their square
+EVERY_NUMBER_UP_TO = 6  # models; beyond that, only the metrics that rank are tested by slice
 ON_A_SCALE = {
     **dict.fromkeys(("easy", "low", "small", "short", "single"), 0),
     **dict.fromkeys(("medium", "mid"), 1),
@@ -50,9 +51,11 @@ def files(board: Board) -> Iterator[File]:
 
     yield f"{board.benchmark}.slices", {e.model: of_entry(e, ranks) for e in board.entries}
     pieces, places = Pieces(f"{board.benchmark}.tests"), {}
-    for ranking in map(board.ranking, filter(ranks, board.number_ids)):
-        if ranking.size > 1 or ranking.number_id.slice == ALL:
-            name = f"{ranking.number_id.task}/{ranking.number_id.slice}"
+    is_small = len(board.entries) <= EVERY_NUMBER_UP_TO
+    tested = (w for w in board.number_ids if is_small or w.slice == ALL or ranks(w))
+    for ranking in map(board.ranking, tested):
+        if (ranking.size > 1 or ranking.number_id.slice == ALL) and ranking.tests:
+            name = "/".join(ranking.number_id)
             places[name] = pieces.add(name, _paired_tests(ranking))
     yield f"{board.benchmark}.tests", places
     yield from pieces.files()
@@ -90,6 +93,7 @@ def history(versions: Iterable[Version]) -> Record:
         if version.change != 0:
             numbers[name].append(
                 {"at": at, "value": version.value, "change": version.change, "p": version.p_value}
+                | {"low": finite(version.ci_low), "high": finite(version.ci_high)}
                 | {"causes": version.causes, "reasons": version.reasons[:3]}
             )
     return {"commits": list(commits.values()), "numbers": numbers, "last": last}

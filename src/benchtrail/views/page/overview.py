@@ -8,7 +8,6 @@ from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.results.numbers import ALL, NumberId
 from benchtrail.results.ranking import Ranking
-from benchtrail.views.files import MODEL_COLUMNS
 from benchtrail.views.grid import Grid
 from benchtrail.views.page import numbers
 
@@ -21,7 +20,6 @@ def of(leaderboard: Leaderboard, versions: dict[str, int]) -> Record:
         "columns": [_column(column.ranking) for column in Grid(leaderboard).columns],
         "absent": list(leaderboard.left_out.values()),
         "published": leaderboard.withholds,
-        "sweeps": _sweeps(leaderboard.entries),
     }
 
 
@@ -115,20 +113,5 @@ def _entry(entry: Entry) -> Record:
             for task, parts in whole.items()
         },
         "cost": entry.cost,
-    }
-
-
-def _sweeps(entries: list[Entry]) -> Record:
-    """Each axis's values in order, and where each model stands on it."""
-    if not any(entry.point for entry in entries):
-        return {"axes": {}, "points": {}}
-    from benchtrail.views import frames  # late, since Polars is slow to load
-
-    models = frames.models(entries)
-    points = models.drop_nulls("sweep").drop("label").to_dicts()
-    return {
-        "axes": {
-            a.name: a.drop_nulls().unique().sort().to_list() for a in models.drop(MODEL_COLUMNS)
-        },
-        "points": {row.pop("model"): row for row in points},
+        "point": entry.point and entry.point.model_dump(include={"sweep", "position", "axes"}),
     }

@@ -21,11 +21,9 @@ def shown(trail: Trail, row: Row, texts: Texts, page_of: PageOf) -> Record:
     scored, reply, own = row.scored, line.reply, trail.settings(dag.INFER).own_prompts
     *system, user = own.opening(prompt)
     text, asked = reply.response[: line.scored_length], _requests(line)
-    start, end = after_thinking(text)
     return given(
-        response=text,
+        **_said(text),
         cut=reply.response[len(text) :],
-        spoken=(start, end) != (0, len(text)) and [start, end],
         span=scored.span,
         readings=list(row.readings()),
         rule=scored.rule,
@@ -33,7 +31,7 @@ def shown(trail: Trail, row: Row, texts: Texts, page_of: PageOf) -> Record:
         reasoning=reply.reasoning,
         served_model=reply.served_model,
         requests=len(asked),
-        usage=dict(sum((Counter(each.usage) for each in asked), Counter[str]())),
+        usage=_usage(asked),
         latency=round(sum(each.latency or 0 for each in asked), 3),
         error=line.error,
         ended=line.ended,
@@ -53,7 +51,7 @@ def of_controls(derived: list[Derived]) -> list[Record]:
     for derivation, _, observation in derived:
         for row in observation.rows:
             if row.control and (texts := row.texts):
-                said = {"response": texts.response.reply.response, "score": row.scored.score}
+                said = given(**_said(texts.response.reply.response)) | {"score": row.scored.score}
                 found[row] = said | {"way": row.control.way, "source": derivation.name}
     return list(found.values())
 
@@ -62,8 +60,21 @@ def given(**values: object) -> Record:
     return {name: value for name, value in values.items() if value}
 
 
+def _said(text: str) -> Record:
+    """With the ends of what is not its thinking."""
+    ends = after_thinking(text)
+    return {"response": text, "spoken": ends != (0, len(text)) and ends}
+
+
 def _requests(line: Response) -> list[Completion]:
     return [turn.answer for turn in line.answers() if isinstance(turn.answer, Completion)]
+
+
+def _usage(asked: list[Completion]) -> Record:
+    total = Counter[str]()
+    for each in asked:
+        total.update(each.usage)
+    return dict(total)
 
 
 def _episode(line: Response, prompt: RenderedPrompt, page_of: PageOf) -> Iterator[Record]:
@@ -74,9 +85,8 @@ def _episode(line: Response, prompt: RenderedPrompt, page_of: PageOf) -> Iterato
         if isinstance(said, Completion):
             head, end, cut = said.response.partition(CALL_END)
             text = said.response if said.tool_calls else head + end
-            yield given(
-                response=text, cut=not said.tool_calls and cut.strip(), reasoning=said.reasoning
-            )
+            cut = "" if said.tool_calls else cut.strip()
+            yield given(**_said(text), cut=cut, reasoning=said.reasoning)
         elif isinstance(said, ToolResult):
             step = {"tool": said.tool, "arguments": said.arguments, "text": said.output["text"]}
             if zoomed := said.output.get("zoomed"):

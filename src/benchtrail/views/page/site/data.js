@@ -1,24 +1,33 @@
 // Data comes as scripts, loaded when first needed, because a page on disk may not fetch.
 
 const received = new Map();
-const scripts = new Map();
+const loading = new Map();
 
 function receive(name, content) {
   received.set(name, content);
 }
 
-function loadScript(src) {
-  if (!scripts.has(src)) {
-    scripts.set(src, new Promise((onload, reject) => {
-      const onerror = () => reject(new Error(`${src} could not be loaded. Copy the whole report folder.`));
-      document.head.append(h("script", { src, onload, onerror }));
-    }));
-  }
-  return scripts.get(src);
+class NotLoaded extends Error {}
+
+/** A script or a style sheet. One that fails is tried once more, and again whenever it is next needed. */
+function loadFile(path) {
+  const attempt = () => new Promise((onload, reject) => {
+    const onerror = ({ target }) => {
+      target.remove();
+      reject(new NotLoaded(`${path} could not be loaded. Check the connection, or copy the whole report folder.`));
+    };
+    document.head.append(path.endsWith(".css") ? h("link", { rel: "stylesheet", href: path, onload, onerror }) : h("script", { src: path, onload, onerror }));
+  });
+  const forget = (error) => {
+    loading.delete(path);
+    throw error;
+  };
+  if (!loading.has(path)) loading.set(path, attempt().catch(attempt).catch(forget));
+  return loading.get(path);
 }
 
 async function load(name) {
-  await loadScript(`data/${name}.js`);
+  await loadFile(`data/${name}.js`);
   return received.get(name);
 }
 
@@ -39,6 +48,10 @@ const taskOf = (benchmark, task) => named(benchmark.tasks, "id", task, "task");
 
 /** What a metric declares: its `title`, whether it is a `share`, and the `sign` that makes larger better. */
 const metricOf = (benchmark, name) => benchmark.metrics[name] ?? { title: words(name), share: true, sign: 1 };
+
+const digitsOf = (benchmark, metric) => (metricOf(benchmark, metric).share ? 1 : 2);
+/** The metric that the address names, or else the one that ranks the task. */
+const metricIn = (task, query) => (task.metrics.includes(query.metric) ? query.metric : task.metric);
 
 /** The metric that says whether a sample is right. An error or a cost does not. */
 function judging(benchmark, name) {
@@ -67,6 +80,13 @@ function graded(value) {
   return { name, tone: name };
 }
 
+/** The other readers of a reply that find it right where this metric's finds it wrong, or the reverse. */
+function dissenters(benchmark, row, metric) {
+  const verdict = (name) => valueOf(benchmark, row, name);
+  const readers = [benchmark.headline, "tolerant_accuracy", "judge_accuracy"];
+  return readers.includes(metric) ? distinct(readers).filter((name) => Math.abs(verdict(name) - verdict(metric)) === 1) : [];
+}
+
 const answerOf = (row, metric) => row.derived?.[metric]?.words ?? row.answer;
 /** Of the replies that the row's value came from. */
 const faultsOf = (row, metric) => (row.derived?.[metric] ? row.derived[metric].faults ?? [] : [row.status].filter((status) => status !== "ok"));
@@ -82,6 +102,7 @@ const nameOf = (benchmark, name, otherwise = name) => (Object.hasOwn(benchmark.n
 const taskName = (benchmark, task) => (benchmark.tasks.length > 1 ? nameOf(benchmark, task, words(task)) : "");
 const tryName = (row) => `try ${row.repeat + 1}`;
 const slicesOf = (sample) => Object.entries(sample.slices).flatMap(([name, labels]) => [labels].flat().map((label) => `${name}=${label}`));
+const labelsOf = (benchmark, sample) => [taskName(benchmark, sample.task), ...slicesOf(sample).map((slice) => sliceName(benchmark, slice))].filter(Boolean);
 const sliceName = (benchmark, slice) => sliceParts(benchmark, slice).join(": ");
 
 function sliceParts(benchmark, slice) {

@@ -31,6 +31,8 @@ function parsed(hash) {
   return { view, query: Object.fromEntries(new URLSearchParams(query)) };
 }
 
+/** The same for every spelling of an address. */
+const canonical = (view, query) => address(view, Object.fromEntries(Object.entries(query).sort()));
 const current = () => parsed(location.hash);
 
 /** The present address with some of its settings changed. */
@@ -59,11 +61,14 @@ function prefer(name, value) {
 
 const link = (view, query, ...content) => h("a", { href: address(view, query) }, content);
 const percent = (share) => `${100 * share}%`;
-const fixed = (value, digits = 1) => (value === null ? "∞" : value.toFixed(digits));
-const signed = (value) => (value > 0 ? "+" : "") + fixed(value).replace("-", "−");
+const fixed = (value, digits = 1) => (value === null ? "∞" : value.toFixed(digits).replace("-", "−"));
+const signed = (value, digits) => (value > 0 ? "+" : "") + fixed(value, digits);
+const money = (cost) => cost.toLocaleString("en", cost >= 1 ? { minimumFractionDigits: 2, maximumFractionDigits: 2 } : { maximumSignificantDigits: 3 });
 const short = (value) => Number(value.toFixed(4));
 const pValue = (p) => (p < 0.001 ? "p < 0.001" : `p = ${p.toPrecision(2)}`);
 const words = (name) => name.replaceAll("_", " ");
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const distinct = (values) => [...new Set(values)];
+const isNarrow = () => matchMedia("(max-width: 760px)").matches;
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;

@@ -1,27 +1,32 @@
-// The overview, and each benchmark's leaderboard.
+// A benchmark's leaderboard.
 
 const MARKS = { leader: ["★", "Leads"], tied: ["≈", "Cannot be told from the leader"] };
 const FAULTS = ["unparsed", "truncated", "failed"];
 const SLICES_ACROSS = 8;
 
 const legend = (more = "") => h("p.muted.small",
-  `★ leads · ≈ cannot be told from the leader (paired tests of every two models, Holm’s correction, 5%) · bars are 95% intervals${more} · every number opens its samples`);
+  `★ leads · ≈ cannot be told from the leader (paired tests of every two models, Holm’s correction, 5%) · bars are 95% intervals on the column’s own axis, with a line at the leader${more} · every number opens its samples`);
 const modelColumn = { key: "model", title: "Model", kind: "name", value: (cell) => cell.label, cell: (cell) => cell.label };
 
 function numberLink(benchmark, cell, task, metric, slice = "all") {
   const number = numberOf(cell, task, metric, slice);
   if (!number) return h("span.muted", "–");
   const query = { b: benchmark.id, model: cell.model, task, metric, slice: slice === "all" ? "" : slice };
-  const title = `95% interval ${fixed(number.low)} to ${fixed(number.high)}, n = ${number.n}`;
-  return link("samples", query, { title, class: "figure" }, fixed(number.value, metricOf(benchmark, metric).share ? 1 : 2));
+  const digits = digitsOf(benchmark, metric);
+  return link("samples", query, { title: `95% interval ${rangeOf(number, digits)}, n = ${number.n}`, class: "figure" }, fixed(number.value, digits));
 }
 
 function score(benchmark, cell, task) {
-  const number = cell && numberOf(cell, task.id, task.metric);
-  if (!number) return h("span.muted", "–");
   const mark = task.marks[cell.model];
-  return h("span.score", h("span.mark", { title: MARKS[mark]?.[1] }, MARKS[mark]?.[0]),
-    numberLink(benchmark, cell, task.id, task.metric), metricOf(benchmark, task.metric).share && interval(number, mark));
+  return h("span.score", h("span.mark", { title: MARKS[mark]?.[1] }, MARKS[mark]?.[0]), numberLink(benchmark, cell, task.id, task.metric));
+}
+
+/** The intervals of a task's models on one axis, with a line at the leader's value. */
+function barsOf(benchmark, task, most) {
+  const numbers = cellsOn(benchmark, task).map((cell) => numberOf(cell, task.id, task.metric));
+  const [axis, digits] = [axisFor(numbers, most), digitsOf(benchmark, task.metric)];
+  const guide = numbers.length > 1 ? numbers[0].value : undefined;
+  return { axis, bar: (cell) => interval(numberOf(cell, task.id, task.metric), axis, { mark: task.marks[cell.model], guide, digits }) };
 }
 
 /** Whose protocol differs from the others', and how. */
@@ -34,50 +39,7 @@ function unlike(benchmarks) {
     }
   }
   const said = [...places].map(([words, titles]) => (benchmarks.length > 1 ? `${words} on ${[...titles].join(", ")}` : words));
-  return said.length > 0 && notice("Not like for like:", `${said.slice(0, 5).join("; ")}${said.length > 5 ? `; and ${said.length - 5} more` : ""}.`);
-}
-
-function overviewView() {
-  const { benchmarks, published, absent } = overview();
-  const own = benchmarks.filter((benchmark) => !isMean(benchmark));
-  const labels = new Map(own.flatMap((b) => b.cells.map((cell) => [cell.model, cell.label])));
-  const columns = overview().columns.map((task) => {
-    const benchmark = benchmarkOf(task);
-    const cells = new Map(benchmark.cells.map((cell) => [cell.model, cell]));
-    return {
-      key: `${benchmark.id}.${task.id}`,
-      title: [benchmark.title, h("span.sub", taskName(benchmark, task.id)), h("span.sub", metricOf(benchmark, task.metric).title)],
-      kind: "compact",
-      overall: isMean(benchmark),
-      sign: metricOf(benchmark, task.metric).sign,
-      value: (model) => cells.has(model) ? numberOf(cells.get(model), task.id, task.metric)?.value : undefined,
-      cell: (model) => [score(benchmark, cells.get(model), task), !isMean(benchmark) && faultCounts(cells.get(model), task)],
-    };
-  }).sort((a, b) => b.overall - a.overall);
-  const names = (test) => own.filter(test).map((b) => b.title).join(", ");
-  const [drawn, partial, doubted] = [(b) => b.sample, (b) => isPartial(b) && !b.sample, (b) => b.cautions.length].map(names);
-  // How many models beat it, on average. A task that it did not run counts as last place.
-  const beaten = new Map([...labels.keys()].map((model) => [model, mean((columns[0].overall ? columns.slice(0, 1) : columns).map((column) => (column.value(model) == null ? labels.size
-    : [...labels.keys()].filter((other) => column.sign * (column.value(other) ?? NaN) > column.sign * column.value(model)).length)))]));
-  const model = { ...modelColumn, value: (id) => labels.get(id), cell: (id) => labels.get(id) };
-  return [
-    h("h1", "Overview"),
-    h(".notices",
-      drawn && notice("Sample data:", `${drawn}. These numbers say nothing about the real benchmarks.`),
-      partial && notice("Not the whole benchmark:", `${partial}.`),
-      unlike(own),
-      absent.length > 0 && notice("Overall:", absent.join(" ")),
-      doubted && notice("Caution:", `a check speaks against some scores on ${doubted}. Each leaderboard says which.`)),
-    published && h("p.muted", "Questions, references, replies and images are withheld from this report."),
-    card("", table([model, ...columns], [...labels.keys()].sort((a, b) => beaten.get(a) - beaten.get(b)), "sort"), legend()),
-    h(".cards", own.map((benchmark) => card(link("leaderboard", { b: benchmark.id }, benchmark.title),
-      departures(benchmark.tasks.flatMap((task) => sharedDepartures(benchmark, task))), credit(benchmark)))),
-  ];
-}
-
-function faultCounts(cell, task) {
-  const number = cell && numberOf(cell, task.id, task.metric);
-  return FAULTS.filter((name) => number?.[name]).map((name) => h("span.sub", `${number[name]} ${name}`));
+  return said.length > 0 && ["Not like for like", `${said.slice(0, 5).join("; ")}${said.length > 5 ? `; and ${said.length - 5} more` : ""}.`];
 }
 
 function sharedDepartures(benchmark, task) {
@@ -86,8 +48,7 @@ function sharedDepartures(benchmark, task) {
 }
 
 function departures(notes) {
-  const distinct = [...new Set(notes)];
-  return distinct.length > 0 && h("p.chips", h("span.muted", "Protocol:"), distinct.map((note) => chip(note)));
+  return notes.length > 0 && h("p.chips", h("span.muted", "Protocol:"), distinct(notes).map((note) => chip(note)));
 }
 
 const credit = (benchmark) => h("p.muted.small",
@@ -98,11 +59,11 @@ async function leaderboardView(query) {
   const bySlice = await load(`${benchmark.id}.slices`);
   const { cautions } = benchmark;
   return [
-    heading(benchmark, "leaderboard", query),
-    unlike([benchmark]),
-    isMean(benchmark) && overview().absent.length > 0 && notice("Left out:", overview().absent.join(" ")),
-    cautions.length > 0 && h(".notice", { role: "note" }, h("strong", "Caution"), h("ul", cautions.slice(0, 3).map((words) => h("li", words))),
-      cautions.length > 3 && h("details", h("summary", `${cautions.length - 3} more`), h("ul", cautions.slice(3).map((words) => h("li", words))))),
+    heading(benchmark, "leaderboard", query, [
+      unlike([benchmark]),
+      isMean(benchmark) && overview().absent.length > 0 && ["Left out", firstOf(overview().absent, "absent")],
+      cautions.length > 0 && ["Caution", firstOf(cautions, "cautions")],
+    ]),
     benchmark.tasks.map((task) => taskCard(benchmark, task, bySlice)),
     legend(" · a rank spans all that those tests allow"),
     await costCard(benchmark),
@@ -124,9 +85,13 @@ function taskCard(benchmark, task, bySlice) {
   };
   const notes = (cell) => cell.departures[task.id].filter((note) => !shared.includes(note))
     .map((note) => chip(note, task.unlike[cell.model]?.includes(note) ? "caution" : "plain"));
+  const axes = (cell) => cell.point && link("curves", { b: benchmark.id, task: task.id, model: cell.model }, { class: "sub" }, axesOf(cell).join(", "));
+  const { axis, bar } = barsOf(benchmark, task, isNarrow() ? 3 : 5);
   const columns = [
-    { ...modelColumn, cell: (cell) => [cell.label, " ", cell.think && chip("think"), notes(cell)] },
-    { key: task.metric, title: metricOf(benchmark, task.metric).title, kind: "wide", value, cell: (cell) => score(benchmark, cell, task) },
+    { ...modelColumn, cell: (cell) => [cell.label, " ", cell.think && chip("think"), notes(cell), axes(cell)] },
+    { key: task.metric, title: metricOf(benchmark, task.metric).title, kind: "value", value, cell: (cell) => score(benchmark, cell, task) },
+    { title: ruler(axis), kind: "bars", cell: bar },
+    { title: "95% interval", kind: "ends", cell: (cell) => rangeOf(numberOf(cell, task.id, task.metric), digitsOf(benchmark, task.metric)) },
     cells.length > 1 && { title: "rank", kind: "number", cell: (cell) => task.ranks[cell.model] },
     ...benchmark.parts.map((part) => {
       const own = (cell) => cellOf(benchmarkOf(part), cell.model);
@@ -153,8 +118,8 @@ function derivedTable(benchmark, task, all, source) {
   const column = (metric) => ({
     key: metric, title: metricOf(benchmark, metric).title, kind: "number", value: (cell) => numberOf(cell, task.id, metric)?.value,
     cell: (cell) => {
-      const [number, digits] = [numberOf(cell, task.id, metric), metricOf(benchmark, metric).share ? 1 : 2];
-      return [numberLink(benchmark, cell, task.id, metric), number && h("span.sub", `${fixed(number.low, digits)} to ${fixed(number.high, digits)}, n = ${number.n}`)];
+      const number = numberOf(cell, task.id, metric);
+      return [numberLink(benchmark, cell, task.id, metric), number && h("span.sub", `${rangeOf(number, digitsOf(benchmark, metric))}, n = ${number.n}`)];
     },
   });
   const said = (cell) => [...new Set(metrics.flatMap((metric) => cell.added[task.id][metric] ?? []))].join("; ");
@@ -179,8 +144,8 @@ function sliceTables(benchmark, task, cells) {
     const rows = [...Map.groupBy(slices, (_, place) => Math.floor(place / across)).values()];
     const setting = (row) => `slices-${task.id}-${at}-${row}`;
     const isSorted = rows.some((_, row) => current().query[setting(row)]);
-    return h("details.slices", { open: (at < 2 && cells.length <= 20) || isSorted }, h("summary", `${capital(title)} by ${name}`),
-      rows.map((some, row) => table([modelColumn, ...some.map(heat)], cells, setting(row))));
+    return fold(`${capital(title)} by ${name}`, () => rows.map((some, row) => table([modelColumn, ...some.map(heat)], cells, setting(row))),
+      { name: setting(0), kind: "slices", isOpen: (at < 2 && cells.length <= 20) || isSorted });
   });
 }
 

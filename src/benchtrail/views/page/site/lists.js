@@ -1,7 +1,5 @@
 // Lists of samples. Each is a function of its address, so that a sample's view can step through it.
 
-const SEARCHED_AT_ONCE = 2_500_000; // bytes of replies, and a fifth as many of prompts
-
 /** The list behind a view, if it has one. A derivation that remarks on samples has a view of its name. */
 function listOf(benchmark, view) {
   if (benchmark.remarked.includes(view)) return (_, query) => remarked(benchmark, view, query);
@@ -12,31 +10,34 @@ function listOf(benchmark, view) {
 const LISTS = {
   async samples(benchmark, query) {
     const [cell, task] = [cellOf(benchmark, query.model), taskOf(benchmark, query.task)];
-    const [{ samples }, { rows }] = await Promise.all([loadSamples(benchmark), loadCell(benchmark, cell)]);
-    const metric = query.metric ?? task.metric;
-    const search = await searching(benchmark, cell, query);
-    const behind = rows.filter((row) => inList(samples[row.at], task, query) && valueOf(benchmark, row, metric) !== undefined);
-    const hasStatus = (faults) => !query.status || (query.status === "ok" ? !faults.length : faults.includes(query.status));
+    const [{ samples }, { rows }, search] = await Promise.all([loadSamples(benchmark), loadCell(benchmark, cell), searchOf(benchmark, [cell], query)]);
+    const metric = metricIn(task, query);
+    const asked = rows.filter((row) => inList(samples[row.at], task, query));
+    const behind = asked.filter((row) => valueOf(benchmark, row, metric) !== undefined);
+    const found = (query.status ? withStatus(benchmark, asked, metric, query.status) : behind)
+      .map((row) => ({ at: row.at, row, hits: search.hits(row.at, [[row]]), settings: { model: cell.model, metric, repeat: row.repeat || "" } }))
+      .filter(({ hits }) => hits);
     const hasOutcome = ({ name, tone }) => !query.outcome || [name, tone].includes(query.outcome);
-    const items = behind
-      .filter((row) => hasStatus(faultsOf(row, metric)) && hasOutcome(outcomeOf(benchmark, row, metric)) && search.finds(samples[row.at], row))
-      .map((row) => ({ at: row.at, row, settings: { model: cell.model, metric, repeat: row.repeat || "" } }));
-    return { items, behind, unsearched: search.unsearched };
+    const items = found.filter(({ row }) => hasOutcome(outcomeOf(benchmark, row, metric)) && (!query.disputed || dissenters(benchmark, row, metric).length));
+    return { items, found, behind, unsearched: search.unsearched };
   },
 
   async compare(benchmark, query) {
-    const [task, [first, second]] = [taskOf(benchmark, query.task), pairOf(benchmark, query)];
-    const [{ samples }, ...cells] = await Promise.all([loadSamples(benchmark), loadCell(benchmark, first), loadCell(benchmark, second)]);
-    const counts = (row) => valueOf(benchmark, row, task.metric) !== undefined;
+    const [task, pair] = [taskOf(benchmark, query.task), pairOf(benchmark, query)];
+    const [{ samples }, search, ...cells] = await Promise.all([loadSamples(benchmark), searchOf(benchmark, pair, query), ...pair.map((cell) => loadCell(benchmark, cell))]);
+    const metric = metricIn(task, query);
+    const counts = (row) => valueOf(benchmark, row, metric) !== undefined;
     const [mine, theirs] = cells.map(({ rows }) => Map.groupBy(rows.filter(counts), (row) => row.at));
-    const value = (rows) => mean(rows.map((row) => valueOf(benchmark, row, task.metric)));
+    const value = (rows) => mean(rows.map((row) => valueOf(benchmark, row, metric)));
     const shared = [...mine.keys()].filter((at) => theirs.has(at) && inList(samples[at], task, query)).map((at) => ({
-      at, sides: [mine.get(at), theirs.get(at)], settings: { model: first.model, against: second.model, metric: task.metric },
-      gap: metricOf(benchmark, task.metric).sign * (value(mine.get(at)) - value(theirs.get(at))),
+      at, sides: [mine.get(at), theirs.get(at)], settings: { model: pair[0].model, against: pair[1].model, metric },
+      gap: metricOf(benchmark, metric).sign * (value(mine.get(at)) - value(theirs.get(at))),
     }));
     const filters = { first: ({ gap }) => gap > 1e-12, second: ({ gap }) => gap < -1e-12, all: () => true };
-    const items = shared.filter(Object.hasOwn(filters, query.show) ? filters[query.show] : ({ gap }) => Math.abs(gap) > 1e-12);
-    return { items, wins: shared.filter(filters.first).length, losses: shared.filter(filters.second).length, shared: shared.length };
+    const items = shared.filter(Object.hasOwn(filters, query.show) ? filters[query.show] : ({ gap }) => Math.abs(gap) > 1e-12)
+      .map((item) => ({ ...item, hits: search.hits(item.at, item.sides) })).filter(({ hits }) => hits);
+    const [wins, losses] = [filters.first, filters.second].map((filter) => shared.filter(filter).length);
+    return { items, wins, losses, shared: shared.length, unsearched: search.unsearched };
   },
 
   async suspects(benchmark) {
@@ -44,6 +45,17 @@ const LISTS = {
     return { items: suspects.map((suspect) => ({ ...suspect, settings: { model: suspect.models[0] } })) };
   },
 };
+
+/** A reply may lack a value for being faulty. A number's counts of faults include it, and so does this. */
+function withStatus(benchmark, rows, metric, status) {
+  const isValued = (row) => valueOf(benchmark, row, metric) !== undefined;
+  if (status === "ok") return rows.filter((row) => isValued(row) && !faultsOf(row, metric).length);
+  return [...Map.groupBy(rows, (row) => row.at).values()].flatMap((tries) => {
+    const faulty = tries.filter((row) => faultsOf(row, metric).includes(status));
+    if (!metricOf(benchmark, metric).source) return faulty;
+    return faulty.some(isValued) ? faulty.filter(isValued) : faulty.filter(() => tries.some(isValued));
+  });
+}
 
 async function remarked(benchmark, source, query) {
   const { samples } = await loadSamples(benchmark);
@@ -58,55 +70,44 @@ function inList(sample, task, query) {
 
 function pairOf(benchmark, query) {
   const first = cellOf(benchmark, query.model);
-  return [first, cellOf(benchmark, query.against ?? (benchmark.cells.find((cell) => cell !== first) ?? first).model)];
-}
-
-/** Long replies are searched in part, until the reader asks for the rest. */
-async function searching(benchmark, cell, query) {
-  const needle = (query.q ?? "").toLowerCase();
-  const has = (...texts) => texts.some((text) => String(text ?? "").toLowerCase().includes(needle));
-  if (!needle || overview().published) return { finds: (sample) => has(sample.id), unsearched: 0 };
-  let unsearched = 0;
-  const pieces = async (name, most) => {
-    let bytes = 0;
-    const wanted = (await load(name)).sizes.map((size, number) => {
-      if ((bytes += size) <= most || !number || query.all) return load(`${name}.${number}`);
-      unsearched += size;
-      return {};
-    });
-    return Object.assign({}, ...await Promise.all(wanted));
-  };
-  const [asked, said] = await Promise.all([
-    pieces(`${benchmark.id}.samples`, SEARCHED_AT_ONCE / 5), pieces(`${benchmark.id}/${cell.model}`, SEARCHED_AT_ONCE)]);
-  const finds = (sample, row) => {
-    const [whole, reply] = [asked[row.at] ?? sample, said[`${row.at}/${row.repeat}`] ?? {}];
-    const turns = (reply.turns ?? []).flatMap((turn) => [turn.response, turn.reasoning]);
-    return has(sample.id, whole.question, whole.prompt, whole.reference, row.answer, reply.response, reply.reasoning, ...turns);
-  };
-  return { finds, unsearched };
+  const against = query.against === first.model ? undefined : query.against;
+  return [first, cellOf(benchmark, against ?? (benchmark.cells.find((cell) => cell !== first) ?? first).model)];
 }
 
 /** The address of an item's sample. It remembers the list that it came from. */
-function sampleAddress(benchmark, samples, item, from) {
-  return address("sample", { b: benchmark.id, task: samples[item.at].task, id: samples[item.at].id, ...item.settings, from });
+function sampleAddress(benchmark, samples, item, from, chosen = {}) {
+  return address("sample", { b: benchmark.id, task: samples[item.at].task, id: samples[item.at].id, ...item.settings, ...chosen, from });
 }
 
 function referenceOf(sample, { row, settings }) {
   const other = row?.derived?.[settings.metric]?.reference;
-  return other === undefined ? `Reference: ${sample.reference}` : `Reference: ${other}, in place of ${sample.reference}`;
+  return ["Reference: ", other !== undefined && [inline(other), ", in place of "], inline(sample.reference)];
 }
 
-function listOfSamples(benchmark, samples, items, results, empty) {
+async function listOfSamples(benchmark, items, results, empty) {
   const { view, query } = current();
+  const [{ samples }] = await Promise.all([loadSamples(benchmark), overview().published || loadTypesetting()]);
   const from = address(view, { ...query, page: undefined }).slice(2);
+  const hasTasks = distinct(items.map(({ at }) => samples[at].task)).length > 1;
   const line = (item) => {
     const sample = samples[item.at];
-    return h("li", h("a.line", { href: sampleAddress(benchmark, samples, item, from) },
+    const isRead = memory.read[listName(view, query)] === itemName(item);
+    return h("li", h("a.line", { href: sampleAddress(benchmark, samples, item, from), "aria-current": isRead && "true" },
       sample.thumbnail && h("img.thumbnail", { src: sample.thumbnail, alt: "", loading: "lazy" }),
-      h("span.about", h("span.id", sample.id),
-        h("span.clamp", sample.question || slicesOf(sample).map((slice) => sliceName(benchmark, slice)).join(" · ")),
-        sample.reference !== undefined && h("span.clamp.muted", referenceOf(sample, item))),
+      h("span.about",
+        h("span.chips", h("span.id", sample.id), hasTasks && chip(taskName(benchmark, sample.task)), isRead && chip("last read", "partial")),
+        h("span.clamp", sample.question ? inline(sample.question) : slicesOf(sample).map((slice) => sliceName(benchmark, slice)).join(" · ")),
+        sample.reference !== undefined && h("span.clamp.muted", referenceOf(sample, item)), snippets(item.hits ?? [])),
       results(item)));
   };
-  return paged(items, query, (page) => h("ul.lines", page.map(line)), empty);
+  return [paged(items, query, (page) => h("ul.lines", page.map(line)), empty),
+    items.length > 0 && keysHint({ "j k": "move", Enter: "opens", ...view === "samples" && { w: "the wrong ones" }, ...["samples", "compare"].includes(view) && { "/": "search" } })];
+}
+
+/** From the line in focus, or else to the first one on the screen. */
+function moveInList(by) {
+  const lines = [...main.querySelectorAll("a.line")];
+  const at = lines.indexOf(document.activeElement);
+  const next = at < 0 ? lines.find((line) => line.getBoundingClientRect().top >= 0) : lines[at + by];
+  (next ?? main.querySelector(`.pager [rel=${by > 0 ? "next" : "prev"}]`))?.focus();
 }

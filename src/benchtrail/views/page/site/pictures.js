@@ -1,17 +1,34 @@
 // Images that can be enlarged, and the boxes that a model zoomed in on.
 
+const WHOLE = [0, 0, 1, 1];
+
 function boxOn([left, top, right, bottom]) {
   return h("span.box", { style: { left: percent(left), top: percent(top), width: percent(right - left), height: percent(bottom - top) } });
 }
 
-function zoomable(image, alt, box) {
-  return h("button.picture", { type: "button", onclick: () => enlarge(image, alt, box), "aria-label": `Enlarge: ${alt}` },
-    h("img", { src: image.large, alt, width: image.width, height: image.height }), box && boxOn(box));
+/** A part of an image, with its size in pixels, and the `img` that shows it in a frame of that shape. */
+function partOf(image, alt, [left, top, right, bottom] = WHOLE) {
+  const [across, down] = [right - left, bottom - top];
+  const style = { width: percent(1 / across), height: percent(1 / down), left: percent(-left / across), top: percent(-top / down) };
+  return { alt, width: across * image.width, height: down * image.height, draw: () => h("img", { src: image.large, alt, style }) };
 }
 
-function enlarge(image, alt, box) {
-  const frame = h(".frame", h("img", { src: image.large, alt }), box && boxOn(box));
-  const stage = h(".stage", { tabindex: 0, style: { "--ratio": image.width / image.height } }, frame);
+function picture(part, box, ...more) {
+  return h("button.picture", { type: "button", onclick: () => enlarge(part, box), "aria-label": `Enlarge: ${part.alt}`,
+    style: { "--ratio": part.width / part.height, "--width": `${part.width}px` } }, more, part.draw(), box && boxOn(box));
+}
+
+const zoomable = (image, alt, box, ...more) => picture(partOf(image, alt), box, more);
+
+function zoomStep(image, box) {
+  const closeUp = picture(partOf(image, "The close-up that the model got", box));
+  closeUp.classList.add("crop");
+  return h(".pictures.halves", zoomable(image, "Where the model zoomed in", box), closeUp);
+}
+
+function enlarge(part, box) {
+  const frame = h(".frame", part.draw(), box && boxOn(box));
+  const stage = h(".stage", { tabindex: 0, style: { "--ratio": part.width / part.height } }, frame);
   let scale = 1;
   /** Brings the point to the middle: by default, the one that is there now. */
   const zoom = (factor, point) => {
@@ -23,20 +40,11 @@ function enlarge(image, alt, box) {
     stage.scrollTo(x * frame.offsetWidth - stage.clientWidth / 2, y * frame.offsetHeight - stage.clientHeight / 2);
   };
   frame.addEventListener("click", (event) => zoom(scale < 4 ? 2 : 0, event));
-  const dialog = h("dialog", { "aria-label": alt, onclose: () => dialog.remove() },
-    h(".toolbar", h("span.muted", `${image.width} × ${image.height}`),
+  const dialog = h("dialog", { "aria-label": part.alt, onclose: () => dialog.remove() },
+    h(".controls", h("span.muted", `${Math.round(part.width)} × ${Math.round(part.height)}`),
       h("button", { onclick: () => zoom(1.5) }, "Zoom in"), h("button", { onclick: () => zoom(1 / 1.5) }, "Zoom out"),
       h("button", { onclick: () => dialog.close() }, "Close")),
     stage);
-  document.querySelector("main").append(dialog);
+  main.append(dialog);
   dialog.showModal();
-}
-
-function zoomStep(image, box) {
-  const [left, top, right, bottom] = box;
-  const [width, height] = [right - left, bottom - top];
-  const crop = h(".crop", { style: { "--ratio": (width * image.width) / (height * image.height) } },
-    h("img", { src: image.large, alt: "The close-up that the model got", style: {
-      width: percent(1 / width), height: percent(1 / height), left: percent(-left / width), top: percent(-top / height) } }));
-  return h(".pictures.halves", zoomable(image, "Where the model zoomed in", box), crop);
 }

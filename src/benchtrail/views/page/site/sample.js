@@ -1,6 +1,4 @@
-// One sample: what was asked, what the models said, and how it was scored.
-
-const CUT_OFF = "Text after the call, which was cut off unread";
+// One sample on one screen: what was asked, the reference, each verdict, and what the models said.
 
 async function sampleView(query) {
   const benchmark = benchmarkOf(query);
@@ -10,100 +8,103 @@ async function sampleView(query) {
   const [pieces] = await Promise.all([load(`${benchmark.id}.samples.${samples[at].piece}`), loadTypesetting()]);
   const sample = { ...samples[at], ...pieces[at] };
   const metric = judging(benchmark, query.metric ?? taskOf(benchmark, sample.task).metric);
-  const cells = [query.model ?? benchmark.cells[0].model, query.against].filter(Boolean).map((model) => cellOf(benchmark, model));
+  const cells = distinct([query.model ?? benchmark.cells[0].model, query.against]).filter(Boolean).map((model) => cellOf(benchmark, model));
   const answers = await Promise.all(cells.map(async (cell) => {
     const tries = Object.hasOwn(sample.answers, cell.model) ? sample.answers[cell.model] : [];
     const row = tries[query.repeat] ?? tries.find((one) => valueOf(benchmark, one, metric) !== undefined) ?? tries[0];
     const reply = row?.piece === undefined ? {} : (await load(`${benchmark.id}/${cell.model}.${row.piece}`))[`${at}/${row.repeat}`];
     return { cell, tries, row, reply };
   }));
-  const replies = answers.map((answer) => replyCard(benchmark, sample, metric, answer));
-  const question = questionCard(sample, answers[0].reply);
   const origin = parsed(`#/${query.from ?? ""}`);
   const view = listOf(benchmark, origin.view) ? origin.view : query.against ? "compare" : "samples";
   const list = view === origin.view ? origin.query
     : { b: benchmark.id, task: sample.task, model: cells[0].model, against: query.against, metric: query.metric, show: query.against && "all" };
+  const found = (element) => highlighted(element, searchedTerms());
   return [
-    heading(benchmark, view, query),
-    h(".headline", h("h2", "Sample ", h("code", sample.id)),
-      h("span.chips", [taskName(benchmark, sample.task), ...slicesOf(sample).map((slice) => sliceName(benchmark, slice))].filter(Boolean).map((name) => chip(name))),
-      await stepper(benchmark, samples, view, list, at, answers[0].row?.repeat)),
-    cells.length > 1 ? [question, h(".pair", replies)] : h(".pair", question, replies),
+    heading(benchmark, view, { ...list, model: cells[0].model, against: query.against }),
+    h(".headline.toolbar", h("h2", "Sample ", h("code", sample.id)), found(h("span.chips.labels", labelsOf(benchmark, sample).map((name) => chip(name)))),
+      !overview().published && rawButton(), await stepper(benchmark, samples, view, list, { at, row: answers[0].row }, query)),
+    found(h(cells.length > 1 ? ".sample.two" : ".sample",
+      h("section.card.verdicts", referencePart(sample), h(".sides", answers.map((answer) => verdictPart(benchmark, metric, answer)))),
+      questionCard(sample, answers[0].reply),
+      h(".sides.replies", answers.map((answer) => answer.row && replyCard(benchmark, sample, metric, answer, cells.length > 1))))),
     benchmark.cells.length > 1 && everyAnswer(benchmark, sample, metric, cells),
+    keysHint({ "j k": "next and previous", u: "back to the list", m: "next model", i: "enlarge the image", r: "raw text" }),
   ];
 }
 
-/** Steps through the list that the reader came from. */
-async function stepper(benchmark, samples, view, list, at, repeat) {
+/** Steps through the list that the reader came from, with the models that the reader chose since. */
+async function stepper(benchmark, samples, view, list, here, query) {
   const { items } = await listOf(benchmark, view)(benchmark, list);
-  const exact = items.findIndex((item) => item.at === at && item.row?.repeat === repeat);
-  const place = exact < 0 ? items.findIndex((item) => item.at === at) : exact;
+  const tries = items.filter((item) => item.at === here.at);
+  const place = items.indexOf(tries.find((item) => item.row?.repeat === here.row?.repeat) ?? tries[0]);
+  if (place >= 0) memory.read[listName(view, list)] = itemName(items[place]);
+  const chosen = query.chosen ? { model: query.model, against: query.against, chosen: 1 } : {};
   const from = address(view, list).slice(2);
   const step = (by, text, keys) => (place >= 0 && items[place + by]
-    ? h("a", { id: `step${by}`, href: sampleAddress(benchmark, samples, items[place + by], from), "aria-keyshortcuts": keys, title: `Key: ${keys[0]}` }, text)
-    : h("span.muted.off", text));
+    ? h("a.button", { id: `step${by}`, href: sampleAddress(benchmark, samples, items[place + by], from, chosen), ...keyed(keys) }, text)
+    : h("span.button.off", text));
   const page = Math.floor(place / PAGE_SIZE) + 1;
-  return h("nav.pager", { "aria-label": "Samples" },
-    link(view, { ...list, page: page > 1 ? page : undefined }, { "aria-keyshortcuts": "u", title: "Key: u" }, "Back to the list"),
+  return h("nav.pager.stepper", { "aria-label": "Samples" },
+    link(view, { ...list, page: page > 1 ? page : undefined }, { class: "button", "aria-label": "Back to the list", ...keyed("u") }, isNarrow() ? "List" : "Back to the list"),
     step(-1, "← Previous", "k ArrowLeft"), place >= 0 && h("span", { role: "status" }, `${place + 1} of ${items.length}`), step(1, "Next →", "j ArrowRight"));
 }
 
-const folded = (title, text, show = (whole) => h("pre", whole)) => text && h("details", {
-  ontoggle: ({ target }) => target.children.length === 1 && target.append(show(text)), // long texts are typeset only if read
-}, h("summary", title));
+function rawButton() {
+  const onclick = () => {
+    prefer("raw", isRaw() ? "no" : "yes");
+    show();
+  };
+  return h("button.small", { id: "raw", type: "button", "aria-pressed": String(isRaw()), ...keyed("r"), onclick }, "Raw text");
+}
 
 function questionCard(sample, reply) {
-  if (overview().published) return card("Question", h("p.muted", WITHHELD));
-  return card("Question",
-    h(".pictures", sample.images.map((image, at) => zoomable(image, `Image ${at + 1} of sample ${sample.id}`))),
+  if (overview().published) return h("section.card.question", h("h2", "Question"), h("p.muted", WITHHELD));
+  return h("section.card.question", h("h2", "Question"),
+    h(".pictures", { style: { "--count": sample.images.length } }, sample.images.map((image, at) =>
+      zoomable(image, `Image ${at + 1} of sample ${sample.id}`, null, at === 0 && keyed("i")))),
     reply.image_rules && h("p.chips", reply.image_rules.map((rule) => chip(rule, "caution"))),
-    reply.imported && h("p.muted.small", "This reply was made elsewhere, and the prompt that was sent for it is unknown. Here is the question as we would ask it."),
-    folded("System prompt", reply.system), prose(reply.prompt ?? sample.prompt, null, "prompt"),
-    h("h3", "Reference"), h("pre.reference", sample.reference),
-    Object.entries(sample.remarks ?? {}).map(([source, words]) => notice(`${capital(source)}:`, `this sample is ${words}`)));
+    foldedText("System prompt", reply.system, plain), prose(reply.prompt ?? sample.prompt, null, "prompt"),
+    reply.imported && h("p.muted.small", "This reply was made elsewhere, and the prompt that was sent for it is unknown. Here is the question as we would ask it."));
 }
 
-/** The reply with its inline thinking folded, and the span marked that the scorer read. */
-function replyText({ response = "", spoken, span, cut }) {
-  const points = Array.from(response);
-  const [start, end] = spoken ?? [0, points.length];
-  const part = (...ends) => points.slice(...ends).join("");
-  const said = part(start, end);
-  return [
-    folded("Thinking", part(0, start).trim(), prose),
-    said.trim() ? prose(said, span && span[0] >= start && span[1] <= end && span.map((place) => place - start)) : h("p.muted", "The reply is empty."),
-    folded("Thinking that never ended", part(end).trim(), prose),
-    folded(CUT_OFF, cut),
-  ];
-}
+const referencePart = (sample) => !overview().published && [
+  h(".expected", h("h2", "Reference"), h(".reference", inline(sample.reference))),
+  Object.entries(sample.remarks ?? {}).map(([source, words]) => notice(`${capital(source)}:`, `this sample is ${words}`)),
+];
 
-function replyCard(benchmark, sample, metric, { cell, tries, row, reply }) {
-  if (!row) return card(cell.label, h("p.muted", "This model did not run this task."));
-  const isShown = !overview().published;
+function verdictPart(benchmark, metric, { cell, tries, row, reply }) {
+  if (!row) return h(".verdict", h("h2", cell.label), h("p.muted", "This model did not run this task."));
   // A value of all the tries together is listed under one of them.
   const valued = tries.filter((one) => valueOf(benchmark, one, metric) !== undefined);
   const isOfAll = valued.length === 1 && valued[0].derived?.[metric]?.tries > 1;
   const counted = isOfAll ? valued[0] : row;
-  const toggle = () => {
-    prefer("raw", isRaw() ? "no" : "yes");
-    show();
-  };
+  return h(".verdict",
+    h(".headline", h("h2", cell.label), h("span.chips", rowChip(benchmark, counted, metric, metricOf(benchmark, metric).title), faultChips(row))),
+    counted.derived?.[metric] && h("p.because", inline(counted.derived[metric].words)),
+    tries.length > 1 && triesPart(benchmark, isOfAll ? benchmark.headline : metric, tries, row),
+    reply.error && notice("The request failed.", reply.error),
+    reply.readings && h("ul.readings", reply.readings.map((sentence) => h("li", inline(sentence)))),
+    foldedText("The judge’s reply", reply.judge), foldedText("The extractor’s reply", reply.extractor));
+}
+
+/** Where the tries voted, those that gave one answer stand together, and the most votes come first. */
+function triesPart(benchmark, metric, tries, shown) {
+  const links = (rows) => h("span.chips", rows.map((row) => h(`a.chip.${outcomeOf(benchmark, row, metric).tone}`,
+    { href: amended({ repeat: row.repeat }), "aria-current": row === shown && "page" }, tryName(row))));
+  const { voted = [], silent } = Object.groupBy(tries, (row) => (row.vote === undefined ? "silent" : "voted"));
+  const tally = [...Map.groupBy(voted, (row) => row.vote).values()].sort((a, b) => b.length - a.length);
+  return h("nav", { "aria-label": "Tries" }, !voted.length ? links(tries) : h("ul.votes",
+    tally.map((rows) => h("li", h("strong", plural(rows.length, "vote")), h("span", inline(rows[0].answer)), links(rows))),
+    silent && h("li", h("span.muted", "no vote"), h("span.muted", "no answer"), links(silent))));
+}
+
+function replyCard(benchmark, sample, metric, { cell, row, reply }, isOneOfTwo) {
   const tokens = (name) => reply.usage[`${name}_tokens`]?.toLocaleString("en") ?? "?";
   const inAll = reply.requests > 1 ? `, over ${reply.requests} requests` : "";
-  return card("",
-    h(".headline", h("h2", cell.label), h("span.chips", rowChip(benchmark, counted, metric, metricOf(benchmark, metric).title), faultChips(row)),
-      isShown && h("button.small", { id: `raw-${cell.model}`, type: "button", "aria-pressed": String(isRaw()), "aria-keyshortcuts": "r", title: "Key: r", onclick: toggle }, "Raw text")),
-    counted.derived?.[metric] && h("p.because", counted.derived[metric].words),
-    tries.length > 1 && h("nav.chips", { "aria-label": "Tries" }, tries.map((one) =>
-      h(`a.chip.${outcomeOf(benchmark, one, isOfAll ? benchmark.headline : metric).tone}`, { href: amended({ repeat: one.repeat }), "aria-current": one === row && "page" }, tryName(one)))),
+  return card(`${reply.turns ? "Transcript" : "Reply"}${isOneOfTwo ? ` of ${cell.label}` : ""}`,
     reply.controls && controlReplies(reply.controls, metricOf(benchmark, metric).source),
-    reply.turns && h("ol.episode", reply.turns.map((turn) => turnItem(sample, turn))),
-    reply.error && notice("The request failed.", reply.error),
-    folded("Reasoning", reply.reasoning, prose),
-    isShown ? [reply.turns && h("h3", "Last reply"), replyText(reply)] : h("p.muted", WITHHELD),
-    reply.readings && h("ul.readings", reply.readings.map((sentence) => h("li", sentence))),
-    folded("The judge’s reply", reply.judge, prose),
-    folded("The extractor’s reply", reply.extractor, prose),
+    overview().published ? h("p.muted", WITHHELD) : transcript(sample, reply),
     facts([
       ["marked by the rule", reply.span && reply.rule],
       ...Object.entries({ [benchmark.headline]: row.score, ...row.metrics, ...reply.parts })
@@ -118,25 +119,37 @@ function replyCard(benchmark, sample, metric, { cell, tries, row, reply }) {
 
 /** Open where the number that the reader came from rests on them. */
 function controlReplies(replies, source) {
-  return [[...Map.groupBy(replies, (reply) => reply.way)].map(([way, own]) =>
-    h("details.control", { open: own[0].source === source }, h("summary", way),
-      own.map((reply) => [h("p.chips", outcomeChip(graded(reply.score), reply.score)), prose(reply.response, null, "other")]))),
+  const texts = (own) => own.map((reply) => [h("p.chips", outcomeChip(graded(reply.score), reply.score)), modelText(reply, "other")]);
+  return [[...Map.groupBy(replies, (reply) => reply.way)].map(([way, own]) => fold(way, () => texts(own),
+    { name: `${way}/${source}`, kind: "control", isOpen: own[0].source === source, isFound: isSearched(...own.map((reply) => reply.response)) })),
   replies.some((reply) => reply.source === source) && h("h3", "The reply to the question as released")];
 }
 
-function everyAnswer(benchmark, sample, metric, shown) {
+/** Choosing the model that is on the other side swaps the two. */
+function everyAnswer(benchmark, sample, metric, [first, second]) {
   const asked = benchmark.cells.filter((cell) => Object.hasOwn(sample.answers, cell.model));
-  const name = (cell) => h("a", { href: amended({ model: cell.model }), "aria-current": shown.includes(cell) && "true" }, cell.label);
-  return card("Every model’s answer", h("ul.answers", asked.map((cell) => h("li", name(cell), tried(benchmark, sample.answers[cell.model], metric)))));
+  const choose = (one, other) => ({ href: amended({ model: one.model, against: other?.model, chosen: 1 }) });
+  const others = asked.filter((cell) => cell !== second);
+  const next = others[(others.indexOf(first) + 1) % others.length];
+  const line = (cell) => h("li",
+    h("a", choose(cell, cell === second ? first : second), { "aria-current": [first, second].includes(cell) && "true" }, cell === next && keyed("m"), cell.label),
+    tried(benchmark, sample.answers[cell.model], metric),
+    cell !== first && h("a.small", choose(first, cell === second ? undefined : cell), cell === second ? "close" : "side by side"));
+  return card("Every model’s answer", h("ul.answers", asked.map(line)));
 }
 
-function turnItem(sample, turn) {
-  if ("notice" in turn) return h("li.limit", h("h3", "Round limit: that call was not carried out"), h("pre", turn.notice));
-  if (!("tool" in turn)) {
-    return h("li", h("h3", "Model"), folded("Reasoning", turn.reasoning, prose), turn.response && h("pre", turn.response), folded(CUT_OFF, turn.cut));
+/** Long texts scroll in boxes that end with the screen, so that the question, the verdict and the answer are seen together. */
+function fitTexts() {
+  for (const box of main.querySelectorAll(".prompt, .reply")) {
+    const room = innerHeight - (box.getBoundingClientRect().top + scrollY) - 16;
+    box.style.setProperty("--room", room > 0 ? `${room}px` : "70vh");
   }
-  return h("li.tool", h("h3", "Tool: ", h("code", turn.tool)), h("p.small", h("code", JSON.stringify(turn.arguments))),
-    turn.box && zoomStep(sample.images[0], turn.box),
-    turn.pages && h(".pictures.pages", turn.pages.map((page) => h("figure", zoomable(page, `Page ${page.page}`), h("figcaption", `Page ${page.page}`)))),
-    h("pre", turn.text));
+}
+
+/** Scrolls each box, and never the page, to what was searched for or else to the answer. */
+function showMarks() {
+  for (const box of main.querySelectorAll(".sample :is(.prose, pre)")) {
+    const mark = box.querySelector("mark.hit") ?? box.querySelector("mark");
+    if (mark) box.scrollTop += mark.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
+  }
 }

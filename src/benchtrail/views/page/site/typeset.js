@@ -1,68 +1,60 @@
 // Markdown and mathematics, built as elements. No text of a reply is ever parsed as HTML.
 
-const [MARK_ON, MARK_OFF, FORMULA_ON, FORMULA_OFF] = "\uE000\uE001\uE002\uE003";
-const OURS = /[\uE000-\uE003]/g;
 // A reply caught in a loop can pass these, and would freeze or crash the tab.
-const [LONGEST_TYPESET, MOST_FORMULAS, DEEPEST_MARKDOWN, DEEPEST_FORMULA] = [200_000, 1500, 30, 150];
-const DEFINES_A_MACRO = /\\(?:[gex]?def|let|futurelet|(?:new|renew|provide)command)(?![a-z])/i;
-const BRACED = String.raw`\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}`;
-const MATHEMATICS = new RegExp([
-  "(```[^]*?(?:```|$)|`[^`\\n]+`)", // code, in which nothing is mathematics
-  String.raw`\$\$([^]{1,4000}?)\$\$`, String.raw`\\\[([^]{1,4000}?)\\\]`, String.raw`\\\(([^]{1,2000}?)\\\)`,
-  String.raw`(?<!\\)\$(?=\S)([^$\n]{1,1000})(?<=[^\s\\])\$(?!\d)`, // not "$5 and $6"
-  String.raw`(\\(?:boxed|[dt]?frac|sqrt)(?!\{\})(?:${MARK_ON}?${BRACED})+)`,
-  String.raw`(?<=[A-Za-z\d)])\*{1,2}(?=[A-Za-z\d(])`, // 2*3*4 is no emphasis
-].join("|"), "g");
+const [LONGEST_TYPESET, DEEPEST_MARKDOWN] = [200_000, 30];
+const PIECES = /(\uE002\d+\uE003|[\uE000\uE001])/;
 
 const isRaw = () => preference("raw") === "yes";
+const withoutOurs = (text) => text.replace(OURS, "\uFFFD");
 
 async function loadTypesetting() {
-  if (!document.getElementById("katex")) {
-    document.head.append(h("link", { id: "katex", rel: "stylesheet", href: "assets/vendor/katex.min.css" }));
-  }
-  await Promise.all(["katex.min.js", "markdown-it.umd.min.js"].map((name) => loadScript(`assets/vendor/${name}`)));
+  const vendor = (name) => loadFile(`assets/vendor/${name}`);
+  await Promise.all([vendor("katex.min.css"), vendor("markdown-it.umd.min.js"), vendor("katex.min.js").then(() => vendor("katex-auto-render.min.js"))]);
 }
 
 /** A model's or a question's text. `span` is the part to mark, counted in code points. */
-function prose(text, span, kind = "reply") {
+function prose(text, span, kind = "other") {
   const points = Array.from(text);
   const [before, marked, after] = span ? [[0, span[0]], span, [span[1]]].map((part) => points.slice(...part).join("")) : [text];
-  const clean = (part) => part.replace(OURS, "\uFFFD");
-  const source = span ? clean(before) + MARK_ON + clean(marked) + MARK_OFF + clean(after) : clean(text);
-  return (!isRaw() && text.length <= LONGEST_TYPESET && typeset(source, kind)) || h(`pre.${kind}`, before, marked && h("mark", marked), after);
+  const source = span ? withoutOurs(before) + MARK_ON + withoutOurs(marked) + MARK_OFF + withoutOurs(after) : withoutOurs(text);
+  const content = !isRaw() && text.length <= LONGEST_TYPESET && typeset(source);
+  return content ? h(`.${kind}.prose`, content) : h(`pre.${kind}`, before, marked && h("mark", marked), after);
 }
 
-const depthOf = (element) => 1 + [...element.children].reduce((most, child) => Math.max(most, depthOf(child)), 0);
+/** An answer, a reference or the start of a question, with its formulas and without Markdown. */
+function inline(text = "") {
+  if (isRaw() || !/[\\$^]/.test(text)) return text;
+  const formulas = new Formulas();
+  const pieces = formulas.takeFrom(withoutOurs(text)).split(PIECES);
+  return h("span.inline", pieces.map((piece) => (piece[0] === HELD_ON ? heldContent(formulas.held[piece.slice(1, -1)]) : piece)));
+}
+
+const heldContent = ({ element, shown, source }) => element || (shown ?? source).replace(OURS, "");
 const withChildren = (tokens) => tokens.flatMap((token) => token.children ?? token);
 
 function markdownTokens(source) {
   const parser = markdownit({ breaks: true }).disable(["link", "image", "autolink", "reference", "code", "lheading", "entity"]);
   const tokens = parser.parse(source, {});
+  if (!tokens.some((token) => token.type === "table_open")) return tokens;
   const withoutTables = parser.disable("table").parse(source, {});
   const letters = (parsed) => withChildren(parsed).map((token) => token.content).join("").replace(/[^\p{L}\p{N}]/gu, "").length;
   return letters(tokens) < letters(withoutTables) ? withoutTables : tokens; // a table drops cells that have no header
 }
 
 /** Null for what is too much to typeset. */
-function typeset(source, kind) {
-  const formulas = [];
-  const withoutFormulas = source.replace(MATHEMATICS, (whole, code, ...found) => {
-    if (code) return whole;
-    const form = found.slice(0, -2).findIndex((tex) => tex !== undefined);
-    return FORMULA_ON + (formulas.push({ whole, tex: found[form], displayMode: form < 2 }) - 1) + FORMULA_OFF;
-  });
-  const parsed = markdownTokens(withoutFormulas);
-  if (formulas.length > MOST_FORMULAS || withChildren(parsed).some((token) => token.level > DEEPEST_MARKDOWN)) return null;
+function typeset(source) {
+  const formulas = new Formulas();
+  const parsed = markdownTokens(formulas.takeFrom(source));
+  if (formulas.count > MOST_FORMULAS || withChildren(parsed).some((token) => token.level > DEEPEST_MARKDOWN)) return null;
   let isMarked = false;
 
-  const formula = ({ whole, tex, displayMode }) => {
-    const element = h(isMarked || whole.includes(MARK_ON) ? "mark.formula" : "span");
-    isMarked = (isMarked || whole.includes(MARK_ON)) && !whole.includes(MARK_OFF);
-    if (tex === undefined || !rendered(tex.replace(OURS, ""), element, displayMode)) element.textContent = whole.replace(OURS, "");
-    return element;
+  const held = (item) => {
+    const isWithin = isMarked || item.source.includes(MARK_ON);
+    isMarked = isWithin && !item.source.includes(MARK_OFF);
+    return isWithin ? h(item.element ? "mark.formula" : "mark", heldContent(item)) : heldContent(item);
   };
-  const text = (content) => content.split(/(\uE002\d+\uE003|[\uE000\uE001])/).map((piece) => {
-    if (piece[0] === FORMULA_ON) return formula(formulas[piece.slice(1, -1)]);
+  const text = (content) => content.split(PIECES).map((piece) => {
+    if (piece[0] === HELD_ON) return held(formulas.held[piece.slice(1, -1)]);
     if (piece !== MARK_ON && piece !== MARK_OFF) return piece && isMarked ? h("mark", piece) : piece;
     isMarked = piece === MARK_ON;
     return null;
@@ -87,16 +79,5 @@ function typeset(source, kind) {
     }
     return open[0];
   };
-  return h(`.${kind}.prose`, build(parsed));
-}
-
-function rendered(tex, element, displayMode) {
-  if (DEFINES_A_MACRO.test(tex)) return false;
-  try {
-    // To TeX, the % of "25%" would start a comment.
-    katex.render(tex.replace(/(?<!\\)%/g, "\\%"), element, { displayMode, strict: "ignore", trust: false, maxSize: 20 });
-  } catch {
-    return false;
-  }
-  return depthOf(element) <= DEEPEST_FORMULA;
+  return build(parsed);
 }
