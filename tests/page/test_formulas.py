@@ -37,6 +37,8 @@ CASES = {
     "It costs $ 5 now and $ 6 later": "It costs $ 5 now and $ 6 later",
     "\\$5 and $\\$6$ and \\[ $7 + $8 \\]": "$5 and □ and □",
     "A stray $ sign\n\nand $x$": "A stray $ signand □",
+    "A lone $ and then some words, $x$": "A lone $ and then some words, □",
+    "Less $(85) for tax and $(12) for rent": "Less $(85) for tax and $(12) for rent",
     "An open \\[ and \\(x\\)": "An open \\[ and □",
     "`$x$` in C:\\to\\pi": "$x$ in C:\\to\\pi",
     "Put it in \\boxed{}.": "Put it in \\boxed{}.",
