@@ -8,6 +8,7 @@ from benchtrail.benchmarks import catalogue, errata, labels
 from benchtrail.config.schema import Model
 from benchtrail.core import layout, records
 from benchtrail.core.records import Record
+from benchtrail.core.text import without_folders
 from benchtrail.data import pins as lock
 from benchtrail.project import Project
 from benchtrail.provenance.settings import ScoreSettings
@@ -34,6 +35,7 @@ OF_A_MODEL = {
     "prices",
     "label",
     "think",
+    "repeats",
     "matrix",
 }
 
@@ -58,7 +60,9 @@ def files(
             pins[f"wording:{name}"] = shown.pin(None)
     values = {
         "benchmarks": benchmarks,
-        "models": {name: _model(model) for name, model in config.models.items()},
+        "models": {
+            name: _model(m) | _overrides(project, name) for name, m in config.models.items()
+        },
         "judges": {name: _model(judge) for name, judge in config.judges.items()},
         "report": config.report.model_dump(exclude_defaults=True),
     }
@@ -67,12 +71,28 @@ def files(
 
 def _model(model: Model) -> Record:
     kept = model.model_dump(include=OF_A_MODEL, exclude_defaults=True)
+    if model.program and not model.model:
+        kept["model"] = without_folders(model.program)
     if model.matrix and model.matrix.only:
         kept["matrix"]["only"] = model.matrix.only
     if model.predictions is not None:
         return kept | {"predictions": dict.fromkeys(model.predictions, layout.WITHHELD)}
     preset = {"provider": model.preset, "token_limit_name": model.token_limit_name}
     return kept | {"base_url": f"http://{ADDRESS}"} | (preset if model.preset else {})
+
+
+def _overrides(project: Project, model: str) -> Record:
+    """Those that shape a cell's prompts and scores. The receipts have the rest."""
+    found = {}
+    for name in project.benchmarks:
+        own, kind = project.config.models[model].on(name), project.benchmark(name, model)
+        kept = own.model_dump(include={"repeats", "tasks"}, exclude_none=True)
+        if kind.form:
+            kept["tools"] = kind.settings.tools
+            kept |= {"rounds": own.rounds} if own.rounds and kind.settings.tools else {}
+        if kept and project.config.models[model].predictions is None:
+            found[name] = kept
+    return {"overrides": found} if found else {}
 
 
 def _benchmark(project: Project, name: str, found: dict[str, bytes], pins: Record) -> Record:

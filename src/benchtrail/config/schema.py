@@ -19,6 +19,7 @@ from pydantic import (
 
 from benchtrail.config.advice import unknown_key_remedy
 from benchtrail.config.headers import check_headers
+from benchtrail.config.programs import Command, Entry, Tools
 from benchtrail.config.providers import IGNORED, PRESETS, WITH_BATCHES, preset_name
 from benchtrail.core.errors import suggest
 from benchtrail.core.records import Record
@@ -31,12 +32,13 @@ ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str | i
 Names = Annotated[list[str], ONE_OR_MANY, Field(min_length=1)]
 SET_BY_BENCHTRAIL = {
     "model": "the model's own `model`",
-    "messages": "`system` and `prompt` under `overrides`",
+    "messages": "`system`, `suffix`, or `prompt` under `overrides`",
     "stream": "the model's own `stream`",
     "n": "the benchmark's `repeats`",
 }
 BATCHED, BATCH_PRICE = "batch_", 0.5
-MOST_REPEATS = 1000
+MOST_REPEATS = MOST_ROUNDS = 1000
+Repeats = Annotated[int, Field(ge=1, le=MOST_REPEATS)]
 OVERALL = "overall"
 NUMERIC_PARAMS = {"max_tokens", "max_completion_tokens", "temperature", "top_p", "top_k", "seed"}
 
@@ -144,10 +146,24 @@ class Prices(Section):
         return self.model_dump(exclude={"cache_write"} if self.cache_write is None else None)
 
 
-class Override(Section):
-    system: Text | None = None
-    prompt: Text | None = None
+class Asking(Section):
+    """How a model is asked. An empty `system` or `suffix` is none."""
+
+    system: str | None = None
+    suffix: str | None = None
     params: Record = Field(default={})
+    repeats: Repeats | None = None
+    tools: Tools | None = None
+    tool_format: Literal["native", "text"] | None = None
+    rounds: Annotated[int, Field(ge=1, le=MOST_ROUNDS)] | None = None
+
+
+class Override(Asking):
+    """The same on one benchmark, with what only fits one."""
+
+    prompt: Text | None = None
+    shots: Text | None = None
+    tasks: Names | None = None
     ask_again: Names | None = None
 
 
@@ -161,7 +177,7 @@ class Point(Section):
     only: list[str] | None = Field(default=None, exclude=True)  # its cells, if its folder is gone
 
 
-class Model(Section):
+class Model(Asking):
     """A model or a judge."""
 
     model: Text | None = None
@@ -169,13 +185,17 @@ class Model(Section):
     base_url: str | None = None
     serve: Text | None = None
     predictions: dict[str, Names] | None = None
+    python: Entry | None = None
+    adapter: Entry | None = None
+    args: Record = Field(default={})
+    interpreter: Text | None = None
+    directory: Text | None = None
     api: Literal["chat", "responses", "messages"] = "chat"
     api_key_env: str | None = None
     headers: Annotated[dict[str, str], AfterValidator(check_headers)] = Field(default={})
     revision: str | None = None
     weights: Names | None = None
     deployment: Text | None = None
-    params: Record = Field(default={})
     token_limit_name: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     image_limits: ImageLimits = Field(default_factory=ImageLimits)
     benchmarks: Names | None = None
@@ -251,8 +271,11 @@ class Model(Section):
     @model_validator(mode="after")
     def _one_way_to_answer(self) -> Self:
         if self.predictions is not None:
-            if self.base_url or self.serve or self.overrides or self.params or self.weights:
+            asks = self.params or self.system or self.suffix or self.tools or self.overrides
+            if self.base_url or self.serve or self.weights or asks or self.program:
                 raise ValueError("`predictions` stands alone: remove the endpoint's keys.")
+        elif self.program and not (self.model or self.base_url or self.serve):
+            pass  # it answers by itself
         elif not self.model:
             raise ValueError("add `model`, the name that the endpoint knows, or `predictions`.")
         elif not (self.base_url or self.serve):
@@ -266,12 +289,50 @@ class Model(Section):
         return self
 
     @model_validator(mode="after")
+    def _fits_its_program(self) -> Self:
+        asked: list[Asking] = [self, *self.overrides.values()]
+        if self.python and self.adapter:
+            raise ValueError("keep either `python` or `adapter`.")
+        if self.adapter and self.model:
+            raise ValueError("an adapter loads its own model. Remove `model`, or use `python`.")
+        if self.adapter and any(own.system or getattr(own, "shots", None) for own in asked):
+            raise ValueError("an adapter gets one question. Remove `system` and `shots`.")
+        if self.program and not self.model and any(own.params for own in asked):
+            raise ValueError("`params` go to a `model`, and there is none. Put them under `args`.")
+        if self.program and (self.batch or any(own.tools for own in asked)):
+            raise ValueError("your Python makes its own calls. Remove `batch` and `tools`.")
+        if self.args and not self.program:
+            raise ValueError("`args` are for `python` or `adapter`. An API's go under `params`.")
+        return self
+
+    @property
+    def program(self) -> str | None:
+        return self.python or self.adapter
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a job loads it, and so needs the machine to itself."""
+        return bool(self.serve or (self.program and not self.model))
+
+    @model_validator(mode="after")
     def _has_batches(self) -> Self:
         if self.batch and (not self.base_url or self.preset not in (None, *WITH_BATCHES)):
             raise ValueError("`batch` is for OpenAI's and Anthropic's APIs. Remove it.")
         if self.batch and self.preset == "anthropic" and self.api != "messages":
             raise ValueError("Anthropic's batches need `api: messages`.")
         return self
+
+    def on(self, benchmark: str) -> Override:
+        """How it is asked there. A format and rounds that stand beside a list of tools are theirs,
+        and do not pass to the benchmark's own."""
+        own = self.overrides.get(benchmark, Override())
+        names = set(Asking.model_fields) - own.model_fields_set
+        if isinstance(self.tools, list) and own.tools in (True, "native"):
+            names -= {"tool_format", "rounds"}
+        inherited = {name: getattr(self, name) for name in names}
+        if self.program:
+            inherited["tools"] = False  # not even a benchmark's own
+        return own.model_copy(update=inherited | {"params": self.params | own.params})
 
     @property
     def preset(self) -> str | None:
@@ -298,7 +359,7 @@ class BenchmarkSettings(Section):
     tasks: Names | None = None
     limit: Count | None = None
     samples: Names | None = None
-    repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
+    repeats: Repeats = 1
     prompt: Text | None = None
     params: Record = Field(default={})
     controls: Annotated[list[Literal["no_image", "rotate"]], ONE_OR_MANY] | None = None
@@ -341,10 +402,20 @@ class WordedSettings(BenchmarkSettings):
     wording: Annotated[Text | None, PROMPT] = None  # `ours`, `authors`, or a clone of theirs
 
 
+class Sandbox(Section):
+    """For each call of the tool `python`."""
+
+    timeout: Amount = 60
+    memory_mb: Annotated[int, Field(ge=64, le=1 << 30)] = 4096
+    interpreter: Text | None = None
+    command: Command | None = None
+
+
 class ReportSettings(Section):
     title: Text = "Leaderboard"
     publish: bool = False
     overall: Names | None = None
+    reported: Text | None = None
 
 
 class Config(Section):
@@ -353,4 +424,5 @@ class Config(Section):
     judges: dict[str, Model] = Field(default={})
     max_cost: Amount | None = None
     max_requests: Annotated[int, Field(ge=0)] | None = None
+    sandbox: Sandbox = Field(default_factory=Sandbox)
     report: ReportSettings = Field(default_factory=ReportSettings)

@@ -86,6 +86,13 @@ def _parsed(text: str, shown: str) -> Document:
     return document
 
 
+def value_of(text: str, keys: Keys) -> Any:
+    """One value, as it would be read under these keys of a model or a benchmark."""
+    name = "params" if is_untyped(keys) else "value"
+    document = _parsed(f"section:\n entry:\n  {name}: {text}", f"the option {'.'.join(keys)}")
+    return document.values["section"]["entry"][name]
+
+
 def encode(value: Any) -> bytes:
     yaml = YAML()
     yaml.width = 4096  # a long text stays on one line
@@ -142,10 +149,14 @@ def _plain(value: Any, keys: Keys, document: Document, seen: Iterator[int]) -> A
         return {str(k): _plain(v, (*keys, str(k)), document, seen) for k, v in value.items()}
     if isinstance(value, list):
         return [_plain(v, (*keys, str(at)), document, seen) for at, v in enumerate(value)]
-    # No schema says what type an API's parameter has, so there YAML's own reading counts.
-    if isinstance(value, Unquoted) and "params" in keys[2:]:
+    if isinstance(value, Unquoted) and is_untyped(keys[2:]):
         return typed(str(value))
     return value and str(value.value if isinstance(value, TaggedScalar) else value)
+
+
+def is_untyped(keys: Keys) -> bool:
+    """No schema says what type an API's parameter or a function's argument has."""
+    return "params" in keys or "args" in keys
 
 
 def typed(text: str) -> Any:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from benchtrail.benchmarks.errata import Erratum
 from benchtrail.config.schema import Role
 from benchtrail.core.records import Stored
+from benchtrail.inference.programs.code import Code
 
 # How releases before 0.3.0, whose receipts have no `origins`, worded what a setting caused.
 SETTING_IN_WORDS = re.compile(r"\S+=|\S+ (unset|is ignored)|(system|own) prompt |images? ")
@@ -57,6 +58,10 @@ class VerifyFacts(Facts):
 class RenderFacts(Facts):
     departures: dict[str, list[str]]
     content: dict[str, str]
+    forms: "dict[str, RenderFacts]" = {}
+
+    def in_form(self, form: str | None) -> "RenderFacts":
+        return self.forms[form] if form else self
 
     def departures_of(self, task: str) -> list[Departure]:
         return list(map(Departure, self.departures.get(task, ())))
@@ -78,6 +83,7 @@ class InferFacts(ReplyFacts, kw_only=True):
     beyond: dict[str, dict[str, float]] = {}  # another harness's verdicts on samples left out here
     origins: dict[str, Origin] | None = None  # by a departure's words
     matched_by: dict[str, str] = {}  # by task, how another harness's rows found their samples
+    code: dict[str, Code] = {}  # by key, the versions of a user's code that gave the replies
 
     def note(self, found: Mapping[str, Iterable[Departure]]) -> None:
         """Stores each task's departures."""

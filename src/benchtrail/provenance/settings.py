@@ -1,23 +1,28 @@
 """Each step's settings: all in the config that can change its result. Receipts store them."""
 
 import builtins
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import PurePath
 from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from benchtrail.benchmarks import catalogue, wording
+from benchtrail.benchmarks import catalogue, controls, reported, wording
 from benchtrail.benchmarks.base import Benchmark, panel_of, ranking_metrics
+from benchtrail.benchmarks.controls import Control
 from benchtrail.benchmarks.errata import Correction, Erratum
 from benchtrail.benchmarks.labels import Label
 from benchtrail.benchmarks.metrics import JUDGED
 from benchtrail.benchmarks.registry import benchmark_type
+from benchtrail.benchmarks.reported import ReportedNumber
+from benchtrail.config import templates
 from benchtrail.config.meaning import (
     BOOKKEEPING,
     Edit,
     Meaning,
     as_changed,
+    as_text,
     by_presence,
     declared,
     edits,
@@ -35,12 +40,21 @@ from benchtrail.config.schema import (
 )
 from benchtrail.core import layout, records
 from benchtrail.core.records import Record, Stored
+from benchtrail.core.text import without_folders
 from benchtrail.inference import embeddings
 from benchtrail.inference.answers import Answers
-from benchtrail.inference.conversation import Conversations, OwnPrompts, RunTool
+from benchtrail.inference.messages import RenderedPrompt
+from benchtrail.inference.programs.code import Versions
+from benchtrail.inference.programs.program import Launcher, Program
+from benchtrail.inference.prompting import OwnPrompts, Shot
 from benchtrail.inference.requests import RequestFactory, Target
+from benchtrail.inference.solvers.agent import Agent
+from benchtrail.inference.solvers.base import Asker, OneReply, Solver
+from benchtrail.inference.solvers.tool_loop import ToolLoop
+from benchtrail.inference.tools.of_benchmark import BenchmarkKit, RunTool
+from benchtrail.inference.tools.toolset import ModelKit, Toolset
 from benchtrail.project import Project
-from benchtrail.provenance import receipts
+from benchtrail.provenance import programs, receipts
 from benchtrail.provenance.weights import weights_of
 
 
@@ -55,6 +69,19 @@ def _by_model(edit: Edit) -> Iterator[str]:
     else:
         name = Member(edit.old or edit.new).name
         yield f"the {edit.title} {name} was {'added' if edit.new else 'removed'}"
+
+
+def _by_part(edit: Edit) -> Iterator[str]:
+    if edit.old and edit.new:
+        yield from list(edit.inner(f"{edit.title} ")) or as_changed(edit)
+    else:
+        named = as_text((edit.old or edit.new).get("names") or (edit.old or edit.new)["entry"])
+        yield f"{edit.title} {'added' if edit.new else 'removed'}: {named}"
+
+
+def _by_count(edit: Edit) -> Iterator[str]:
+    old, new = len(edit.old or ()), len(edit.new or ())
+    yield f"the {edit.title} changed" if old == new else f"{edit.title} {old} → {new}"
 
 
 def _options(cause: str) -> Meaning:
@@ -90,7 +117,7 @@ class Settings(Stored):
         """All that it needs answers from, a local embedder too."""
         return list(self.targets)
 
-    def for_control(self) -> Self:
+    def for_control(self, control: Control) -> Self:
         """A control asks other questions, so settings that name single samples do not apply."""
         return self
 
@@ -160,12 +187,15 @@ class RenderSettings(Settings, kw_only=True):
     templates: Annotated[dict[str, str], Meaning(PROMPT, "prompt template", as_changed)]
     # Of a folder that tools search with.
     embedder_revision: Annotated[str | None, Meaning(PROMPT, is_try=False)] = None
+    forms: Annotated[dict[str, Record], BOOKKEEPING] = {}  # these settings for each
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
         kind = project.benchmarks[benchmark]
-        texts = {name: _storable(text, kind) for name, text in project.templates(benchmark).items()}
-        settings = cls(options=kind.options(PROMPT), templates=texts)
+        settings = cls._of_form(project, kind)
+        settings.forms = {
+            name: cls._of_form(project, kind.forms[name]).record() for name in sorted(kind.forms)
+        }
         if kind.tool_embedder:
             revision = embeddings.folder_revision(project.workspace, kind.tool_embedder)
             receipt = None if revision else receipts.read(project.workspace, f"render/{benchmark}")
@@ -175,6 +205,17 @@ class RenderSettings(Settings, kw_only=True):
                 earlier.get("embedder_revision") if is_known else None
             )
         return settings
+
+    @classmethod
+    def _of_form(cls, project: Project, kind: Benchmark) -> Self:
+        texts = {name: _storable(text, kind) for name, text in project.templates(kind).items()}
+        return cls(options=kind.options(PROMPT), templates=texts)
+
+    def in_form(self, form: str | None) -> Self:
+        """Those of one cell's prompts."""
+        own = self.of(self.forms[form]) if form else self
+        revision = self.embedder_revision if own.options.get("tools") or not self.forms else None
+        return replace(own, embedder_revision=revision, forms={})
 
     def spelled_out(self, kind: Benchmark) -> Self:
         return replace(self, templates={n: _spelled(t, kind) for n, t in self.templates.items()})
@@ -196,25 +237,46 @@ class InferSettings(Settings):
     system: Annotated[str | None, Meaning(PROMPT, "system prompt", by_presence)] = None
     prompt: Annotated[str | None, Meaning(PROMPT, "own prompt", by_presence)] = None
     ask_again: Annotated[list[str], Meaning(MODEL)] = []
+    suffix: Annotated[str | None, Meaning(PROMPT, "suffix", by_presence)] = None
+    shots: Annotated[list[Shot], Meaning(PROMPT, "shots", _by_count)] = []
+    tasks: Annotated[list[str] | None, BOOKKEEPING] = None  # unless it has all of the benchmark's
+    form: Annotated[str | None, BOOKKEEPING] = None  # of the prompts, whose settings say more
+    tools: Annotated[Toolset | None, Meaning(MODEL, words=_by_part, keys=declared(Toolset))] = None
+    program: Annotated[Program | None, Meaning(MODEL, words=_by_part, keys=declared(Program))] = (
+        None
+    )
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
-        kind, entry = project.benchmarks[benchmark], project.config.models[model]
+        kind, entry = project.benchmark(benchmark, model), project.config.models[model]
+        tasks = project.tasks(benchmark, model)
         if entry.predictions is not None:
-            tasks = project.tasks(benchmark, model)
             named = {task: entry.predictions[f"{benchmark}/{task}"] for task in tasks}
             files = {task: records.path_digest("\n".join(paths)) for task, paths in named.items()}
             return cls(kind.settings.repeats, predictions=files)
-        own = entry.overrides.get(benchmark, Override())
-        keys = ("models", model, "overrides", benchmark)
+        own, shots = entry.on(benchmark), project.shots(benchmark, model)
+        program = programs.of_model(project, model)
+
+        def text(key: str) -> str | None:
+            written = getattr(own, key)
+            if key == "suffix" and written and not templates.FILE.search(written):
+                return written  # which may well be one word, such as /no_think
+            return project.text(project.place(benchmark, model, key), written) if written else None
+
         return cls(
             kind.settings.repeats,
             target=_target(project, entry, benchmark, kind.params(), kind.settings.params),
             image_limits=entry.image_limits.model_dump(exclude_defaults=True) or None,
             on_failure=None if entry.on_failure == "stop" else entry.on_failure,
-            system=own.system and project.text((*keys, "system"), own.system),
-            prompt=own.prompt and project.text((*keys, "prompt"), own.prompt),
+            system=text("system"),
+            prompt=text("prompt"),
             ask_again=sorted(own.ask_again or ()),
+            suffix=text("suffix") or None,
+            shots=list(shots.rows.values()) if shots else [],
+            tasks=None if tasks == project.tasks(benchmark) else tasks,
+            form=kind.form,
+            tools=Toolset.from_config(own, project.config.sandbox, project.workspace),
+            program=program and replace(program, most_calls=own.rounds),
         )
 
     @property
@@ -224,17 +286,49 @@ class InferSettings(Settings):
     def earlier_form(self) -> Self:
         return replace(self, target=self.target and _without_weights(self.target))
 
-    def for_control(self) -> Self:
-        return replace(self, ask_again=[])
+    def for_control(self, control: Control) -> Self:
+        blind = [replace(shot, images=[]) for shot in self.shots]
+        return replace(
+            self, ask_again=[], shots=blind if control is controls.NO_IMAGE else self.shots
+        )
 
-    def conversations(self, answers: Answers, run_tool: RunTool) -> Conversations:
+    def select(self, prompts: Iterable[RenderedPrompt]) -> Iterator[RenderedPrompt]:
+        """The cell's own, out of the benchmark's."""
+        return (p.in_form(self.form) for p in prompts if not self.tasks or p.task in self.tasks)
+
+    @property
+    def programs(self) -> list[Program]:
+        return [self.program] if self.program else self.tools.functions if self.tools else []
+
+    def solvers(
+        self,
+        answers: Answers,
+        versions: Iterable[str],
+        run_tool: RunTool = lambda *_: {},
+        launcher: Launcher | None = None,
+    ) -> Callable[[RenderedPrompt, int], Solver]:
+        """`versions` are the keys of the user's code that counts. A replay needs no more."""
         requests = RequestFactory(self.targets[Role.MODEL], self.image_limits)
-        own, counts_wrong = self.own_prompts, bool(self.on_failure)
-        return Conversations(requests, answers, run_tool, own, counts_wrong, self.ask_again)
+        asker = Asker(requests, answers, self.own_prompts, bool(self.on_failure), self.ask_again)
+        versions_of = partial(Versions, keys=list(versions), launcher=launcher)
+        if self.program:
+            return partial(Agent, asker, code=versions_of(self.program))
+        if self.tools:
+            tools = self.tools.tools(versions_of, launcher)
+            return partial(ToolLoop, asker, kit=partial(ModelKit, asker, self.tools, tools))
+
+        def as_prompted(prompt: RenderedPrompt, repeat: int) -> Solver:
+            if not prompt.tools:
+                return OneReply(asker, prompt, repeat)
+            return ToolLoop(
+                asker, prompt, repeat, partial(BenchmarkKit, asker, run_tool, prompt.tools)
+            )
+
+        return as_prompted
 
     @property
     def own_prompts(self) -> OwnPrompts:
-        return OwnPrompts(self.system, self.prompt)
+        return OwnPrompts(self.system, self.prompt, self.suffix, self.shots)
 
 
 class Member(NamedTuple):
@@ -289,7 +383,7 @@ class JudgeSettings(Settings):
             ]
         return settings
 
-    def for_control(self) -> Self:
+    def for_control(self, control: Control) -> Self:
         return replace(self, corrections=[])
 
     def spelled_out(self, kind: Benchmark) -> Self:
@@ -351,7 +445,7 @@ class ScoreSettings(Settings):
             sorted(set(kind.settings.common("reducers") or ())),
         )
 
-    def for_control(self) -> Self:
+    def for_control(self, control: Control) -> Self:
         return replace(self, errata_rows=[], label_rows=[], reduced_by=[])
 
     def kind(self) -> builtins.type[Benchmark]:
@@ -366,11 +460,33 @@ class CellSettings(Stored):
     point: Record | None = None  # in a sweep
 
 
+class ReportedFile(Stored):
+    """The receipt holds its numbers, so a commit or a bundle needs no other copy."""
+
+    name: str
+    numbers: list[ReportedNumber]
+
+    @classmethod
+    def from_config(cls, project: Project) -> "ReportedFile | None":
+        if not (written := project.config.report.reported):
+            return None
+        name, path = without_folders(written), project.workspace.user_path(written)
+        if path.is_file():
+            return cls(name, reported.read(path, written, project.benchmarks))
+        receipt = receipts.read(project.workspace, "report")
+        earlier = ReportSettings.of(receipt.settings).reported if receipt else None
+        if earlier and earlier.name == name:
+            return earlier
+        problem = f"there is no file {written}. Paths start at the workspace."
+        raise project.error(("report", "reported"), problem)
+
+
 class ReportSettings(Settings):
     title: str
     cells: dict[str, CellSettings]  # by benchmark/model
     overall: list[list[str]] = []  # groups of benchmark/task
     overall_metrics: dict[str, str] = {}  # of those that rank by a judge, and not by the scorer
+    reported: Annotated[ReportedFile | None, Meaning(None, "reported numbers", as_changed)] = None
 
     @classmethod
     def from_config(cls, project: Project, benchmark: str, model: str) -> Self:
@@ -386,7 +502,8 @@ class ReportSettings(Settings):
             kind = project.benchmarks[benchmark]
             if kind.judge and ranking_metrics(type(kind), task)[:1] == [JUDGED]:
                 judged[name] = JUDGED
-        return cls(project.config.report.title, cells, project.overall, judged)
+        published = ReportedFile.from_config(project)
+        return cls(project.config.report.title, cells, project.overall, judged, published)
 
     def earlier_form(self) -> Self:
         return replace(self, overall_metrics={})

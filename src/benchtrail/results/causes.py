@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from benchtrail.config.meaning import Edit
 from benchtrail.config.schema import DATA, JUDGE, MODEL, PROMPT, SCORER
-from benchtrail.core.errors import counted
+from benchtrail.core.errors import counted, some
+from benchtrail.core.records import Record
 from benchtrail.data import verify
 from benchtrail.data.release import Sample
+from benchtrail.inference.programs.code import differences
 from benchtrail.provenance import dag, predictions_files
 from benchtrail.provenance.snapshot import Snapshot, Unavailable
 from benchtrail.results.entry import Entry, Part
@@ -120,12 +122,21 @@ class _Steps:
             if prompts and not rendering and not data_moved:
                 yield Cause(PROMPT, "the code that writes the prompts changed", replies)
             yield from self._blamed(asking, replies)
-            if replies and not prompts and not asking:
+            before, after = (trail.facts(dag.INFER).code.values() for trail in self._trails)
+            if before and after and (edited := differences(before, after)):
+                yield Cause(MODEL, f"its code changed ({some(edited, 5)})", replies)
+            elif replies and not prompts and not asking:
                 yield Cause(MODEL, "the same requests got other replies")
 
     def _edits(self, step: dag.AnyStep) -> list[Edit]:
         """Of the settings as stored, so that any that differ can be named."""
-        old, new = (t.receipt(step).settings if step in t.steps else {} for t in self._trails)
+
+        def stored(trail: Trail) -> Record:
+            if step is dag.RENDER:  # of the cell's own form
+                return trail.settings(step).record()
+            return trail.receipt(step).settings if step in trail.steps else {}
+
+        old, new = map(stored, self._trails)
         return [edit for edit in step.settings.edits(old, new) if edit.meaning.cause]
 
     def _blamed(self, edits: list[Edit], mattered: bool) -> Iterator[Cause]:

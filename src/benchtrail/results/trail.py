@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from benchtrail.benchmarks import controls
-from benchtrail.benchmarks.base import AVERAGE, Benchmark, has_average, tasks_behind
+from benchtrail.benchmarks.base import AVERAGE, NO_TOOLS, Benchmark, has_average, tasks_behind
 from benchtrail.benchmarks.controls import Control
 from benchtrail.core import layout
 from benchtrail.core.errors import BenchtrailError
@@ -46,13 +46,20 @@ class Trail:
 
     def settings(self, step: Step[S, Any]) -> S:
         if ("settings", step) not in self._decoded:
-            self._decoded["settings", step] = step.settings.of(self.receipt(step).settings)
+            self._decoded["settings", step] = self._own(
+                step, step.settings.of(self.receipt(step).settings)
+            )
         return self._decoded["settings", step]
 
     def facts(self, step: Step[Any, F]) -> F:
         if ("facts", step) not in self._decoded:
-            self._decoded["facts", step] = step.facts.of(self.receipt(step).facts)
+            self._decoded["facts", step] = self._own(step, step.facts.of(self.receipt(step).facts))
         return self._decoded["facts", step]
+
+    def _own(self, step: AnyStep, stored: Any) -> Any:
+        """The prompts may have several forms, of which a cell has one."""
+        has_forms = step is dag.RENDER and stored.forms
+        return stored.in_form(self.settings(dag.INFER).form) if has_forms else stored
 
     @cached_property
     def steps(self) -> list[AnyStep]:
@@ -86,7 +93,10 @@ class Trail:
         """Unless a failed run has left one of the two with older data or settings."""
         with suppress(BenchtrailError):  # a receipt is missing
             asked = (step for step in self.steps if step in (dag.RENDER, dag.INFER, dag.JUDGE))
-            is_alike = all(control.settings(s) == self.settings(s).for_control() for s in asked)
+            is_alike = all(
+                control.settings(step) == self.settings(step).for_control(control.control)
+                for step in asked
+            )
             if is_alike and control.is_whole:
                 self.controls[control.control] = control
 
@@ -156,6 +166,9 @@ class Trail:
             for name in self.tasks_behind(task)
             for departure in self.facts(step).departures_of(name)
         ]
+        asking = self.settings(dag.INFER)
+        if asking.tools or asking.program:  # the benchmark's prompts know nothing of those
+            found = [departure for departure in found if departure.words != NO_TOOLS]
         if self.repeats not in ((1, AUTHORS_PASSES) if self.kind.passes else (1,)):
             found.append(Departure(f"repeats={self.repeats}", Origin.SETTING))
         return list(dict.fromkeys(found))
