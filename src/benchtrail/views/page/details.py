@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchtrail.core.records import Record
-from benchtrail.data.release import Sample, SampleKey
+from benchtrail.data.release import SampleKey
 from benchtrail.inference.messages import images_in
 from benchtrail.results import suspects
 from benchtrail.results.board import Board
 from benchtrail.results.cell import Cell, Derived
 from benchtrail.results.derivations.no_image import GAIN
 from benchtrail.results.rows import Row, Texts
-from benchtrail.views.page import excerpts, numbers, replies
+from benchtrail.views.page import excerpts, numbers
 from benchtrail.views.page.documents import File, Pieces
+from benchtrail.views.page.episodes import given
 from benchtrail.views.page.gallery import Gallery
+from benchtrail.views.page.replies import Replies, of_controls
 
 
 class Details:
@@ -51,18 +53,20 @@ class Details:
 
     def _of_cell(self, cell: Cell) -> Iterator[File]:
         lines, pieces = [], Pieces(cell.name)
+        replies = Replies(cell.trail, partial(self._gallery.add_part, self._name))
         for row, derived in cell.derived().items():
             texts, line = row.texts, _line(cell, row, derived)
             line["at"] = at = self._place(row, texts)
             if texts:
-                whole = replies.shown(cell.trail, row, texts, partial(self._page, texts.sample))
-                if others := replies.of_controls(derived):
+                whole = replies.shown(row, texts, self._whole[at]["prompt"])
+                if others := of_controls(derived):
                     whole["controls"] = others
                 line["answer"] = excerpts.answer(row.scored, texts, cell.kind.has_authors_rule)
                 line["piece"] = pieces.add(f"{at}/{row.scored.repeat}", whole)
             lines.append(line)
             self._whole[at]["answers"][cell.model].append(line)
-        yield cell.name, {"rows": lines, "sizes": pieces.sizes, "numbers": numbers.of_entry(cell)}
+        index = {"rows": lines, "sizes": pieces.sizes, "shots": replies.shots()}
+        yield cell.name, index | {"numbers": numbers.of_entry(cell)}
         yield from pieces.files()
 
     def _place(self, row: Row, texts: Texts | None) -> int:
@@ -84,9 +88,6 @@ class Details:
         self._whole.append(whole)
         return self._places.setdefault(line.key, len(self._places))
 
-    def _page(self, sample: Sample, number: int) -> Record:
-        return self._gallery.add(self._name, sample.pages[str(number)])
-
 
 def _line(cell: Cell, row: Row, derived: list[Derived]) -> Record:
     """A row as a list shows it. It counts in each metric that it has a value of."""
@@ -106,8 +107,6 @@ def _line(cell: Cell, row: Row, derived: list[Derived]) -> Record:
         counted = (each for each in observation.rows if each.control or metric != GAIN)
         faults = sorted({each.scored.status for each in counted} - {"ok"})
         tries = len({each.scored.repeat for each in observation.rows})
-        more = replies.given(
-            words=words, reference=reference, faults=faults, tries=tries > 1 and tries
-        )
+        more = given(words=words, reference=reference, faults=faults, tries=tries > 1 and tries)
         line.setdefault("derived", {})[metric] = outcome._asdict() | more
     return line

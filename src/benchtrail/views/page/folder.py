@@ -31,8 +31,11 @@ LIST = f"{FOLDER}/files.sha256"
 def build(leaderboard: Leaderboard) -> str:
     """Gives the path of the list of its files."""
     workspace, written = leaderboard.snapshot.workspace, []
-    hashes, gallery, folder = Hashes(workspace), Gallery(workspace), workspace / FOLDER
+    hashes, folder = Hashes(workspace), workspace / FOLDER
     earlier = hashlist.read(workspace / LIST) if (workspace / LIST).exists() else {}
+    images = (name for name in earlier if name.startswith("images/"))
+    intact = {name for name in images if hashes(f"{FOLDER}/{name}") == earlier[name]}
+    gallery = Gallery(workspace, folder, intact)
 
     def write(name: str, content: bytes) -> None:
         files.write(folder / name, content)
@@ -43,8 +46,7 @@ def build(leaderboard: Leaderboard) -> str:
     for asset in files.names_under(documents.SITE):
         if not asset.endswith(".html"):
             write(f"assets/{asset}", (documents.SITE / asset).read_bytes())
-    intact = {name for name, sha in earlier.items() if hashes(f"{FOLDER}/{name}") == sha}
-    written += gallery.write(folder, intact)
+    written += gallery.write()
     present = {path for path in folder.rglob("*") if path.is_file()}
     for stray in present - {folder / name for name in written}:
         stray.unlink()
@@ -87,7 +89,7 @@ def _prompts(trail: Trail) -> dict[str, str | None]:
     if trail.withholds:
         return {}
     own = trail.settings(dag.INFER)
-    texts = [*trail.settings(dag.RENDER).templates.values(), own.system, own.prompt]
+    texts = [*trail.settings(dag.RENDER).templates.values(), own.system, own.prompt, own.suffix]
     if dag.JUDGE in trail.steps:
         texts += (member.template for member in trail.settings(dag.JUDGE).panel.values())
     return {

@@ -1,7 +1,8 @@
 """What the page's first view holds: each task's numbers, and nothing about single samples."""
 
 from benchtrail.benchmarks.base import AVERAGE
-from benchtrail.core.records import Record
+from benchtrail.benchmarks.reported import ReportedNumber
+from benchtrail.core.records import Record, finite
 from benchtrail.provenance import dag
 from benchtrail.results.board import Board
 from benchtrail.results.entry import Entry
@@ -40,6 +41,7 @@ def _board(board: Board) -> Record:
         "metrics": {w.metric: _metric(board.ranking(w)) for w in known if w.slice == ALL},
         "derivations": {name: {"title": each.title} for name, each in derivations.items()},
         "remarked": sorted({name for own in _remarks(board) for name in own}),
+        "unreported": board.reported.left_out,
         "cautions": board.cautions(titled=True),
         "parts": [
             _column(part) | {"title": part.title, "weight": weight}
@@ -54,6 +56,7 @@ def _board(board: Board) -> Record:
                 "metrics": [w.metric for w in known if (w.task, w.slice) == (task, ALL)],
                 "baseline": str(baselines[task]) if task in baselines else None,
                 "slices": numbers.slices(board, task),
+                "reported": _reported(board, ranking),
             }
             | _extent(board, ranking)
             for task, ranking in sorted(board.primary.items(), key=lambda pair: pair[0] != AVERAGE)
@@ -61,6 +64,30 @@ def _board(board: Board) -> Record:
         "cells": list(map(_entry, board.entries)),
         **_about(board),
     }
+
+
+def _reported(board: Board, ranking: Ranking) -> list[Record]:
+    """Others' numbers on a task. Where a model ran here too, `ours` names our entry."""
+    reported, task = board.reported, ranking.number_id.task
+    shown = [ranking.number_id, *(column.number_id for column in board.columns)]
+    shown = [w for w in (*shown, *reported.columns(shown)) if w.task == task]
+    replications = reported.replications
+
+    def value(number_id: NumberId, number: ReportedNumber) -> Record:
+        ours = [
+            {"model": each.cell.model, "metric": each.number_id.metric, "within": each.is_within}
+            | {"low": finite(each.ours.low), "high": finite(each.ours.high)}
+            for each in replications
+            if each.reported is number
+        ]
+        place = {"slice": number_id.slice, "metric": number_id.metric}
+        return place | {"value": number.value, "setting": number.setting, "ours": ours}
+
+    return [
+        {"model": line.model, "source": line.source}
+        | {"values": [value(w, line.numbers[w]) for w in dict.fromkeys(shown) if w in line.numbers]}
+        for line in reported.lines(shown)
+    ]
 
 
 def _remarks(board: Board) -> list[dict[str, str]]:

@@ -1,48 +1,71 @@
-"""What the page shows of one reply: its text, its episode, and what a judge said of it."""
+"""What the page shows of one reply: what was sent, its text, its turns, and what a judge said."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 
-from benchtrail.benchmarks.reading.thinking import after_thinking
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.core.records import Record
-from benchtrail.inference.messages import RenderedPrompt
-from benchtrail.inference.replies import Completion, Response, ToolResult
-from benchtrail.inference.solvers.tool_loop import CALL_END
+from benchtrail.data.images.refs import Ref
+from benchtrail.inference.messages import Message
+from benchtrail.inference.replies import Completion
 from benchtrail.provenance import dag
+from benchtrail.results import trace
 from benchtrail.results.cell import Derived
 from benchtrail.results.rows import Row, Texts
 from benchtrail.results.trail import Trail
+from benchtrail.views.page.episodes import Episodes, given, said
 
-PageOf = Callable[[int], Record]  # the image of a document's page
 
+class Replies:
+    """Of one cell."""
 
-def shown(trail: Trail, row: Row, texts: Texts, page_of: PageOf) -> Record:
-    _, _, prompt, line, judged = texts
-    scored, reply, own = row.scored, line.reply, trail.settings(dag.INFER).own_prompts
-    *system, user = own.opening(prompt)
-    text, asked = reply.response[: line.scored_length], _requests(line)
-    return given(
-        **_said(text),
-        cut=reply.response[len(text) :],
-        span=scored.span,
-        readings=list(row.readings()),
-        rule=scored.rule,
-        parts=scored.parts,
-        reasoning=reply.reasoning,
-        served_model=reply.served_model,
-        requests=len(asked),
-        usage=_usage(asked),
-        latency=round(sum(each.latency or 0 for each in asked), 3),
-        error=line.error,
-        ended=line.ended,
-        image_rules=line.image_rules,
-        imported=trail.is_imported,
-        system=not trail.is_imported and system and system[0].text,
-        prompt=own.template and user.text,
-        turns=list(_episode(line, prompt, page_of)),
-        judge=judged and judged.judges_reply,
-        extractor=judged and judged.extraction and judged.extraction.reply,
-    )
+    def __init__(self, trail: Trail, image: Callable[[Ref], Record]) -> None:
+        self._trail, self._settings = trail, trail.settings(dag.INFER)
+        tools = self._settings.tools
+        self._episodes = Episodes(image, tools.notice if tools else "")
+        self._systems: dict[str, str] = {}  # as sent with tools, by the text without them
+
+    def shots(self) -> list[Record]:
+        """The worked examples that go before every sample."""
+        shots = () if self._trail.withholds else self._settings.shots
+        return [self._episodes.message(each) for shot in shots for each in shot.messages()]
+
+    def shown(self, row: Row, texts: Texts, usual_prompt: str) -> Record:
+        line, judged, effort = texts.response, texts.judged, texts.effort
+        opening = self._settings.own_prompts.opening(texts.prompt)
+        requests = sum(isinstance(turn.answer, Completion) for turn in line.turns or ())
+        seconds = effort.seconds or line.reply.latency
+        return given(
+            **said(line.reply, line.scored_length),
+            span=row.scored.span,
+            readings=list(row.readings()),
+            rule=row.scored.rule,
+            parts=row.scored.parts,
+            served_model=line.reply.served_model,
+            requests=requests and requests + (not line.run),
+            tokens=any(effort[:2]) and effort[:2],
+            latency=seconds and round(seconds, 3),
+            error=line.error,
+            ended=line.ended,
+            image_rules=line.image_rules,
+            imported=self._trail.is_imported,
+            agent=bool(line.run),
+            system=not self._trail.is_imported and self._system(opening[0], texts),
+            shots=len(self._settings.shots),
+            prompt=opening[-1].text != usual_prompt and opening[-1].text,
+            turns=line.turns and list(self._episodes.turns(texts, opening)),
+            judge=judged and judged.judges_reply,
+            extractor=judged and judged.extraction and judged.extraction.reply,
+        )
+
+    def _system(self, first: Message, texts: Texts) -> str:
+        """Tools may add to it, which only a replay shows. One replay serves all the samples."""
+        own = first.text if first.role == "system" else ""
+        if self._settings.tools and own not in self._systems:
+            with suppress(BenchtrailError):
+                for sent in trace.last_request(self._trail, texts)[:1]:
+                    self._systems[own] = sent.text if sent.role == "system" else ""
+        return self._systems.get(own, own)
 
 
 def of_controls(derived: list[Derived]) -> list[Record]:
@@ -51,52 +74,6 @@ def of_controls(derived: list[Derived]) -> list[Record]:
     for derivation, _, observation in derived:
         for row in observation.rows:
             if row.control and (texts := row.texts):
-                said = given(**_said(texts.response.reply.response)) | {"score": row.scored.score}
-                found[row] = said | {"way": row.control.way, "source": derivation.name}
+                about = {"score": row.scored.score, "way": row.control.way}
+                found[row] = given(**said(texts.response.reply), source=derivation.name) | about
     return list(found.values())
-
-
-def given(**values: object) -> Record:
-    return {name: value for name, value in values.items() if value}
-
-
-def _said(text: str) -> Record:
-    """With the ends of what is not its thinking."""
-    ends = after_thinking(text)
-    return {"response": text, "spoken": ends != (0, len(text)) and ends}
-
-
-def _requests(line: Response) -> list[Completion]:
-    return [turn.answer for turn in line.answers() if isinstance(turn.answer, Completion)]
-
-
-def _usage(asked: list[Completion]) -> Record:
-    total = Counter[str]()
-    for each in asked:
-        total.update(each.usage)
-    return dict(total)
-
-
-def _episode(line: Response, prompt: RenderedPrompt, page_of: PageOf) -> Iterator[Record]:
-    """A crop is given as a box on the original image, so it needs no file of its own."""
-    boxes, turns = {"original_image": [0.0, 0.0, 1.0, 1.0]}, line.turns or []
-    for turn in turns:
-        said = turn.answer
-        if isinstance(said, Completion):
-            head, end, cut = said.response.partition(CALL_END)
-            text = said.response if said.tool_calls else head + end
-            cut = "" if said.tool_calls else cut.strip()
-            yield given(**_said(text), cut=cut, reasoning=said.reasoning)
-        elif isinstance(said, ToolResult):
-            step = {"tool": said.tool, "arguments": said.arguments, "text": said.output["text"]}
-            if zoomed := said.output.get("zoomed"):
-                outer = boxes[zoomed["image"]]
-                step["box"] = boxes[f"observation_{len(boxes)}"] = [
-                    outer[side % 2] + share * (outer[side % 2 + 2] - outer[side % 2])
-                    for side, share in enumerate(zoomed["box"])
-                ]
-            if "pages" in said.output:
-                step["pages"] = [{"page": n, **page_of(n)} for n in said.output["pages"]]
-            yield step
-    if turns and isinstance(turns[-1].answer, Completion):  # its call was not carried out
-        yield {"notice": (prompt.tools or {}).get("notice", "")}

@@ -66,6 +66,7 @@ async function leaderboardView(query) {
     ]),
     benchmark.tasks.map((task) => taskCard(benchmark, task, bySlice)),
     legend(" · a rank spans all that those tests allow"),
+    benchmark.unreported.map((words) => h("p.muted.small", words)),
     await costCard(benchmark),
     publishedCard(benchmark.published),
     credit(benchmark),
@@ -107,6 +108,7 @@ function taskCard(benchmark, task, bySlice) {
   return card(capital(taskName(benchmark, task.id)),
     h("p.muted", about.filter(Boolean).join(" · ")), departures(shared),
     table(columns.filter(Boolean), cells, `sort-${task.id}`),
+    reportedTable(benchmark, task),
     Object.keys(benchmark.derivations).map((source) => derivedTable(benchmark, task, cells, source)),
     sliceTables(benchmark, task, cells.map((cell) => ({ ...cell, numbers: bySlice[cell.model] }))));
 }
@@ -147,11 +149,4 @@ function sliceTables(benchmark, task, cells) {
     return fold(`${capital(title)} by ${name}`, () => rows.map((some, row) => table([modelColumn, ...some.map(heat)], cells, setting(row))),
       { name: setting(0), kind: "slices", isOpen: (at < 2 && cells.length <= 20) || isSorted });
   });
-}
-
-function publishedCard(published) {
-  const shown = (value) => (typeof value === "number" ? fixed(value, 2) : value === true ? "✓" : value || "");
-  return published && card("The authors’ published results",
-    h("p.muted", `For reference only: not measured here, and under the authors’ own protocol. Source: ${published.source}.`),
-    table(published.columns.map((title, at) => ({ title, kind: at ? "number" : "name", cell: (row) => shown(row[at]) })), published.rows));
 }

@@ -20,10 +20,16 @@ function picture(part, box, ...more) {
 
 const zoomable = (image, alt, box, ...more) => picture(partOf(image, alt), box, more);
 
-function zoomStep(image, box) {
-  const closeUp = picture(partOf(image, "The close-up that the model got", box));
-  closeUp.classList.add("crop");
-  return h(".pictures.halves", zoomable(image, "Where the model zoomed in", box), closeUp);
+/** Those that a tool or an agent made. A close-up has a `box`, and stands beside the image that it was cut from. */
+function madeImages(images = [], alt) {
+  const one = (image) => {
+    if (image.caption) return h("figure.page", zoomable(image, image.caption), h("figcaption", image.caption));
+    if (!image.box) return zoomable(image, alt);
+    const closeUp = picture(partOf(image, "The close-up that the model got", image.box));
+    closeUp.classList.add("crop");
+    return h(".pictures.halves", zoomable(image, "Where the model zoomed in", image.box), closeUp);
+  };
+  return images.length > 0 && h(".pictures", images.map(one));
 }
 
 function enlarge(part, box) {

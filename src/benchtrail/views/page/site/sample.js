@@ -13,7 +13,7 @@ async function sampleView(query) {
     const tries = Object.hasOwn(sample.answers, cell.model) ? sample.answers[cell.model] : [];
     const row = tries[query.repeat] ?? tries.find((one) => valueOf(benchmark, one, metric) !== undefined) ?? tries[0];
     const reply = row?.piece === undefined ? {} : (await load(`${benchmark.id}/${cell.model}.${row.piece}`))[`${at}/${row.repeat}`];
-    return { cell, tries, row, reply };
+    return { cell, tries, row, reply, shots: reply.shots && (await loadCell(benchmark, cell)).shots };
   }));
   const origin = parsed(`#/${query.from ?? ""}`);
   const view = listOf(benchmark, origin.view) ? origin.view : query.against ? "compare" : "samples";
@@ -26,7 +26,7 @@ async function sampleView(query) {
       !overview().published && rawButton(), await stepper(benchmark, samples, view, list, { at, row: answers[0].row }, query)),
     found(h(cells.length > 1 ? ".sample.two" : ".sample",
       h("section.card.verdicts", referencePart(sample), h(".sides", answers.map((answer) => verdictPart(benchmark, metric, answer)))),
-      questionCard(sample, answers[0].reply),
+      questionCard(sample, answers),
       h(".sides.replies", answers.map((answer) => answer.row && replyCard(benchmark, sample, metric, answer, cells.length > 1))))),
     benchmark.cells.length > 1 && everyAnswer(benchmark, sample, metric, cells),
     keysHint({ "j k": "next and previous", u: "back to the list", m: "next model", i: "enlarge the image", r: "raw text" }),
@@ -58,13 +58,18 @@ function rawButton() {
   return h("button.small", { id: "raw", type: "button", "aria-pressed": String(isRaw()), ...keyed("r"), onclick }, "Raw text");
 }
 
-function questionCard(sample, reply) {
+function questionCard(sample, [first, second]) {
   if (overview().published) return h("section.card.question", h("h2", "Question"), h("p.muted", WITHHELD));
+  const { reply } = first;
+  const sent = ({ reply: own, shots }, kind) => [foldedText("System prompt", own.system, plain),
+    shots && fold(plural(own.shots, "worked example"), () => shots.map(message), { name: "shots" }), prose(own.prompt ?? sample.prompt, null, kind)];
+  const asked = ({ reply: own, shots }) => JSON.stringify([own.system, own.prompt, shots]);
   return h("section.card.question", h("h2", "Question"),
     h(".pictures", { style: { "--count": sample.images.length } }, sample.images.map((image, at) =>
       zoomable(image, `Image ${at + 1} of sample ${sample.id}`, null, at === 0 && keyed("i")))),
     reply.image_rules && h("p.chips", reply.image_rules.map((rule) => chip(rule, "caution"))),
-    foldedText("System prompt", reply.system, plain), prose(reply.prompt ?? sample.prompt, null, "prompt"),
+    sent(first, "prompt"),
+    second?.row && asked(first) !== asked(second) && fold(`${second.cell.label} was asked otherwise`, () => sent(second, "other"), { name: "other prompt" }),
     reply.imported && h("p.muted.small", "This reply was made elsewhere, and the prompt that was sent for it is unknown. Here is the question as we would ask it."));
 }
 
@@ -100,7 +105,7 @@ function triesPart(benchmark, metric, tries, shown) {
 }
 
 function replyCard(benchmark, sample, metric, { cell, row, reply }, isOneOfTwo) {
-  const tokens = (name) => reply.usage[`${name}_tokens`]?.toLocaleString("en") ?? "?";
+  const tokens = (at) => reply.tokens[at]?.toLocaleString("en") ?? "?";
   const inAll = reply.requests > 1 ? `, over ${reply.requests} requests` : "";
   return card(`${reply.turns ? "Transcript" : "Reply"}${isOneOfTwo ? ` of ${cell.label}` : ""}`,
     reply.controls && controlReplies(reply.controls, metricOf(benchmark, metric).source),
@@ -111,7 +116,7 @@ function replyCard(benchmark, sample, metric, { cell, row, reply }, isOneOfTwo) 
         .map(([name, value]) => [metricOf(benchmark, name).title, typeof value === "number" ? short(value) : String(value)]),
       ["episode ended by", reply.ended],
       ["served model", reply.served_model],
-      reply.usage && ["tokens", `${tokens("prompt")} in, ${tokens("completion")} out${inAll}`],
+      reply.tokens && ["tokens", `${tokens(0)} in, ${tokens(1)} out${inAll}`],
       reply.latency && ["latency", `${reply.latency} s${inAll}`],
     ]),
     h("p", link("trace", { b: benchmark.id, model: cell.model, task: sample.task, metric }, "Trace this score")));
