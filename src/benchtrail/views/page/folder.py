@@ -1,5 +1,6 @@
 """Writes results/report/, and removes from it whatever no longer belongs."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,8 +42,12 @@ def build(leaderboard: Leaderboard) -> str:
         files.write(folder / name, content)
         written.append(name)
 
-    for name, content in _data(leaderboard, gallery):
-        write(f"data/{name}.js", documents.script(name, content))
+    gc.disable()  # the rows all stay, and searching them for garbage takes a tenth of the time
+    try:
+        for name, content in _data(leaderboard, gallery):
+            write(f"data/{name}.js", documents.script(name, content))
+    finally:
+        gc.enable()
     for asset in files.names_under(documents.SITE):
         if not asset.endswith(".html"):
             write(f"assets/{asset}", (documents.SITE / asset).read_bytes())

@@ -74,7 +74,7 @@ function setApart(made) {
 function drawIntervals(made) {
   const { ctx, scales: { y } } = made;
   ctx.save();
-  ctx.globalAlpha = 0.4;
+  ctx.globalAlpha = 0.55;
   for (const { element, series, point } of pointsOf(made).filter((each) => each.point.high !== undefined)) {
     const [top, bottom] = [point.high ?? y.max, point.low ?? y.min].map((value) => y.getPixelForValue(value));
     ctx.fillStyle = series.borderColor;
@@ -96,7 +96,7 @@ function drawNames(made) {
   const taken = points.map(({ x, y }) => ({ left: x - 9, right: x + 9, top: y - 7, bottom: y + 7 }));
   const isFree = (box) => box.left >= area.left && box.right <= made.width && box.top >= 0 && box.bottom <= area.bottom
     && taken.every((other) => box.right <= other.left || box.left >= other.right || box.bottom <= other.top || box.top >= other.bottom);
-  const isByAnother = (box) => points.some(({ x, y }) => box.top - 12 < y && y < box.bottom + 12
+  const isByAnother = (box) => points.some(({ x, y }) => box.top - 30 < y && y < box.bottom + 30
     && (box.end === box.left ? box.left - 4 < x && x < box.right + 24 : box.left - 24 < x && x < box.right + 4));
   ctx.save();
   Object.assign(ctx, { fillStyle: coloursOf(made).color, strokeStyle: coloursOf(made).color, lineWidth: 0.7, textBaseline: "middle", textAlign: "left" });
@@ -107,7 +107,7 @@ function drawNames(made) {
       const end = x + side * (16 + Math.abs(down) / 2);
       return { end, left: Math.min(end, end + side * width), right: Math.max(end, end + side * width), top: y + down - 7, bottom: y + down + 7 };
     };
-    const box = [0, -15, 15, -30, 30, -45, 45, -60, 60].flatMap((down) => [beside(down, 1), beside(down, -1)]).find((each) => isFree(each) && !isByAnother(each));
+    const box = [0, -15, 15, -30, 30, -45, 45, -60, 60, -75, 75].flatMap((down) => [beside(down, 1), beside(down, -1)]).find((each) => isFree(each) && !isByAnother(each));
     if (!box) continue;
     taken.push(box);
     made.names.push({ name, ...box });

@@ -86,7 +86,7 @@ function referenceOf(sample, { row, settings }) {
 
 async function listOfSamples(benchmark, items, results, empty) {
   const { view, query } = current();
-  const [{ samples }] = await Promise.all([loadSamples(benchmark), overview().published || loadTypesetting()]);
+  const [{ samples }] = await Promise.all([loadSamples(benchmark), loadTypesetting()]);
   const from = address(view, { ...query, page: undefined }).slice(2);
   const hasTasks = distinct(items.map(({ at }) => samples[at].task)).length > 1;
   const line = (item) => {

@@ -1,12 +1,12 @@
 // Finds words in all that a sample shows, and says where.
 
 const SEARCHED_AT_ONCE = 4_000_000; // bytes of replies, and as many of questions
-const [BEFORE_A_HIT, LONGEST_SNIPPET] = [50, 1500]; // characters
+const [BEFORE_A_HIT, AFTER_A_HIT, LONGEST_LINE] = [50, 200, 1500]; // characters
 
 /** A pattern for each word, or for each phrase in quotation marks. */
 const termsOf = (text = "") => Array.from(text.matchAll(/["“]([^"”]+)["”]|[^\s"“”]+/g), ([word, phrase]) => (phrase ?? word).trim())
-  .filter(Boolean).map((term) => new RegExp(term.replace(/[^\p{L}\p{N}\s]/gu, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`).replace(/\s+/g, "\\s+"), "iu"));
-const anyTerm = (terms) => new RegExp(`(${terms.map((term) => term.source).join("|")})`, "iu");
+  .filter(Boolean).map((term) => new RegExp(term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "i"));
+const anyTerm = (terms) => new RegExp(`(${terms.map((term) => term.source).join("|")})`, "i");
 
 /** The words that led to the sample on the screen. */
 const searchedTerms = () => termsOf(parsed(`#/${current().query.from ?? ""}`).query.q);
@@ -73,8 +73,10 @@ const textsOfReply = (row, reply = {}) => [
 function snippets(hits) {
   const lines = new Map(hits.map((hit) => {
     const at = hit.text.search(hit.term);
-    const start = Math.max(hit.text.lastIndexOf("\n", at) + 1, at - LONGEST_SNIPPET);
-    return [`${hit.where}/${start}`, { ...hit, text: hit.text.slice(start, at + LONGEST_SNIPPET / 5) }];
+    const start = Math.max(hit.text.lastIndexOf("\n", at) + 1, at - LONGEST_LINE);
+    const end = at + hit.text.match(hit.term)[0].length;
+    const [rest] = hit.text.slice(end, end + AFTER_A_HIT).split("\n"); // a line seldom ends within a formula
+    return [`${hit.where}/${start}`, { ...hit, text: hit.text.slice(start, end) + rest }];
   }));
   return [...lines.values()].map((hit) => h("span.snippet.clamp", h("span.muted", `In the ${hit.where}: `), snippet(hit)));
 }
