@@ -10,7 +10,6 @@ from benchtrail.inference.messages import images_in
 from benchtrail.results import suspects
 from benchtrail.results.board import Board
 from benchtrail.results.cell import Cell, Derived
-from benchtrail.results.derivations.no_image import GAIN
 from benchtrail.results.rows import Row, Texts
 from benchtrail.views.page import excerpts, numbers
 from benchtrail.views.page.documents import File, Pieces
@@ -103,9 +102,7 @@ def _line(cell: Cell, row: Row, derived: list[Derived]) -> Record:
         line["vote"] = scored.vote
     for _, metric, observation in derived:
         outcome, words, reference = cell.explain(metric, observation)
-        # The gain counts the faults of the control alone, and its list must show the same ones.
-        counted = (each for each in observation.rows if each.control or metric != GAIN)
-        faults = sorted({each.scored.status for each in counted} - {"ok"})
+        faults = sorted({each.scored.status for each in observation.rows} - {"ok"})
         tries = len({each.scored.repeat for each in observation.rows})
         more = given(words=words, reference=reference, faults=faults, tries=tries > 1 and tries)
         line.setdefault("derived", {})[metric] = outcome._asdict() | more
