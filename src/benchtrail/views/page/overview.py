@@ -1,14 +1,14 @@
 """What the page's first view holds: each task's numbers, and nothing about single samples."""
 
 from benchtrail.benchmarks.base import AVERAGE
-from benchtrail.core.records import Record
+from benchtrail.benchmarks.reported import ReportedNumber
+from benchtrail.core.records import Record, finite
 from benchtrail.provenance import dag
 from benchtrail.results.board import Board
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard
 from benchtrail.results.numbers import ALL, NumberId
 from benchtrail.results.ranking import Ranking
-from benchtrail.views.files import MODEL_COLUMNS
 from benchtrail.views.grid import Grid
 from benchtrail.views.page import numbers
 
@@ -21,7 +21,6 @@ def of(leaderboard: Leaderboard, versions: dict[str, int]) -> Record:
         "columns": [_column(column.ranking) for column in Grid(leaderboard).columns],
         "absent": list(leaderboard.left_out.values()),
         "published": leaderboard.withholds,
-        "sweeps": _sweeps(leaderboard.entries),
     }
 
 
@@ -42,6 +41,7 @@ def _board(board: Board) -> Record:
         "metrics": {w.metric: _metric(board.ranking(w)) for w in known if w.slice == ALL},
         "derivations": {name: {"title": each.title} for name, each in derivations.items()},
         "remarked": sorted({name for own in _remarks(board) for name in own}),
+        "unreported": board.reported.left_out,
         "cautions": board.cautions(titled=True),
         "parts": [
             _column(part) | {"title": part.title, "weight": weight}
@@ -56,6 +56,7 @@ def _board(board: Board) -> Record:
                 "metrics": [w.metric for w in known if (w.task, w.slice) == (task, ALL)],
                 "baseline": str(baselines[task]) if task in baselines else None,
                 "slices": numbers.slices(board, task),
+                "reported": _reported(board, ranking),
             }
             | _extent(board, ranking)
             for task, ranking in sorted(board.primary.items(), key=lambda pair: pair[0] != AVERAGE)
@@ -63,6 +64,30 @@ def _board(board: Board) -> Record:
         "cells": list(map(_entry, board.entries)),
         **_about(board),
     }
+
+
+def _reported(board: Board, ranking: Ranking) -> list[Record]:
+    """Others' numbers on a task. Where a model ran here too, `ours` names our entry."""
+    reported, task = board.reported, ranking.number_id.task
+    shown = [ranking.number_id, *(column.number_id for column in board.columns)]
+    shown = [w for w in (*shown, *reported.columns(shown)) if w.task == task]
+    replications = reported.replications
+
+    def value(number_id: NumberId, number: ReportedNumber) -> Record:
+        ours = [
+            {"model": each.cell.model, "metric": each.number_id.metric, "within": each.is_within}
+            | {"low": finite(each.ours.low), "high": finite(each.ours.high)}
+            for each in replications
+            if each.reported is number
+        ]
+        place = {"slice": number_id.slice, "metric": number_id.metric}
+        return place | {"value": number.value, "setting": number.setting, "ours": ours}
+
+    return [
+        {"model": line.model, "source": line.source}
+        | {"values": [value(w, line.numbers[w]) for w in dict.fromkeys(shown) if w in line.numbers]}
+        for line in reported.lines(shown)
+    ]
 
 
 def _remarks(board: Board) -> list[dict[str, str]]:
@@ -115,20 +140,5 @@ def _entry(entry: Entry) -> Record:
             for task, parts in whole.items()
         },
         "cost": entry.cost,
-    }
-
-
-def _sweeps(entries: list[Entry]) -> Record:
-    """Each axis's values in order, and where each model stands on it."""
-    if not any(entry.point for entry in entries):
-        return {"axes": {}, "points": {}}
-    from benchtrail.views import frames  # late, since Polars is slow to load
-
-    models = frames.models(entries)
-    points = models.drop_nulls("sweep").drop("label").to_dicts()
-    return {
-        "axes": {
-            a.name: a.drop_nulls().unique().sort().to_list() for a in models.drop(MODEL_COLUMNS)
-        },
-        "points": {row.pop("model"): row for row in points},
+        "point": entry.point and entry.point.model_dump(include={"sweep", "position", "axes"}),
     }
