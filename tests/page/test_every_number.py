@@ -283,8 +283,7 @@ def of_page(ws, page, truth):
         for counted, listed in page.evaluate(FAULTY, link):
             # A derived value is listed once, however many of its replies are faulty.
             least = min(counted, 1) if unquote(metric) in DERIVED else counted
-            # The gain counts the control's faults, and lists those of either reply.
-            assert least <= listed and (listed <= counted or metric == "image_gain"), link
+            assert least <= listed <= counted, link
         if metric not in visited:  # the list that the reader sees is that very one
             visited.add(metric)
             visit(page, ws, link[2:])

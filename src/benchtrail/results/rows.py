@@ -1,5 +1,6 @@
 """A row is one reply to one sample. This is the only place where a cell's files are joined."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -21,6 +22,7 @@ from benchtrail.provenance.snapshot import Snapshot
 
 Status = Literal["ok", "unparsed", "truncated", "failed"]
 LONGEST_QUOTE = 120
+BRACED = re.compile(r"\A\{((?:[^{}]|\{[^{}]*\})+)\}\Z")
 
 
 class Scored(Stored):
@@ -141,6 +143,7 @@ class Row:
             yield _reads(reader, scored.extracted, scored.score)
         if TOLERANT in scored.metrics:
             said = scored.span and texts.response.reply.response[slice(*scored.span)]
+            said = said and BRACED.sub(r"\1", said)  # a box's place includes its braces
             if is_extracted and judged and judged.extraction:
                 said = judged.extraction.answer or None
             yield _reads("The tolerant reader", said, scored.metrics[TOLERANT])

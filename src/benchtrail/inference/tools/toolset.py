@@ -9,7 +9,7 @@ from benchtrail.config import templates
 from benchtrail.config.meaning import BOOKKEEPING, Meaning, as_changed
 from benchtrail.config.schema import MODEL, Override
 from benchtrail.core import records
-from benchtrail.core.errors import BenchtrailError
+from benchtrail.core.errors import BenchtrailError, counted
 from benchtrail.core.records import Record, Stored
 from benchtrail.core.text import without_folders
 from benchtrail.inference import requests
@@ -68,7 +68,7 @@ class Toolset(Stored):
 
     @property
     def words(self) -> str:
-        return f"tools {' + '.join(self.names)} ({self.format}, {self.rounds} rounds)"
+        return f"tools {' + '.join(self.names)} ({self.format}, {counted(self.rounds, 'round')})"
 
     def tools(
         self, versions: Callable[[Program], Versions], launcher: Launcher | None

@@ -76,6 +76,10 @@ class Derivation(ABC):
         """What decides which metrics it has, though no file of scores shows it."""
         return []
 
+    def faults(self, observation: Observation) -> set[str]:
+        """Which of a number's counts of faulty replies it adds to."""
+        return {row.scored.status for row in observation.rows} - {"ok"}
+
     def trails(self, metric: str) -> list[Trail]:
         """Those whose replies the metric comes from."""
         return [self.trail]

@@ -61,6 +61,9 @@ class NoImage(Derivation):
             found[number_id._replace(metric=GAIN)] = blind._replace(value=value, low=low, high=high)
         return found
 
+    def faults(self, observation: Observation) -> set[str]:
+        return super().faults(observation._replace(rows=observation.rows[-1:]))  # the control's
+
     def trails(self, metric: str) -> list[Trail]:
         control = self.trail.controls[NO_IMAGE]
         return [self.trail, control] if metric == GAIN else [control]

@@ -100,9 +100,9 @@ def _line(cell: Cell, row: Row, derived: list[Derived]) -> Record:
     }
     if scored.vote is not None:
         line["vote"] = scored.vote
-    for _, metric, observation in derived:
+    for derivation, metric, observation in derived:
         outcome, words, reference = cell.explain(metric, observation)
-        faults = sorted({each.scored.status for each in observation.rows} - {"ok"})
+        faults = sorted(derivation.faults(observation))
         tries = len({each.scored.repeat for each in observation.rows})
         more = given(words=words, reference=reference, faults=faults, tries=tries > 1 and tries)
         line.setdefault("derived", {})[metric] = outcome._asdict() | more
