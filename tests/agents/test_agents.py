@@ -271,10 +271,10 @@ def test_a_failed_call_fails_the_sample_even_if_it_is_swallowed(agent, endpoint)
 
 
 def test_an_outage_is_waited_out_and_no_call_is_bought_twice(two_calls, endpoint):
-    endpoint.answer = lambda seen: error(503, "down") if 2 <= seen.number < 30 else "1"
+    endpoint.answer = lambda seen: error(503, "down") if 2 <= seen.number < 14 else "1"
     two_calls.config["models"]["m"] |= {"retries": 1}
     two_calls.configure(benchmarks=two_calls.quiz(20)).evaluate()
-    assert (two_calls.value(), len(endpoint.take())) == (100, 40 + 28)
+    assert (two_calls.value(), len(endpoint.take())) == (100, 40 + 12)
 
 
 def test_the_budget_stops_it_and_the_next_run_goes_on(two_calls, endpoint):

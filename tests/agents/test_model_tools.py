@@ -93,10 +93,12 @@ def test_a_zoom_within_a_zoom_is_compared_with_no_tools(ws, endpoint, form):
 def test_rounds_are_all_carried_out_and_then_the_model_is_told(ws, endpoint, form):
     endpoint.answer = calling(*[(ZOOM, {"bbox_2d": [0, 0, 8, 8]})] * 9)
     model = endpoint.model(tools="zoom_pixels", tool_format=form, rounds=2)
+    ws.append("config/prompts/tools-spent.txt", "Go on.")
     ws.configure(benchmarks=ws.quiz(1), models={"m": model}).evaluate()
     told = ["all your tool calls" in seen.text for seen in endpoint.take()]
     assert (told, len(results(ws))) == ([False, False, True], 2)
     assert ws.lines("responses")[0]["ended"] == "round limit"
+    assert "edited tools prompt" in ws.row()["protocol"]
 
 
 def test_a_faulty_call_costs_a_turn_and_not_the_sample(ws, endpoint):

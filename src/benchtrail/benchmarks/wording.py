@@ -26,6 +26,8 @@ OURS = {
     "judge": "a87b6dc2",
     "mmtr": "c85debd2",
     "mmtr-judge": "3009d836",
+    "tools-spent": "a6f9885f",
+    "tools-system": "a17879af",
 }
 
 

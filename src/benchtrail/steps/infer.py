@@ -221,6 +221,8 @@ def _changed_settings(job: Infer, target: Target) -> Iterator[Departure]:
         yield Departure(f"{counted(len(settings.shots), 'shot')} {mark}", Origin.SETTING)
     if settings.tools:
         yield Departure(settings.tools.words, Origin.SETTING)
+        for text in filter(None, (settings.tools.system, settings.tools.notice)):
+            yield from map(Departure, wording.edits(text, "tools prompt"))
     if program := settings.program:
         yield Departure(f"{program.kind} {PurePath(program.entry).name}")
     if target.sees_images is not None:

@@ -78,7 +78,7 @@ class Derivation(ABC):
 
     def faults(self, observation: Observation) -> set[str]:
         """Which of a number's counts of faulty replies it adds to."""
-        return {row.scored.status for row in observation.rows} - {"ok"}
+        return {row.scored.status for row in observation.rows if row.scored.status != "ok"}
 
     def trails(self, metric: str) -> list[Trail]:
         """Those whose replies the metric comes from."""
