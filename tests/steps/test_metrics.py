@@ -34,7 +34,7 @@ class Guess(Benchmark):
 
 @pytest.fixture
 def guessing(ws, monkeypatch):
-    for module in ("project", "provenance.settings"):
+    for module in ("project", "provenance.settings.scoring"):
         monkeypatch.setattr(f"benchtrail.{module}.benchmark_type", lambda name: Guess)
 
     def evaluate(**guesses):

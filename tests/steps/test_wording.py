@@ -251,7 +251,8 @@ def test_their_text_is_neither_in_git_nor_in_a_withheld_bundle(real, serve, gith
 def test_a_withheld_bundle_of_receipts_that_have_their_text(real, serve, github, monkeypatch):
     real.config["benchmarks"]["mmtr"]["judge"] = "j"
     with monkeypatch.context() as earlier:  # as 0.2.0 wrote them
-        earlier.setattr("benchtrail.provenance.settings._storable", lambda text, kind: text)
+        for module in ("data", "scoring"):
+            earlier.setattr(f"benchtrail.provenance.settings.{module}.storable", lambda t, kind: t)
         real.configure(judges={"j": serve("1").model("j")}).evaluate()
     assert "Fill the gap" in (real / "results/receipts/render/mmtr.json").read_text()
     real.benchtrail("bundle", "-o", "bare.zip", "--withhold")
