@@ -484,9 +484,18 @@ def test_async_samples_share_a_loop_children_may_be_spawned_and_files_are_closed
     assert (ws.value(), runs(ws)) == (100, 3)
 
 
-def test_a_deleted_file_and_a_script_that_it_starts_count(ws, agent):
+@pytest.mark.parametrize(
+    "start",
+    [
+        "[sys.executable, 'my/other.py']",
+        "[sys.executable, 'other.py'], cwd='my'",
+        "[sys.executable, '-Bs', '-m', 'my.other']",
+        "f'{sys.executable} my/other.py', shell=True",
+    ],
+)
+def test_a_deleted_file_and_a_script_that_it_starts_count(ws, agent, start):
     ws.write("said.txt", "1")
-    ws.write("other.py", "print(2)")
+    ws.write("my/other.py", "print(2)")
     source = """
         import subprocess, sys
 
@@ -494,13 +503,13 @@ def test_a_deleted_file_and_a_script_that_it_starts_count(ws, agent):
             try:
                 return open("said.txt").read()
             except OSError:
-                return subprocess.check_output([sys.executable, "other.py"], text=True)
+                return subprocess.check_output({}, text=True)
     """
-    agent(source, count=1, has_model=False).evaluate()
+    agent(source.format(start), count=1, has_model=False).evaluate()
     (ws / "said.txt").unlink()
     ws.evaluate()
     assert ws.value() == 0
-    ws.write("other.py", "print(1)")
+    ws.write("my/other.py", "print(1)")
     ws.evaluate()
     assert ws.value() == 100
 
@@ -536,12 +545,13 @@ def test_rows_that_differ_only_in_where_they_run_share_no_answers(ws, agent):
 
 def test_no_key_address_or_folder_in_its_args_or_its_errors_is_stored(agent):
     args = {"api_key": "abc123", "url": "http://gpu7.test:8000", "line": "run /srv/private/x"}
+    args |= {"api_keys": {"search": "abc123"}, "at": "gpu7:8000", "tokenizer": "plain"}
     source = "solve = lambda one, **args: open('/srv/private/x') if one.id == 'q1' else '1'"
     ws = agent(source, has_model=False, args=args | {"tries": 3}, on_failure="count_wrong")
     ws.evaluate()
     stored = "".join(path.read_text() for path in (ws / "results").rglob("m.json*"))
     assert [word for word in ("abc123", "gpu7", "private") if word in stored] == []
-    assert '"tries": 3' in stored and "No such file or directory: 'x'" in stored
+    assert '"tokenizer": "plain"' in stored and "No such file or directory: 'x'" in stored
 
 
 def test_what_went_wrong_in_its_calls_is_in_its_protocol(agent, endpoint):
@@ -567,3 +577,13 @@ def test_a_choice_of_tool_goes_out_in_the_models_own_api(api, given, sent):
     assert chat_form.read_request(body, model, None)[1] == {"tool_choice": sent}
     with pytest.raises(chat_form.Refused, match="`response_format` is not supported"):
         chat_form.read_request(body | {"response_format": {"type": "json_object"}}, model, None)
+
+
+def test_a_file_that_only_an_earlier_version_wrote_counts_again(ws, agent):
+    ws.write("said.txt", "1")
+    reads = "def solve(sample):\n    said = open('said.txt').read()\n    {}\n    return said"
+    for step in ("pass", "open('said.txt', 'a')", "pass  # again"):
+        agent(reads.format(step), has_model=False).evaluate()
+    ws.write("said.txt", "2")
+    ws.evaluate()
+    assert ws.value() == 0

@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
+from benchtrail.config.schema import Model
 from benchtrail.core.errors import BenchtrailError
+from benchtrail.inference import served_names
 from benchtrail.inference.served_names import bare
 
 from support.endpoint import completion, error
@@ -158,3 +160,17 @@ def test_check_tries_it_and_the_user_can_skip_it(ws, serve):
     assert "not shown its images" in ws.benchtrail("check", status=1)
     assert len(evaluate(ws, endpoint, sees_images=False)) == 6
     assert "sees_images" in ws.row()["protocol"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "name", "is_wanted"),
+    [
+        ("big-2024-11-20", "big-2024-05-13", False),
+        ("big-2024-11-20", "big-20241120", True),
+        ("big", "big-2024-05-13", True),
+        ("big", "big:latest", True),
+    ],
+)
+def test_a_date_counts_where_both_names_have_one(wanted, name, is_wanted):
+    model = Model.model_construct(served_as=wanted)
+    assert served_names.is_wanted(model, {"served_model": name}) == is_wanted

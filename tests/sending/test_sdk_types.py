@@ -104,6 +104,16 @@ def test_commentary_is_reasoning():
     output = [message("Perhaps 3.", "commentary"), message("4", "final_answer")]
     reply = reader_at("/responses").read({"status": "completed", "output": output})
     assert (reply.response, reply.reasoning) == ("4", "Perhaps 3.")
+    alone = reader_at("/responses").read({"status": "completed", "output": output[:1]})
+    assert alone.response == "Perhaps 3."
+
+
+@pytest.mark.parametrize(
+    "word", ["insufficient_system_resource", "network_error", "aborted", "canceled", "timeout"]
+)
+def test_a_servers_own_breakdown_is_no_reply(word):
+    body = {"choices": [{"message": {"content": "Answer: "}, "finish_reason": word}]}
+    assert outcome("/chat/completions", body) is Category.TRANSIENT
 
 
 def test_why_a_response_fails():

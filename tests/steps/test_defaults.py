@@ -101,3 +101,9 @@ def test_zerobenchs_judge_grades_a_corrected_reference(ws, serve):
     judged_zerobench(ws, serve, judge, errata="errata.csv")
     assert ws.value(metric="judge_accuracy") == 0
     assert ws.value(metric="corrected_judge_accuracy") == 25
+
+
+def test_repeats_under_one_seed_are_pointed_out(ws, endpoint):
+    model = endpoint.model(params={"temperature": 1, "seed": 1}, repeats=2)
+    ws.configure(benchmarks=ws.quiz(1), models={"m": model})
+    assert "have one `seed`" in ws.call("benchtrail", "plan")

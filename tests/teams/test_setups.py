@@ -8,6 +8,8 @@ import pytest
 
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference import scripts
+from benchtrail.provenance import dag
+from benchtrail.provenance.jobs import Jobs
 from benchtrail.provenance.setups import Setups
 
 from support import ROOT
@@ -158,3 +160,24 @@ def test_the_files_that_a_command_reads(ws, command, names):
         ws.write(name, "#!/bin/sh")
     project = ws.configure(models={"m": {"model": "m", "serve": f"{command} {{port}}"}}).project()
     assert list(scripts.digests(project.config.models["m"], project.workspace, {})) == names
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("cd sub && serve ck", "sub/ck/model.safetensors"),
+        ("bash -c 'serve sub/ck; echo'", "sub/ck/model.safetensors"),
+        ("docker run -v ./sub/ck:/model image", "sub/ck/model.safetensors"),
+        ("serve --lora-modules a=other b=sub/ck", "sub/ck/adapter.bin"),
+        ("""serve --lora-modules '{"name": "a", "path": "sub/ck"}'""", "sub/ck/adapter.bin"),
+        ("PYTHONPATH=src python -m pkg.serve", "src/pkg/serve.py"),
+        ("uv run --directory sub serve.py", "sub/serve.py"),
+    ],
+)
+def test_what_an_ordinary_command_names_is_part_of_the_model(ws, command, file):
+    def identity(content):
+        ws.write(file, content)
+        return Jobs(ws.project()).get(dag.INFER, "quiz", "m").settings.target.identity
+
+    ws.configure(models={"m": {"model": "policy", "serve": f"{command} {{port}}"}})
+    assert identity("1") == identity("1") != identity("2")

@@ -51,3 +51,10 @@ def test_a_hosted_provider_is_not_checked(ws, endpoint, monkeypatch):
     swap(ws, endpoint, provider="openai")
     ws.configure(benchmarks=ws.quiz(4)).evaluate()
     assert len(endpoint.take()) == 1
+
+
+def test_a_deployment_that_moves_to_another_port_is_still_checked(ws, endpoint, serve):
+    swap(ws, endpoint, deployment="gpu")
+    (moved := serve()).roots = endpoint.roots
+    with pytest.raises(BenchtrailError, match=SWAPPED):
+        ws.configure(benchmarks=ws.quiz(4), models={"m": moved.model(deployment="gpu")}).evaluate()

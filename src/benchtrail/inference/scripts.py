@@ -17,6 +17,9 @@ SETTINGS = (".yaml", ".yml", ".toml", ".json", ".ini", ".cfg", ".conf")
 READ = re.compile(r"prompt|template|system|instruction|grammar|modelfile", re.IGNORECASE)
 WRITTEN = re.compile(r">|(?<![a-z])(log(s|file)?|out(put)?|pid|cache|stats|metrics|jsonl)(?![a-z])")
 MODULE = re.compile(r"([\w.]+):[\w.()]+")  # as uvicorn takes it
+HOLDS_PATHS = re.compile(
+    r"^(-v|-B|--volume|--mount|--bind)$|lora-(modules|paths)"
+)  # among other words
 LONGEST_NAME = 255
 
 
@@ -34,24 +37,41 @@ def digests(model: Model, workspace: Workspace, recorded: Mapping[str, str]) -> 
     return found
 
 
+def mentioned(model: Model, workspace: Workspace) -> list[Path]:
+    """Each path that the command may mean."""
+    return list(dict.fromkeys(path for _, path in _arguments(model, workspace)))
+
+
 def _arguments(model: Model, workspace: Workspace) -> Iterator[tuple[str, Path]]:
-    """Each path that the command may mean, with the option that stands before it."""
+    """With the option that stands before it."""
     command = (model.serve or "").replace("{model}", shlex.quote(str(model.model)))
-    folder, option = workspace.root, ""
+    folder, option, imported_from = workspace.root, "", [""]
+
+    def path(written: str) -> Path:
+        return folder / os.path.expanduser(os.path.expandvars(written))
+
     for word in _words(command):
-        if assigned := re.fullmatch(r"([\w-]+)=(.*)", word):
+        if assigned := re.fullmatch(r"(-[\w-]+|[A-Z_]+)=(.*)", word):
             option, word = assigned.groups()
-        path = folder / os.path.expanduser(os.path.expandvars(word))
-        if option == "cd":
-            folder = path
-        elif module := MODULE.fullmatch(word):
-            yield "", folder / f"{module[1].replace('.', '/')}.py"
-        elif option == "-m" and re.fullmatch(r"\w[\w.]*", word):
-            yield "", folder / f"{word.replace('.', '/')}.py"
-            yield "", folder / word.replace(".", "/") / "__main__.py"
+        module = MODULE.fullmatch(word)
+        if option in ("cd", "--directory"):
+            folder = path(word)
+        elif option == "PYTHONPATH":
+            imported_from += word.split(":")
+        elif HOLDS_PATHS.search(option) and not word.startswith("-"):
+            yield from ((option, path(piece)) for piece in re.findall(r'[^=:,"{}\s]+', word))
+        elif module or (option == "-m" and re.fullmatch(r"\w[\w.]*", word)):
+            name = (module[1] if module else word).replace(".", "/")
+            for top in imported_from:
+                yield from (
+                    ("", path(top) / file) for file in (f"{name}.py", f"{name}/__main__.py")
+                )
+        elif assigned := re.fullmatch(r"([\w-]+)=(.*)", word):
+            yield assigned[1], path(assigned[2])
         else:
-            yield option, path
-        option = word if word == "cd" or word.startswith("-") or ">" in word else ""
+            yield option, path(word)
+        is_option = word == "cd" or word.startswith("-") or ">" in word
+        option = word if is_option else option if "lora" in option else ""
 
 
 def _words(command: str) -> Iterator[str]:

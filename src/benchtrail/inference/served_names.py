@@ -19,13 +19,16 @@ DATE = re.compile(r"[-_:.](20\d\d-?[01]\d-?[0-3]\d|[01]\d-[0-3]\d|0[1-9](0[1-9]|
 def bare(name: str) -> str:
     """Without what one model's names differ in: a folder, a date and an `@revision`."""
     last = name.rstrip("/").rpartition("/")[2]
-    return DATE.sub("", last.partition("@")[0]).lower()
+    return DATE.sub("", last.partition("@")[0]).lower().removesuffix(":latest")
 
 
 def is_wanted(model: Model, reply: Record) -> bool:
-    """A reply that names no model is no evidence of another."""
+    """A reply that names no model is no evidence of another. A date counts if both have one."""
     wanted, name = model.served_as or ANY, reply.get("served_model")
-    return wanted == ANY or not name or bare(name) == bare(wanted)
+    if wanted == ANY or not name:
+        return True
+    dates = {date[1].replace("-", "") for date in map(DATE.search, (wanted, name)) if date}
+    return bare(name) == bare(wanted) and len(dates) < 2
 
 
 class Picked:

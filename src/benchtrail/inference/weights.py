@@ -12,6 +12,7 @@ from benchtrail.core.hashing import Hashes
 from benchtrail.core.progress import Progress
 from benchtrail.core.workspace import Workspace
 from benchtrail.data import hashlist
+from benchtrail.inference import scripts
 
 SUFFIXES = (".safetensors", ".gguf", ".bin", ".pt", ".pth", ".ckpt", ".onnx")
 
@@ -42,7 +43,7 @@ def digest(model: Model, workspace: Workspace) -> str | None:
 
 def beside(model: Model, workspace: Workspace) -> str | None:
     """A digest of the tensors that lie beside weights which hold none, as those of a checkpoint
-    that is named by its config.json do."""
+    that is named by its config.json do, and of any that `serve` mounts, or names after `cd`."""
     named = [path.absolute() for path in paths(model, workspace) if path.exists()]
     tensors = [file for path in named for file in _tensors(_files(path)).values()]
     home, parts = workspace.root.resolve(), {}
@@ -55,6 +56,10 @@ def beside(model: Model, workspace: Workspace) -> str | None:
             parts[folder] = _tensors(_files(folder))
         elif path.is_file() or not holds_workspace:  # deeper folders may be other checkpoints
             parts[folder] = _tensors({f.name: f for f in sorted(folder.glob("[!.]*"))})
+    for path in () if model.weights else scripts.mentioned(model, workspace):
+        is_new = os.path.exists(path) and not any(map(path.samefile, named))
+        if is_new and _holds_weights(path) and not home.is_relative_to(path.resolve()):
+            parts[path] = _files(path)
     found = list(filter(None, parts.values()))
     return _digest(found, str(model.model), workspace) if found else None
 

@@ -56,6 +56,8 @@ class Guard:
             elif blind:
                 may_forbid = _may_forbid(call)
                 yield call, Caution(f"{blind} {OVERRIDE}" if may_forbid else blind, may_forbid)
+            elif words := _seeded_repeats(call):
+                yield call, Caution(words, forbids=False)
 
     def _fetch_commits(self) -> str | None:
         """Gives why some of the team's commits cannot be seen, if they cannot."""
@@ -115,6 +117,13 @@ def _equal_repeats(call: Call) -> str | None:
     of_model = job.project.place(job.base, job.model, "repeats")
     keys = of_model if own.repeats else ("benchmarks", job.base, "repeats")
     return str(job.project.error(keys, problem))
+
+
+def _seeded_repeats(call: Call) -> str | None:
+    is_repeated = call.role is Role.MODEL and call.job.settings.repeats > 1
+    if is_repeated and call.target and "seed" in call.target.params:
+        return f"all repeats of {call.name} have one `seed`, so they may be equal. Remove it."
+    return None
 
 
 def _misspelt_param(call: Call) -> str | None:

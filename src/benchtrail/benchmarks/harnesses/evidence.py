@@ -43,6 +43,11 @@ class Evidence:
             return False
         return (self._questions[ours] == 1 and bool(is_whole or row.references)) or None
 
+    def has_other_order(self, row: Imported, sample: Sample) -> bool:
+        """Whether it has the sample's options under other letters."""
+        theirs, ours = list(map(_flat, row.options)), list(map(_flat, options_of(sample)))
+        return theirs != ours and sorted(theirs) == sorted(ours)
+
     def has_same_reference(self, row: Imported, sample: Sample) -> bool | None:
         if not row.references:
             return None

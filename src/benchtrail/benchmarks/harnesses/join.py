@@ -110,6 +110,9 @@ class Joiner:
                     f"{row.place}: its question or reference {problem} the sample "
                     f"'{sample.sample_id}'. {REMEDY}"
                 )
+            elif self._evidence.has_other_order(row, sample):
+                is_faulty = True
+                yield f"{row.place}: its options are in another order than the release's. {REMEDY}"
         if is_faulty:
             return
         if agreements.count(False) > len(agreements) / 2:

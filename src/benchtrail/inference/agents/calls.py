@@ -20,7 +20,7 @@ from benchtrail.inference.solvers.base import Solver
 from benchtrail.inference.work import Host
 
 BETWEEN_EQUAL_CALLS = MOST_REPEATS**2  # in the numbers of their turns, which keys hold
-ABANDONED = "its client stopped waiting for the reply. Switch off the client's own timeout."
+ABANDONED = "it stopped waiting for the reply. Give the client no timeout, and cancel no call."
 
 
 class FailedCall(NamedTuple):

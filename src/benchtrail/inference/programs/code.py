@@ -36,6 +36,10 @@ class Code(Stored):
     # Those of its `args` that name a folder which it writes to.
     outputs: list[str] = []  # noqa: RUF012
 
+    def agrees(self, other: "Code") -> bool:
+        """Whether they may be one program at two moments of a run."""
+        return all(other.files.get(name, sha) == sha for name, sha in self.files.items())
+
     def key(self, program: Program) -> str:
         return f"{program.partition}-{records.digest(self.record())}"
 
@@ -115,8 +119,7 @@ class Comparison:
             Seen.of_program(program, journal),
             journalled(program, journal),
         )
-        versions = (self.journalled | made).values()
-        self._written = {name for code in versions for name in code.written}
+        self._writers = [code for code in (self.journalled | made).values() if code.written]
 
     def changes(self, code: Code) -> Iterator[str]:
         is_here = self.is_here(code)
@@ -135,10 +138,11 @@ class Comparison:
         return any(sha for name, sha in self._hashes(code).items() if name.endswith(".py"))
 
     def _hashes(self, code: Code) -> dict[str, str]:
+        written = {name for other in self._writers if code.agrees(other) for name in other.written}
         places = (self._seen or Seen()).places | self._survey(code).get("places", {})
         return {
             name: self._hash_of(places.get(name) or str(self._launcher.path(name))) or ABSENT
-            for name in sorted(code.files.keys() - self._written)
+            for name in sorted(code.files.keys() - written)
             if name in places or not name.startswith(OUTSIDE)
         }
 

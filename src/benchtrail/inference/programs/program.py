@@ -25,8 +25,11 @@ OURS = (
     *(*layout.DVC_FOLDERS, layout.RECEIPTS, os.path.dirname(layout.PAGE), layout.LEADERBOARD),
     *(layout.SUMMARY, layout.METRICS, layout.COSTS, layout.MODELS, "logs/python", "logs/send"),
 )
-PRIVATE_NAME = re.compile(r"key|token|secret|password|auth", re.IGNORECASE)
-PRIVATE_TEXT = re.compile(r"://|[\s=,;]~?/\w|\b(sk|hf)[-_][\w-]{16}")
+PRIVATE_NAME = re.compile(
+    r"(key|token|secret|pass(word)?|credential|auth(orization)?|host|header)s?(?![a-z])",
+    re.IGNORECASE,
+)
+PRIVATE_TEXT = re.compile(r"://|[\w.]:\d{2,5}\b|[\s=,;]~?/\w|\b(sk|hf)[-_][\w-]{16}")
 
 
 class Program(Stored):
@@ -167,13 +170,16 @@ def _texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
         yield name, value
 
 
-def _public(value: Any, name: str = "") -> Any:
+def _public(value: Any, is_secret: bool = False) -> Any:
     """A receipt has no folder, no address and no key, but a digest in their place."""
     if isinstance(value, dict):
-        return {key: _public(inner, key) for key, inner in value.items()}
+        return {
+            _public(name): _public(inner, is_secret or bool(PRIVATE_NAME.search(str(name))))
+            for name, inner in value.items()
+        }
     if isinstance(value, list):
-        return [_public(inner, name) for inner in value]
+        return [_public(inner, is_secret) for inner in value]
     if not isinstance(value, str):
         return value
-    is_private = PRIVATE_NAME.search(name) or PRIVATE_TEXT.search(without_folders(value))
+    is_private = is_secret or PRIVATE_TEXT.search(without_folders(value))
     return f"{WITHHELD} {records.digest(value)[:6]}" if is_private else without_folders(value)

@@ -1,5 +1,6 @@
 """What the client needs of an API, and what the APIs have in common."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, Protocol
 
@@ -12,7 +13,8 @@ from benchtrail.inference.requests import TOKEN_LIMITS, ChatRequest
 COUNTS = ("prompt", "completion", "reasoning", "cached", "cache_write")
 # Only for replies as they arrive. One that is stored with such a word keeps its score and its mark.
 ENDINGS = FINISH_REASONS | {"reasoning_deadline_exceeded": "length"}
-BROKEN_OFF = ("error", "abort", "failed", "cancelled")  # the server's doing, never the model's
+# The server's doing, and never the model's.
+BROKEN_OFF = re.compile(r"(?<![a-z])(error|abort|fail|cancel|time[d_]*out|insufficient)")
 
 
 class Encoded(NamedTuple):
@@ -107,7 +109,7 @@ def finish_reason(given: Any) -> str:
     """The reason in chat's words. An unknown one is kept as it is, and `protocol` flags it."""
     reason = text_of(given).lower()
     word = reason.partition(":")[0]
-    if word in BROKEN_OFF:
+    if BROKEN_OFF.search(word):
         raise Failure(Category.TRANSIENT, f"the reply has no finished message ({word})")
     return ENDINGS.get(word, reason)
 

@@ -57,6 +57,8 @@ class Responses(ChatApi):
             finish in UNEXPLAINED and limit and used == limit
         ):  # `transformers serve` does not say so
             finish = "length"
+        if finish == "stop" and all(map(_is_commentary, messages)):  # it is all that was said
+            text = "\n\n".join(filter(None, map(_said, messages)))
         reply = Completion(text or refusal, "\n\n".join(filter(None, thoughts)), finish)
         if calls:
             reply.tool_calls = calls
@@ -107,7 +109,7 @@ class ResponseStream:
     def body(self) -> Record:
         if self._response is None:
             raise Failure(Category.TRANSIENT, "the stream ended early")
-        output = self._response.get("output") or self._items
+        output = max(self._response.get("output") or [], self._items, key=len)
         is_answered = any(map(_said, _of_type(output, "message")))
         if self._texts and not is_answered and not any(_of_type(output, "function_call")):
             others = [item for item in objects(output) if item.get("type") != "message"]

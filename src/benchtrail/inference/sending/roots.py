@@ -8,6 +8,7 @@ import json
 import socket
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from benchtrail.config.headers import filled
 from benchtrail.config.providers import PRESETS
@@ -65,7 +66,9 @@ class Roots:
 
 
 def _name(model: Model, partition: str) -> str:
-    return f"{partition}-{records.digest([socket.gethostname(), model.base_url])[:16]}"
+    """A deployment may move to another machine, which has another path for the same weights."""
+    where = [socket.gethostname(), urlsplit(str(model.base_url)).hostname]
+    return f"{partition}-{records.digest(where)[:16]}"
 
 
 def _roots_at(model: Model) -> dict[str, str]:

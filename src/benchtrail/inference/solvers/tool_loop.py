@@ -101,7 +101,8 @@ class ToolLoop(Solver):
         return None
 
     def _call(self, by: Response, at: int, name: Any, arguments: Any) -> Shown:
-        arguments = self._parsed(arguments) if isinstance(arguments, str) else arguments
+        if isinstance(arguments, str):  # which servers leave empty where a tool takes none
+            arguments = {} if self._kit.is_lenient and not arguments else self._parsed(arguments)
         turn, shown = self._kit.call([by.key, at, name, arguments], str(name), arguments, self.sent)
         self._turns.append(turn)
         return shown

@@ -4,10 +4,11 @@ and the packages that it names."""
 import ast
 import hashlib
 import os
+import re
 import sys
 import sysconfig
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import machinery, metadata, util
@@ -82,10 +83,18 @@ class Uses:
             _, target, *_ = arguments
             self._note_write(_absolute(target))
         elif event == "subprocess.Popen":
-            _, words, *_ = arguments
-            for word in words if isinstance(words, list | tuple) else ():
-                if isinstance(word, PATH) and os.fsdecode(word).endswith(SCRIPTS):
-                    self._note_read(_absolute(word))
+            _, command, folder, _ = arguments
+            self._note_scripts([command] if isinstance(command, PATH) else command, folder or ".")
+        elif event == "os.system":
+            self._note_scripts(arguments, ".")
+
+    def _note_scripts(self, command: Iterable[Any], folder: Any) -> None:
+        words = [os.fsdecode(word) for word in command if isinstance(word, PATH)]
+        line = " ".join(words)
+        modules = (f"{name.replace('.', '/')}.py" for name in re.findall(r"\s-m +([\w.]+)", line))
+        for word in (*words, *re.split(r"""[\s'";&|]+""", line), *modules):
+            if word.endswith(SCRIPTS) and os.path.isfile(path := _absolute(folder) / word):
+                self._note_read(_absolute(path))
 
     def _note_write(self, path: Path) -> None:
         self._written.add(str(path))
