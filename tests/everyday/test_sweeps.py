@@ -214,7 +214,7 @@ def test_labels_stay_text_in_tables_and_figures(board):
         board.benchtrail("plot", "-o", name)
     assert "R&amp;D_1 100% $x^2$" in (board / "one.svg").read_text()
     assert (board / "one.svg").read_bytes() == (board / "two.svg").read_bytes()
-    assert "Give a model a `matrix`" in board.benchtrail(
+    assert "Choose one with a `matrix`" in board.benchtrail(
         "plot", "-o", "x.pdf", "--x", "t", status=3
     )
     if shutil.which("pdflatex"):

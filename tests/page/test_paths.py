@@ -15,6 +15,8 @@ REFUSAL = "I could not make out the picture well enough to count anything, so I 
 
 def answer(seen):
     """`a` is right on every third question, and `b` on every second."""
+    if seen.is_witness:
+        return "1"
     model, number = seen.body["model"], int(re.search(r"Q(\d+)\?", seen.text)[1])
     if model == "judge":
         return f"I compared the totals.\nVERDICT: {'yes' if number else 'no'}"

@@ -97,3 +97,9 @@ def test_a_score_that_needs_a_judge_says_so(tmp_path):
 def test_a_wrong_setting_is_named(given, words):
     with pytest.raises(BenchtrailError, match=words):
         benchtrail.load_benchmark(**{"type": "nmr", "source": "sample"} | given)
+
+
+def test_another_benchmarks_sample_is_refused():
+    nmr, other = (benchtrail.load_benchmark(name, "sample") for name in ("nmr", "zerobench"))
+    with pytest.raises(benchtrail.BenchtrailError, match="is not one of NMR-Bench"):
+        nmr.score(other.samples[0], "1")

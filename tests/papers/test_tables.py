@@ -1,14 +1,17 @@
 """A paper's tables and figures, and the gate between two models."""
 
 import csv
+import json
 import re
 
 import pytest
 from statsmodels.stats.multitest import multipletests
 
+from benchtrail.views.table import latex
+
 from support.latex import compiled, needs_latex
 
-HOSTILE = r"=[x] R&D_1 100% $x^2$ {\b} ~#<|>-- α≥*"
+HOSTILE = r"=[x] R&D_1 100% $x^2$ {\b} ~#<|>-- α≥*" + ' Δ✓✗"é'
 
 
 def rows(ws, *options):
@@ -142,7 +145,7 @@ def test_reported_rows_are_marked_in_every_format(study):
 @needs_latex
 def test_latex_compiles_and_fits_whatever_the_labels_and_the_size(study):
     questions = (study / "quiz/questions.jsonl").read_text()
-    labels = iter([HOSTILE.replace("\\", "\\\\"), *(f"Kind of task {n % 14}" for n in range(39))])
+    labels = iter([json.dumps(HOSTILE)[1:-1], *(f"Kind of task {n % 14}" for n in range(39))])
     study.write("quiz/questions.jsonl", re.sub("easy|hard", lambda _: next(labels), questions))
     study.config["models"]["best"]["label"] = HOSTILE
     many = ([f"Model {n}", n, f"Paper {n % 30}"] for n in range(70))
@@ -198,3 +201,54 @@ def test_the_gate_knows_that_a_smaller_error_is_better(ws, endpoint):
     ws.configure(benchmarks={"nmr": nmr}, models=models).evaluate()
     ws.benchtrail("compare", "close", "far", "--metric", "mae", "--fail-on-regression")
     ws.benchtrail("compare", "far", "close", "--metric", "mae", "--fail-on-regression", status=1)
+
+
+def test_a_baseline_outside_the_rows_is_traced_and_warned_of(study, endpoint):
+    study.config["models"]["poor"]["params"] = {"temperature": 1}
+    study.configure().evaluate()
+    study.config["models"]["poor"]["revision"] = "2"
+    study.configure()
+    chosen = "--model", "best", "--baseline", "poor"
+    said = study.benchtrail("table", "--format", "markdown", *chosen)
+    for words in ("protocols differ", "changed since: poor on quiz", "quiz/poor: receipt"):
+        assert words in said
+    assert [row["stale"] for row in rows(study, *chosen)] == ["yes"]
+
+
+def test_a_caption_says_what_is_not_the_authors_benchmark(study, endpoint):
+    benchmarks = {"quiz": study.config["benchmarks"]["quiz"] | {"limit": 10}}
+    benchmarks["mmtr"] = {"source": "sample", "limit": 1}
+    study.configure(benchmarks=benchmarks, models={"m": endpoint.model()})
+    endpoint.answer = "1"
+    study.evaluate()
+    said = study.benchtrail("table", "--format", "markdown")
+    assert "MMTR-Bench: Score without judge or embedder" in said
+    assert "Not the whole benchmark: quiz (limited to 10 of 40)." in said
+    assert "Not scored as by its authors: MMTR-Bench (no judge" in said
+
+
+def test_a_sweep_differs_from_a_model_outside_it_but_not_from_itself(study, endpoint):
+    swept = endpoint.model("best", matrix={"style": {"a": "So.", "b": "Thus."}}, suffix="{style}")
+    study.configure(models={"s": swept, "plain": endpoint.model("good")}).evaluate()
+    assert "protocols differ" in study.benchtrail("table")
+    assert "protocols differ" not in study.benchtrail("table", "--model", "s")
+
+
+def test_level_twins_are_told_apart_and_nothing_is_called_bold(study, endpoint):
+    twin = endpoint.model("best", label="Twin")
+    study.configure(models={"a": twin, "b": twin}).evaluate()
+    assert [line[0] for line in markdown(study)[1:]] == ["Twin (a)", "Twin (b)"]
+    assert "Bold" not in study.benchtrail("table")
+    assert "ending .tex, .md or .csv" in study.benchtrail("table", "-o", "t.docx", status=3)
+
+
+def test_the_gate_names_what_only_one_model_ran(study):
+    study.config["benchmarks"]["more"] = study.config["benchmarks"]["quiz"]
+    study.config["models"]["best"]["benchmarks"] = ["quiz"]
+    study.configure().evaluate()
+    said = study.benchtrail("compare", "best", "poor", "--fail-on-regression")
+    assert "No regression." in said and "only one of them ran it: more/test." in said
+
+
+def test_letters_that_pdflatex_lacks_are_named():
+    assert latex.beyond_pdflatex("% 模型\nMüller – ą ế 模") == ["ą", "ế", "模"]

@@ -7,7 +7,14 @@ from benchtrail.cli import output, results
 from benchtrail.core.errors import BenchtrailError, counted, some
 from benchtrail.core.records import Record
 from benchtrail.core.text import columns, formatted
-from benchtrail.results.compare import Comparison, Difference, Regression, models, regressions
+from benchtrail.results.compare import (
+    Comparison,
+    Difference,
+    Regression,
+    models,
+    regressions,
+    unshared,
+)
 from benchtrail.results.gap import Gap, Share
 from benchtrail.results.numbers import ALL
 from benchtrail.views.trace import Trace
@@ -59,6 +66,8 @@ def compare(given: Namespace) -> int:
         _show(found, given)
         if given.fail_on_regression:
             output.say("", *([_regression(each, *pair) for each in worse] or ["No regression."]))
+            if skipped := unshared(boards, *pair):
+                output.say(f"Not tested, since only one of them ran it: {', '.join(skipped)}.")
     return int(bool(worse))
 
 

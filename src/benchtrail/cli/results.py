@@ -35,6 +35,7 @@ def grid(given: Namespace, axes: Sequence[str] = ()) -> Grid:
     """A paper needs no answer, and should name no local folder."""
     reported = not (given.no_reported or axes or getattr(given, "x", None))
     chosen = Selection(given.benchmark, given.model, given.metric, given.slice, axes, reported)
+    chosen = chosen._replace(baseline=getattr(given, "baseline", None))
     found = Grid(opened(given, withhold=lambda _: True), chosen)
     for words in (*found.warnings, *found.omissions):
         warn(words)

@@ -6,16 +6,20 @@ from pathlib import Path
 
 from benchtrail.cli import output, results
 from benchtrail.core import files, records
-from benchtrail.core.errors import BenchtrailError, missing_extra
+from benchtrail.core.errors import BenchtrailError, missing_extra, some, warn
 from benchtrail.views.grid import SWEEP
 from benchtrail.views.table import latex, plain
 from benchtrail.views.table.layout import Table
 
 BY_SUFFIX = {".md": "markdown", ".csv": "csv"}
+# LaTeX under one of these endings would look like a broken file.
+NO_TABLES = (".docx", ".xlsx", ".pdf", ".png", ".html", ".json")
 
 
 def table(given: Namespace) -> int:
-    laid_out = Table(results.grid(given, _axes(given)), not given.no_intervals, given.baseline)
+    if not given.format and given.output and given.output.suffix.lower() in NO_TABLES:
+        raise BenchtrailError(f"Give {given.output.name} the ending .tex, .md or .csv.")
+    laid_out = Table(results.grid(given, _axes(given)), not given.no_intervals)
     path = given.output or Path()
     match given.format or BY_SUFFIX.get(path.suffix.lower()):
         case "markdown":
@@ -24,6 +28,8 @@ def table(given: Namespace) -> int:
             text = plain.as_csv(laid_out)
         case _:
             text = latex.document(laid_out, path.stem)
+            if letters := latex.beyond_pdflatex(text):
+                warn(f"pdfLaTeX may stop at {some(letters, 8)}. Use XeLaTeX, or another `label`.")
     content = records.utf8(text)
     if given.output:
         files.write(given.output, content)

@@ -101,6 +101,18 @@ def regressions(
                 yield Regression(board.benchmark, task, name, new, old, p_value)
 
 
+def unshared(boards: Iterable[Board], first: str, second: str) -> list[str]:
+    """The tasks that only one of the two models ran."""
+    found = []
+    for board in boards:
+        one, other = (
+            {task for cell in board.cells if cell.model == model for task in cell.trail.tasks}
+            for model in (first, second)
+        )
+        found += [f"{board.benchmark}/{task}" for task in sorted((one ^ other) - {AVERAGE})]
+    return found
+
+
 def _shared(one: Entry, other: Entry, metric: str | None) -> list[NumberId]:
     shared = (number_id for number_id in one.numbers if number_id in other.numbers)
     return [w for w in shared if (w.metric == metric if metric else one.leads(w.metric))]

@@ -106,6 +106,15 @@ def differences(entries: list[Entry], task: str) -> dict[str, list[str]]:
     return {model: notes for model, notes in own.items() if notes}
 
 
+def any_differ(entries: list[Entry], task: str) -> bool:
+    """What a sweep varies on purpose still sets its points apart from a model without its axes."""
+    axes = {entry: entry.point.axes.keys() if entry.point else None for entry in entries}
+    first, *_ = entries
+    others = [entry for entry in entries if axes[entry] != axes[first]]
+    pairs = ([entry, first if entry in others else others[0]] for entry in entries if others)
+    return any(differences(some, task) for some in (entries, *pairs))
+
+
 def not_alike(differing: dict[str, list[str]]) -> str:
     said = (f"{model} ({'; '.join(notes)})" for model, notes in differing.items())
     return f"not like for like, as protocols differ: {', '.join(said)}."

@@ -1,6 +1,6 @@
 """The chosen numbers of several boards side by side, as a table, a figure or the page has them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -10,11 +10,12 @@ from benchtrail.benchmarks.base import AVERAGE
 from benchtrail.benchmarks.reported import ReportedNumber
 from benchtrail.core.errors import BenchtrailError, some, suggest
 from benchtrail.core.text import natural
+from benchtrail.provenance import dag
 from benchtrail.results.board import Board
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import Leaderboard, check_name
 from benchtrail.results.numbers import ALL, NumberId
-from benchtrail.results.ranking import Ranking
+from benchtrail.results.ranking import Ranking, any_differ
 from benchtrail.results.reported import Replication
 
 NAMED = 8  # cells in a caption
@@ -30,6 +31,7 @@ class Selection(NamedTuple):
     slice: str | None = None  # its labels become columns
     axes: Sequence[str] = ()  # only the models that have these
     reported: bool = True
+    baseline: str | None = None  # which need not be among the models
 
 
 EVERYTHING = Selection()
@@ -61,17 +63,23 @@ class Grid:
         names = dict.fromkeys(chosen.benchmarks or leaderboard.boards)
         self._boards = list(map(leaderboard.board, names))
         every = [entry for board in self._boards for entry in board.entries]
-        self._order = self._chosen_models(_with_axes(every, chosen.axes))
+        self._order = self._chosen_models(_with_axes(every, chosen.axes), every)
         self.entries = [entry for entry in every if entry.model in self._order]
         known = {number_id for entry in self.entries for number_id in entry.numbers}
         for metric in chosen.metrics:
-            check_name("metric", metric, {w.metric for w in known})
+            self._check_metric(metric, {w.metric for w in known})
         if chosen.slice:
             check_name("slice", chosen.slice, {_slice_name(w) for w in known} - {ALL})
         self.columns = [column for board in self._boards for column in self._columns(board)]
         if not self.columns:
             raise BenchtrailError("No chosen model has such a number. Choose fewer things at once.")
-        self.labels = {entry.model: _label(entry) for entry in leaderboard.entries}
+        self.labels = _told_apart({entry.model: _label(entry) for entry in leaderboard.entries})
+
+    def compared(self, column: Column) -> list[Entry]:
+        """Its entries, and the baseline's."""
+        number_id, own = column.ranking.number_id, column.ranking.entries
+        bases = (e for e in column.board.entries if e.model == self.chosen.baseline)
+        return [*own, *(e for e in bases if e not in own and number_id in e.numbers)]
 
     @property
     def models(self) -> list[str]:
@@ -137,16 +145,35 @@ class Grid:
     @property
     def warnings(self) -> list[str]:
         """What a reader must know before setting these numbers beside others."""
-        shown = [(column.board, e) for column in self.columns for e in column.ranking.entries]
+        shown = [(column.board, e) for column in self.columns for e in self.compared(column)]
         cells = (cell for _, entry in shown for cell in entry.cells)
         titles = {name: board.title for name, board in self.leaderboard.boards.items()}
         drawn = (titles[cell.benchmark] for cell in cells if cell.trail.is_sample)
         stale = [f"{self.labels[e.model]} on {board.title}" for board, e in shown if e.is_stale]
         if self.reported and self.leaderboard.has_stale_reported:
             stale.append("the reported numbers")
-        unlike = (column.board.title for column in self.columns if column.ranking.unlike)
+        tasks = {column: column.ranking.number_id.task for column in self.columns}
+        unlike = (c.board.title for c, task in tasks.items() if any_differ(self.compared(c), task))
+        parts = [
+            part
+            for column in self.columns
+            for entry in column.ranking.entries
+            for part in entry.parts(column.ranking.number_id)
+        ]
+        partial = (
+            f"{titles[cell.benchmark]} ({extent})"
+            for cell, number_id, _ in parts
+            if not cell.trail.is_sample and (extent := cell.trail.extent(number_id.task))
+        )
+        rescored = (
+            f"{titles[cell.benchmark]} ({', '.join(words)})"
+            for cell, _, _ in parts
+            if (words := cell.trail.facts(dag.SCORE).departures)
+        )
         lists = {
             "Sample data, and not the real benchmark: {}.": drawn,
+            "Not the whole benchmark: {}.": partial,
+            "Not scored as by its authors: {}.": rescored,
             "The models' protocols differ on {}.": unlike,
             "Stale, as the config or the data has changed since: {}.": stale,
         }
@@ -162,7 +189,7 @@ class Grid:
                 metrics = sorted({number.metric for number in board.reported.numbers})
                 yield (
                     f"{board.title}: no reported number belongs in these columns. They are of "
-                    f"{some(metrics, NAMED)}, and leaderboard.md has them all. See --metric."
+                    f"{some(metrics, NAMED)}, and leaderboard.md has them all."
                 )
 
     def _by_board(self) -> dict[Board, dict[NumberId, Column]]:
@@ -171,7 +198,16 @@ class Grid:
             found.setdefault(column.board, {})[column.ranking.number_id] = column
         return found
 
-    def _chosen_models(self, entries: list[Entry]) -> list[str]:
+    def _check_metric(self, metric: str, ours: set[str]) -> None:
+        theirs = {number.metric for board in self._boards for number in board.reported.numbers}
+        if metric in theirs - ours:
+            raise BenchtrailError(
+                f"{metric} is only reported, and a column needs a model that was run here. "
+                "leaderboard.md has it. For pass@k, run a model with `repeats`."
+            )
+        check_name("metric", metric, ours)
+
+    def _chosen_models(self, entries: list[Entry], every: list[Entry]) -> list[str]:
         ours = {entry.model: entry for entry in sorted(entries, key=lambda entry: entry.place)}
         sweeps = {model: entry.point.sweep for model, entry in ours.items() if entry.point}
         boards = self._boards if self.chosen.reported else []
@@ -179,6 +215,9 @@ class Grid:
         found = []
         for pattern in self.chosen.models or ["*"]:
             own = [m for m in ours if _matches(m, pattern) or sweeps.get(m) == pattern]
+            if not own and any(entry.model == pattern for entry in every):
+                axes = " and ".join(axis for axis in self.chosen.axes if axis not in SWEEP)
+                raise BenchtrailError(f"{pattern} has no place on {axes}. Leave it out.")
             if not own and not any(_matches(model, pattern) for model in theirs):
                 remedy = suggest(pattern, {*ours, *sweeps.values(), *theirs})
                 raise BenchtrailError(f"These results have no model '{pattern}'. {remedy}")
@@ -217,6 +256,8 @@ class Grid:
         if not parts and len(self._boards) > 1 and has_average and not self.chosen.slice:
             shown = [board.primary[AVERAGE]]
         is_alone = shown == [board.main] and (len(board.primary) == 1 or has_average)
+        # Its title then says how its score differs from the authors'.
+        is_alone &= not any(cell.trail.facts(dag.SCORE).departures for cell in board.cells)
         return {own: "" if is_alone else own.title.removesuffix(" accuracy") for own in shown}
 
     def _sliced(self, board: Board, whole: NumberId, known: set[NumberId]) -> list[NumberId]:
@@ -252,6 +293,11 @@ def _matches(name: str, pattern: str) -> bool:
 
 def _slice_name(number_id: NumberId) -> str:
     return number_id.slice.partition("=")[0]
+
+
+def _told_apart(labels: dict[str, str]) -> dict[str, str]:
+    uses = Counter(labels.values())
+    return {id_: f"{label} ({id_})" if uses[label] > 1 else label for id_, label in labels.items()}
 
 
 def _label(entry: Entry) -> str:

@@ -28,7 +28,7 @@ from benchtrail.views.sources import Sources
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS, DASHES = "osD^v", ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)))
 MOST_ACROSS, PANEL_INCHES, ROW_INCHES = 3, 2.3, 0.2
-WORTH_LOG_SCALE = 50
+WORTH_LOG_SCALE, MOST_TICKS = 4, 5
 GREY = "#555555"
 VALUES_AT = 1.24  # of a panel's width
 STYLE: Any = {
@@ -118,8 +118,8 @@ def _curves(grid: Grid, axis: str) -> Figure:
     """A curve for each combination of the other axes. Other models are level lines."""
     models = frames.models(grid.entries)
     if axis not in (axes := models.drop(MODEL_COLUMNS).columns):
-        remedy = suggest(axis, axes) if axes else "Give a model a `matrix`, or leave --x out."
-        raise BenchtrailError(f"These results have no axis '{axis}'. {remedy}")
+        remedy = suggest(axis, axes) if axes else "Choose one with a `matrix`, or leave --x out."
+        raise BenchtrailError(f"The chosen models have no axis '{axis}'. {remedy}")
     points, values = models.drop_nulls(axis).sort(axis), models[axis].drop_nulls().unique().sort()
     is_numeric = values.dtype.is_numeric()
     places = {value: value if is_numeric else at for at, value in enumerate(values)}
@@ -182,6 +182,8 @@ def _mark_values(panel: Axes, places: dict[Any, float], is_numeric: bool) -> Non
         panel.set_xlim(-0.3, len(places) - 0.7)
     elif 0 < min(places) <= max(places) / WORTH_LOG_SCALE and _is_uneven(sorted(places)):
         panel.set_xscale("log")
+        if len(places) <= MOST_TICKS:
+            panel.set_xticks(sorted(places))
         panel.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
         panel.xaxis.set_minor_formatter(ticker.NullFormatter())
     else:
@@ -190,8 +192,12 @@ def _mark_values(panel: Axes, places: dict[Any, float], is_numeric: bool) -> Non
 
 
 def _is_uneven(values: list[float]) -> bool:
-    """Whether most of them would crowd at the left."""
-    return values[(len(values) - 1) // 2] < values[-1] / 5
+    """Whether a log scale spaces them more evenly, as it does learning rates. The page agrees."""
+
+    def widest_gap(places: list[float]) -> float:
+        return max(b - a for a, b in itertools.pairwise(places)) / (places[-1] - places[0])
+
+    return widest_gap(list(map(math.log, values))) <= widest_gap(values) + 1e-9
 
 
 def _panels(

@@ -12,7 +12,7 @@ from typing import Any
 
 from PIL.Image import Image
 
-from benchtrail.benchmarks.base import Judgement, Reply, Score, panel_of
+from benchtrail.benchmarks.base import Benchmark, Judgement, Reply, Score, panel_of
 from benchtrail.config.document import Document
 from benchtrail.config.schema import PANEL, ImageLimits
 from benchtrail.core import files
@@ -63,6 +63,7 @@ class LoadedSample:
     prompt: str
     reference: str
     slices: Record
+    _kind: type[Benchmark] = field(repr=False)
     _sample: Sample = field(repr=False)
     _messages: list[Message] = field(repr=False)
     _files: "_ImageFiles" = field(repr=False)
@@ -99,6 +100,7 @@ class LoadedBenchmark:
                     sample.task,
                     at,
                     *said,
+                    type(kind),
                     sample,
                     line.messages,
                     image_files,
@@ -110,6 +112,8 @@ class LoadedBenchmark:
         """What a run gives this reply. `truncated` says that the token limit cut it off."""
         if not isinstance(sample, LoadedSample) or not isinstance(text, str):
             raise BenchtrailError("Give `score` one of `samples`, and then the reply's text.")
+        if sample._kind is not type(self._kind):
+            raise BenchtrailError(f"The sample {sample.id} is not one of {self.title}.")
         if self._needs:
             raise BenchtrailError(
                 f"With these settings, a score of {self.title} needs its {self._needs}, which "

@@ -44,12 +44,17 @@ ESCAPES = {
     "≤": r"$\leq$",
     "≥": r"$\geq$",
     "−": "$-$",
+    "✓": r"$\surd$",
+    "✗": r"$\times$",
+    '"': r"\texttt{\char34}",
     **{letter: f"$\\{_greek(letter)}$" for letter in "αβγδεζηθικλμνξπρστυφχψω"},
+    **{letter: f"$\\{_greek(letter).title()}$" for letter in "ΓΔΘΛΞΠΣΦΨΩ"},
 }
 # Estimates in points, which only decide where to break. TeX itself measures the result.
 LETTER, SMALL_LETTER, PADDING, LINE = 4.7, 3.9, 10, 11
-ONE_COLUMN, PAGE_WIDTH, PAGE_HEIGHT = 290, 420, 540
+ONE_COLUMN, PAGE_WIDTH, PAGE_HEIGHT = 225, 420, 540
 TITLE_LETTERS = 11
+UNSETTABLE = re.compile("[^\\0-ž–—‘’“”…→€]|[«»ÐðÞþĄąĘęĮįŲųĐđ]")
 # Without graphicx, a table that is too wide takes from both margins alike.
 FITTED = (
     r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
@@ -86,15 +91,23 @@ def document(table: Table, name: str = "") -> str:
     return "\n".join([*said, ""])
 
 
+def beyond_pdflatex(text: str) -> list[str]:
+    """The characters that it cannot set without further packages."""
+    lines = (line for line in text.splitlines() if not line.startswith("%"))
+    return list(dict.fromkeys(UNSETTABLE.findall("".join(lines))))
+
+
 def _floats(table: Table) -> Iterator[list[Block]]:
     blocks: list[Block] = []
-    used = _text_height(table.caption)
-    for places in _column_blocks(table):
+    columns = _column_blocks(table)
+    width = PAGE_WIDTH if any(_width(table, own) > ONE_COLUMN for own in columns) else ONE_COLUMN
+    used = _text_height(table.caption, width)
+    for places in columns:
         is_open = False
         for line in (line for line in table.lines if any(line.values[at] for at in places)):
             height = LINE * max(len(_cell(table, at, line)) for at in places)
             head = LINE * (3 + max(len(_wrapped(table.headings[at].title)) for at in places))
-            notes = _text_height(" ".join(_notes(table, [*blocks, Block(places, [line])])))
+            notes = _text_height(" ".join(_notes(table, [*blocks, Block(places, [line])])), width)
             if blocks and used + height + notes + (0 if is_open else head) > PAGE_HEIGHT:
                 yield blocks
                 blocks, used, is_open = [], LINE, False
@@ -128,8 +141,8 @@ def _width(table: Table, places: Sequence[int]) -> float:
     return width
 
 
-def _text_height(text: str) -> float:
-    return LINE * math.ceil(len(text) * LETTER / PAGE_WIDTH)
+def _text_height(text: str, width: float) -> float:
+    return LINE * math.ceil(len(text) * LETTER / width)
 
 
 def _tabular(table: Table, block: Block) -> Iterator[str]:

@@ -12,6 +12,7 @@ from benchtrail.results.contrasts import Contrast, Contrasts
 from benchtrail.results.entry import Entry
 from benchtrail.results.leaderboard import check_name
 from benchtrail.results.numbers import Number
+from benchtrail.results.ranking import LEADER
 from benchtrail.views.grid import NAMED, SWEEP, Column, Grid
 from benchtrail.views.sources import NOT_MEASURED, Sources
 
@@ -45,7 +46,8 @@ class Line(NamedTuple):
 class Table:
     """A line for each model or, where two axes are chosen, for each value of the first."""
 
-    def __init__(self, grid: Grid, intervals: bool = True, baseline: str | None = None) -> None:
+    def __init__(self, grid: Grid, intervals: bool = True) -> None:
+        baseline = grid.chosen.baseline
         self.grid, self.intervals, self.baseline = grid, intervals, baseline
         self.version, self.sources = grid.snapshot.version, Sources()
         self._contrasts = self._against(baseline) if baseline else {}
@@ -62,10 +64,12 @@ class Table:
         marks = {mark for column in self.grid.columns for mark in column.ranking.marks.values()}
         if marks:
             among = "its benchmark's grid" if self.grid.chosen.axes else "its column"
-            said.append(
-                f"Bold leads {among}, and {TIE} marks a score that cannot be told from the "
-                "leader's (paired tests with Holm's correction, 5%)."
+            leads = (
+                f"Bold leads {among}, and {TIE} marks a score that cannot be told from the leader's"
             )
+            level = f"{TIE} marks a score that cannot be told from the best in {among}"
+            tests = "(paired tests with Holm's correction, 5%)."
+            said.append(f"{leads if LEADER in marks else level} {tests}")
         if self.baseline:
             said.append(
                 f"Differences are from {self.grid.labels[self.baseline]}. Their p-values are of "
@@ -98,8 +102,9 @@ class Table:
         """Lines for a comment, from which each number can be traced."""
         yield f"Made by benchtrail {__version__} from {self.version}."
         notes: dict[Entry, dict[str, None]] = {}
-        for ranking in (column.ranking for column in self.grid.columns):
-            for entry in ranking.entries:
+        for column in self.grid.columns:
+            ranking = column.ranking
+            for entry in self.grid.compared(column):
                 said = f"{entry.data(ranking.number_id.task)}; {entry.protocol(ranking.number_id)}"
                 notes.setdefault(entry, {})[said] = None
         for entry in sorted(notes, key=lambda entry: entry.name):

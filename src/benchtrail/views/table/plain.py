@@ -74,7 +74,9 @@ def _fields(table: Table, heading: Heading, value: Measured | Cited) -> dict[str
     entry, ours, mark, contrast = value
     found |= {"model": entry.model, "label": entry.label, "mark": mark, "n": ours.n}
     found |= {"value": ours.value, "ci_low": ours.low, "ci_high": ours.high}
-    found |= {"receipt": entry.digest, "stale": "yes" if entry.is_stale else ""}
+    bases = (e for e in table.grid.compared(heading.column) if e.model == table.baseline)
+    is_stale = entry.is_stale or bool(contrast and any(base.is_stale for base in bases))
+    found |= {"receipt": entry.digest, "stale": "yes" if is_stale else ""}
     if contrast:
         tested = table.baseline, *contrast.difference, *(f"{p:.4g}" for p in contrast.test)
         found |= zip(CONTRAST.split(), tested, strict=True)

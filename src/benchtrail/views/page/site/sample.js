@@ -23,7 +23,7 @@ async function sampleView(query) {
   return [
     heading(benchmark, view, { ...list, model: cells[0].model, against: query.against }),
     h(".headline.toolbar", h("h2", "Sample ", h("code", sample.id)), found(h("span.chips.labels", labelsOf(benchmark, sample).map((name) => chip(name)))),
-      !overview().published && rawButton(), await stepper(benchmark, samples, view, list, { at, row: answers[0].row }, query)),
+      !overview().published && rawButton(), await stepper(benchmark, samples, view, list, { at, row: answers[0].row, repeats: answers[0].tries.length }, query)),
     found(h(cells.length > 1 ? ".sample.two" : ".sample",
       h("section.card.verdicts", referencePart(sample), h(".sides", answers.map((answer) => verdictPart(benchmark, metric, answer)))),
       questionCard(sample, answers),
@@ -41,8 +41,11 @@ async function stepper(benchmark, samples, view, list, here, query) {
   if (place >= 0) memory.read[listName(view, list)] = itemName(items[place]);
   const chosen = query.chosen ? { model: query.model, against: query.against, chosen: 1 } : {};
   const from = address(view, list).slice(2);
-  const step = (by, text, keys) => (place >= 0 && items[place + by]
-    ? h("a.button", { id: `step${by}`, href: sampleAddress(benchmark, samples, items[place + by], from, chosen), ...keyed(keys) }, text)
+  // A model that was chosen since may have fewer repeats than the list's.
+  const next = (by) => (by > 0 ? items.slice(place + 1) : items.slice(0, place).reverse())
+    .find((item) => item.at !== here.at || (item.row?.repeat < here.repeats && item.row.repeat !== here.row?.repeat));
+  const step = (by, text, keys) => (place >= 0 && next(by)
+    ? h("a.button", { id: `step${by}`, href: sampleAddress(benchmark, samples, next(by), from, chosen), ...keyed(keys) }, text)
     : h("span.button.off", text));
   const page = Math.floor(place / PAGE_SIZE) + 1;
   return h("nav.pager.stepper", { "aria-label": "Samples" },
