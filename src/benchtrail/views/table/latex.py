@@ -53,6 +53,7 @@ ESCAPES = {
 # Estimates in points, which only decide where to break. TeX itself measures the result.
 LETTER, SMALL_LETTER, PADDING, LINE = 4.7, 3.9, 10, 11
 ONE_COLUMN, PAGE_WIDTH, PAGE_HEIGHT = 225, 420, 540
+TEXT_WIDTH = 345  # of LaTeX's own `article`, in which a caption takes the most lines
 TITLE_LETTERS = 11
 UNSETTABLE = re.compile("[^\\0-ž–—‘’“”…→€]|[«»ÐðÞþĄąĘęĮįŲųĐđ]")
 # Without graphicx, a table that is too wide takes from both margins alike.
@@ -100,7 +101,7 @@ def beyond_pdflatex(text: str) -> list[str]:
 def _floats(table: Table) -> Iterator[list[Block]]:
     blocks: list[Block] = []
     columns = _column_blocks(table)
-    width = PAGE_WIDTH if any(_width(table, own) > ONE_COLUMN for own in columns) else ONE_COLUMN
+    width = TEXT_WIDTH if any(_width(table, own) > ONE_COLUMN for own in columns) else ONE_COLUMN
     used = _text_height(table.caption, width)
     for places in columns:
         is_open = False
