@@ -52,6 +52,7 @@ class Project:
         self.benchmarks = {name: self._benchmark(name) for name in sorted(self.config.benchmarks)}
         for name, model in self.config.models.items():
             self._check_model(name, model)
+        self._check_routes()
         self._check_judges()
         self.cells = [
             (benchmark, model)
@@ -328,6 +329,19 @@ class Project:
                 raise self.error(self.place(benchmark, name, "tools"), problem)
         if not any(self.tasks(benchmark, name) for benchmark in known):
             raise self.error(keys, "this model has no task to run. Check `tasks`, or remove it.")
+
+    def _check_routes(self) -> None:
+        """Headers are no part of a request's key, but a gateway may choose the model by one."""
+        models, first = self.config.models, dict[str, str]()
+        for name, model in models.items() if any(m.headers for m in models.values()) else ():
+            rest = model.model_dump_json(exclude={"headers", "label", "prices", "matrix"})
+            twin = first.setdefault(rest, name)
+            if models[twin].headers != model.headers:
+                problem = (
+                    f"only its headers differ from those of {twin}, so both would get the same "
+                    "replies. If a header chooses the model, give each its own `revision`."
+                )
+                raise self.error(("models", name), problem)
 
     def _check_judges(self) -> None:
         for name, judge in self.config.judges.items():

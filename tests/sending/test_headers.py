@@ -65,6 +65,15 @@ def test_a_header_that_names_the_model_stays_in_its_replies(ws, serve):
     assert ws.lines("responses")[0]["response"] == f"I am {name}"
 
 
+def test_two_routes_never_share_their_replies(ws, serve):
+    endpoint = serve(lambda seen: f"Answer: {seen.headers['x-route']}")
+    sweep = endpoint.model(matrix={"route": [1, 2]}, headers={"X-Route": "{route}"})
+    with pytest.raises(BenchtrailError, match="only its headers differ from those of m-1"):
+        evaluate(ws, sweep)
+    evaluate(ws, sweep | {"revision": "{route}"})
+    assert (ws.value(model="m-1"), ws.value(model="m-2")) == (100, 0)
+
+
 @pytest.mark.parametrize(
     ("headers", "problem"),
     [

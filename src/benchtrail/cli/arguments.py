@@ -421,9 +421,9 @@ def _keeping(commands: _Commands) -> None:
 
 def _probability(text: str) -> float:
     with suppress(ValueError):
-        if 0 <= float(text) <= 1:
+        if 0 < float(text) <= 1:
             return float(text)
-    raise argparse.ArgumentTypeError("give a number from 0 to 1, such as 0.05")
+    raise argparse.ArgumentTypeError("give a number above 0 and up to 1, such as 0.05")
 
 
 def _count(text: str) -> int:

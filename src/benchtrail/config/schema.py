@@ -237,8 +237,8 @@ class Model(Asking):
     headers: Annotated[dict[str, str], AfterValidator(check_headers)] = Field(default={})
     """Further HTTP headers for every call, which replace benchtrail's of the same name. `$NAME` or
     `${NAME}` in a value is a variable of the environment, which is treated as a key is, and `$$` is
-    the sign itself. They are never stored and change no request's key, so set `revision` too if a
-    header chooses the model."""
+    the sign itself. They are never stored and change no request's key. If one chooses the model,
+    change `revision` with it; two entries that differ in nothing else are refused."""
     revision: str | None = None
     """Any text. Change it when the weights behind a name change, unless `weights` covers them. For
     a Hub model under `serve`, it is the commit."""
