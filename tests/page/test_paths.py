@@ -184,6 +184,12 @@ def test_faulty_replies_from_their_counts(screen, ws):
     expect(page.locator("a.line .id")).to_have_text(["q2"])
 
 
+def test_an_answer_beside_two_marks_stays_readable(screen, ws):
+    visit(screen, ws, "compare?b=quiz&model=b&against=c")
+    box = screen.locator(".answer", has_text="Let me").bounding_box()
+    assert box["width"] > box["height"]
+
+
 def test_the_slice_and_the_metric_carry_over_to_a_comparison(screen, ws):
     page = screen
     visit(page, ws, "samples?b=blind&model=a&metric=no_image_accuracy&slice=topic%3Dalgebra")

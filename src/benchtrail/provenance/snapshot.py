@@ -104,7 +104,7 @@ class Revision(Snapshot):
         if content is None or sha256(content) != sha:
             raise Unavailable(
                 f"{path} of {self.name} is neither in DVC's cache nor on its remote. "
-                "Was that version made with `dvc repro` and pushed?"
+                "Whoever made that version must `dvc push --all-commits`."
             )
         return content
 
