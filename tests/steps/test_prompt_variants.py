@@ -113,6 +113,13 @@ def test_a_shot_that_is_a_sample_stops_every_model(ws, endpoint, shots, question
         assert "is the sample q1" in ws.benchtrail("plan", status=3)
 
 
+def test_nor_may_a_shot_be_a_sample_whose_image_was_saved_anew(ws, endpoint, shots):
+    ws.configure(benchmarks=ws.quiz(2), models={"m": endpoint.model(overrides=shots)})
+    ws.write("my/b.bmp", picture(1, kind="bmp"))
+    ws.write_lines("my/shots.jsonl", [{"question": "Q1?", "answer": "1", "image": "b.bmp"}])
+    assert "is the sample q1" in ws.benchtrail("plan", status=3)
+
+
 def test_a_shot_may_share_a_samples_question_or_its_image(ws, endpoint, shots):
     ws.configure(benchmarks=ws.quiz(2), models={"m": endpoint.model(overrides=shots)})
     rows = [("Q1?", "a.png"), ("Which colour?", "quiz/1.png")]

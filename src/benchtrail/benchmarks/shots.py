@@ -1,7 +1,7 @@
 """A file of worked examples: rows of `question`, `answer` and `images`."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from benchtrail.core.hashing import hash_file
 from benchtrail.core.workspace import Workspace
 from benchtrail.data.images import refs
 from benchtrail.data.images.refs import Ref
+from benchtrail.data.images.store import ImageStore
 from benchtrail.data.rows import Row
 from benchtrail.inference.messages import RenderedPrompt, images_in
 from benchtrail.inference.prompting import Shot
@@ -23,19 +24,25 @@ class Shots(NamedTuple):
     rows: dict[str, Shot]  # by their place in the file
     files: dict[str, Path]  # their images, by SHA-256
 
-    def leak(self, prompts: Sequence[RenderedPrompt]) -> str | None:
+    def leak(self, prompts: Sequence[RenderedPrompt], images: ImageStore) -> str | None:
         """Names a shot that is also one of these samples, if there is one."""
-        questions, by_images = defaultdict(set), defaultdict(list)
+        questions, by_sizes = defaultdict(set), defaultdict(list)
         for prompt in prompts:
             questions[prompt.task].add(_question(prompt))
-            by_images[_hashes(images_in(prompt.messages))].append(prompt)
+            by_sizes[_sizes(images_in(prompt.messages))].append(prompt)
         for place, shot in self.rows.items():
             own = _words(shot.question)
-            for prompt in by_images[_hashes(shot.images)]:
+            for prompt in by_sizes[_sizes(shot.images)]:
                 # Where a task asks the same of every image, the image is the question.
                 is_fixed = len(questions[prompt.task]) == 1 < len(prompts)
                 wordings = _question(prompt), _words(prompt.messages[-1].text)
-                if own in wordings or (shot.images and (is_fixed or wordings[0] in own)):
+                if not (own in wordings or (shot.images and (is_fixed or wordings[0] in own))):
+                    continue
+                theirs = images_in(prompt.messages)
+                # A copy may have been saved anew. Under a fixed question, all would be decoded.
+                if _hashes(theirs) == _hashes(shot.images) or (
+                    not is_fixed and _look_alike(theirs, shot.images, images)
+                ):
                     return f"{place} is the sample {prompt.sample_id} of {prompt.task}"
         return None
 
@@ -73,8 +80,28 @@ def read(written: str, workspace: Workspace) -> Shots:
     return shots
 
 
-def _hashes(images: list[Ref]) -> frozenset[str]:
-    return frozenset(source["sha256"] for image in images for source in refs.originals(image))
+def _originals(images: list[Ref]) -> Iterator[Ref]:
+    return (source for image in images for source in refs.originals(image))
+
+
+def _sizes(images: list[Ref]) -> frozenset[refs.Size]:
+    return frozenset(map(refs.size, _originals(images)))
+
+
+def _hashes(images: list[Ref]) -> set[str]:
+    return {source["sha256"] for source in _originals(images)}
+
+
+def _look_alike(ones: list[Ref], others: list[Ref], store: ImageStore) -> bool:
+    from benchtrail.data.images.convert import picture
+
+    def pixels(images: list[Ref]) -> set[bytes]:
+        return {picture(source, store.file).tobytes() for source in _originals(images)}
+
+    try:
+        return pixels(ones) == pixels(others)
+    except FileNotFoundError:  # stored replies can be replayed without the data
+        return False
 
 
 def _question(prompt: RenderedPrompt) -> str:

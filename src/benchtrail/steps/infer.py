@@ -10,7 +10,7 @@ from benchtrail.config.schema import Role
 from benchtrail.core import files, records
 from benchtrail.core.errors import BenchtrailError, counted, suggest, warn
 from benchtrail.core.records import Record
-from benchtrail.data.images.store import extracted_path
+from benchtrail.data.images.store import ImageStore, extracted_path
 from benchtrail.inference import messages
 from benchtrail.inference.answers import Answers, Store, Unanswered
 from benchtrail.inference.journal import Journal
@@ -118,7 +118,7 @@ def _misfits(job: Infer, prompts: list[RenderedPrompt]) -> Iterator[tuple[str, s
             )
             yield "adapter", f"{problem} Use `python`, or leave it out of the model's `benchmarks`."
     shots = None if job.control else job.project.shots(job.base, job.model)
-    if shots and (leak := shots.leak(prompts)):
+    if shots and (leak := shots.leak(prompts, ImageStore(job.workspace, job.base, shots.files))):
         yield "shots", f"{leak}, and would give its answer away. Remove that shot."
 
 
