@@ -28,11 +28,7 @@ def show(name: str, command: list) -> None:
 
 
 def commit() -> None:
-    for command in (
-        ["dvc", "commit", "-f"],
-        [*GIT, "add", "-A"],
-        [*GIT, "commit", "-qm", "Results"],
-    ):
+    for command in ([*GIT, "add", "-A"], [*GIT, "commit", "-qm", "Results"]):
         subprocess.run(command, cwd=ws, check=True, capture_output=True)
 
 
@@ -50,6 +46,8 @@ with mock() as address:
         "benchmarks": {kind: {"source": str(data / kind)} for kind in FOUR},
         "models": {f"m{at}": model | {"model": f"m{at}"} for at in range(20)},
     }
+    for name in ("mmtr", "armbench"):  # which needs no network
+        config["benchmarks"][name]["wording"] = "ours"
     workspace(ws, config)
     show("First run, 109,680 requests", SNAKEMAKE)
     show("Page, with every thumbnail to make", SNAKEMAKE[:-1])
@@ -59,8 +57,6 @@ with mock() as address:
     show("`audit`", ["benchtrail", "audit"])
     config["models"]["m0"]["params"] = {"temperature": 0.7}
     config["benchmarks"]["mmtr"]["limit"] = 2700
-    for name in ("mmtr", "armbench"):  # which needs no network
-        config["benchmarks"][name]["wording"] = "ours"
     (ws / "config/config.yaml").write_text(json.dumps(config))
     measure(SNAKEMAKE, ws)
     show("Page again", SNAKEMAKE[:-1])
