@@ -491,6 +491,7 @@ def test_async_samples_share_a_loop_children_may_be_spawned_and_files_are_closed
         "[sys.executable, 'other.py'], cwd='my'",
         "[sys.executable, '-Bs', '-m', 'my.other']",
         "f'{sys.executable} my/other.py', shell=True",
+        "f'cd my && {sys.executable} other.py', shell=True",
     ],
 )
 def test_a_deleted_file_and_a_script_that_it_starts_count(ws, agent, start):
@@ -546,11 +547,13 @@ def test_rows_that_differ_only_in_where_they_run_share_no_answers(ws, agent):
 def test_no_key_address_or_folder_in_its_args_or_its_errors_is_stored(agent):
     args = {"api_key": "abc123", "url": "http://gpu7.test:8000", "line": "run /srv/private/x"}
     args |= {"api_keys": {"search": "abc123"}, "at": "gpu7:8000", "tokenizer": "plain"}
+    args |= {"secretId": "abc123", "pwd": "abc123", "password": 48151623, "ip": "10.1.2.3"}
     source = "solve = lambda one, **args: open('/srv/private/x') if one.id == 'q1' else '1'"
     ws = agent(source, has_model=False, args=args | {"tries": 3}, on_failure="count_wrong")
     ws.evaluate()
     stored = "".join(path.read_text() for path in (ws / "results").rglob("m.json*"))
     assert [word for word in ("abc123", "gpu7", "private") if word in stored] == []
+    assert "48151623" not in stored and "10.1.2.3" not in stored
     assert '"tokenizer": "plain"' in stored and "No such file or directory: 'x'" in stored
 
 
@@ -587,3 +590,61 @@ def test_a_file_that_only_an_earlier_version_wrote_counts_again(ws, agent):
     ws.write("said.txt", "2")
     ws.evaluate()
     assert ws.value() == 0
+
+
+def test_a_module_that_is_added_or_becomes_a_package_counts(ws, agent):
+    source = """
+        try:
+            from local import ANSWER
+        except ImportError:
+            ANSWER = "2"
+        solve = lambda sample: ANSWER
+    """
+    agent(source, has_model=False, python="agent:solve").evaluate()
+    ws.write("local.py", "ANSWER = '1'")
+    ws.evaluate()
+    assert ws.value() == 100
+    for name in ("agent.py", "local.py"):
+        (ws / name).unlink()
+    ws.write("agent/__init__.py", "solve = lambda sample: '2'")
+    ws.evaluate()
+    assert ws.value() == 0
+
+
+def test_a_longer_timeout_tries_a_counted_failure_again(ws, agent):
+    source = "import time\nsolve = lambda one: time.sleep(1.5 * (one.id == 'q1')) or '1'"
+    for timeout, score in ((1, 50), (60, 100)):
+        agent(source, has_model=False, on_failure="count_wrong", timeout=timeout).evaluate()
+        assert ws.value() == score
+
+
+def test_a_log_or_a_lock_beside_its_data_changes_nothing(ws, agent):
+    source = """
+        import os
+
+        def solve(sample, folder):
+            for name in ("eval.log", ".lock"):
+                open(f"{folder}/{name}", "a").write("x")
+            return str(int(os.path.exists(f"{folder}/more.txt")))
+    """
+    ws.write("docs/one.txt", "1")
+    agent(source, has_model=False, args={"folder": "docs"}).evaluate()
+    assert ws.evaluate() == []
+    ws.write("docs/more.txt", "2")
+    ws.evaluate()
+    assert ws.value() == 100
+
+
+@pytest.mark.parametrize("folder", [".", ".."])
+def test_a_checkpoint_that_holds_the_workspace_counts(ws, agent, folder):
+    source = "solve = lambda one, checkpoint: open(f'{checkpoint}/model.safetensors').read()"
+    for weights, score in (("2", 0), ("1", 100)):
+        ws.write(f"{folder}/model.safetensors", weights)
+        agent(source, has_model=False, args={"checkpoint": folder}).evaluate()
+        assert (ws.value(), ws.evaluate()) == (score, [])
+
+
+def test_an_installed_file_may_be_the_agent(ws, agent):
+    ws.write("env/site-packages/theirs.py", "solve = lambda sample: '1'")
+    agent("", has_model=False, python="env/site-packages/theirs.py:solve").evaluate()
+    assert ws.value() == 100

@@ -1,5 +1,6 @@
 """The files of examples/agents, and what becomes of an agent's process."""
 
+import functools
 import importlib.util
 import os
 import shutil
@@ -115,6 +116,8 @@ def test_evaluate_takes_a_function_whose_paths_start_where_it_is_called(tmp_path
         assert samples.select("model", "score").unique().rows() == [("my_agent-py-solve", score)]
     with pytest.raises(benchtrail.BenchtrailError, match="cannot be imported by another process"):
         benchtrail.evaluate(python=lambda sample: "1", **line)
+    with pytest.raises(benchtrail.BenchtrailError, match="without what it is wrapped in"):
+        benchtrail.evaluate(python=functools.wraps(solve)(lambda sample: "1"), **line)
 
 
 @needs_sandbox

@@ -55,6 +55,7 @@ def test_a_path_starts_at_the_working_directory(tmp_path, monkeypatch):
         ({"timout": 5}, "Did you mean 'timeout'"),
         ({"contrls": "no_image"}, "Did you mean 'controls'"),
         ({"matrix": {"t": [0, 1]}}, "benchtrail init"),
+        ({"args": {"sizes": {1, 2}}}, "args.sizes: a set cannot be stored"),
     ],
 )
 def test_a_wrong_key_is_named(given, words):

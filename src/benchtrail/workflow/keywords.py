@@ -115,7 +115,7 @@ def _kind(benchmark: Record) -> type[Benchmark]:
 def _plain(value: Any, keys: Keys = ()) -> Any:
     """As JSON, and with each file that it names as an absolute path."""
     if is_untyped(keys) and not isinstance(value, Mapping | list | tuple):
-        return str(value) if isinstance(value, Path) else value
+        return _scalar(value, keys)
     if isinstance(value, Mapping):
         return {key: _plain(inner, (*keys, key)) for key, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -136,6 +136,16 @@ def _plain(value: Any, keys: Keys = ()) -> Any:
     return value
 
 
+def _scalar(value: Any, keys: Keys) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value  # as NumPy and PyTorch have it
+    if not isinstance(value, str | int | float | list | Path | None):
+        raise BenchtrailError(
+            f"the options: {'.'.join(map(str, keys))}: a {type(value).__name__} cannot be stored. "
+            "Give a text, a number, a list or a dict."
+        )
+    return str(value) if isinstance(value, Path) else value
+
+
 def _entry_of(function: Any) -> str:
     """Another process runs it, and so has to import it."""
     module, name = inspect.getmodule(function), getattr(function, "__qualname__", "<instance>")
@@ -144,7 +154,16 @@ def _entry_of(function: Any) -> str:
             f"the options: {name} cannot be imported by another process. Put it at the top level "
             "of a file other than this script, and give FILE.py:NAME."
         )
-    return f"{os.path.relpath(module.__file__)}:{name}"
+    found: Any = module
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    if found != function:
+        raise BenchtrailError(
+            f"the options: another process would import {name} without what it is wrapped in or "
+            "bound to. Give the result a name at the top level of a file, and give FILE.py:NAME."
+        )
+    is_installed = "site-packages" in Path(module.__file__).parts
+    return f"{module.__name__ if is_installed else os.path.relpath(module.__file__)}:{name}"
 
 
 def _merge(entry: Record, more: Mapping[str, Any]) -> None:

@@ -93,8 +93,10 @@ def _settle_label(entry: Record) -> None:
 
 def _settle_directory(entry: Record) -> None:
     """A user's Python runs where the line is typed, and not in the workspace."""
-    asked = (entry, *entry.get("overrides", {}).values())
-    if entry.keys() & {"python", "adapter"} or any(":" in str(own.get("tools")) for own in asked):
+    overrides = entry.get("overrides")
+    asked = (entry, *(overrides.values() if isinstance(overrides, dict) else ()))
+    tools = (own.get("tools") for own in asked if isinstance(own, dict))  # the schema comes later
+    if entry.keys() & {"python", "adapter"} or any(":" in str(listed) for listed in tools):
         entry["directory"] = os.path.abspath(entry.get("directory", "."))
 
 

@@ -91,7 +91,7 @@ def from_report(uses: Record, program: Program, launcher: Launcher, journal: Jou
     if len({*read} - uses["modules"].keys()) > MOST_DATA_FILES:
         raise BenchtrailError(
             f"{program.entry} reads over {MOST_DATA_FILES} files, such as {names[read[-1]]}. Name "
-            "their folder in `args`, and it is hashed as a whole."
+            "their folder in `args` and write nothing there, and it is hashed as a whole."
         )
     packages = dict(sorted(uses["packages"].items()))
     once_read = {name for code in journalled(program, journal).values() for name in code.files}
@@ -135,7 +135,18 @@ class Comparison:
         """Whether any of its modules is or, where it has none of its own, any of its packages."""
         if not any(name.endswith(".py") for name in code.files):
             return bool(self._survey(code).get("versions"))
-        return any(sha for name, sha in self._hashes(code).items() if name.endswith(".py"))
+        modules = (sha for name, sha in self._hashes(code).items() if name.endswith(".py"))
+        return any(modules) or self._can_import_entry()
+
+    def _can_import_entry(self) -> bool:
+        """As it can after its module has moved, or has become a package."""
+        launcher, program = self._launcher, self._program
+        if not self._surveys or launcher.file(program) or launcher.problem(program):
+            return False
+        top = launcher.written(program).partition(":")[0].partition(".")[0]
+        request = json.dumps({"survey": {"modules": [f"{top}.py"], "packages": []}, "folders": []})
+        places = map(Path, _surveyed(launcher, request).get("places", {}).values())
+        return any(place.is_file() or (place / "__init__.py").is_file() for place in places)
 
     def _hashes(self, code: Code) -> dict[str, str]:
         written = {name for other in self._writers if code.agrees(other) for name in other.written}

@@ -26,10 +26,13 @@ OURS = (
     *(layout.SUMMARY, layout.METRICS, layout.COSTS, layout.MODELS, "logs/python", "logs/send"),
 )
 PRIVATE_NAME = re.compile(
-    r"(key|token|secret|pass(word)?|credential|auth(orization)?|host|header)s?(?![a-z])",
-    re.IGNORECASE,
+    r"(?i:(key|token|secret|pass(w(or)?d|phrase)?|pwd|credential|auth(orization)?|bearer|cookie"
+    r"|host(name)?|server|endpoint|address|header)s?)(?![a-z])"
 )
-PRIVATE_TEXT = re.compile(r"://|[\w.]:\d{2,5}\b|[\s=,;]~?/\w|\b(sk|hf)[-_][\w-]{16}")
+PRIVATE_TEXT = re.compile(
+    r"://|[\w.]:\d{2,5}\b|\b\d+(\.\d+){3}\b|[\s=,;]~?/\w|\b(sk|hf)[-_][\w-]{16}"
+)
+LEAST_CODE = 10**6  # a smaller number under such a name, as of `max_tokens`, is no secret
 
 
 class Program(Stored):
@@ -43,11 +46,13 @@ class Program(Stored):
     weights: Annotated[dict[str, str], Meaning(MODEL, words=as_changed)] = {}  # noqa: RUF012
     tensors: Annotated[list[str], BOOKKEEPING] = []  # noqa: RUF012
     most_calls: Annotated[int, Meaning(MODEL, "rounds", is_try=False)] = MOST_CALLS
+    timeout: Annotated[float | None, Meaning(MODEL, is_try=False)] = None  # where failures count
 
     @classmethod
     def from_config(cls, kind: Kind, entry: str, model: Model) -> Self:
         named = records.digest([entry, model.args, model.interpreter, model.directory])[:12]
-        return cls(kind, without_folders(entry), named, _public(model.args))
+        timeout = model.timeout if kind != "tool" and model.on_failure != "stop" else None
+        return cls(kind, without_folders(entry), named, _public(model.args), timeout=timeout)
 
     @property
     def identity(self) -> list[Any]:
@@ -120,16 +125,19 @@ class Launcher:
         return [Path(os.path.abspath(self.workspace.root), name) for name in OURS]
 
     def paths_in_args(self) -> dict[str, Path]:
-        """What its `args` may name, by the argument. A word that happens to be a folder of the
-        workspace's own, or one above it, names none."""
-        found = {name: self.path(text) for name, text in _texts(self.model.args)}
+        """What its `args` may name, by the argument. Of a folder that holds the workspace or the
+        program, that is only a checkpoint which lies directly in it."""
         inner = [*self.ours, self.folder, Path(os.path.abspath(self.workspace / layout.CONFIG))]
-        return {
-            name: path
-            for name, path in found.items()
-            if not any(map(path.is_relative_to, self.ours))
-            if not any(own.is_relative_to(path) for own in inner)
-        }
+        found: dict[str, Path] = {}
+        for name, text in _texts(self.model.args):
+            path = self.path(text)
+            if any(own.is_relative_to(path) for own in inner):
+                tensors = list(filter(weights.is_tensor_file, path.glob("[!.]*")))
+                settings = path.glob("*config.json") if tensors else ()
+                found |= {f"{name}/{file.name}": file for file in (*tensors, *settings)}
+            elif not any(map(path.is_relative_to, self.ours)):
+                found[name] = path
+        return found
 
     def weights_in_args(self) -> dict[str, Path]:
         """The folders that hold anything, and the files of tensors."""
@@ -179,7 +187,9 @@ def _public(value: Any, is_secret: bool = False) -> Any:
         }
     if isinstance(value, list):
         return [_public(inner, is_secret) for inner in value]
-    if not isinstance(value, str):
-        return value
-    is_private = is_secret or PRIVATE_TEXT.search(without_folders(value))
-    return f"{WITHHELD} {records.digest(value)[:6]}" if is_private else without_folders(value)
+    if isinstance(value, str):
+        shown = without_folders(value)
+        is_private = is_secret or bool(PRIVATE_TEXT.search(shown))
+    else:
+        shown, is_private = value, is_secret and isinstance(value, int) and value >= LEAST_CODE
+    return f"{WITHHELD} {records.digest(value)[:6]}" if is_private else shown

@@ -31,9 +31,10 @@ class Agent(Solver):
         raise Unanswered(Execution(self._key, self._attempt))
 
     def _key_under(self, version: str, has_failed: bool) -> str:
-        """A failure may be the fault of the limit on calls, which an answer does not depend on."""
-        limit = self.code.program.most_calls if has_failed else None
-        return f"{partition_of(self._key)}-{records.digest([self._key, version, limit])}"
+        """A failure may be the fault of a limit, which an answer does not depend on."""
+        program = self.code.program
+        limits = [program.most_calls, program.timeout] if has_failed else None
+        return f"{partition_of(self._key)}-{records.digest([self._key, version, limits])}"
 
     def _stored(self, version: str, has_failed: bool) -> Response | None:
         """None unless its calls still have the replies that it went by."""

@@ -29,6 +29,7 @@ class ReplyFile(NamedTuple):
     wanted: Wanted
     targets: list[Target]
     image_limits: Record
+    is_of_an_agent: bool  # whose calls have parameters of their own
 
     @property
     def label(self) -> str:
@@ -38,7 +39,7 @@ class ReplyFile(NamedTuple):
     def may_answer(self, asked: Iterable[Target]) -> bool:
         """Only requests to the same model, with the same parameters, can have the same keys."""
         return any(
-            (own.identity, own.params) == (target.identity, target.params)
+            own.identity == target.identity and (self.is_of_an_agent or own.params == target.params)
             for target in asked
             for own in self.targets
         )
@@ -115,8 +116,9 @@ def _described(record: Record, commit: str = "") -> ReplyFile | None:
     except (KeyError, TypeError, ValueError, AttributeError, StopIteration):
         return None
     targets, limits = list(settings.targets.values()), record["settings"].get("image_limits", {})
+    wanted, is_of_an_agent = Wanted(path, sha, commit), bool(record["settings"].get("program"))
     return (
-        ReplyFile(record["job"], Wanted(path, sha, commit), targets, limits)
+        ReplyFile(record["job"], wanted, targets, limits, is_of_an_agent)
         if settings.roles
         else None
     )

@@ -213,7 +213,7 @@ class Worker:
             sys.path[:0] = first["folders"]
             return self._say(uses.survey(**first["survey"]))
         self._uses = uses.Uses(first["watched"], first["ignored"], first["paths_in_args"])
-        self._uses.watch("" if first["is_file"] else first["place"].partition(".")[0])
+        self._uses.watch(first["place"], first["is_file"])
         threading.Thread(target=self._read, daemon=True).start()
         self._answer(first, self._load)
         self._work()  # on the thread that loaded it, where PyTorch keeps its modes

@@ -18,7 +18,7 @@ from typing import Any
 
 INSTALLED = {"site-packages", "dist-packages"}
 PATH = (str, bytes, os.PathLike)
-SCRIPTS = (".py", ".sh", ".js", ".rb", ".pl", ".R", ".jl")
+SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".ts", ".rb", ".pl", ".R", ".jl", ".lua")
 ABSENT = ""  # in place of a hash
 
 
@@ -36,13 +36,15 @@ class Uses:
         self._hashing = threading.local()
         self._named: set[str] = set()  # top-level modules
 
-    def watch(self, package: str) -> None:
-        """`package` is the program's own, whose imports are named even where it is installed."""
+    def watch(self, place: str, is_file: bool) -> None:
+        """`place` is the program's own file or module. Even where that is installed, the file is
+        hashed, and the imports of the module's package are named."""
         usual = machinery.SourceFileLoader.get_code
+        package = "" if is_file else place.partition(".")[0]
 
         def get_code(loader: machinery.SourceFileLoader, name: str) -> CodeType | None:
             path = Path(os.path.abspath(loader.path))
-            if not self._is_installed(path):
+            if str(path) == place or not self._is_installed(path):
                 return self._compiled(path, name)
             if name.partition(".")[0] == package:
                 self._named |= {package, *_imported(ast.parse(path.read_bytes()))}
@@ -70,7 +72,11 @@ class Uses:
         self._modules[str(path)] = name
         self._watched |= {path.parent}
         tree = ast.parse(source, path)
-        self._named.update(_imported(tree))
+        for top in set(_imported(tree)):
+            self._named.add(top)
+            if top not in sys.modules and not util.find_spec(top):  # it may be written later
+                for folder in (path.parent, Path.cwd()):
+                    self._note_read(folder / f"{top}.py")
         return compile(tree, path, "exec", dont_inherit=True)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -91,14 +97,22 @@ class Uses:
     def _note_scripts(self, command: Iterable[Any], folder: Any) -> None:
         words = [os.fsdecode(word) for word in command if isinstance(word, PATH)]
         line = " ".join(words)
-        modules = (f"{name.replace('.', '/')}.py" for name in re.findall(r"\s-m +([\w.]+)", line))
-        for word in (*words, *re.split(r"""[\s'";&|]+""", line), *modules):
-            if word.endswith(SCRIPTS) and os.path.isfile(path := _absolute(folder) / word):
-                self._note_read(_absolute(path))
+        words += re.split(r"""[\s'";&|]+""", line)
+        for name in re.findall(r"\s-m +([\w.]+)", line):
+            words += (name.replace(".", "/") + ending for ending in (".py", "/__main__.py"))
+        for inner in (".", *re.findall(r"""\bcd +['"]?([^\s'";&|]+)""", line)):
+            paths = {word: _absolute(_absolute(folder) / inner / word) for word in words}
+            for word, path in paths.items():
+                if word.endswith(SCRIPTS) and os.path.isfile(path):
+                    self._watched |= {path}
+                    self._note_read(path)
+                elif "/" in word and _is_own_program(path):
+                    self._note_read(path)
 
     def _note_write(self, path: Path) -> None:
         self._written.add(str(path))
-        self._outputs.update(name for name, top in self._args.items() if top in path.parents)
+        if not path.name.startswith(".") and path.suffix != ".log":  # which no folder's hash has
+            self._outputs.update(name for name, top in self._args.items() if top in path.parents)
 
     def _note_read(self, path: Path) -> None:
         if str(path) in self._files or not self._is_watched(path):
@@ -139,6 +153,12 @@ def survey(modules: list[str], packages: list[str]) -> dict[str, Any]:
 
 def _absolute(path: Any) -> Path:
     return Path(os.path.abspath(os.fsdecode(path)))
+
+
+def _is_own_program(path: Path) -> bool:
+    """Those of a virtual environment differ from one machine to the next."""
+    is_installed = os.path.exists(path.parent.parent / "pyvenv.cfg")
+    return os.path.isfile(path) and os.access(path, os.X_OK) and not is_installed
 
 
 def _imported(tree: ast.AST) -> Iterator[str]:
