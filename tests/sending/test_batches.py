@@ -330,10 +330,10 @@ def test_nor_is_an_outage_in_the_last_requests(ws, provider, api, said, late):
 
 def test_a_batch_whose_images_are_dropped_is_not_scored(ws, provider, monkeypatch):
     def counted(text):
-        return completion("1", usage={"prompt_tokens": 20 if "Q" in text else 30})
+        return completion("1", usage={"prompt_tokens": 20 + len(text) if text else 30})
 
     monkeypatch.setattr(batches, "completion", counted)
-    provider.answer = lambda body: "Q"
+    provider.answer = lambda body: "QQ" if "Q1?" in str(body) else "Q"  # counts follow the text
     provider.before = lambda call: counted("") if call == "POST /chat/completions" else None
     with pytest.raises(BenchtrailError, match="not shown its images"):
         evaluate(ws, provider)

@@ -174,3 +174,21 @@ def test_check_tries_it_and_the_user_can_skip_it(ws, serve):
 def test_a_date_counts_where_both_names_have_one(wanted, name, is_wanted):
     model = Model.model_construct(served_as=wanted)
     assert served_names.is_wanted(model, {"served_model": name}) == is_wanted
+
+
+def test_a_fallback_for_a_whole_benchmark_stops_it_too(ws, serve):
+    endpoint = serve(lambda seen: completion("1", model="small" if "Z" in seen.text else "m"))
+    (quiz,) = ws.quiz(2).values()
+    benchmarks = {"quiz": quiz, "other": quiz | {"prompt": "Z {question}"}}
+    with pytest.raises(BenchtrailError, match=r"several models \(m, small\)"):
+        ws.configure(benchmarks=benchmarks, models={"m": endpoint.model()}).evaluate()
+
+
+def test_a_server_that_ignores_the_model_scores_only_the_one_that_it_has(ws, serve):
+    endpoint = serve(lambda seen: completion("1", model="small"))
+    models = {name: endpoint.model(name) for name in ("big", "small")}
+    with pytest.raises(BenchtrailError, match="asks for big, and its replies name small"):
+        ws.configure(benchmarks=ws.quiz(2), models=models).evaluate()
+    models["big"]["served_as"] = "small"
+    ws.configure(models=models).evaluate()
+    assert (ws.value(model="big"), len(endpoint.seen)) == (100, 4)

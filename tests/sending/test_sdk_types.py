@@ -109,7 +109,16 @@ def test_commentary_is_reasoning():
 
 
 @pytest.mark.parametrize(
-    "word", ["insufficient_system_resource", "network_error", "aborted", "canceled", "timeout"]
+    "word",
+    [
+        "insufficient_system_resource",
+        "network_error",
+        "aborted",
+        "canceled",
+        "timeout",
+        "ServerError",
+        "engine_overloaded",
+    ],
 )
 def test_a_servers_own_breakdown_is_no_reply(word):
     body = {"choices": [{"message": {"content": "Answer: "}, "finish_reason": word}]}

@@ -7,11 +7,12 @@ import random
 import pytest
 
 from benchtrail.config.schema import Model
+from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference.failures import Category, Failure
 from benchtrail.inference.requests import ChatRequest
 from benchtrail.inference.sending.client import Client
 
-from support.endpoint import Raw
+from support.endpoint import Raw, completion, event
 
 PIECES = ["Ans", "wer: é\u2028", "{1}\n"]
 COUNTS = {"input_tokens": 7, "output_tokens": 3}
@@ -167,3 +168,32 @@ def test_streamed_text_stands_where_the_response_leaves_it_out(serve, output):
     last = {"type": "response.completed", "response": {"output": output}}
     reply = ask(serve(streamed(*item(0, None, "4", "2"), last)), "responses")
     assert (reply.response, reply.finish_reason) == ("42", "stop")
+
+
+USAGE = b'data: {"choices": [], "usage": {"completion_tokens": 3}}\n\n'
+
+
+def evaluate(ws, endpoint, stream):
+    model = endpoint.model(stream=stream, retries=0, outage_timeout=0)
+    ws.configure(benchmarks=ws.quiz(1), models={"m": model}).evaluate()
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize("end", [event("stop"), USAGE], ids=["reason", "usage"])
+def test_a_whole_stream_is_kept_even_if_it_was_not_asked_for(ws, serve, stream, end):
+    endpoint = serve(Raw(200, [event("null", content="Answer: 1"), end, b"data: [DONE]\n\n"]))
+    evaluate(ws, endpoint, stream)
+    assert (ws.value(), len(endpoint.seen)) == (100, 1)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Raw(200, [event("null", content="Answer: ")]),
+        Raw(200, [USAGE, event(content="Answer: ")]),
+        completion(None, None),
+    ],
+)
+def test_a_reply_that_never_ends_is_no_score(ws, serve, reply):
+    with pytest.raises(BenchtrailError, match=r"ended early|no finished message"):
+        evaluate(ws, serve(reply), stream=True)

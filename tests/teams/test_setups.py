@@ -168,6 +168,10 @@ def test_the_files_that_a_command_reads(ws, command, names):
         ("cd sub && serve ck", "sub/ck/model.safetensors"),
         ("bash -c 'serve sub/ck; echo'", "sub/ck/model.safetensors"),
         ("docker run -v ./sub/ck:/model image", "sub/ck/model.safetensors"),
+        ("docker run -v $PWD/sub:/runs image --model /runs/ck", "sub/ck/model.safetensors"),
+        ("docker run --mount type=bind,src=$(pwd)/sub,dst=/r image /r/ck", "sub/ck/model.bin"),
+        ("serve --model `pwd`/sub/ck", "sub/ck/model.safetensors"),
+        ("cd sub; llama-server -m model.gguf", "sub/model.gguf"),
         ("serve --lora-modules a=other b=sub/ck", "sub/ck/adapter.bin"),
         ("""serve --lora-modules '{"name": "a", "path": "sub/ck"}'""", "sub/ck/adapter.bin"),
         ("PYTHONPATH=src python -m pkg.serve", "src/pkg/serve.py"),
@@ -181,3 +185,13 @@ def test_what_an_ordinary_command_names_is_part_of_the_model(ws, command, file):
 
     ws.configure(models={"m": {"model": "policy", "serve": f"{command} {{port}}"}})
     assert identity("1") == identity("1") != identity("2")
+
+
+def test_the_other_models_in_a_mounted_folder_are_no_part_of_it(ws):
+    def identity(file):
+        ws.write(file, file)
+        return Jobs(ws.project()).get(dag.INFER, "quiz", "m").settings.target.identity
+
+    serve = "docker run -v $PWD/all:/models image -m /models/mine.gguf --port {port}"
+    ws.configure(models={"m": {"model": "policy", "serve": serve}})
+    assert identity("all/mine.gguf") == identity("all/other.gguf") == identity("all/server.log")

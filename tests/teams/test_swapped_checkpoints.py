@@ -58,3 +58,17 @@ def test_a_deployment_that_moves_to_another_port_is_still_checked(ws, endpoint, 
     (moved := serve()).roots = endpoint.roots
     with pytest.raises(BenchtrailError, match=SWAPPED):
         ws.configure(benchmarks=ws.quiz(4), models={"m": moved.model(deployment="gpu")}).evaluate()
+
+
+def test_a_swap_during_the_run_is_no_score(ws, endpoint):
+    def answer(seen):
+        endpoint.roots = {"m": "/runs/100" if seen.number < 2 else "/runs/200"}
+        return f"Answer: {1 if seen.number < 2 else 2}"
+
+    endpoint.roots, endpoint.answer = {"m": "/runs/100"}, answer
+    ws.configure(benchmarks=ws.quiz(4), models={"m": endpoint.model(concurrency=1)})
+    with pytest.raises(BenchtrailError, match="changed its checkpoint during the run"):
+        ws.evaluate()
+    endpoint.roots, endpoint.answer = {"m": "/runs/100"}, "Answer: 1"
+    ws.evaluate()
+    assert ws.value() == 100

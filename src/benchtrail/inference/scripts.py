@@ -17,9 +17,9 @@ SETTINGS = (".yaml", ".yml", ".toml", ".json", ".ini", ".cfg", ".conf")
 READ = re.compile(r"prompt|template|system|instruction|grammar|modelfile", re.IGNORECASE)
 WRITTEN = re.compile(r">|(?<![a-z])(log(s|file)?|out(put)?|pid|cache|stats|metrics|jsonl)(?![a-z])")
 MODULE = re.compile(r"([\w.]+):[\w.()]+")  # as uvicorn takes it
-HOLDS_PATHS = re.compile(
-    r"^(-v|-B|--volume|--mount|--bind)$|lora-(modules|paths)"
-)  # among other words
+MOUNTS = ("-v", "-B", "--volume", "--mount", "--bind")
+ADAPTERS = re.compile(r"lora-(modules|paths)")
+HERE = re.compile(r"\$\(pwd\)|`pwd`|\$PWD\b|\$\{PWD\}")
 LONGEST_NAME = 255
 
 
@@ -46,11 +46,14 @@ def _arguments(model: Model, workspace: Workspace) -> Iterator[tuple[str, Path]]
     """With the option that stands before it."""
     command = (model.serve or "").replace("{model}", shlex.quote(str(model.model)))
     folder, option, imported_from = workspace.root, "", [""]
+    mounted: dict[Path, Path] = {}  # what a container's folder is on this machine
 
     def path(written: str) -> Path:
-        return folder / os.path.expanduser(os.path.expandvars(written))
+        found = folder / os.path.expanduser(os.path.expandvars(written))
+        inside = (there for there in (found, *found.parents) if there in mounted)
+        return next((mounted[there] / found.relative_to(there) for there in inside), found)
 
-    for word in _words(command):
+    for word in _words(HERE.sub(".", command)):
         if assigned := re.fullmatch(r"(-[\w-]+|[A-Z_]+)=(.*)", word):
             option, word = assigned.groups()
         module = MODULE.fullmatch(word)
@@ -58,10 +61,16 @@ def _arguments(model: Model, workspace: Workspace) -> Iterator[tuple[str, Path]]
             folder = path(word)
         elif option == "PYTHONPATH":
             imported_from += word.split(":")
-        elif HOLDS_PATHS.search(option) and not word.startswith("-"):
+        elif option in MOUNTS and not word.startswith("-"):
+            for source, target in _mounts(word):
+                mounted[Path(target)] = path(source)
+                yield option, mounted[Path(target)]
+        elif ADAPTERS.search(option) and not word.startswith("-"):
             yield from ((option, path(piece)) for piece in re.findall(r'[^=:,"{}\s]+', word))
         elif module or (option == "-m" and re.fullmatch(r"\w[\w.]*", word)):
             name = (module[1] if module else word).replace(".", "/")
+            if word.endswith(".gguf"):  # llama.cpp's -m
+                yield option, path(word)
             for top in imported_from:
                 yield from (
                     ("", path(top) / file) for file in (f"{name}.py", f"{name}/__main__.py")
@@ -72,6 +81,15 @@ def _arguments(model: Model, workspace: Workspace) -> Iterator[tuple[str, Path]]
             yield option, path(word)
         is_option = word == "cd" or word.startswith("-") or ">" in word
         option = word if is_option else option if "lora" in option else ""
+
+
+def _mounts(word: str) -> list[tuple[str, str]]:
+    """Each source and its target, as Docker and Apptainer take them."""
+    if source := re.search(r"\b(?:source|src)=([^,]+)", word):
+        target = re.search(r"\b(?:target|dst|destination)=([^,]+)", word) or source
+        return [(source[1], target[1])]
+    pairs = (mount.split(":")[:2] for mount in word.split(","))
+    return [(pair[0], pair[-1]) for pair in pairs]
 
 
 def _words(command: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 
 from benchtrail.config.schema import Model
@@ -14,6 +15,8 @@ from benchtrail.inference.journal import Journal
 ANY = "any"  # a router, whose mixture is the model
 # Four digits are a date only with a leading zero, or step-1000 would pass for step-1200.
 DATE = re.compile(r"[-_:.](20\d\d-?[01]\d-?[0-3]\d|[01]\d-[0-3]\d|0[1-9](0[1-9]|[12]\d|3[01]))\b")
+
+Names = dict[str, str]  # as first seen, by the bare name
 
 
 def bare(name: str) -> str:
@@ -65,22 +68,44 @@ class Picked:
             )
 
 
+class NewNames:
+    """The models that one entry's new replies name, in any of its cells."""
+
+    def __init__(self, model: Model, entries: Iterable[Model]) -> None:
+        self.found: Names = {}
+        self._asked = str(model.model)
+        beside = (e.model for e in entries if model.base_url and e.base_url == model.base_url)
+        self._others = {bare(name) for name in beside if name} - {bare(self._asked)}
+
+    def add(self, name: str) -> None:
+        if bare(name) in self._others:
+            raise BenchtrailError(
+                f"it asks for {self._asked}, and its replies name {printable(name)}, which another "
+                "entry asks for. The server may ignore `model`. Set `served_as` to the one that "
+                "you mean."
+            )
+        self.found.setdefault(bare(name), printable(name))
+
+
 class Unmixed:
     """Stands before a store, and stops a cell whose replies name two models. A finished cell that
     is only replayed keeps its score."""
 
-    def __init__(self, store: Store, fresh: set[str], is_unfinished: bool) -> None:
-        self._store, self._fresh, self._has_new = store, fresh, is_unfinished
-        self._names: dict[str, str] = {}  # as first seen, by the bare name
+    def __init__(self, store: Store, fresh: set[str], is_unfinished: bool, new: NewNames) -> None:
+        self._store, self._fresh, self._is_unfinished = store, fresh, is_unfinished
+        self._has_new, self._new = is_unfinished, new
+        self._names: Names = {}
 
     def get(self, key: str) -> Record | None:
         reply = self._store.get(key)
         if reply and (name := reply.get("served_model")):
             self._names.setdefault(bare(name), printable(name))
-            self._has_new |= key in self._fresh
-        if self._has_new and len(self._names) > 1:
+            if key in self._fresh or self._is_unfinished:
+                self._has_new = True
+                self._new.add(name)
+        if self._has_new and len(names := self._new.found | self._names) > 1:
             raise BenchtrailError(
-                f"its replies name several models ({', '.join(sorted(self._names.values()))}). "
+                f"its replies name several models ({', '.join(sorted(names.values()))}). "
                 "Set `served_as` to the one that you mean, and the others' samples are asked "
                 f"again. For a router, set `served_as: {ANY}`."
             )

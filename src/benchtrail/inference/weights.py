@@ -56,16 +56,21 @@ def beside(model: Model, workspace: Workspace) -> str | None:
             parts[folder] = _tensors(_files(folder))
         elif path.is_file() or not holds_workspace:  # deeper folders may be other checkpoints
             parts[folder] = _tensors({f.name: f for f in sorted(folder.glob("[!.]*"))})
-    for path in () if model.weights else scripts.mentioned(model, workspace):
-        is_new = os.path.exists(path) and not any(map(path.samefile, named))
-        if is_new and _holds_weights(path) and not home.is_relative_to(path.resolve()):
+    mentioned = [] if model.weights else scripts.mentioned(model, workspace)
+    held = [path for path in mentioned if os.path.exists(path) and _holds_weights(path)]
+    for path in held:
+        is_a_shelf = any(path in other.parents for other in held)  # a mount with other models
+        is_named = any(map(path.samefile, named))
+        if not (is_a_shelf or is_named or home.is_relative_to(path.resolve())):
             parts[path] = _files(path)
     found = list(filter(None, parts.values()))
     return _digest(found, str(model.model), workspace) if found else None
 
 
 def of_path(path: Path, workspace: Workspace) -> str:
-    found = {name: file for name, file in _files(path).items() if "__pycache__" not in name}
+    """Without bytecode and logs, which a program may well leave beside its weights."""
+    own = _files(path).items()
+    found = {n: file for n, file in own if "__pycache__" not in n and not n.endswith(".log")}
     return _digest([found], path.name, workspace)
 
 

@@ -18,7 +18,7 @@ from benchtrail.inference.requests import Target, partition
 from benchtrail.inference.sending import grouping
 from benchtrail.inference.sending.roots import Roots
 from benchtrail.inference.sending.workload import Workload
-from benchtrail.inference.served_names import Picked, Unmixed
+from benchtrail.inference.served_names import NewNames, Picked, Unmixed
 from benchtrail.provenance import programs, weights
 from benchtrail.provenance.history import unfinished
 from benchtrail.provenance.jobs import AnyJob
@@ -125,11 +125,13 @@ def send(calls: Sequence[Call], name: str, journal: Journal, shard: int = 0, of:
 
     project, workloads, fresh = calls[0].job.project, {}, set[str]()
     warnings, roots = dict[str, None](), Roots(journal)
+    entries = [*project.config.models.values(), *project.config.judges.values()]
+    names = {call.name: NewNames(call.model, entries) for call in calls}
     for call in calls:
         job = call.job
         store: Store = unfinished.Recording(job, journal)
         if not call.model.served_as:
-            store = Unmixed(store, fresh, is_unfinished=bool(unfinished.replies_of(job)))
+            store = Unmixed(store, fresh, bool(unfinished.replies_of(job)), names[call.name])
         answers = call.answers(store, journal)
         answers.fresh = fresh  # cells share a judge's attempts
         try:

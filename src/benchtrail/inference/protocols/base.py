@@ -14,7 +14,8 @@ COUNTS = ("prompt", "completion", "reasoning", "cached", "cache_write")
 # Only for replies as they arrive. One that is stored with such a word keeps its score and its mark.
 ENDINGS = FINISH_REASONS | {"reasoning_deadline_exceeded": "length"}
 # The server's doing, and never the model's.
-BROKEN_OFF = re.compile(r"(?<![a-z])(error|abort|fail|cancel|time[d_]*out|insufficient)")
+BROKEN_OFF = re.compile(r"(?<![a-z])(error|abort|fail|cancel|time[d_]*out|insufficient|overload)")
+NO_REASON = (None, "", "null")  # some servers write the word until the last chunk
 
 
 class Encoded(NamedTuple):
@@ -44,11 +45,12 @@ class Api(Protocol):
     """One request in one API's terms."""
 
     path: str
+    streams: bool = False  # whether the request asks for that
 
     def body(self, encode: Encode) -> Record: ...
 
     def stream(self) -> Stream | None:
-        """None unless the reply is to be streamed."""
+        """None if this API has no streams."""
         return None
 
     def read(self, body: Any) -> Served: ...
@@ -107,11 +109,11 @@ def text_of(content: Any) -> str:
 
 def finish_reason(given: Any) -> str:
     """The reason in chat's words. An unknown one is kept as it is, and `protocol` flags it."""
-    reason = text_of(given).lower()
+    reason = "" if given in NO_REASON else text_of(given)
     word = reason.partition(":")[0]
-    if BROKEN_OFF.search(word):
-        raise Failure(Category.TRANSIENT, f"the reply has no finished message ({word})")
-    return ENDINGS.get(word, reason)
+    if BROKEN_OFF.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", word).lower()):
+        raise Failure(Category.TRANSIENT, f"the reply has no finished message ({word.lower()})")
+    return ENDINGS.get(word.lower(), reason.lower())
 
 
 def tool_call(call_id: Any, name: Any, arguments: Any) -> Record:

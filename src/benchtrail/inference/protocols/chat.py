@@ -29,8 +29,8 @@ class ChatCompletions(ChatApi):
         body = {**self.request.params, "model": self.request.model, "messages": messages}
         return STREAMED | body if self.streams else body
 
-    def stream(self) -> "ChatStream | None":
-        return ChatStream() if self.streams else None
+    def stream(self) -> "ChatStream":
+        return ChatStream()
 
     def read(self, body: Any) -> Served:
         choices = checked(body).get("choices")
@@ -57,6 +57,8 @@ class ChatCompletions(ChatApi):
             reply.echo = {k: v for k, v in message.items() if v and k not in READ_FROM_MESSAGE}
         sound = [{"type": "audio"}] if message.get("audio") else []
         base.check_shapes(reply, parts + sound, ("text", "refusal", *THINKING))
+        if not (finish or reply.response or reply.reasoning or reply.tool_calls):
+            raise Failure(Category.TRANSIENT, "the reply has no finished message")
         return base.with_origin(reply, body, self.usage(body))
 
 
@@ -69,6 +71,7 @@ class ChatStream:
         self._calls: list[Record] = []
         self._by_index: dict[Any, Record] = {}  # the latest call at each
         self._finish: str | None = None
+        self._ends_on_usage = False  # which is all the ending that some servers give
 
     @property
     def finished(self) -> bool:
@@ -86,7 +89,10 @@ class ChatStream:
         self._content += content
         _merge(self._message, delta)
         has_output = bool(calls or content) or any(map(delta.get, JOINED_IN_STREAMS))
-        finish = choice.get("finish_reason")
+        reason = choice.get("finish_reason")
+        finish = None if reason in base.NO_REASON else reason
+        is_counted = bool(base.mapping(chunk.get("usage")).get("completion_tokens"))
+        self._ends_on_usage = not has_output and (is_counted or self._ends_on_usage)
         # Keep-alives and closing words may name a model and an ending of their own.
         if has_output or (finish and not self.finished):
             self._top |= top
@@ -106,7 +112,7 @@ class ChatStream:
         return found
 
     def body(self) -> Record:
-        if not self._finish:
+        if not (self._finish or self._ends_on_usage):
             raise Failure(Category.TRANSIENT, "the stream ended early")
         message = self._message | {"content": self._content, "tool_calls": self._calls}
         choice = {"message": message, "finish_reason": self._finish}

@@ -30,6 +30,17 @@ async def feed(stream: Stream, blocks: AsyncIterator[bytes], parse: Parse) -> As
                 yield
 
 
+async def whole(stream: Stream, content: bytes, parse: Parse) -> Any:
+    """The reply in a stream that has arrived to its end."""
+
+    async def blocks() -> AsyncIterator[bytes]:
+        yield content
+
+    async for _ in feed(stream, blocks(), parse):
+        pass
+    return stream.body()
+
+
 async def _closed(blocks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     async for block in blocks:
         yield block

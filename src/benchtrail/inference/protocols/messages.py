@@ -38,8 +38,8 @@ class Messages(ChatApi):
         body = {**params, "model": self.request.model, "messages": turns}
         return body | {"stream": True} if self.streams else body
 
-    def stream(self) -> "MessageStream | None":
-        return MessageStream() if self.streams else None
+    def stream(self) -> "MessageStream":
+        return MessageStream()
 
     def read(self, body: Any) -> Served:
         if not isinstance(checked(body).get("content"), list) or not body.get("stop_reason"):

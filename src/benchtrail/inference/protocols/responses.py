@@ -31,8 +31,8 @@ class Responses(ChatApi):
         body = {**params, "model": self.request.model, "input": items, "store": False}
         return body | {"stream": True} if self.streams else body
 
-    def stream(self) -> "ResponseStream | None":
-        return ResponseStream() if self.streams else None
+    def stream(self) -> "ResponseStream":
+        return ResponseStream()
 
     def read(self, body: Any) -> Served:
         status = checked(body).get("status")

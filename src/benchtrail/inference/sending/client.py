@@ -18,7 +18,7 @@ from benchtrail.data.images.store import ImageStore
 from benchtrail.inference import keys
 from benchtrail.inference.failures import Category, Failure, from_response
 from benchtrail.inference.protocols import api_for, events
-from benchtrail.inference.protocols.base import Encoded, Stream
+from benchtrail.inference.protocols.base import Api, Encoded, Stream
 from benchtrail.inference.replies import Served
 from benchtrail.inference.requests import Request
 from benchtrail.inference.sending import connection
@@ -68,7 +68,7 @@ class Client:
         answer = None
         try:
             with self.explaining():
-                answer = await self._exchange(self.base_url + api.path, request, body, api.stream())
+                answer = await self._exchange(api, request, body)
                 reply = api.read(answer)
         except Failure as failure:
             failure.usage = api.usage(answer)
@@ -116,20 +116,22 @@ class Client:
     def conceal(self, failure: Failure) -> None:
         failure.args = (keys.hide(self._secrets.in_errors, str(failure)),)
 
-    async def _exchange(
-        self, url: str, request: Request, body: bytes, stream: Stream | None
-    ) -> Any:
+    async def _exchange(self, api: Api, request: Request, body: bytes) -> Any:
+        url, stream = self.base_url + api.path, api.stream()
         deadline = asyncio.get_running_loop().time() + self.model.timeout
         async with asyncio.timeout_at(deadline):
             response = await self._session.post(url, data=body, headers=JSON, allow_redirects=False)
         async with response:
             if response.status >= 300:
-                streaming = ("stream", "stream_options") if stream else ()
+                streaming = ("stream", "stream_options") if api.streams else ()
                 raise await self._refusal((*request.params, *streaming), response)
-            if stream and "json" not in response.content_type:
+            if stream and api.streams and "json" not in response.content_type:
                 return await self._streamed(response, stream, deadline)
             async with asyncio.timeout_at(deadline):
-                return self.parse(await response.read())
+                content = await response.read()
+        if stream and content.lstrip().startswith((b"data:", b"event:", b":")):  # streamed unasked
+            return await events.whole(stream, content, self._parse_text)
+        return self.parse(content)
 
     async def _refusal(self, names: tuple[str, ...], response: aiohttp.ClientResponse) -> Failure:
         content = None

@@ -4,8 +4,11 @@ vLLM lists a model's path as its `root`. A colleague has another path for the sa
 machine keeps its own record, outside keys and receipts.
 """
 
+import asyncio
 import json
 import socket
+import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,10 +20,16 @@ from benchtrail.core import records, run
 from benchtrail.core.errors import BenchtrailError
 from benchtrail.inference import keys
 from benchtrail.inference.journal import Journal
+from benchtrail.inference.sending.workload import Workload
 
 TOPIC = "roots"
 SAME_MODEL = "BENCHTRAIL_SAME_MODEL"
 SECONDS = 3
+LOOK_SECONDS = 10
+SWAPPED = (
+    "the server changed its checkpoint during the run, so the last replies are set aside. Serve "
+    "the first one again, or give the model a new `revision`."
+)
 MOST_BYTES = 4 << 20
 
 
@@ -63,6 +72,36 @@ class Roots:
         if (address := (model.base_url, model.api_key_env)) not in self._listed:
             self._listed[address] = _roots_at(model)
         return self._listed[address].get(str(model.model))
+
+
+class Watch:
+    """Looks again while a model is asked. Replies since the last look may be of either checkpoint,
+    so a swap sets them aside."""
+
+    def __init__(self, journal: Journal, workloads: Sequence[Workload]) -> None:
+        self._journal, self._workloads = journal, workloads
+        self._unvouched: list[str] = []
+        self._due = time.monotonic() + LOOK_SECONDS
+        self._is_swapped = False
+
+    async def note(self, key: str) -> None:
+        """Takes a request that has just been answered."""
+        self._unvouched.append(key)
+        if self._is_swapped or time.monotonic() > self._due:
+            await self.look()
+
+    async def look(self) -> None:
+        model, partition = self._workloads[0].model, self._workloads[0].partition
+        self._due = time.monotonic() + LOOK_SECONDS
+        keys, self._unvouched = self._unvouched, []
+        if keys and partition and not self._is_swapped and not run.switched_on(SAME_MODEL):
+            differs = await asyncio.to_thread(Roots(self._journal).differs, model, partition)
+            self._is_swapped |= differs
+        if self._is_swapped:
+            for key in (*keys, *self._unvouched):
+                self._journal.set_aside(key, may_return=False)
+            for workload in self._workloads:
+                workload.stopped = SWAPPED
 
 
 def _name(model: Model, partition: str) -> str:

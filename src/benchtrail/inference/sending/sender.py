@@ -21,6 +21,7 @@ from benchtrail.inference.sending.channel import STALL_SECONDS, Channel, Failed,
 from benchtrail.inference.sending.endpoint import Endpoint
 from benchtrail.inference.sending.health import LAST_FEW, Health, Outage
 from benchtrail.inference.sending.limits import Share, pause
+from benchtrail.inference.sending.roots import Watch
 from benchtrail.inference.sending.sight import BLIND, UNTESTED, Sight
 from benchtrail.inference.sending.witness import Witness
 from benchtrail.inference.sending.workload import Item, Workload
@@ -49,6 +50,7 @@ class Sender:
         self._witnessed_at = 0  # the attempt of the latest witness that was answered
         self._late_outage: Outage | None = None  # which a witness found
         self.sight = Sight(endpoint.journal, workloads, self.queue)
+        self._watch = Watch(endpoint.journal, workloads)
         self._changed = asyncio.Event()
         self._is_running = False
 
@@ -86,6 +88,7 @@ class Sender:
                     await self._probe(outage)
                 else:
                     self._start(self.queue.popleft())
+            await self._watch.look()
         finally:
             self._is_running = False
             self._endpoint.slots.hand_out()
@@ -155,6 +158,7 @@ class Sender:
                 item.workload.answers.fresh.add(work.key)
                 if isinstance(work, ChatRequest):
                     self.sight.note(work, item.workload)
+                await self._watch.note(work.key)
             else:
                 await self.perform(work, item, is_probe)
         finally:
