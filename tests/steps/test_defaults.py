@@ -107,3 +107,64 @@ def test_repeats_under_one_seed_are_pointed_out(ws, endpoint):
     model = endpoint.model(params={"temperature": 1, "seed": 1}, repeats=2)
     ws.configure(benchmarks=ws.quiz(1), models={"m": model})
     assert "have one `seed`" in ws.call("benchtrail", "plan")
+
+
+@pytest.mark.parametrize("written", ["{temperature:0.7}", "{max_tokens: 16,384}", "{top_p=0.9}"])
+def test_a_slip_in_the_parameters_is_refused(ws, endpoint, written):
+    ws.configure(benchmarks=ws.quiz(1), models={"m": endpoint.model(params="SLIP")})
+    ws.edit("config/config.yaml", "SLIP", written)
+    assert "Put a space after each colon" in ws.benchtrail("plan", status=3)
+
+
+@pytest.mark.parametrize("name", ["api_key", "extra_headers", "api_base"])
+def test_a_clients_keyword_is_never_sent_or_published_as_a_parameter(ws, endpoint, name):
+    ws.configure(benchmarks=ws.quiz(1), models={"m": endpoint.model(params={name: "secret"})})
+    with pytest.raises(BenchtrailError, match="results show every parameter"):
+        ws.evaluate()
+    assert endpoint.seen == []
+
+
+@pytest.mark.parametrize("written", ["2026-01-31", "1000"])
+def test_a_date_or_a_number_for_a_key_is_recorded_or_else_refused_at_once(ws, endpoint, written):
+    models = {"m": endpoint.model(revision="2026-01-31"), "1000": endpoint.model()}
+    ws.configure(benchmarks=ws.quiz(1), models=models)
+    ws.edit("config/config.yaml", f"'{written}'", written)
+    assert "Put it in quotes" in ws.call("dvc", "repro", status=255)
+    assert endpoint.seen == []
+    ws.snakemake()
+    ws.call("dvc", "remote", "add", "-d", "store", str(ws.root.with_name("store")))
+    assert "files pushed" in ws.call("dvc", "push")
+
+
+def test_a_prompts_file_may_have_any_name(ws, endpoint):
+    ws.write("my/be brief.prompt", "Be brief.")
+    ws.write("my/think.jinja", "Think.")
+    model = endpoint.model(system="my/be brief.prompt", suffix="my/think.jinja")
+    ws.configure(benchmarks=ws.quiz(1), models={"m": model}).evaluate()
+    (seen,) = endpoint.seen
+    assert seen.text.startswith("Be brief.") and seen.text.endswith("Think.")
+
+
+def test_an_overrides_null_suffix_is_none(ws, endpoint):
+    model = endpoint.model(suffix="Think.", overrides={"quiz": {"suffix": None}})
+    ws.configure(benchmarks=ws.quiz(1), models={"m": model}).evaluate()
+    assert "Think." not in endpoint.seen[0].text
+
+
+@pytest.mark.parametrize(
+    ("scorer", "question", "references", "reply", "score"),
+    [
+        ("relaxed", "Which sold most, 2008 or 2010?", ["2010", "2008"], "2008", 50),
+        ("auto", "Is it red?", ["Y", "N"], "Yes.", 50),
+        ("auto", "Is it red?", ["T", "F"], "False", 50),
+        ("auto", "Which are prime?", ["2, 3", "2, 5"], r"\boxed{2} and \boxed{3}", 50),
+    ],
+)
+def test_an_answer_is_read_as_its_table_means_it(
+    ws, serve, scorer, question, references, reply, score
+):
+    benchmarks = ws.quiz(2, references, scorer=scorer)
+    for n in range(2):
+        ws.edit("quiz/questions.jsonl", f"Q{n}?", question)
+    ws.configure(benchmarks=benchmarks, models={"m": serve(reply).model()}).evaluate()
+    assert ws.value() == score

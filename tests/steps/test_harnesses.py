@@ -200,12 +200,15 @@ def test_an_empty_score_does_not_end_inspects_log(importing):
     assert importing.value() == 50
 
 
-def test_a_file_whose_options_are_in_another_order_is_refused(ws):
+@pytest.mark.parametrize("is_in_the_question", [False, True])
+def test_a_file_whose_options_are_in_another_order_is_refused(ws, is_in_the_question):
     benchmarks = ws.quiz(4, scorer="choice")
     rows = [{"question": f"Q{n}?", "answer": "B", "image": "0.png"} for n in range(4)]
     ws.write_lines("quiz/questions.jsonl", [row | {"options": ["cat", "dog"]} for row in rows])
     saved = [{"index": n, "A": "cat", "B": "dog", "prediction": "B"} | rows[n] for n in range(4)]
     saved[2] |= {"A": "dog", "B": "cat", "answer": "A", "prediction": "A"}
+    for row in saved if is_in_the_question else ():
+        row["question"] += f"\nA. {row.pop('A')}\nB. {row.pop('B')}"
     ws.write_lines("saved.jsonl", saved)
     ws.configure(benchmarks=benchmarks, models={"m": {"predictions": {"quiz/test": "saved.jsonl"}}})
     with pytest.raises(BenchtrailError, match=r"saved\.jsonl:3: its options are in another order"):

@@ -15,6 +15,12 @@ EITHER_SAMPLER = re.compile(r"claude-[a-z]+-4[-.][56](?!\d)")  # `temperature` o
 VENDOR = re.compile(
     r"^(?:.*/)?(?:(?:[a-z-]+\.)?(?:anthropic|openai)\.)?"
 )  # a router's, or Bedrock's
+# Keywords of client libraries. As parameters, they would be stored and published.
+FOR_CLIENTS = {
+    "api_key": "api_key_env",
+    **dict.fromkeys(("headers", "extra_headers", "default_headers"), "headers"),
+    **dict.fromkeys(("api_base", "base_url"), "base_url"),
+}
 # A key, and the key that it belongs under.
 HOMES = {
     **dict.fromkeys((*USUAL_PARAMS, "top_k", "seed"), "params"),
@@ -37,6 +43,8 @@ def doubtful_params(names: Collection[str], takes_extra_body: bool) -> Iterator[
     for name in (name for name in names if name not in USUAL_PARAMS):
         if name == "extra_body" and not takes_extra_body:
             yield name, "this is sent as it stands. Put its keys directly under `params`."
+        elif name in FOR_CLIENTS:
+            yield name, f"results show every parameter. Use the model's `{FOR_CLIENTS[name]}`."
         elif close := difflib.get_close_matches(name.lower(), USUAL_PARAMS, n=1, cutoff=0.88):
             yield name, f"a server would ignore this. Did you mean '{close[0]}'?"
 

@@ -78,13 +78,19 @@ class Section(BaseModel):
         for key in given:
             if key not in cls.model_fields:
                 raise UnknownKey(str(key), unknown_key_remedy(str(key), cls.model_fields))
-        return _without_blanks(given)
+        no_suffix = {"suffix": ""} if "suffix" in given else {}  # an override's null counts too
+        return no_suffix | _without_blanks(given)
 
     @field_validator("params", check_fields=False)
     @classmethod
     def _free_params(cls, params: Record) -> Record:
         for key in sorted(params.keys() & SET_BY_BENCHTRAIL):
             raise ValueError(f"'{key}' cannot be a parameter. Use {SET_BY_BENCHTRAIL[key]}.")
+        for key, value in params.items():
+            if value is None and re.search(r"[:=\s]|^\d+$", key):
+                raise ValueError(
+                    f"'{key}' has no value. Put a space after each colon, and no comma in a number."
+                )
         for key in sorted(params.keys() & NUMERIC_PARAMS):
             if not isinstance(params[key], int | float | None):
                 raise ValueError(f"'{key}' must be a number, without quotes or a unit.")

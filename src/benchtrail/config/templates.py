@@ -53,24 +53,24 @@ def named(name: str, workspace: Workspace | None = None) -> str:
 
 def chosen(value: str, workspace: Workspace) -> str:
     """A prompt named in the config: a file, or the text itself."""
-    is_text = re.search(r"[\s{]", value) and not FILE.search(value)
-    if is_text:
+    if re.search(r"[\s{]", value) and not FILE.search(value) and not _exists(value, workspace):
         return unix_lines(value).removesuffix("\n")
     for candidate in (f"config/{value}", value, f"{layout.PROMPT_TEMPLATES}/{value}"):
         path = workspace.user_path(candidate)
         if path.is_file():
             return _read(path)
-    if not FILE.search(value) and SENTENCE_END.search(
-        value
-    ):  # one word, or a script without spaces
-        return value
+    if not FILE.search(value) and SENTENCE_END.search(value):
+        return value  # one word, or a script without spaces
     raise BenchtrailError(f"there is no file config/{value}. Create it, or correct the name.")
 
 
 def is_file(value: str, workspace: Workspace) -> bool:
     """For a key that is mostly a text, which may end as a file's name does."""
-    places = (workspace.user_path(name) for name in (f"config/{value}", value))
-    return bool(FILE.search(value)) and (" " not in value or any(map(os.path.isfile, places)))
+    return bool(FILE.search(value) and " " not in value) or _exists(value, workspace)
+
+
+def _exists(value: str, workspace: Workspace) -> bool:
+    return any(os.path.isfile(workspace.user_path(name)) for name in (f"config/{value}", value))
 
 
 def _read(path: Path) -> str:

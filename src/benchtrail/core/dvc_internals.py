@@ -5,7 +5,8 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -106,8 +107,11 @@ def commit_what_exists(root: Path) -> None:
     """`dvc commit -f` of our stage, but that fails while any output has never been written."""
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
+    from dvc.stage import PipelineStage
 
     logging.getLogger("dvc").setLevel(logging.CRITICAL)
+    # No lock holds a stage's own hash, and DVC cannot make it of a config with a date.
+    PipelineStage.compute_md5 = lambda _: None
     try:
         with Repo(str(root)) as repo:
             # Linking would replace every file, and the next run would hash them all again.
@@ -142,6 +146,25 @@ def check_outputs(root: Path) -> None:
                 f"{name} is a link, and DVC cannot keep files behind one. Nothing was run. Make it "
                 "a folder or a bind mount, or move the whole workspace to that disk."
             )
+
+
+def unhashable_param(root: Path) -> tuple[str, ...] | None:
+    """The keys of a date in the config, or of a number among other keys. `dvc repro` would fail
+    on it, but only after the whole run."""
+    from ruamel.yaml import YAML
+
+    def find(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        if isinstance(value, date):
+            yield keys
+        elif isinstance(value, dict | list):
+            items = dict(value if isinstance(value, dict) else enumerate(value))
+            has_names = any(isinstance(key, str) for key in items)
+            for key, inner in items.items():
+                if isinstance(key, date) or (has_names and not isinstance(key, str)):
+                    yield (*keys, str(key))
+                yield from find(inner, (*keys, str(key)))
+
+    return next(find(YAML(typ="safe").load(root / layout.CONFIG), ()), None)
 
 
 def is_stage(environment: Mapping[str, str] = os.environ) -> bool:

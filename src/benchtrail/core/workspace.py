@@ -77,9 +77,9 @@ class Workspace:
     def user_path(self, written: str) -> Path:
         """A path from the config. A temporary DVC experiment has no copy of untracked files."""
         path = Path(os.path.expanduser(written))
-        if "\\" in written and not (self / path).exists():
+        if "\\" in written and not os.path.exists(self / path):
             path = Path(written.replace("\\", "/"))
-        return self / path if (self / path).exists() else self.origin / path
+        return self / path if os.path.exists(self / path) else self.origin / path
 
     def scratch(self) -> Path:
         """A new folder, removed when this process ends or else when the next run starts."""

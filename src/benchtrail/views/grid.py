@@ -203,7 +203,7 @@ class Grid:
         if metric in theirs - ours:
             raise BenchtrailError(
                 f"{metric} is only reported, and a column needs a model that was run here. "
-                "leaderboard.md has it. For pass@k, run a model with `repeats`."
+                "leaderboard.md has it."
             )
         check_name("metric", metric, ours)
 

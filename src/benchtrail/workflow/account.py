@@ -41,6 +41,8 @@ def of_failed_run(project: Project, planned: list[AnyJob]) -> str:
             f"If the remedy is a key of the config, run `benchtrail init {folder}`, and set it in "
             f"{layout.CONFIG} there. Otherwise, mend the cause and run the same line again."
         )
-    if unfinished.replies(project.workspace) and dvc_internals.has_remote(project.workspace.root):
+    has_finished_any = any(job.step.answers and project.run.is_done(job.name) for job in planned)
+    has_replies = has_finished_any or unfinished.replies(project.workspace)
+    if has_replies and dvc_internals.has_remote(project.workspace.root):
         lines.append("For a colleague to go on, run `benchtrail handover`, then push and commit.")
     return "\n".join(lines)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchtrail.benchmarks import changed_defaults
-from benchtrail.core import dvc_internals, layout
+from benchtrail.core import layout
 from benchtrail.core.errors import BenchtrailError, counted, some, warn
 from benchtrail.core.progress import clock
 from benchtrail.core.run import VARIABLE
@@ -140,7 +140,7 @@ class Flow(Rules):
     def _begin_run(self) -> None:
         self._launchers, self._console = lifetime.launchers(), RunConsole(self.project)
         self._snakemake.divert_messages(self._pass_on, self._rest)
-        dvc_internals.check_outputs(self.project.workspace.root)
+        recording.check(self.project)
         conflicts.check(self.project.workspace)
         changed_defaults.refuse(self.project.old_defaults)
         for doubt in self.project.doubts():

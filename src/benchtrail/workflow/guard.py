@@ -19,7 +19,10 @@ from benchtrail.steps import asking
 from benchtrail.steps.asking import Call, Caution
 
 OVERRIDE = "To buy the replies again instead, set BENCHTRAIL_REPAY=1."
-NOT_PUSHED = "Whoever made them must `dvc push --all-commits`."
+NOT_PUSHED = (
+    "Whoever made them must `dvc push --all-commits`. If their run failed, they must first run "
+    "`benchtrail handover`, and commit."
+)
 FILES_SHOWN = 10
 
 

@@ -4,9 +4,19 @@ from benchtrail.core import dvc_internals
 from benchtrail.core.errors import BenchtrailError, some, warn
 from benchtrail.core.hashing import Hashes
 from benchtrail.core.workspace import Workspace
+from benchtrail.project import Project
 from benchtrail.provenance import receipts
 from benchtrail.provenance.history.archive import Archive
 from benchtrail.provenance.jobs import AnyJob, Jobs
+
+
+def check(project: Project) -> None:
+    """Refuses what `dvc repro` could not record."""
+    root = project.workspace.root
+    dvc_internals.check_outputs(root)
+    if dvc_internals.is_stage() and (keys := dvc_internals.unhashable_param(root)):
+        problem = "`dvc repro` cannot record a date, or a number as a key. Put it in quotes."
+        raise project.error(keys, problem)
 
 
 def restore(jobs: Jobs, stale: list[AnyJob]) -> bool:

@@ -1,4 +1,4 @@
-"""Tables whose references are all 1 and 0, or true and false, which stand for yes and no."""
+"""Tables whose references are all of one pair, such as 1 and 0, that stands for yes and no."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,8 @@ from benchtrail.benchmarks.base import Reply, Score
 from benchtrail.benchmarks.reading.question import Asked
 from benchtrail.data.release import Sample
 
-PAIRS = ({"1", "0"}, {"true", "false"})
-YES = {"1", "true"}
+PAIRS = ({"1", "0"}, {"true", "false"}, {"t", "f"}, {"y", "n"})
+YES = {"1", "true", "t", "y", "yes"}
 
 
 def mark(samples: Sequence[Sample]) -> None:
@@ -26,10 +26,10 @@ def score(sample: Sample, reply: Reply) -> Score | None:
         return None
     if reference.isdecimal() and Asked(question).is_a_count:
         return None
-    for word in ("yes", "no"):
+    for word in ("yes", "no", "true", "false"):
         is_said, found = reading.match(reply, word, question, reading.ends_in_braces(reply))
         if is_said:
-            return Score.of((word == "yes") == (reference in YES), found)
+            return Score.of((word in YES) == (reference in YES), found)
     return None
 
 

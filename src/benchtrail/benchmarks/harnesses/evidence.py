@@ -17,6 +17,7 @@ from benchtrail.inference.messages import IMAGE_MENTION
 
 # Each harness lays a question's options out in its own way.
 OPTION_LABEL = re.compile(r"\b(?:Options|Choices):|,?\s\(?[A-J][.:)](?=\s|$)")
+LISTED_OPTION = re.compile(r"^\(?[A-J][.:)] +(.+)", re.MULTILINE)
 
 
 class Evidence:
@@ -45,8 +46,10 @@ class Evidence:
 
     def has_other_order(self, row: Imported, sample: Sample) -> bool:
         """Whether it has the sample's options under other letters."""
-        theirs, ours = list(map(_flat, row.options)), list(map(_flat, options_of(sample)))
-        return theirs != ours and sorted(theirs) == sorted(ours)
+        theirs = list(map(_flat, row.options or LISTED_OPTION.findall(row.question)))
+        ours = list(map(_flat, options_of(sample)))
+        pairs = zip(ours, theirs, strict=True) if len(ours) == len(theirs) else ()
+        return any(own != other and own in theirs for own, other in pairs)
 
     def has_same_reference(self, row: Imported, sample: Sample) -> bool | None:
         if not row.references:

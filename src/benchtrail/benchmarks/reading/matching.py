@@ -115,7 +115,8 @@ def _is_same(said: str, reference: str) -> bool:
 
 
 def _unspaced(text: str) -> str:
-    return re.sub(r"(?<=\d) (?=[a-z%])", "", normalised(text))
+    """A list is the same with "and" as with commas."""
+    return re.sub(r"(?<=\d) (?=[a-z%])", "", re.sub("[, ]and ", ",", normalised(text)))
 
 
 def _is_code(wanted: str, said: str) -> bool:
