@@ -98,3 +98,16 @@ def test_what_0_2_0_stored_audits_clean_and_gives_the_same_numbers(unpack):
     changes = ws.benchtrail("diff", "board.zip", "--json")["changes"]
     reasons = {"overall": "counts by judge", "zerobench": "the scorer changed"}
     assert all(reasons[c["benchmark"]] in str(c["reasons"]) for c in changes)
+
+
+def test_what_0_3_0_stored_audits_clean_and_follows_from_its_journal(unpack):
+    """It has an agent, an adapter, tools, shots, named values, reducers and a reported number."""
+    ws = unpack("0.3.0.tar.xz")
+    stored = ws.figures()
+    for revision in ([], ["board.zip"]):
+        assert "Every number follows" in ws.benchtrail("audit", *revision)
+    ws.benchtrail("upgrade")
+    for folder in ("responses", "scores"):
+        shutil.rmtree(ws / "results" / folder)
+    ws.evaluate()  # nothing listens at the stored address
+    assert ws.figures() == stored
