@@ -648,3 +648,17 @@ def test_an_installed_file_may_be_the_agent(ws, agent):
     ws.write("env/site-packages/theirs.py", "solve = lambda sample: '1'")
     agent("", has_model=False, python="env/site-packages/theirs.py:solve").evaluate()
     assert ws.value() == 100
+
+
+def test_what_it_makes_on_the_way_leaves_it_fresh(ws, agent):
+    source = """
+        import os, subprocess, tempfile
+
+        def solve(sample, out):
+            open(f"{out}/features.pt", "wb").write(os.urandom(8))
+            with tempfile.TemporaryDirectory() as folder:
+                subprocess.run("echo echo 1 > t.sh", shell=True, cwd=folder)
+                return subprocess.check_output(["sh", "t.sh"], cwd=folder, text=True)
+    """
+    agent(source, has_model=False, args={"out": "."}).evaluate()
+    assert (ws.value(), ws.evaluate()) == (100, [])

@@ -191,6 +191,7 @@ def test_a_whole_stream_is_kept_even_if_it_was_not_asked_for(ws, serve, stream, 
     [
         Raw(200, [event("null", content="Answer: ")]),
         Raw(200, [USAGE, event(content="Answer: ")]),
+        Raw(200, [USAGE.replace(b"[]", b'[{"delta": {"content": "Answer: "}}]'), USAGE]),
         completion(None, None),
     ],
 )

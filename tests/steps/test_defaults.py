@@ -157,6 +157,7 @@ def test_an_overrides_null_suffix_is_none(ws, endpoint):
         ("relaxed", "Which sold most, 2008 or 2010?", ["2010", "2008"], "2008", 50),
         ("auto", "Is it red?", ["Y", "N"], "Yes.", 50),
         ("auto", "Is it red?", ["T", "F"], "False", 50),
+        ("auto", "How many?", ["1,200", "5"], "Answer: 1 and 200", 0),
         ("auto", "Which are prime?", ["2, 3", "2, 5"], r"\boxed{2} and \boxed{3}", 50),
     ],
 )

@@ -195,3 +195,15 @@ def test_the_other_models_in_a_mounted_folder_are_no_part_of_it(ws):
     serve = "docker run -v $PWD/all:/models image -m /models/mine.gguf --port {port}"
     ws.configure(models={"m": {"model": "policy", "serve": serve}})
     assert identity("all/mine.gguf") == identity("all/other.gguf") == identity("all/server.log")
+
+
+@pytest.mark.parametrize("model", ["--model /m", ""])
+def test_a_mounted_model_counts_beside_its_adapter(ws, model):
+    def identity(content):
+        ws.write("ck/model.safetensors", content)
+        return Jobs(ws.project()).get(dag.INFER, "quiz", "m").settings.target.identity
+
+    ws.write("ck/a/adapter.bin", "1")
+    serve = f"docker run -v ./ck:/m image {model} --lora-modules a=/m/a --port {{port}}"
+    ws.configure(models={"m": {"model": "policy", "serve": serve}})
+    assert identity("1") != identity("2")

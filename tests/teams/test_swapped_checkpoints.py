@@ -60,7 +60,8 @@ def test_a_deployment_that_moves_to_another_port_is_still_checked(ws, endpoint, 
         ws.configure(benchmarks=ws.quiz(4), models={"m": moved.model(deployment="gpu")}).evaluate()
 
 
-def test_a_swap_during_the_run_is_no_score(ws, endpoint):
+@pytest.mark.parametrize("is_the_same", [False, True])
+def test_a_swap_during_the_run_is_no_score(ws, endpoint, monkeypatch, is_the_same):
     def answer(seen):
         endpoint.roots = {"m": "/runs/100" if seen.number < 2 else "/runs/200"}
         return f"Answer: {1 if seen.number < 2 else 2}"
@@ -69,6 +70,9 @@ def test_a_swap_during_the_run_is_no_score(ws, endpoint):
     ws.configure(benchmarks=ws.quiz(4), models={"m": endpoint.model(concurrency=1)})
     with pytest.raises(BenchtrailError, match="changed its checkpoint during the run"):
         ws.evaluate()
-    endpoint.roots, endpoint.answer = {"m": "/runs/100"}, "Answer: 1"
+    if is_the_same:
+        monkeypatch.setenv("BENCHTRAIL_SAME_MODEL", "1")
+    else:
+        endpoint.roots, endpoint.answer = {"m": "/runs/100"}, "Answer: 1"
     ws.evaluate()
-    assert ws.value() == 100
+    assert (ws.value(), len(endpoint.seen) == 4) == ((50, True) if is_the_same else (100, False))

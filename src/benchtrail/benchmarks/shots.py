@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from benchtrail.benchmarks import sheets
 from benchtrail.benchmarks.custom.images import BETWEEN_PATHS, USUAL
 from benchtrail.core.errors import BenchtrailError
-from benchtrail.core.hashing import hash_file
+from benchtrail.core.hashing import hash_file, sha256
 from benchtrail.core.workspace import Workspace
 from benchtrail.data.images import refs
 from benchtrail.data.images.refs import Ref
@@ -27,6 +29,7 @@ class Shots(NamedTuple):
     def leak(self, prompts: Sequence[RenderedPrompt], images: ImageStore) -> str | None:
         """Names a shot that is also one of these samples, if there is one."""
         questions, by_sizes = defaultdict(set), defaultdict(list)
+        pixels = partial(_pixels, store=images, known={})
         for prompt in prompts:
             questions[prompt.task].add(_question(prompt))
             by_sizes[_sizes(images_in(prompt.messages))].append(prompt)
@@ -41,7 +44,7 @@ class Shots(NamedTuple):
                 theirs = images_in(prompt.messages)
                 # A copy may have been saved anew. Under a fixed question, all would be decoded.
                 if _hashes(theirs) == _hashes(shot.images) or (
-                    not is_fixed and _look_alike(theirs, shot.images, images)
+                    not is_fixed and pixels(theirs) == pixels(shot.images)
                 ):
                     return f"{place} is the sample {prompt.sample_id} of {prompt.task}"
         return None
@@ -92,16 +95,15 @@ def _hashes(images: list[Ref]) -> set[str]:
     return {source["sha256"] for source in _originals(images)}
 
 
-def _look_alike(ones: list[Ref], others: list[Ref], store: ImageStore) -> bool:
+def _pixels(images: list[Ref], store: ImageStore, known: dict[str, str]) -> set[str]:
+    """Digests of them. `known` keeps those, by the file's hash."""
     from benchtrail.data.images.convert import picture
 
-    def pixels(images: list[Ref]) -> set[bytes]:
-        return {picture(source, store.file).tobytes() for source in _originals(images)}
-
-    try:
-        return pixels(ones) == pixels(others)
-    except FileNotFoundError:  # stored replies can be replayed without the data
-        return False
+    for source in _originals(images):
+        with suppress(FileNotFoundError):  # stored replies can be replayed without the data
+            if source["sha256"] not in known:
+                known[source["sha256"]] = sha256(picture(source, store.file).tobytes())
+    return {known.get(sha, sha) for sha in _hashes(images)}
 
 
 def _question(prompt: RenderedPrompt) -> str:

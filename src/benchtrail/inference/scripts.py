@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from benchtrail.config.schema import Model
@@ -37,9 +37,16 @@ def digests(model: Model, workspace: Workspace, recorded: Mapping[str, str]) -> 
     return found
 
 
-def mentioned(model: Model, workspace: Workspace) -> list[Path]:
-    """Each path that the command may mean."""
-    return list(dict.fromkeys(path for _, path in _arguments(model, workspace)))
+def mentioned(model: Model, workspace: Workspace, fits: Callable[[Path], bool]) -> list[Path]:
+    """Each such path that the command may mean. A mount is only a shelf of models where the
+    command picks one from it."""
+    found = [(option, path) for option, path in _arguments(model, workspace) if fits(path)]
+    picked = [
+        path for option, path in found if option not in MOUNTS and not ADAPTERS.search(option)
+    ]
+    shelves = {folder for path in picked for folder in path.parents}
+    meant = (path for option, path in found if option not in MOUNTS or path not in shelves)
+    return list(dict.fromkeys(meant))
 
 
 def _arguments(model: Model, workspace: Workspace) -> Iterator[tuple[str, Path]]:

@@ -56,12 +56,9 @@ def beside(model: Model, workspace: Workspace) -> str | None:
             parts[folder] = _tensors(_files(folder))
         elif path.is_file() or not holds_workspace:  # deeper folders may be other checkpoints
             parts[folder] = _tensors({f.name: f for f in sorted(folder.glob("[!.]*"))})
-    mentioned = [] if model.weights else scripts.mentioned(model, workspace)
-    held = [path for path in mentioned if os.path.exists(path) and _holds_weights(path)]
-    for path in held:
-        is_a_shelf = any(path in other.parents for other in held)  # a mount with other models
-        is_named = any(map(path.samefile, named))
-        if not (is_a_shelf or is_named or home.is_relative_to(path.resolve())):
+    for path in () if model.weights else scripts.mentioned(model, workspace, _holds_weights):
+        is_new = os.path.exists(path) and not any(map(path.samefile, named))
+        if is_new and not home.is_relative_to(path.resolve()):
             parts[path] = _files(path)
     found = list(filter(None, parts.values()))
     return _digest(found, str(model.model), workspace) if found else None

@@ -147,8 +147,8 @@ def check_unchanged(target: Target, model: Model, project: Project) -> None:
     now = weights.digest(model, project.workspace) if target.weights and is_here else None
     if target.weights and now != target.weights:
         raise BenchtrailError(
-            f"the weights of {model.model} changed during the run. Run again when they are written, "
-            "and keep logs out of their folder."
+            f"the weights of {model.model} changed during the run. Run again when they are "
+            "written, and keep logs out of their folder."
             if now
             else f"the weights of {model.model} ({target.weights[:12]}) are not on this machine. "
             "Put them in place, or run where they are."

@@ -106,6 +106,8 @@ def _is_same(said: str, reference: str) -> bool:
     if not HEDGE.search(said):
         bold = BOLD.findall(said)
         forms += [REMARK.split(said)[0], *(bold * (len(bold) == 1 and not DENIAL.search(said)))]
+    if ", " in reference:  # a list, and not a number with a comma
+        forms.append(re.sub(",? and ", ", ", said))
     wanted = _unspaced(reference)
     is_formula = bool(re.search(r"[\\^√π]", reference))
     return any(
@@ -115,8 +117,7 @@ def _is_same(said: str, reference: str) -> bool:
 
 
 def _unspaced(text: str) -> str:
-    """A list is the same with "and" as with commas."""
-    return re.sub(r"(?<=\d) (?=[a-z%])", "", re.sub("[, ]and ", ",", normalised(text)))
+    return re.sub(r"(?<=\d) (?=[a-z%])", "", normalised(text))
 
 
 def _is_code(wanted: str, said: str) -> bool:

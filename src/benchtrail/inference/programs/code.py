@@ -88,9 +88,10 @@ def from_report(uses: Record, program: Program, launcher: Launcher, journal: Jou
     seen.places |= {name: path for path, name in names.items() if name.startswith(OUTSIDE)}
     journal.note(TOPIC, program.partition, records.encode(seen.record()))
     read = sorted(names.keys() - {*uses["written"]}, key=names.__getitem__)
-    if len({*read} - uses["modules"].keys()) > MOST_DATA_FILES:
+    data = [path for path in read if path not in uses["modules"] and not path.endswith(".py")]
+    if len(data) > MOST_DATA_FILES:
         raise BenchtrailError(
-            f"{program.entry} reads over {MOST_DATA_FILES} files, such as {names[read[-1]]}. Name "
+            f"{program.entry} reads over {MOST_DATA_FILES} files, such as {names[data[-1]]}. Name "
             "their folder in `args` and write nothing there, and it is hashed as a whole."
         )
     packages = dict(sorted(uses["packages"].items()))

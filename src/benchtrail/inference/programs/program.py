@@ -19,6 +19,7 @@ from benchtrail.inference import keys, requests, weights
 
 Kind = Literal["agent", "adapter", "tool"]
 MAY_BE_A_PATH = re.compile(r"(~/|[^~\0\n])[^\0\n]{0,254}")
+FOR_OUTPUT = re.compile(r"out|log|cache|save|tmp|work", re.IGNORECASE)
 MOST_CALLS = 200  # for one sample
 # What changes with every run, and so is no part of any program.
 OURS = (
@@ -132,7 +133,8 @@ class Launcher:
         for name, text in _texts(self.model.args):
             path = self.path(text)
             if any(own.is_relative_to(path) for own in inner):
-                tensors = list(filter(weights.is_tensor_file, path.glob("[!.]*")))
+                held = () if FOR_OUTPUT.search(name) else path.glob("[!.]*")
+                tensors = list(filter(weights.is_tensor_file, held))
                 settings = path.glob("*config.json") if tensors else ()
                 found |= {f"{name}/{file.name}": file for file in (*tensors, *settings)}
             elif not any(map(path.is_relative_to, self.ours)):

@@ -72,6 +72,7 @@ class ChatStream:
         self._by_index: dict[Any, Record] = {}  # the latest call at each
         self._finish: str | None = None
         self._ends_on_usage = False  # which is all the ending that some servers give
+        self._counts_as_it_goes = False  # and then usage is no sign of the end
 
     @property
     def finished(self) -> bool:
@@ -92,6 +93,7 @@ class ChatStream:
         reason = choice.get("finish_reason")
         finish = None if reason in base.NO_REASON else reason
         is_counted = bool(base.mapping(chunk.get("usage")).get("completion_tokens"))
+        self._counts_as_it_goes |= is_counted and has_output
         self._ends_on_usage = not has_output and (is_counted or self._ends_on_usage)
         # Keep-alives and closing words may name a model and an ending of their own.
         if has_output or (finish and not self.finished):
@@ -112,7 +114,7 @@ class ChatStream:
         return found
 
     def body(self) -> Record:
-        if not (self._finish or self._ends_on_usage):
+        if not self._finish and (self._counts_as_it_goes or not self._ends_on_usage):
             raise Failure(Category.TRANSIENT, "the stream ended early")
         message = self._message | {"content": self._content, "tool_calls": self._calls}
         choice = {"message": message, "finish_reason": self._finish}

@@ -28,7 +28,8 @@ SECONDS = 3
 LOOK_SECONDS = 10
 SWAPPED = (
     "the server changed its checkpoint during the run, so the last replies are set aside. Serve "
-    "the first one again, or give the model a new `revision`."
+    "the first one again, or give the model a new `revision`. If only its path changed, run once "
+    f"with {SAME_MODEL}=1, and they come back."
 )
 MOST_BYTES = 4 << 20
 
@@ -63,9 +64,22 @@ class Roots:
                 f"`revision`. If it is the same, run once with {SAME_MODEL}=1."
             )
         self._journal.note(TOPIC, _name(model, partition), records.encode([*known, root]))
+        for key in self._noted(_name_aside(partition, root)) if known else ():
+            if key not in self._journal and (aside := self._journal.replies_aside(key)):
+                self._journal.add(key, aside[-1])
+
+    def set_aside(self, model: Model, partition: str, keys: list[str]) -> None:
+        """Replies that may be of the new checkpoint, until the user says that it is the same."""
+        name = _name_aside(partition, str(self._now(model)))
+        self._journal.note(TOPIC, name, records.encode([*self._noted(name), *keys]))
+        for key in keys:
+            self._journal.set_aside(key, may_return=False)
 
     def _known(self, model: Model, partition: str) -> list[str]:
-        path = self._journal.root / TOPIC / _name(model, partition)
+        return self._noted(_name(model, partition))
+
+    def _noted(self, name: str) -> list[str]:
+        path = self._journal.root / TOPIC / name
         return json.loads(path.read_bytes()) if path.exists() else []
 
     def _now(self, model: Model) -> str | None:
@@ -82,26 +96,31 @@ class Watch:
         self._journal, self._workloads = journal, workloads
         self._unvouched: list[str] = []
         self._due = time.monotonic() + LOOK_SECONDS
-        self._is_swapped = False
+        self._swapped: Roots | None = None  # as they were listed then
 
     async def note(self, key: str) -> None:
         """Takes a request that has just been answered."""
         self._unvouched.append(key)
-        if self._is_swapped or time.monotonic() > self._due:
+        if self._swapped or time.monotonic() > self._due:
             await self.look()
 
     async def look(self) -> None:
         model, partition = self._workloads[0].model, self._workloads[0].partition
         self._due = time.monotonic() + LOOK_SECONDS
         keys, self._unvouched = self._unvouched, []
-        if keys and partition and not self._is_swapped and not run.switched_on(SAME_MODEL):
-            differs = await asyncio.to_thread(Roots(self._journal).differs, model, partition)
-            self._is_swapped |= differs
-        if self._is_swapped:
-            for key in (*keys, *self._unvouched):
-                self._journal.set_aside(key, may_return=False)
+        if not keys or not partition or run.switched_on(SAME_MODEL):
+            return
+        roots = Roots(self._journal)
+        if not self._swapped and await asyncio.to_thread(roots.differs, model, partition):
+            self._swapped = roots
+        if self._swapped:
+            self._swapped.set_aside(model, partition, [*keys, *self._unvouched])
             for workload in self._workloads:
                 workload.stopped = SWAPPED
+
+
+def _name_aside(partition: str, root: str) -> str:
+    return f"{partition}-{records.digest(root)[:16]}.aside"
 
 
 def _name(model: Model, partition: str) -> str:

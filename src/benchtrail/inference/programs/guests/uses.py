@@ -8,6 +8,7 @@ import re
 import sys
 import sysconfig
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -33,7 +34,7 @@ class Uses:
         self._files: dict[str, str] = {}  # a hash by path
         self._modules: dict[str, str] = {}  # a module's name by path
         self._written: set[str] = set()
-        self._hashing = threading.local()
+        self._hashing, self._began = threading.local(), time.time()
         self._named: set[str] = set()  # top-level modules
 
     def watch(self, place: str, is_file: bool) -> None:
@@ -104,8 +105,9 @@ class Uses:
             paths = {word: _absolute(_absolute(folder) / inner / word) for word in words}
             for word, path in paths.items():
                 if word.endswith(SCRIPTS) and os.path.isfile(path):
-                    self._watched |= {path}
-                    self._note_read(path)
+                    # Wherever it lies, unless it was made in this run.
+                    is_old = path.stat().st_mtime < self._began and not self._is_installed(path)
+                    self._note_read(path, is_old)
                 elif "/" in word and _is_own_program(path):
                     self._note_read(path)
 
@@ -114,8 +116,8 @@ class Uses:
         if not path.name.startswith(".") and path.suffix != ".log":  # which no folder's hash has
             self._outputs.update(name for name, top in self._args.items() if top in path.parents)
 
-    def _note_read(self, path: Path) -> None:
-        if str(path) in self._files or not self._is_watched(path):
+    def _note_read(self, path: Path, counts_anywhere: bool = False) -> None:
+        if str(path) in self._files or not (counts_anywhere or self._is_watched(path)):
             return
         self._hashing.is_on = True
         try:
