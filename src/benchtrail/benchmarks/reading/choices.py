@@ -148,8 +148,9 @@ class _Chooser:
     def _without_own_texts(self, text: str) -> str:
         """In `(B) Solution A`, only B is a letter."""
         for letter, own in self._options.written.items():
-            label = re.compile(rf"(?a)(?<!\w)({letter}[.):]) ?{re.escape(plain(own))}(?!\w)")
-            text = label.sub(r"\1", text)
+            if plain(own) in text:  # spares a slow pattern
+                label = rf"(?a)(?<!\w)({letter}[.):]) ?{re.escape(plain(own))}(?!\w)"
+                text = re.sub(label, r"\1", text)
         return text
 
     def _found(self, pattern: re.Pattern[str], text: str) -> set[str]:

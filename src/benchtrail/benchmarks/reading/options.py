@@ -57,8 +57,10 @@ class Options:
         for letter, own in sorted(self._texts.items(), key=lambda item: -len(item[1])):
             words = re.findall(r"[^\W_]+", HELPERS.sub("", ARTICLE.sub("", own)))
             is_wording = WORDING.fullmatch(own[:500]) and not QUANTITY.fullmatch(own)
-            if words and is_wording and own not in ("yes", "no", "none"):
-                rest, count = _in_a_row(words).subn(BLANK, rest)
+            stems = [re.sub(r"(?<=[a-z]{3})s$", "", word) for word in words]
+            may_be_there = all(map(rest.casefold().__contains__, stems))  # spares a slow pattern
+            if words and is_wording and may_be_there and own not in ("yes", "no", "none"):
+                rest, count = _in_a_row(stems).subn(BLANK, rest)
                 named |= {letter} if count else set()
         if len(named) > 1 and (fresh := self._asked.without_echoes(clause)) != clause:
             return self.in_words(fresh)[0] or named, rest
@@ -92,8 +94,8 @@ def plain(text: str) -> str:
     return " ".join(re.sub(r"\*\*|`", "", plain_signs(unwrap(text))).split())
 
 
-def _in_a_row(words: list[str]) -> re.Pattern[str]:
+def _in_a_row(stems: list[str]) -> re.Pattern[str]:
     """Finds these words, singular or plural, with at most adverbs or "will" between them."""
-    stems = (re.escape(re.sub(r"(?<=[a-z]{3})s$", "", word)) for word in words)
     between = r"(?:e?s)?[\W_]{0,3}(?:(?:[a-z]{2,20}ly|also|will|would|may) ){0,3}"
-    return re.compile(rf"(?i)(?<![a-z0-9-]){between.join(stems)}(?:e?s)?(?![a-z0-9-])")
+    words = between.join(map(re.escape, stems))
+    return re.compile(rf"(?i)(?<![a-z0-9-]){words}(?:e?s)?(?![a-z0-9-])")
