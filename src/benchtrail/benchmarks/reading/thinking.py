@@ -33,6 +33,8 @@ MARKS = {
 }
 OPENS = re.compile("|".join(marks.opens for marks in MARKS.values()), re.IGNORECASE)
 CLOSES = re.compile("|".join(marks.closes for marks in MARKS.values()), re.IGNORECASE)
+# Each mark holds one of these, which are far quicker to look for.
+SIGNS = ("<", "◁", "[", "...", "analysis", "assistantfinal")
 # What a server leaves in a reply that is no part of what the model said.
 TOKENS = re.compile(
     r"<\|close\|>response|<\|\w{1,30}\|>|</s>|<end_of_\w{1,20}>|<turn\|>|</?(?:b|strong)>"
@@ -53,6 +55,8 @@ def spoken(text: str) -> str:
 
 
 def after_thinking(text: str) -> tuple[int, int]:
+    if not any(sign in text for sign in SIGNS):
+        return 0, len(text)
     start = max((mark.end() for mark in CLOSES.finditer(text)), default=0)
     unclosed = OPENS.search(text, start)
     return start, unclosed.start() if unclosed else len(text)

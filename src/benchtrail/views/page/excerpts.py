@@ -34,7 +34,7 @@ def answer(scored: Scored, texts: Texts, has_authors_rule: bool) -> str:
     if has_authors_rule and scored.rule != extraction.RULE:
         if read.casefold() == written.strip("().").casefold():
             read = written
-        elif not all(word in reply.casefold() for word in WORD.findall(read.casefold())):
+        elif not all(map(reply.casefold().__contains__, WORD.findall(read.casefold()))):
             read = ""
     if read or written:
         return start(read or written)
