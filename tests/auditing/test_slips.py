@@ -23,7 +23,7 @@ def test_arguments(ws, command, advice):
 
 
 def test_a_threshold_must_be_a_probability(ws):
-    assert "from 0 to 1" in ws.call("benchtrail", "diff", "v1", "--alpha", "5", status=3)
+    assert "above 0 and up to 1" in ws.call("benchtrail", "diff", "v1", "--alpha", "5", status=3)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from support.workspace import Workspace
 def unpack(tmp_path):
     def unpacked(name):
         with tarfile.open(Path(__file__).with_name(name)) as tar:
-            tar.extractall(tmp_path / "ws", filter="data")
+            tar.extraction_filter = getattr(tarfile, "data_filter", None)  # since Python 3.11.4
+            tar.extractall(tmp_path / "ws")
         ws = Workspace(tmp_path / "ws")
         ws.config = yaml.safe_load((ws / "config/config.yaml").read_bytes())
         return ws
