@@ -272,7 +272,7 @@ def test_a_failed_call_fails_the_sample_even_if_it_is_swallowed(agent, endpoint)
 
 def test_an_outage_is_waited_out_and_no_call_is_bought_twice(two_calls, endpoint):
     endpoint.answer = lambda seen: error(503, "down") if 2 <= seen.number < 14 else "1"
-    two_calls.config["models"]["m"] |= {"retries": 1}
+    two_calls.config["models"]["m"] |= {"retries": 1, "concurrency": 1}  # so none overtakes
     two_calls.configure(benchmarks=two_calls.quiz(20)).evaluate()
     assert (two_calls.value(), len(endpoint.take())) == (100, 40 + 12)
 

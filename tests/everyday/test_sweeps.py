@@ -201,9 +201,9 @@ def test_frames_are_typed_and_come_from_any_folder_and_revision(board):
 def test_a_cell_that_a_run_has_torn_is_left_out(board):
     board.edit("quiz/questions.jsonl", "Q0?", "Another?")
     board.call(*SNAKEMAKE, "results/prompts/quiz.jsonl")
-    with pytest.warns(UserWarning) as caught:
+    with pytest.warns(UserWarning, match="quiz/a"):
         samples = benchtrail.load(board.root).samples
-    assert set(samples["benchmark"]) == {"more"} and "quiz/a" in str(caught[-1].message)
+    assert set(samples["benchmark"]) == {"more"}
 
 
 def test_labels_stay_text_in_tables_and_figures(board):
