@@ -68,9 +68,10 @@ class _Open:
         """A number within 5%, and any other answer as `exact` takes it. A year is a label."""
         if reading.as_number(reference) is None:
             return self.exact(reference)
-        is_offered = _holds(self._question, reference.removesuffix(".0"))
-        if YEAR.fullmatch(reference) and (is_offered or Asked(self._question).is_for_a_year):
-            return self._near(reference, 0, 0)
+        if YEAR.fullmatch(reference):
+            is_offered = _holds(self._question, reference.removesuffix(".0"))
+            if is_offered or Asked(self._question).is_for_a_year:
+                return self._near(reference, 0, 0)
         return self._near(reference, 0, RELAXED)
 
     def contains(self, reference: str) -> Score:
