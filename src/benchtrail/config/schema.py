@@ -168,7 +168,7 @@ class Asking(Section):
     system: str | None = None
     """A system prompt, as a text or a file. An empty one is none."""
     suffix: str | None = None
-    """A text, or a `.txt` or `.md` file, after the benchmark's prompt. Null or empty is none."""
+    """A text or a file, after the benchmark's prompt. Null or empty is none."""
     params: Record = Field(default={})
     """Sent with each request, over the benchmark's. `null` leaves one out. What the `openai`
     package takes as `extra_body` goes here directly."""
